@@ -1,0 +1,1 @@
+"""What every game shares: positions, states, records and the compiled loops."""

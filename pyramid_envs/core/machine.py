@@ -1,0 +1,83 @@
+"""The few machine-level tools of compiled code. None of them can be called from Python.
+
+`scratch` and `copy_of` live on the calling function's stack: pass them down, never return them.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+
+def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
+    """`scratch(np.int16, SIZE)`: an uninitialised array of constant size."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    array_type = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = context.get_data_type(array_type.dtype)
+        item_size = context.get_constant(types.intp, context.get_abi_sizeof(item))
+        array = context.make_array(array_type)(context, builder)
+        populate_array(
+            array,
+            data=cgutils.alloca_once(builder, item, size=size.literal_value),
+            shape=[context.get_constant(types.intp, size.literal_value)],
+            strides=[item_size],
+            itemsize=item_size,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return array_type(dtype, size), generate
+
+
+def _copy_of(typing: Any, position: Any) -> Any:
+    """`copy_of(s)`: a copy of a position, to try moves on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        copy = cgutils.alloca_once(builder, context.get_data_type(position))
+        copy.align = 16
+        size = context.get_constant(types.intp, position.size)
+        cgutils.raw_memcpy(builder, copy, arguments[0], size, 1)
+        return copy
+
+    return position(position), generate
+
+
+def _overwrite(typing: Any, target: Any, source: Any) -> Any:
+    """`overwrite(target, source)`: make one position equal to another."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        size = context.get_constant(types.intp, target.size)
+        cgutils.raw_memmove(builder, arguments[0], arguments[1], size, 1)
+
+    return (types.none(target, source), generate) if target == source else None
+
+
+def _lowest(typing: Any, members: Any) -> Any:
+    """`lowest(members)`: the least member of a non-empty bit set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+
+    return types.int64(types.int64), generate
+
+
+def _count(typing: Any, members: Any) -> Any:
+    """`count_of(members)`: the size of a bit set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+scratch: Any = intrinsic(prefer_literal=True)(_scratch)
+copy_of: Any = intrinsic(_copy_of)
+overwrite: Any = intrinsic(_overwrite)
+lowest: Any = intrinsic(_lowest)
+count_of: Any = intrinsic(_count)

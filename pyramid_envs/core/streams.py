@@ -1,0 +1,48 @@
+"""Random streams for compiled code: SplitMix64, started from a `SeedSequence`."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.errors import whole_number
+
+STREAM = np.dtype([("state", np.uint64)], align=True)
+Stream: TypeAlias = Any
+Seed: TypeAlias = int | np.random.SeedSequence | None
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
+_MIX_2 = np.uint64(0x94D049BB133111EB)
+
+
+def sequence(seed: Seed, *purpose: int) -> np.random.SeedSequence:
+    """The part of `seed` kept for one purpose. No seed means a fresh one."""
+    if not isinstance(seed, np.random.SeedSequence):
+        seed = np.random.SeedSequence(None if seed is None else whole_number("seed", seed, 0))
+    return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, *purpose))
+
+
+def new_streams(seed: Seed, count: int, *purpose: int) -> NDArray[Any]:
+    return sequence(seed, *purpose).generate_state(count, np.uint64).view(STREAM)
+
+
+@rule
+def _next_32_bits(stream: Stream) -> Any:
+    stream.state += _STEP
+    mixed = (stream.state ^ (stream.state >> np.uint64(30))) * _MIX_1
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * _MIX_2
+    return np.int64(mixed >> np.uint64(32))
+
+
+@rule
+def below(stream: Stream, limit: int) -> int:
+    """A number from 0 to limit - 1, each within 2**-32 of its fair chance."""
+    return (_next_32_bits(stream) * limit) >> 32
+
+
+@rule
+def uniform(stream: Stream) -> float:
+    """A number in [0, 1)."""
+    return _next_32_bits(stream) / 2.0**32

@@ -1,0 +1,56 @@
+"""What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
+
+from pyramid_envs.core.bits import has, pop
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
+from pyramid_envs.core.spec import Feature, Options
+from pyramid_envs.games.freeze_tag.board import CELLS, SEEN, WIDTH
+from pyramid_envs.games.freeze_tag.rules import NONE, PIECES_TO_WIN, owner, piece_of, size_of
+
+UNCOVERED, FROZEN, STACKS, ESCAPED, SIDE, TURN, TO_MOVE, LIFTED = range(8)
+
+
+def features(options: Options) -> list[Feature]:
+    n = options["num_players"]
+    planes = (n, 3, WIDTH, WIDTH)
+    return [
+        Feature("uncovered", planes, 1, "Pieces on top, by seat, size, row and column."),
+        Feature("frozen", planes, 1, "Pieces underneath, likewise."),
+        Feature("stacks", (WIDTH, WIDTH), 1, "Cells that hold two pieces."),
+        Feature("escaped", (n, PIECES_TO_WIN), 1, "Whether a seat has 1, 2, 3 pieces off."),
+        Feature("side", (n - 1, 3), 1, "Whether each opponent sits left, opposite or right."),
+        Feature("turn", (n,), 1, "Whose turn it is."),
+        Feature("to_move", (3,), 1, "Sizes rolled and not yet moved."),
+        Feature("lifted", (n, 3), 1, "The piece to be dropped, by seat and size."),
+    ]
+
+
+@rule
+def as_seen(s: Position, me: int, piece: int) -> int:
+    return piece_of(steps_to(s, me, owner(piece)), size_of(piece))
+
+
+@rule
+def observe(s: Position, me: int, view: Array) -> None:
+    seen = SEEN[s.side[me]]
+    for other in range(s.num_players):
+        seat = seat_after(s, me, other)
+        for size in range(3):
+            cells = s.uncovered[piece_of(seat, size)]
+            while cells:
+                cell, cells = pop(cells)
+                mark(s, view, UNCOVERED, piece_of(other, size) * CELLS + seen[cell], 1)
+        for count in range(PIECES_TO_WIN):
+            mark(s, view, ESCAPED, other * PIECES_TO_WIN + count, s.escaped[seat] > count)
+        if other:
+            mark(s, view, SIDE, (other - 1) * 3 + (s.side[seat] - s.side[me]) % 4 - 1, 1)
+    cells = s.stacks
+    while cells:
+        cell, cells = pop(cells)
+        mark(s, view, FROZEN, as_seen(s, me, s.frozen[cell]) * CELLS + seen[cell], 1)
+        mark(s, view, STACKS, seen[cell], 1)
+    mark(s, view, TURN, steps_to(s, me, s.turn), 1)
+    for size in range(3):
+        mark(s, view, TO_MOVE, size, has(s.to_move, size))
+    if s.lifted != NONE:
+        mark(s, view, LIFTED, as_seen(s, me, s.lifted), 1)
