@@ -1,0 +1,104 @@
+"""The pyramids, the piles that they make in the melee, and the numbering of actions on them.
+
+                r   y   g   b   k
+infantry (1)    0   1   2   3   4
+captain  (2)    5   6   7   8   9
+general  (3)   10  11  12  13  14
+
+A pile is a loose pyramid (with the same number), a tree, or a captain left on a general.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import permutations
+
+import numpy as np
+
+from pyramid_envs.core.bits import has, set_of
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import Array
+
+NONE = -1
+COLOUR_LETTERS = "rygbk"
+COLOURS = len(COLOUR_LETTERS)
+ALL_COLOURS = set_of(range(COLOURS))
+SIZES = 3
+INFANTRY, CAPTAIN, GENERAL = range(SIZES)
+STRENGTH = np.array([1, 5, 25])
+KINDS = SIZES * COLOURS
+COPIES = 3
+PYRAMIDS = KINDS * COPIES
+
+
+@rule
+def pyramid_of(size: int, colour: int) -> int:
+    return COLOURS * size + colour
+
+
+@rule
+def size_of(pyramid: int) -> int:
+    return pyramid // COLOURS
+
+
+@rule
+def colour_of(pyramid: int) -> int:
+    return pyramid % COLOURS
+
+
+def pyramid_name(pyramid: int) -> str:
+    return f"{COLOUR_LETTERS[colour_of(pyramid)]}{size_of(pyramid) + 1}"
+
+
+def _stacks(sizes: Sequence[int]) -> list[tuple[int, ...]]:
+    colourings = permutations(range(COLOURS), len(sizes))
+    return [tuple(map(pyramid_of, sizes, colours))[::-1] for colours in colourings]
+
+
+# Every pile as its pyramids, from the top down.
+LOOSE: list[tuple[int, ...]] = [(pyramid,) for pyramid in range(KINDS)]
+TREES = _stacks([GENERAL, CAPTAIN, INFANTRY])
+STUMPS = _stacks([GENERAL, CAPTAIN])
+PILES = LOOSE + TREES + STUMPS
+FIRST_TREE = len(LOOSE)
+
+TOP = np.array([pile[0] for pile in PILES])
+UNDER = np.array([PILES.index(pile[1:]) if pile[1:] else NONE for pile in PILES])
+FOES = np.array([ALL_COLOURS & ~set_of(map(colour_of, pile)) for pile in PILES])
+
+# Actions below TAKE send the pile of that number, and TAKE + pile takes the top of a pile.
+TAKE = len(LOOSE) + len(TREES)
+STOP = TAKE + len(PILES)
+
+# There are too many piles for the bits of one integer, so a set of them comes in two halves.
+HALF = 48
+
+_COLOUR_SETS = range(ALL_COLOURS + 1)
+
+
+def _piles_topped_by(size: int, colours: int) -> list[int]:
+    fits = (size_of(TOP) == size) & has(colours, colour_of(TOP))  # type: ignore[arg-type]
+    return [set_of(np.flatnonzero(half)) for half in np.split(fits, [HALF])]
+
+
+# TOPPED_BY[size, colours, half] is the set of piles whose top has that size and one of the colours.
+TOPPED_BY = np.array(
+    [[_piles_topped_by(size, colours) for colours in _COLOUR_SETS] for size in range(SIZES)]
+)
+
+
+def _trees_by_colours(fits: Callable[[int, int], bool]) -> Array:
+    """For each set of colours, the set of trees (counted from FIRST_TREE) whose piles fit it."""
+    trees = range(len(TREES))
+    return np.array(
+        [set_of(t for t in trees if fits(FIRST_TREE + t, colours)) for colours in _COLOUR_SETS]
+    )
+
+
+def _trees_made_with(size: int) -> Array:
+    return _trees_by_colours(lambda pile, colours: has(colours, colour_of(PILES[pile][size])))
+
+
+# Given a set of colours: the trees whose pyramid of some size has one of them, the trees that
+# may capture one of them, and the trees that may capture two of them.
+TREES_MADE_WITH = np.array([_trees_made_with(size) for size in range(SIZES)])
+TREES_AGAINST_ONE = _trees_by_colours(lambda pile, colours: FOES[pile] & colours != 0)
+TREES_AGAINST_TWO = _trees_by_colours(lambda pile, colours: FOES[pile] & colours == FOES[pile])

@@ -1,0 +1,73 @@
+"""What the melee offers at a glance. The observation and the heuristic both use this."""
+
+import numpy as np
+
+from pyramid_envs.core.bits import only, pop
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import Position
+from pyramid_envs.games.snowball_fight.pieces import (
+    CAPTAIN,
+    COLOURS,
+    GENERAL,
+    HALF,
+    INFANTRY,
+    PILES,
+    STRENGTH,
+    colour_of,
+    pyramid_of,
+    size_of,
+)
+from pyramid_envs.games.snowball_fight.rules import loose_generals, trees_with_prey
+
+# A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
+# counts take four bits each of one integer, so that adding up a pile is a single addition.
+COUNT_BITS = 4
+
+
+def _tally_of(pile: tuple[int, ...]) -> int:
+    tally = 0
+    for colour in range(COLOURS):
+        for pyramid in pile:
+            if colour_of(pyramid) == colour or size_of(pyramid) == GENERAL:
+                break
+            tally += only(COUNT_BITS * pyramid_of(size_of(pyramid), colour))
+    return tally
+
+
+TALLY = np.array([_tally_of(pile) for pile in PILES])
+
+
+@rule
+def tally_melee(s: Position) -> int:
+    tally = 0
+    for half in range(2):
+        piles = s.piles[half]
+        while piles:
+            pile, piles = pop(piles)
+            tally += TALLY[half * HALF + pile] * s.melee[half * HALF + pile]
+    return tally
+
+
+@rule
+def in_reach(tally: int, size: int, colour: int) -> int:
+    """How many pyramids of this size a fighter of this colour can get at."""
+    return (tally >> (COUNT_BITS * pyramid_of(size, colour))) & (only(COUNT_BITS) - 1)
+
+
+@rule
+def full_capture(tally: int, size: int, colour: int) -> tuple[int, int]:
+    """The infantry and the captains in the strongest capture that this fighter can make."""
+    budget = STRENGTH[size] - 1
+    captains = min(budget // STRENGTH[CAPTAIN], in_reach(tally, CAPTAIN, colour))
+    return min(budget - captains * STRENGTH[CAPTAIN], in_reach(tally, INFANTRY, colour)), captains
+
+
+@rule
+def generals_that_open(s: Position, trees: int) -> int:
+    """The set of colours in which one more loose general would leave one of `trees` open."""
+    singles, doubles = loose_generals(s, 1), loose_generals(s, 2)
+    colours = 0
+    for colour in range(COLOURS):
+        opened = trees_with_prey(singles | only(colour), doubles | (singles & only(colour)))
+        colours |= (opened & trees != 0) << colour
+    return colours
