@@ -1,0 +1,27 @@
+"""Martianopoly's own option."""
+
+import numpy as np
+
+from pyramid_envs.core.errors import shown, whole_number
+from pyramid_envs.core.spec import Option, Options
+from pyramid_envs.games.martianopoly.board import LOTS
+from pyramid_envs.games.martianopoly.pieces import MOST_COLOURS
+
+
+def _resolve_nests(value: object, earlier: Options) -> list[int]:
+    if value is None:
+        return [5, 5, 5, 5]
+    counts = value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(counts, list | tuple) or not 1 <= len(counts) <= MOST_COLOURS:
+        raise ValueError(f"nests must be a list of 1 to {MOST_COLOURS} numbers, not {shown(value)}")
+    nests = [whole_number("each entry of nests", count, 0, LOTS) for count in counts]
+    if sum(nests) != LOTS:
+        raise ValueError(f"nests must sum to {LOTS}, but {nests} sums to {sum(nests)}")
+    return nests
+
+
+NESTS = Option(
+    "nests",
+    f"Nests of each colour: up to {MOST_COLOURS} numbers that sum to {LOTS}.",
+    _resolve_nests,
+)

@@ -1,0 +1,117 @@
+"""Pieces, and moving them between nests, hands, trees and the centre with every tally kept right.
+
+A piece is the number 3 * colour + points - 1. A *holder* is a seat, or CENTRE.
+"""
+
+import numpy as np
+
+from pyramid_envs.core.bits import only, pop, set_of
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import Position
+from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, NONE
+
+COLOUR_LETTERS = "rygbkwop"
+MOST_COLOURS = len(COLOUR_LETTERS)
+PIECES = 3 * MOST_COLOURS
+CENTRE = 4
+HOLDERS = CENTRE + 1
+
+RENT = np.array([0, 3, 5, 6])  # by a tree's height
+
+# FITTING[points] is the set of pieces that are worth no more.
+FITTING = np.array(
+    [set_of(p for p in range(PIECES) if p % 3 < points) for points in range(HIGHEST_TOTAL + 1)]
+)
+
+
+@rule
+def piece_of(colour: int, points: int) -> int:
+    return 3 * colour + points - 1
+
+
+@rule
+def colour_of(piece: int) -> int:
+    return piece // 3
+
+
+@rule
+def points_of(piece: int) -> int:
+    return piece % 3 + 1
+
+
+@rule
+def add(s: Position, holder: int, piece: int, copies: int) -> None:
+    """Change how many of a piece a holder has; `copies` may be negative."""
+    s.hand[holder, piece] += copies
+    s.points[holder, colour_of(piece)] += copies * points_of(piece)
+    s.wealth[holder] += copies * points_of(piece)
+    s.held[holder] = s.held[holder] & ~only(piece) | only(piece) * (s.hand[holder, piece] > 0)
+
+
+@rule
+def hand_over(s: Position, giver: int, taker: int, piece: int, copies: int) -> None:
+    add(s, giver, piece, -copies)
+    add(s, taker, piece, copies)
+
+
+@rule
+def hand_over_everything(s: Position, giver: int, taker: int) -> None:
+    pieces = s.held[giver]
+    while pieces:
+        piece, pieces = pop(pieces)
+        hand_over(s, giver, taker, piece, s.hand[giver, piece])
+
+
+@rule
+def set_nest(s: Position, lot: int, colour: int, top: int) -> None:
+    """Make a lot hold a nest whose top piece is worth `top`, or with 0 make it empty."""
+    s.nests[s.nest[lot]] &= ~only(lot)
+    s.nests[top] |= only(lot)
+    s.nest[lot] = top
+    s.colour[lot] = colour if top else NONE
+
+
+@rule
+def take_from_nest(s: Position, seat: int, lot: int) -> None:
+    add(s, seat, piece_of(s.colour[lot], s.nest[lot]), 1)
+    set_nest(s, lot, s.colour[lot], s.nest[lot] - 1)
+
+
+@rule
+def add_to_tree(s: Position, seat: int, lot: int, colour: int) -> None:
+    """Place a tree's next piece from a hand: its 3, then its 2, then its 1."""
+    height = s.tree[lot]
+    add(s, seat, piece_of(colour, 3 - height), -1)
+    s.colour[lot] = colour
+    s.tree[lot] = height + 1
+    s.rents[colour] += 3 - height
+
+
+@rule
+def can_add_to_tree(s: Position, seat: int, lot: int) -> bool:
+    height = s.tree[lot]
+    return height < 3 and s.hand[seat, piece_of(s.colour[lot], 3 - height)] > 0
+
+
+@rule
+def best_rival_points(s: Position, seat: int, colour: int) -> int:
+    """The most points of a colour in another seat's hand. Seats that are out hold nothing."""
+    best = 0
+    for other in range(CENTRE):
+        best = max(best, s.points[other, colour] * (other != seat))
+    return best
+
+
+@rule
+def lead(s: Position, seat: int, colour: int) -> int:
+    """Above 0 if the seat owns the colour's trees."""
+    return s.points[seat, colour] - best_rival_points(s, seat, colour)
+
+
+@rule
+def owner(s: Position, colour: int) -> int:
+    """The one seat with the most points of a colour, or CENTRE on a tie."""
+    for seat in range(s.num_players):
+        if lead(s, seat, colour) > 0:
+            return seat
+    return CENTRE
