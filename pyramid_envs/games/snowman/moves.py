@@ -1,0 +1,17 @@
+"""The names of Snowman's moves."""
+
+from pyramid_envs.core.position import Position
+from pyramid_envs.core.spec import ActionGroup, Options
+from pyramid_envs.games.snowman.rules import FACES, PARTS
+
+PART_NAMES = ("bottom", "belly", "head")
+CHANCE_NAMES = [f"roll {face + 1}" for face in range(FACES)]
+
+
+def groups(options: Options) -> list[ActionGroup]:
+    meaning = "Move the bottom, the belly or the head, with whatever it carries."
+    return [ActionGroup(PARTS, "move belly", meaning)]
+
+
+def action_name(s: Position, seat: int, action: int) -> str:
+    return f"move {PART_NAMES[action]}"

@@ -1,0 +1,139 @@
+"""What a seat sees of Snowman: the race, the circuit from its own entry, and its moves' results."""
+
+from pyramid_envs.core.bits import has, only
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
+from pyramid_envs.core.spec import Feature, Options
+from pyramid_envs.games.snowman.rules import (
+    BOTTOM,
+    FACES,
+    FINISHING_SQUARES,
+    PARTS,
+    finish,
+    landing,
+    on_circuit,
+    progress_after,
+    square_of,
+    top_of,
+)
+
+PROGRESS, DISTANCE, SUNS, OPPONENTS, ENTRY, TURN, ROLL = range(7)
+EFFECTS, GAIN, GAPS, SUNS_AHEAD, OPPONENTS_AHEAD = range(7, 12)
+LEGAL, CARRIES, HOPS, MELTS, STAYS, STACKS, ARRIVES = range(EFFECT_COUNT := 7)
+WIDE_GAP = 7  # all gaps from this width up look alike
+
+
+def features(options: Options) -> list[Feature]:
+    n, length = options["num_players"], options["circuit_length"]
+    road = length + FINISHING_SQUARES + 1
+    opposing_units = (n - 1) * (PARTS if options["variant"] == "piggyback" else 1)
+    ahead = (PARTS, PARTS, FACES)
+    return [
+        Feature("progress", (n, PARTS, road + 1), 1, "Each part's place, by seat, part, progress."),
+        Feature("distance", (n, PARTS), road, "Each part's distance from the finish."),
+        Feature("suns", (length,), 1, "Squares with a sun, counted from my entry."),
+        Feature("opponents", (length,), 1, "Squares with an opponent, likewise."),
+        Feature("entry", (n - 1, 3), 1, "Whether each opponent enters 1, 2 or 3 quarters on."),
+        Feature("turn", (n,), 1, "Whose turn it is."),
+        Feature("roll", (FACES,), 1, "The roll to be played."),
+        Feature(
+            "effects",
+            (PARTS, EFFECT_COUNT),
+            1,
+            "For each of my actions: it is legal, carries a part, goes on past an opponent, "
+            "meets a sun, ends where it began, stacks, reaches the finish.",
+        ),
+        Feature(
+            "gain",
+            (PARTS, PARTS),
+            min(FACES + opposing_units, length + 1),
+            "The progress that each action gives each part.",
+        ),
+        Feature(
+            "gaps",
+            (PARTS, PARTS, WIDE_GAP + 1),
+            1,
+            "After each action, how far each part is from the one ahead (the bottom, from the "
+            f"finish): 0 to {WIDE_GAP - 1} squares, or more.",
+        ),
+        Feature("suns_ahead", ahead, 1, "After each action, suns 1, 2, 3 squares before a part."),
+        Feature("opponents_ahead", ahead, 1, "The same for opponents."),
+    ]
+
+
+@rule
+def distance_round(s: Position, me: int, square: int) -> int:
+    """How far a square is from my entry."""
+    distance = square - s.entry[me]
+    return distance + s.circuit_length if distance < 0 else distance
+
+
+@rule
+def observe_seat(s: Position, me: int, other: int, view: Array) -> int:
+    """Gives the set of squares where the seat is in my way, counted from my entry."""
+    seat, squares = seat_after(s, me, other), 0
+    for part in range(PARTS):
+        progress, row = s.progress[seat, part], other * PARTS + part
+        mark(s, view, PROGRESS, row * (finish(s) + 1) + progress, 1)
+        mark(s, view, DISTANCE, row, finish(s) - progress)
+        if other and on_circuit(s, progress):
+            square = distance_round(s, me, square_of(s, seat, progress))
+            mark(s, view, OPPONENTS, square, 1)
+            squares |= only(square)
+    if other:
+        quarters = int(4.0 * distance_round(s, me, s.entry[seat]) / s.circuit_length)
+        mark(s, view, ENTRY, (other - 1) * 3 + quarters - 1, 1)
+    return squares
+
+
+@rule
+def observe_suns(s: Position, me: int, view: Array) -> int:
+    """Gives the set of squares with a sun, counted from my entry."""
+    squares = 0
+    for sun in range(s.sun_count):
+        square = distance_round(s, me, s.suns[sun])
+        mark(s, view, SUNS, square, 1)
+        squares |= only(square)
+    return squares
+
+
+@rule
+def observe_effects(s: Position, me: int, unit: int, view: Array) -> None:
+    origin, row = s.progress[me, unit], unit * EFFECT_COUNT
+    reached, top_reached = landing(s, me, unit, s.roll)
+    carries = top_of(s, me, unit) > unit
+    ends = reached if carries else top_reached
+    mark(s, view, EFFECTS, row + LEGAL, 1)
+    mark(s, view, EFFECTS, row + CARRIES, carries)
+    mark(s, view, EFFECTS, row + HOPS, reached > origin + s.roll)
+    mark(s, view, EFFECTS, row + MELTS, top_reached < reached)
+    mark(s, view, EFFECTS, row + STAYS, ends == origin)
+    mark(s, view, EFFECTS, row + STACKS, unit > BOTTOM and ends == s.progress[me, unit - 1])
+    mark(s, view, EFFECTS, row + ARRIVES, ends == finish(s))
+
+
+@rule
+def observe_result(s: Position, me: int, unit: int, suns: int, opponents: int, view: Array) -> None:
+    ahead = finish(s)
+    for part, progress in enumerate(progress_after(s, me, unit, s.roll)):
+        row = unit * PARTS + part
+        mark(s, view, GAIN, row, progress - s.progress[me, part])
+        mark(s, view, GAPS, row * (WIDE_GAP + 1) + min(ahead - progress, WIDE_GAP), 1)
+        for face in range(min(FACES, s.circuit_length - progress)):
+            mark(s, view, SUNS_AHEAD, row * FACES + face, has(suns, progress + face))
+            mark(s, view, OPPONENTS_AHEAD, row * FACES + face, has(opponents, progress + face))
+        ahead = progress
+
+
+@rule
+def observe(s: Position, me: int, view: Array) -> None:
+    suns, opponents = observe_suns(s, me, view), 0
+    for other in range(s.num_players):
+        opponents |= observe_seat(s, me, other, view)
+    mark(s, view, TURN, steps_to(s, me, s.turn), 1)
+    if s.roll:
+        mark(s, view, ROLL, s.roll - 1, 1)
+    for unit in range(PARTS):
+        if me == s.turn and has(s.movable, unit):
+            observe_effects(s, me, unit, view)
+            observe_result(s, me, unit, suns, opponents, view)

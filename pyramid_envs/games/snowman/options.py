@@ -1,0 +1,65 @@
+"""Snowman's own options: the variant, the board, and whether the others play on after a win."""
+
+import numpy as np
+
+from pyramid_envs.core.errors import flag, one_of, shown, whole_number
+from pyramid_envs.core.spec import Option, Options
+
+VARIANTS = ("basic", "piggyback")
+SHORTEST_CIRCUIT, DEFAULT_CIRCUIT, LONGEST_CIRCUIT = 8, 24, 64
+DEFAULT_SUN = 3  # its place in each quarter of the circuit, from 0
+
+
+def _variant(value: object, earlier: Options) -> str:
+    return "basic" if value is None else one_of("variant", value, VARIANTS)
+
+
+def _circuit_length(value: object, earlier: Options) -> int:
+    if value is None:
+        return DEFAULT_CIRCUIT
+    length = whole_number("circuit_length", value, SHORTEST_CIRCUIT, LONGEST_CIRCUIT)
+    if length % 4:
+        raise ValueError(f"circuit_length must be a multiple of 4, not {length}")
+    return length
+
+
+def _suns(value: object, earlier: Options) -> list[int]:
+    length = earlier["circuit_length"]
+    if value is None:
+        quarter = length // 4
+        return list(range(DEFAULT_SUN, length, quarter)) if quarter > DEFAULT_SUN else []
+    if isinstance(value, np.ndarray) and value.size <= length:
+        value = value.tolist()
+    if not isinstance(value, list | tuple | range) or value[length:]:
+        raise ValueError(f"suns must be a list of squares of the circuit, not {shown(value)}")
+    suns = sorted(whole_number("each square in suns", sun, 0, length - 1) for sun in value)
+    for sun in suns:
+        if suns.count(sun) > 1:
+            raise ValueError(f"suns lists square {sun} more than once")
+        if (following := (sun + 1) % length) in suns:
+            raise ValueError(f"suns must not be adjacent, but {sun} and {following} are")
+    return suns
+
+
+def _play_on(value: object, earlier: Options) -> bool:
+    return False if value is None else flag("play_on", value)
+
+
+OPTIONS = (
+    Option(
+        "variant",
+        "`basic` (one part on the circuit at a time) or `piggyback` (parts may travel stacked).",
+        _variant,
+    ),
+    Option(
+        "circuit_length",
+        f"Squares in the circuit: a multiple of 4, from {SHORTEST_CIRCUIT} to {LONGEST_CIRCUIT}.",
+        _circuit_length,
+    ),
+    Option(
+        "suns",
+        "The squares with a sun, no two adjacent. If not given, the fourth of each quarter.",
+        _suns,
+    ),
+    Option("play_on", "Whether the others play on for places after a win.", _play_on),
+)
