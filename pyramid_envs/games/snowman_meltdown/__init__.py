@@ -1,0 +1,14 @@
+"""Snowman Meltdown."""
+
+from pyramid_envs.core.spec import GameSpec
+from pyramid_envs.games.snowman_meltdown import heuristic, moves, observation, options, rules
+
+__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
+
+SPEC = GameSpec(
+    title="Snowman Meltdown",
+    designers="Ron Hale-Evans and Marty Hale-Evans",
+    summary="Chase snowmen around a wrapping board of tiles, to melt them or hold them up.",
+    max_players=4,
+    own_options=options.OPTIONS,
+)

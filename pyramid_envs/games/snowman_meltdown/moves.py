@@ -1,0 +1,63 @@
+"""The names of Snowman Meltdown's moves."""
+
+from pyramid_envs.core.position import Position, seat_after
+from pyramid_envs.core.spec import ActionGroup, Options
+from pyramid_envs.games.snowman_meltdown.board import SUITS, TILES, WAYS, cell_name
+from pyramid_envs.games.snowman_meltdown.rules import (
+    END,
+    FIELD,
+    FULL_HEIGHT,
+    GONE,
+    MELT,
+    MOVE,
+    SLOTS,
+    STRIKE,
+    cell_of,
+    destination,
+    height_of,
+    strike_parts,
+)
+
+CHANCE_NAMES = [f"tile {SUITS[suit][0]}{value}" for suit, value in TILES]
+
+
+def groups(options: Options) -> list[ActionGroup]:
+    return [
+        ActionGroup(SLOTS * WAYS, "move b2 3 c3", "Move a snowman, by slot and then way."),
+        ActionGroup(SLOTS, "melt b2 3", "Melt a snowman of your own, by slot."),
+        ActionGroup(SLOTS, "field b2", "Put a force field on a snowman's cell, by slot."),
+        ActionGroup(1, "end", "End the turn without a force field."),
+        ActionGroup(1, "pay", "Give a coin to the seat that holds you up."),
+        ActionGroup(1, "refuse", "Keep the coin and melt."),
+        ActionGroup(
+            (options["num_players"] - 1) * FULL_HEIGHT * 2,
+            "attack p1 2",
+            "By opponent (clockwise) and height: the attack, then the holdup.",
+        ),
+    ]
+
+
+def action_name(s: Position, seat: int, action: int) -> str:
+    if action >= STRIKE:
+        opponent, height, holdup = strike_parts(action)
+        return f"{'holdup' if holdup else 'attack'} p{seat_after(s, seat, opponent)} {height}"
+    if action >= END:
+        return ("end", "pay", "refuse")[action - END]
+    if action >= FIELD:
+        return _snowman_action(s, seat, "field", action - FIELD)
+    if action >= MELT:
+        return _snowman_action(s, seat, "melt", action - MELT)
+    return _snowman_action(s, seat, "move", *divmod(action - MOVE, WAYS))
+
+
+def _snowman_action(s: Position, seat: int, verb: str, slot: int, way: int = 0) -> str:
+    snowman = int(s.snowmen[seat, slot])
+    if snowman == GONE:
+        return f"{verb} with empty slot {slot}"
+    cell = cell_of(snowman)
+    words = [verb, cell_name(cell)]
+    if verb != "field":
+        words.append(str(height_of(snowman)))
+    if verb == "move":
+        words.append(cell_name(destination(s, cell, way)))
+    return " ".join(words)

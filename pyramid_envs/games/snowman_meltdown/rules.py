@@ -1,0 +1,362 @@
+"""The rules of Snowman Meltdown.
+
+A snowman is the number 16 * height + cell. Each seat keeps its snowmen in four *slots*, highest
+number first, so that the tallest lead and equal positions number their actions alike.
+"""
+
+import numpy as np
+
+from pyramid_envs.core.bits import has, only, pop, set_of
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.position import (
+    OVER,
+    Array,
+    Position,
+    eliminate,
+    is_in,
+    next_seat_in,
+    offer,
+    position_type,
+    seat_after,
+)
+from pyramid_envs.core.spec import Options
+from pyramid_envs.games.snowman_meltdown.board import (
+    AT_HOME,
+    CELLS,
+    DESTINATION,
+    FOREIGN,
+    PAID,
+    SUITS,
+    WAYS,
+    WAYS_FOR,
+)
+
+NONE = -1
+GONE = 0  # an empty slot
+SLOTS = 4
+FULL_HEIGHT = 3
+STARTING_COINS = 6
+CLOCK_LIMIT = 3
+
+SET_UP, MOVING, STRIKING, ANSWERING, SHIELDING = range(5)  # the phases
+
+# Where each kind of action starts.
+MOVE = 0  # by slot and way
+MELT = MOVE + SLOTS * WAYS  # by slot
+FIELD = MELT + SLOTS  # by slot
+END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
+MOST_MOVES = FIELD
+
+POSITION = position_type(
+    ("occupied", np.uint16, 4),  # for each seat, the set of cells with its snowmen
+    ("unlaid", np.uint16),  # the set of tiles still to be laid
+    ("tile", np.int8, CELLS),  # a tile, or NONE
+    ("snowmen", np.int8, (4, SLOTS)),  # by seat and slot: a snowman, or GONE
+    ("suit", np.int8, 4),
+    ("coins", np.int8, 4),
+    ("clock", np.int8, 4),
+    ("field", np.int8, 4),  # the cell under each seat's force field, or NONE
+    ("laid", np.int8),  # how many tiles are down
+    ("phase", np.int8),
+    ("landing", np.int8),  # while STRIKING or ANSWERING, the cell moved to; otherwise NONE
+    ("victim", np.int8),  # while ANSWERING, the seat held up; otherwise NONE
+    ("victim_height", np.int8),  # and its snowman's height; otherwise 0
+)
+
+
+def set_up(s: Position, options: Options) -> None:
+    s.unlaid = set_of(range(CELLS))
+    s.tile[:] = s.field[:] = s.landing = s.victim = NONE
+    for seat, suit in enumerate(options["suits"]):
+        s.suit[seat] = SUITS.index(suit)
+        s.coins[seat] = STARTING_COINS
+
+
+@rule
+def suit_of(tile: int) -> int:
+    return tile >> 2
+
+
+@rule
+def snowman_at(cell: int, height: int) -> int:
+    return height * CELLS + cell
+
+
+@rule
+def cell_of(snowman: int) -> int:
+    return snowman & (CELLS - 1)
+
+
+@rule
+def height_of(snowman: int) -> int:
+    return snowman >> 4
+
+
+@rule
+def slot_of(s: Position, seat: int, snowman: int) -> int:
+    """The first slot that holds such a snowman, or NONE."""
+    for slot in range(SLOTS):
+        if s.snowmen[seat, slot] == snowman:
+            return slot
+    return NONE
+
+
+@rule
+def replace(s: Position, seat: int, slot: int, snowman: int) -> None:
+    """Change one of a seat's snowmen, and put its slots back in order."""
+    s.snowmen[seat, slot] = snowman
+    for first, second in ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2)):  # a sorting network
+        one, other = s.snowmen[seat, first], s.snowmen[seat, second]
+        s.snowmen[seat, first], s.snowmen[seat, second] = max(one, other), min(one, other)
+    cells = 0
+    for each in range(SLOTS):
+        if s.snowmen[seat, each] != GONE:
+            cells |= only(cell_of(int(s.snowmen[seat, each])))
+    s.occupied[seat] = cells
+
+
+@rule
+def opposing_cells(s: Position, seat: int) -> int:
+    cells = 0
+    for other in range(4):
+        cells |= np.int64(s.occupied[other]) if other != seat else 0
+    return cells
+
+
+# Set-up
+
+
+@rule
+def chance_outcomes(s: Position, outcomes: Array) -> int:
+    count, tiles = 0, np.int64(s.unlaid)
+    while tiles:
+        tile, tiles = pop(tiles)
+        count = offer(outcomes, count, tile)
+    return count
+
+
+@rule
+def apply_chance(s: Position, tile: int) -> None:
+    """Lay a tile. The seat that plays its suit puts a snowman on it."""
+    cell = s.laid
+    s.tile[cell] = tile
+    s.unlaid ^= only(tile)
+    s.laid += 1
+    for seat in range(s.num_players):
+        if s.suit[seat] == suit_of(tile):
+            replace(s, seat, SLOTS - 1, snowman_at(cell, FULL_HEIGHT))
+    if s.laid == CELLS:
+        begin_turn(s, 0)
+
+
+# Step 1: your force field disappears.
+
+
+@rule
+def begin_turn(s: Position, seat: int) -> None:
+    s.field[seat] = NONE
+    s.turn = s.player = seat
+    s.phase = MOVING
+
+
+# Step 2: move or melt.
+
+
+@rule
+def free_fare(s: Position, seat: int, cell: int) -> int:
+    return AT_HOME if suit_of(s.tile[cell]) == s.suit[seat] else FOREIGN
+
+
+@rule
+def is_free(s: Position, seat: int, cell: int, way: int) -> bool:
+    return has(WAYS_FOR[s.tile[cell], free_fare(s, seat, cell)], way)
+
+
+@rule
+def affordable_ways(s: Position, seat: int, cell: int) -> int:
+    if s.clock[seat] == CLOCK_LIMIT:
+        return 0
+    return WAYS_FOR[s.tile[cell], PAID if s.coins[seat] else free_fare(s, seat, cell)]
+
+
+@rule
+def destination(s: Position, cell: int, way: int) -> int:
+    return DESTINATION[s.tile[cell], cell, way]
+
+
+@rule
+def barred_cells(s: Position, seat: int) -> int:
+    """The cells under opponents' force fields."""
+    cells = 0
+    for other in range(s.num_players):
+        if other != seat and s.field[other] != NONE:
+            cells |= only(s.field[other])
+    return cells
+
+
+@rule
+def is_distinct(s: Position, seat: int, slot: int) -> bool:
+    """Whether a slot holds a snowman. Of two alike on one cell, the first acts for both."""
+    snowman = s.snowmen[seat, slot]
+    return snowman != GONE and (slot == 0 or snowman != s.snowmen[seat, slot - 1])
+
+
+@rule
+def offer_moves(s: Position, legal: Array) -> int:
+    count, seat = 0, np.int64(s.turn)
+    barred = barred_cells(s, seat)
+    for slot in range(SLOTS):
+        if is_distinct(s, seat, slot):
+            count = offer(legal, count, MELT + slot)
+            cell = cell_of(s.snowmen[seat, slot])
+            ways = affordable_ways(s, seat, cell)
+            while ways:
+                way, ways = pop(ways)
+                if not has(barred, destination(s, cell, way)):
+                    count = offer(legal, count, MOVE + slot * WAYS + way)
+    return count
+
+
+@rule
+def move(s: Position, slot: int, way: int) -> None:
+    seat = np.int64(s.turn)
+    snowman = s.snowmen[seat, slot]
+    landing = destination(s, cell_of(snowman), way)
+    if not is_free(s, seat, cell_of(snowman), way):
+        s.coins[seat] -= 1
+    replace(s, seat, slot, snowman_at(landing, height_of(snowman)))
+    if has(opposing_cells(s, seat), landing):
+        s.clock[seat] = 0
+        s.phase, s.landing = STRIKING, landing
+    else:
+        s.clock[seat] += 1
+        wind_up_turn(s)
+
+
+@rule
+def melt(s: Position, seat: int, slot: int) -> None:
+    """A snowman loses a piece. A seat without snowmen is out."""
+    snowman = s.snowmen[seat, slot]
+    height = height_of(snowman) - 1
+    replace(s, seat, slot, snowman_at(cell_of(snowman), height) if height else GONE)
+    if not s.occupied[seat]:
+        eliminate(s, seat)
+
+
+@rule
+def melt_own(s: Position, slot: int) -> None:
+    seat = np.int64(s.turn)
+    s.clock[seat] = 0 if s.clock[seat] == CLOCK_LIMIT else s.clock[seat] + 1
+    melt(s, seat, slot)
+    wind_up_turn(s)
+
+
+# Step 3: attack or hold up.
+
+
+@rule
+def strike_action(opponent: int, height: int, holdup: int) -> int:
+    """`opponent` counts clockwise from the mover, from 1; `holdup` is 0 for an attack."""
+    return STRIKE + ((opponent - 1) * FULL_HEIGHT + height - 1) * 2 + holdup
+
+
+@rule
+def strike_parts(action: int) -> tuple[int, int, int]:
+    """The arguments of `strike_action`."""
+    target, holdup = divmod(action - STRIKE, 2)
+    return target // FULL_HEIGHT + 1, target % FULL_HEIGHT + 1, holdup
+
+
+@rule
+def offer_strikes(s: Position, legal: Array) -> int:
+    count = 0
+    for opponent in range(1, s.num_players):
+        seat = seat_after(s, s.turn, opponent)
+        for slot in range(SLOTS):
+            snowman = s.snowmen[seat, slot]
+            if cell_of(snowman) == s.landing and is_distinct(s, seat, slot):
+                count = offer(legal, count, strike_action(opponent, height_of(snowman), 0))
+                if s.coins[seat]:
+                    count = offer(legal, count, strike_action(opponent, height_of(snowman), 1))
+    return count
+
+
+@rule
+def strike(s: Position, action: int) -> None:
+    opponent, s.victim_height, holdup = strike_parts(action)
+    s.victim = seat_after(s, s.turn, opponent)
+    if holdup:
+        s.phase, s.player = ANSWERING, s.victim
+    else:
+        settle(s, REFUSE)
+
+
+@rule
+def settle(s: Position, answer: int) -> None:
+    """The victim pays a coin or melts."""
+    victim = np.int64(s.victim)
+    if answer == PAY:
+        s.coins[victim] -= 1
+        s.coins[s.turn] += 1
+    else:
+        melt(s, victim, slot_of(s, victim, snowman_at(s.landing, s.victim_height)))
+    s.landing, s.victim, s.victim_height = NONE, NONE, 0
+    wind_up_turn(s)
+
+
+# Step 4: a force field, for those who can pay.
+
+
+@rule
+def wind_up_turn(s: Position) -> None:
+    if s.player == OVER:
+        return
+    if s.coins[s.turn] and is_in(s, s.turn):
+        s.phase, s.player = SHIELDING, s.turn
+    else:
+        begin_turn(s, next_seat_in(s, s.turn))
+
+
+@rule
+def offer_fields(s: Position, legal: Array) -> int:
+    """A cell goes by the first slot that stands on it."""
+    count, cells = offer(legal, 0, END), np.int64(s.occupied[s.turn])
+    for slot in range(SLOTS):
+        cell = cell_of(s.snowmen[s.turn, slot])
+        if has(cells, cell):
+            cells ^= only(cell)
+            count = offer(legal, count, FIELD + slot)
+    return count
+
+
+@rule
+def end_turn(s: Position, action: int) -> None:
+    if action != END:
+        s.coins[s.turn] -= 1
+        s.field[s.turn] = cell_of(s.snowmen[s.turn, action - FIELD])
+    begin_turn(s, next_seat_in(s, s.turn))
+
+
+@rule
+def legal_actions(s: Position, legal: Array) -> int:
+    if s.phase == MOVING:
+        return offer_moves(s, legal)
+    if s.phase == STRIKING:
+        return offer_strikes(s, legal)
+    if s.phase == ANSWERING:
+        return offer(legal, offer(legal, 0, PAY), REFUSE)
+    return offer_fields(s, legal)
+
+
+@rule
+def apply_action(s: Position, action: int) -> None:
+    if action < MELT:
+        move(s, (action - MOVE) // WAYS, (action - MOVE) % WAYS)
+    elif action < FIELD:
+        melt_own(s, action - MELT)
+    elif action <= END:
+        end_turn(s, action)
+    elif action < STRIKE:
+        settle(s, action)
+    else:
+        strike(s, action)
