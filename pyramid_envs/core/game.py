@@ -4,6 +4,7 @@ import copy
 import importlib
 import math
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from pyramid_envs.core.compiling import for_game, import_game
 from pyramid_envs.core.errors import as_integer, one_of, shown
 from pyramid_envs.core.position import CHANCE, NOBODY, Array
 from pyramid_envs.core.spec import Feature, GameSpec, Options
-from pyramid_envs.core.state import State
+from pyramid_envs.core.state import State, restore_state
 from pyramid_envs.games import GAMES
 
 
@@ -112,6 +113,26 @@ class Game:
     @cached_property
     def _play(self) -> Any:
         return self._compiled("pyramid_envs.core.loops.play")
+
+    @cached_property
+    def _scripted(self) -> Any:
+        return self._compiled("pyramid_envs.core.loops.scripted")
+
+    def _views(self, positions: Array, rows: Array, seats: Array) -> tuple[Array, Array]:
+        """Observations and masks of `positions[rows]`, each for one of `seats`."""
+        observations = np.zeros((len(rows), self.observation_size), np.int8)
+        masks = np.zeros((len(rows), self.num_actions), np.int8)
+        self._play.view_many(positions, rows, seats.astype(np.int64), observations, masks)
+        return observations, masks
+
+    def _estimates(self, positions: Array) -> Array:
+        """The return that the game's standing predicts, as [position, seat]."""
+        estimates = np.empty((len(positions), self.num_players))
+        self._scripted.estimate_many(positions, estimates)
+        return estimates
+
+    def _state_at(self, positions: Array, row: int, moves: Iterable[int] = ()) -> State:
+        return restore_state(self, positions[row : row + 1].tobytes(), moves)
 
     def _compiled(self, template: str) -> Any:
         return for_game(self._package, template)

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -108,7 +109,7 @@ class State:
         return name
 
     def copy(self) -> "State":
-        return _restore(self.game, self._array.tobytes(), self._moves)
+        return restore_state(self.game, self._array.tobytes(), self._moves)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the game's record, which `load_record` reads."""
@@ -117,7 +118,7 @@ class State:
         save_record(path, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.game, self._array.tobytes(), self._moves)
+        return restore_state, (self.game, self._array.tobytes(), self._moves)
 
     def __str__(self) -> str:
         return f"{self.game._module('text').describe(self._position)}\n{self._status()}"
@@ -174,7 +175,7 @@ class State:
         return IllegalMoveError(f"{what} is illegal for p{self.current_player}; legal: {legal}")
 
 
-def _restore(game: "Game", position: bytes, moves: list[int]) -> State:
+def restore_state(game: "Game", position: bytes, moves: Iterable[int]) -> State:
     state = State(game)
     state._array = game._positions(position)
     state._moves = list(moves)

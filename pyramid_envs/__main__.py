@@ -1,0 +1,4 @@
+from pyramid_envs.cli import main
+
+if __name__ == "__main__":
+    main()

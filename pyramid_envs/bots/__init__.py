@@ -1,0 +1,1 @@
+"""Players: scripted, searching, perfect, trained, or your own."""

@@ -1,0 +1,83 @@
+"""What a bot is, and how one is asked for a move."""
+
+import json
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from pyramid_envs.core.errors import as_integer
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array
+from pyramid_envs.core.records import record_of
+from pyramid_envs.core.seating import FROM_PYTHON
+from pyramid_envs.core.state import State
+from pyramid_envs.core.streams import new_streams
+
+
+class Bot(Protocol):
+    """Any object with this method. An optional `reset(seed)` is called before each game."""
+
+    def act(self, state: State) -> int:
+        """A legal action for the seat to move."""
+
+
+class BotError(RuntimeError):
+    """A bot raised or moved illegally. `state` is the game up to that decision."""
+
+    def __init__(self, problem: str, state: State) -> None:
+        super().__init__(problem, state)
+        self.problem, self.state = problem, state
+
+    def __str__(self) -> str:
+        return f"{self.problem}\nThe game's record: {json.dumps(record_of(self.state))}"
+
+
+class BuiltInBot(ABC):
+    """A bot that needs only positions, and so can answer for many games at once."""
+
+    _script = FROM_PYTHON  # or the name under which the compiled loops play it themselves
+
+    def __init__(self, game: Game, seed: int | None = None) -> None:
+        self.game = game
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        self._stream = new_streams(seed, 1, 1)  # apart from the dice of an env with this seed
+
+    def act(self, state: State) -> int:
+        if state.game is not self.game:
+            check_fit("this bot", self.game, state.game)
+        if not state.legal_actions():
+            raise ValueError(f"no seat is to move: {state._status()}")
+        return int(self._choose(state._array, np.zeros(1, np.int64), self._stream)[0])
+
+    @abstractmethod
+    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
+        """A legal int64 action for each of `positions[rows]`, drawing on `streams[rows]` alone."""
+
+
+def check_fit(what: str, made_for: Game, game: Game) -> None:
+    """Refuse a game that differs in anything but `max_decisions`, naming the difference."""
+    ours, theirs = ({"game": g.name, "version": g.version, **g.options} for g in (made_for, game))
+    for key, value in ours.items():
+        if key != "max_decisions" and theirs[key] != value:
+            raise ValueError(f"{what} is for {key}={value!r}, not {key}={theirs[key]!r}")
+
+
+def ask(bot: Bot, state: State) -> int:
+    """A bot's action, checked. The bot gets a copy of the state, so it can spoil nothing."""
+    who = f"{type(bot).__name__} as p{state.current_player}"
+    try:
+        action = bot.act(state.copy())
+    except Exception as error:
+        raise BotError(f"{who} raised {error!r}", state.copy()) from error
+    if as_integer(action) not in state.legal_actions():
+        raise BotError(f"{who}: {state._illegal_action(action)}", state.copy())
+    return int(action)
+
+
+def prepare(bot: Bot, seed: int) -> None:
+    """Tell a bot that a game begins, if it wants to know."""
+    if hasattr(bot, "reset"):
+        bot.reset(seed)

@@ -1,0 +1,66 @@
+"""From a name, a path or an object to a bot."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit
+from pyramid_envs.bots.policy import PolicyBot
+from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
+from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
+from pyramid_envs.core.errors import one_of, shown
+from pyramid_envs.core.game import Game, as_game
+
+BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
+
+BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained")
+
+
+def make_bot(
+    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+) -> Bot:
+    """A bot for `game`. Policies play their likeliest action unless `deterministic` is False."""
+    game = as_game(game)
+    if isinstance(bot, str) and is_built_in(bot):
+        return _built_in(bot, game, seed, deterministic)
+    if isinstance(bot, str | os.PathLike):
+        policy = load_policy(_existing(bot))
+        check_fit(f"the policy {bot}", policy.game, game)
+        return PolicyBot(policy, game, seed, deterministic)
+    if isinstance(bot, BuiltInBot):
+        check_fit("this bot", bot.game, game)
+    if callable(getattr(bot, "act", None)) and not isinstance(bot, type):
+        return bot
+    raise ValueError(
+        f"{shown(bot)} is not a bot: give a name, a path, or an object with an act(state) method"
+    )
+
+
+def is_built_in(name: str) -> bool:
+    return name in BOT_NAMES or name.startswith("mcts:")
+
+
+def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:
+    if name == "random":
+        return RandomBot(game, seed)
+    if name == "heuristic":
+        return HeuristicBot(game, seed)
+    if name == "pretrained":
+        return PolicyBot(pretrained_policy(game), game, seed, deterministic)
+    if name == "optimal":
+        from pyramid_envs.bots.optimal import OptimalBot
+
+        return OptimalBot(game, seed)
+    from pyramid_envs.bots.mcts import MctsBot
+
+    return MctsBot.named(name, game, seed)
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    if not Path(path).exists():
+        try:
+            one_of("bot", os.fspath(path), BOT_NAMES)
+        except ValueError as error:
+            raise ValueError(f"{error}, or give the path of a run or a policy file") from None
+        raise ValueError(f"there is no run or policy file at {path}")
+    return Path(path)

@@ -1,0 +1,107 @@
+"""Policy files: safetensors weights, with what they are for in the header."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import DTypeLike
+
+from pyramid_envs.bots.base import check_fit
+from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy
+from pyramid_envs.core.errors import one_of, shown
+from pyramid_envs.core.files import write_file
+from pyramid_envs.core.game import Game
+
+HEADER_KEY = "pyramid-envs policy"
+FORMAT_VERSION = 1
+MAX_BYTES = 2**30
+FINAL_POLICY = "policy.safetensors"
+PRETRAINED = Path(__file__).parent / "pretrained"
+
+
+def save_policy(
+    policy: Policy, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
+) -> None:
+    networks = {"actor": policy.actor, "critic": policy.critic}
+    header = {
+        "format_version": FORMAT_VERSION,
+        "game": policy.game.name,
+        "version": policy.game.version,
+        "options": policy.game.options,
+        "activation": policy.activation,
+        "shaping": policy.shaping,
+        **{name: [len(bias) for _, bias in layers[:-1]] for name, layers in networks.items()},
+    }
+    tensors = {
+        f"{name}.{depth}.{part}": np.ascontiguousarray(tensor, dtype)
+        for name, layers in networks.items()
+        for depth, layer in enumerate(layers)
+        for part, tensor in zip(("weight", "bias"), layer, strict=True)
+    }
+    write_file(path, safetensors.numpy.save(tensors, {HEADER_KEY: json.dumps(header)}))
+
+
+def load_policy(path: str | os.PathLike[str]) -> Policy:
+    """Read a policy file, or a run folder's final policy."""
+    file = Path(path)
+    if file.is_dir():
+        file /= FINAL_POLICY
+        if not file.exists():
+            raise ValueError(f"{path} holds no {FINAL_POLICY}: it is not a finished run")
+    if file.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        with safetensors.safe_open(file, "np") as stored:
+            return _read(stored)
+    except KeyError as error:
+        raise ValueError(f"{file} is not a usable policy file: it lacks {error}") from None
+    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{file} is not a usable policy file: {error}") from None
+
+
+def pretrained_policy(game: Game) -> Policy:
+    """The shipped policy that fits `game`."""
+    misfits = []
+    for file in sorted(PRETRAINED.glob(f"{game.name}/*.safetensors")):
+        policy = load_policy(file)
+        try:
+            check_fit(file.stem, policy.game, game)
+            return policy
+        except ValueError as misfit:
+            misfits.append(str(misfit))
+    raise ValueError("; ".join([f"no pretrained policy fits this {game.name}", *misfits]))
+
+
+def _read(stored: Any) -> Policy:
+    header = json.loads((stored.metadata() or {})[HEADER_KEY])
+    if header["format_version"] != FORMAT_VERSION:
+        raise ValueError(
+            f"its format_version is {shown(header['format_version'])}, and this release reads "
+            f"{FORMAT_VERSION}; a newer pyramid-envs may read it"
+        )
+    game = Game(header["game"], header["version"], {**header["options"]})
+    return Policy(
+        game,
+        _layers(stored, "actor", [game.observation_size, *header["actor"], game.num_actions]),
+        _layers(stored, "critic", [game.observation_size, *header["critic"], 1]),
+        one_of("activation", header["activation"], ACTIVATIONS),
+        float(header["shaping"]),
+    )
+
+
+def _layers(stored: Any, name: str, widths: list[int]) -> Layers:
+    def tensor(key: str, *shape: int) -> Any:
+        values = stored.get_tensor(key).astype(np.float32)
+        if values.shape != shape:
+            raise ValueError(f"{key} has shape {values.shape}, where the game needs {shape}")
+        if not np.isfinite(values).all():
+            raise ValueError(f"{key} holds values that are not finite")
+        return values
+
+    return [
+        (tensor(f"{name}.{i}.weight", width, widths[i]), tensor(f"{name}.{i}.bias", width))
+        for i, width in enumerate(widths[1:])
+    ]

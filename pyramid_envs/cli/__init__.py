@@ -1,0 +1,28 @@
+"""The `pyramid-envs` command. Each subcommand has a module, which imports what is heavy late."""
+
+import sys
+
+import typer
+
+from pyramid_envs.bots.base import BotError
+from pyramid_envs.cli.games import list_command
+from pyramid_envs.core.errors import MissingExtraError
+
+app = typer.Typer(
+    help="Five tabletop games as reinforcement-learning environments.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(list_command)
+app.callback()(lambda: None)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError, MissingExtraError, BotError) as error:
+        named = isinstance(error, OSError) and error.filename
+        cause = f"{error.filename}: {error.strerror}" if named else error  # type: ignore[union-attr]
+        sys.exit(f"error: {cause}")

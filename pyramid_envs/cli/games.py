@@ -1,0 +1,20 @@
+"""`pyramid-envs list`."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from pyramid_envs.core.game import list_games, load
+
+
+def list_command() -> None:
+    """List the games."""
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column("game", no_wrap=True)
+    for column in ("players", "own options", "what it is"):
+        table.add_column(column)
+    for name in list_games():
+        spec = load(name)._spec
+        options = ", ".join(option.name for option in spec.own_options)
+        table.add_row(name, f"2-{spec.max_players}", options, spec.summary)
+    Console().print(table)

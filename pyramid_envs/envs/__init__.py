@@ -1,0 +1,1 @@
+"""The environments, each written once for every game."""

@@ -1,0 +1,192 @@
+"""Every game as a PettingZoo AEC environment."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from numpy.typing import DTypeLike
+from pettingzoo import AECEnv
+
+from pyramid_envs.core.bits import has
+from pyramid_envs.core.errors import as_integer, flag, one_of
+from pyramid_envs.core.game import Game, as_game
+from pyramid_envs.core.position import OVER, Array, forfeit
+from pyramid_envs.core.seating import MAX_TRIES, never_decides
+from pyramid_envs.core.state import State
+from pyramid_envs.core.streams import new_streams
+from pyramid_envs.envs.common import forfeits, observation_box, observation_dtype, warn_of_forfeit
+from pyramid_envs.envs.rendering import METADATA, Renderer
+
+_NO_ACTION = -1
+_LOG_SIZE = 64
+
+
+def env(
+    game: Game | str,
+    *,
+    render_mode: str | None = None,
+    dtype: DTypeLike = np.int8,
+    on_illegal: str = "forfeit",
+    skip_forced: bool = False,
+    **options: Any,
+) -> "GameEnv":
+    """A PettingZoo AEC environment of `game`, which is a name with `options`, or a `Game`."""
+    return GameEnv(as_game(game, **options), render_mode, dtype, on_illegal, skip_forced)
+
+
+class GameEnv(AECEnv):  # type: ignore[misc]
+    """Checks the order of calls itself, so it needs none of PettingZoo's slow wrappers."""
+
+    def __init__(
+        self,
+        game: Game,
+        render_mode: str | None,
+        dtype: DTypeLike,
+        on_illegal: str,
+        skip_forced: bool,
+    ) -> None:
+        super().__init__()
+        self.game = game
+        self.render_mode = render_mode
+        name = f"{game.name}_v{game.version}"
+        self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
+        self._renderer = Renderer(render_mode)
+        self._dtype = observation_dtype(dtype)
+        self._converts = self._dtype != np.int8
+        self._forfeits = forfeits(on_illegal)
+        self._skip_forced = flag("skip_forced", skip_forced)
+
+        self.possible_agents = [f"player_{seat}" for seat in range(game.num_players)]
+        self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.action_spaces: dict[str, spaces.Discrete[Any]] = {
+            agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents
+        }
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=observation_box(game, self._dtype),
+                action_mask=spaces.Box(0, 1, (game.num_actions,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self._state: State | None = None
+        self._dice = new_streams(None, 1)
+        self._log = np.empty(_LOG_SIZE, np.int16)
+
+    @property
+    def game_state(self) -> State:
+        """The game in progress. Read it, or play on a copy of it."""
+        if self._state is None:
+            raise ResetNeeded("call reset() before using the environment")
+        return self._state
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._dice = new_streams(seed, 1)
+        for _ in range(MAX_TRIES):
+            state = self.game.new_state()
+            _, player, _ = self._play_on(state, _NO_ACTION)
+            if player != OVER:
+                break
+        else:
+            raise never_decides()
+        self._state = state
+        self._paid = 0  # the set of seats that have had their return
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.agent_selection = self.possible_agents[player]
+        self._skip_agent_selection = None
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        if agent not in self._seats:
+            one_of("agent", agent, self._seats)
+        observation, mask = self.game_state._view(self._seats[agent])
+        if self._converts:
+            observation = observation.astype(self._dtype)
+        return {"observation": observation, "action_mask": mask}
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        if self._state is None:
+            raise self._needs_reset()
+        return super().agent_iter(max_iter)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise self._needs_reset()
+        return super().last(observe)
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise self._needs_reset()
+        state, agent = self.game_state, self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+
+        number = as_integer(action)
+        if number is None or not 0 <= number < self.game.num_actions:
+            raise state._illegal_action(action)
+        legal, player, out = self._play_on(state, number)
+        if not legal:
+            error = state._illegal_action(number)
+            if not self._forfeits:
+                raise error
+            warn_of_forfeit(error)
+            forfeit(state._position, self._seats[agent])
+            self.infos[agent] = {"illegal_action": number}
+            player, out = OVER, int(state._position.out)
+
+        # A seat is paid once, as it leaves, so between departures every reward stays zero.
+        if player != OVER:
+            self.agent_selection = self.possible_agents[player]
+        if player == OVER or out != self._paid:
+            self._pay_leavers(state, out)
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> Any:
+        return self._renderer.render(self.game_state)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _play_on(self, state: State, action: int) -> tuple[bool, int, int]:
+        """Whether `action` was legal, who decides next, and the set of seats out."""
+        while True:
+            logged, player, out = self.game._play.play_on(
+                state._array, action, self._dice, self._skip_forced, self._log
+            )
+            if logged < 0:
+                return False, player, out
+            state._moves += self._log[:logged].tolist()
+            if logged < _LOG_SIZE:
+                return True, player, out
+            action = _NO_ACTION
+
+    def _pay_leavers(self, state: State, out: int) -> None:
+        for agent in self.agents:
+            seat = self._seats[agent]
+            if has(out, seat) or state.is_over:
+                self.rewards[agent] = state.returns()[seat]
+                self.truncations[agent] = state.is_truncated and not has(out, seat)
+                self.terminations[agent] = not self.truncations[agent]
+        self._paid = out
+        self._accumulate_rewards()
+        self._deads_step_first()
+
+    def _needs_reset(self) -> ResetNeeded:
+        when = "no game has begun" if self._state is None else "the game is over"
+        return ResetNeeded(f"{when}: call reset()")

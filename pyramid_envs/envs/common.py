@@ -1,0 +1,94 @@
+"""The spaces and argument checks that the environments share."""
+
+import math
+import os
+import warnings
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike, DTypeLike
+
+from pyramid_envs.bots.base import Bot
+from pyramid_envs.bots.factory import BotSpec, make_bot
+from pyramid_envs.core.errors import IllegalMoveError, one_of, shown, whole_number
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array
+
+MAX_ENVS = 2**24
+
+
+def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        if dtype is not None and np.dtype(dtype).kind in "iuf":
+            return np.dtype(dtype)
+    except TypeError:
+        pass
+    raise ValueError(f"dtype must be a NumPy integer or float type, not {shown(dtype)}")
+
+
+def observation_box(game: Game, dtype: Any) -> spaces.Box:
+    high = game._observation_high.astype(dtype)
+    return spaces.Box(np.zeros_like(high), high, dtype=dtype)
+
+
+def checked_num_envs(num_envs: int, game: Game, dtype: np.dtype[Any]) -> int:
+    """Refuse a batch that could not fit in memory, before any of it is allocated."""
+    count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    step = game.observation_size * (1 + dtype.itemsize) + game.num_actions
+    needed = count * 2 * (game._start.itemsize + game._package.rules.MOST_MOVES + step)
+    if hasattr(os, "sysconf"):
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if needed > memory:
+            raise ValueError(
+                f"num_envs={count:,} needs about {needed / 2**30:,.1f} GiB, "
+                f"and this machine has {memory / 2**30:,.1f} GiB"
+            )
+    return count
+
+
+def checked_seat(seat: int | None, game: Game) -> int | None:
+    return None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
+
+
+def as_actions(actions: ArrayLike, count: int) -> Array:
+    """A private int64 copy of one action for each env."""
+    array = np.asarray(actions)
+    if array.dtype.kind not in "iu" or array.shape != (count,):
+        raise IllegalMoveError(
+            f"actions must be {count} integers, one for each env, "
+            f"not an array of {array.dtype} with shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def in_env(row: int, error: IllegalMoveError) -> IllegalMoveError:
+    return IllegalMoveError(f"env {row}: {error}")
+
+
+def forfeits(on_illegal: str) -> bool:
+    return one_of("on_illegal", on_illegal, ("forfeit", "raise")) == "forfeit"
+
+
+def warn_of_forfeit(error: IllegalMoveError) -> None:
+    warnings.warn(f"the game is forfeit: {error}", stacklevel=3)
+
+
+def opponent_pool(opponents: BotSpec, game: Game) -> tuple[list[Bot], Array]:
+    """Bots and their chances of a seat, from one bot, a list, or a mapping to weights."""
+    if isinstance(opponents, Mapping):
+        specs, weights = list(opponents), list(opponents.values())
+    else:
+        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        weights = [1.0] * len(specs)
+    if not all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights) or not any(
+        weights
+    ):
+        raise ValueError(
+            f"opponents needs at least one bot, with weights of 0 or more that are not all 0, "
+            f"not {shown(opponents)}"
+        )
+    bots = [make_bot(spec, game, deterministic=False) for spec in specs]
+    return bots, np.array(weights, float) / sum(weights)

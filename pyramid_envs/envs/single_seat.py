@@ -1,0 +1,107 @@
+"""One seat of an AEC environment, against bots, as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+
+from pyramid_envs.bots.base import ask, prepare
+from pyramid_envs.bots.factory import BotSpec
+from pyramid_envs.core.errors import shown
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array
+from pyramid_envs.core.seating import MAX_TRIES, never_decides
+from pyramid_envs.core.state import State
+from pyramid_envs.envs import aec
+from pyramid_envs.envs.common import checked_seat, opponent_pool
+from pyramid_envs.envs.rendering import METADATA
+
+
+def single_seat(
+    env: Any, opponents: BotSpec = "heuristic", seat: int | None = None
+) -> "SingleSeatEnv":
+    """A Gymnasium view of one of our AEC envs, wrapped or not. None draws a seat each game."""
+    return SingleSeatEnv(env, opponents, seat)
+
+
+def make(
+    game: Game | str, opponents: BotSpec = "heuristic", seat: int | None = None, **settings: Any
+) -> "SingleSeatEnv":
+    """What `gymnasium.make` calls."""
+    return SingleSeatEnv(aec.env(game, **settings), opponents, seat)
+
+
+make.metadata = METADATA  # type: ignore[attr-defined]
+
+
+class SingleSeatEnv(gymnasium.Env[Any, Any]):
+    def __init__(self, env: Any, opponents: BotSpec, seat: int | None) -> None:
+        if not isinstance(getattr(env, "unwrapped", None), aec.GameEnv):
+            raise ValueError(f"single_seat needs an env made by pyramid_envs.env, not {shown(env)}")
+        self._env = env
+        self.game: Game = env.unwrapped.game
+        self._fixed_seat = checked_seat(seat, self.game)
+        self._bots, self._chances = opponent_pool(opponents, self.game)
+        self.metadata = dict(METADATA)
+        self.render_mode = env.unwrapped.render_mode
+        agent = env.possible_agents[0]
+        self.action_space = env.action_space(agent)
+        self.observation_space = _without_mask(env.observation_space(agent))
+        self._seat, self._playing = 0, False
+
+    @property
+    def game_state(self) -> State:
+        return self._env.unwrapped.game_state
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        rng, seats = self.np_random, self.game.num_players
+        for _ in range(MAX_TRIES):
+            self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
+            self._seating = rng.choice(len(self._bots), seats, p=self._chances)
+            for index in np.unique(np.delete(self._seating, self._seat)):
+                prepare(self._bots[index], int(rng.integers(2**32)))
+            self._env.reset(seed=int(rng.integers(2**63)), options=options)
+            observation, _, _, _, info = self._play_opponents()
+            if self._playing:
+                return observation, info
+        raise never_decides()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._playing:
+            raise ResetNeeded("no game is in progress: call reset()")
+        self._env.step(action)
+        return self._play_opponents()
+
+    def action_masks(self) -> Array:
+        return self.game_state._view(self._seat)[1]
+
+    def render(self) -> Any:
+        return self._env.render()
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _play_opponents(self) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        env = self._env
+        self._playing = False  # stays so if a bot fails
+        while (agent := env.agent_selection) != env.possible_agents[self._seat]:
+            if env.terminations[agent] or env.truncations[agent]:
+                env.step(None)
+            else:
+                bot = self._bots[self._seating[env.possible_agents.index(agent)]]
+                env.step(ask(bot, self.game_state))
+        seen, reward, terminated, truncated, info = env.last()
+        self._playing = not (terminated or truncated)
+        info = {**info, "action_mask": self.action_masks(), "seat": self._seat}
+        return _without_mask(seen), float(reward), terminated, truncated, info
+
+
+def _without_mask(seen: Any) -> Any:
+    """The tensor of an observation or its space, unless a wrapper has taken it out already."""
+    is_pair = isinstance(seen, dict | spaces.Dict) and "observation" in seen.keys()
+    return seen["observation"] if is_pair else seen
