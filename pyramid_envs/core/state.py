@@ -126,6 +126,12 @@ class State:
     def __repr__(self) -> str:
         return f"<State of {self.game.name} after {len(self._moves)} moves: {self._status()}>"
 
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        from pyramid_envs.render.svg import state_svg
+
+        return state_svg(self)
+
     @property
     def _position(self) -> Position:
         return self._array[0]
