@@ -6,31 +6,40 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 import numpy as np
 
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, count_of
+from pyramid_envs.core.machine import copy_of, count_of, scratch
 from pyramid_envs.core.position import Array, Position, is_in, next_seat_in
 from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
 from pyramid_envs.games.snowman_meltdown.rules import (
     ANSWERING,
+    MOST_MOVES,
     MOVING,
+    NONE,
+    PAY,
     REFUSE,
     STRIKING,
     apply_action,
     barred_cells,
-    settle,
+    offer_strikes,
+    strike_parts,
 )
 
-COIN = 0.7
-SNOWMAN = 0.3
-MOBILITY = 0.05
-TICK = 0.15
-NEXT_FREE = 0.8
-NEXT_PAID = 0.3
-LATER_FREE = 0.3
-LATER_PAID = 0.1
-FORK = 0.1
-LAST_PIECE = 3.0
-HOLDUP = 0.01
-OUT = -100.0
+# Weights, tuned by self-play at two players.
+COIN = 1.5
+MOBILITY = 0.25  # for each cell within free reach
+CLOCK = 0.3  # times the square of the clock
+NEXT_FREE, NEXT_PAID = 1.9, 0.9  # being open to a strike by the seat that moves next
+LATER_FREE, LATER_PAID = 0.7, 0.4  # and by a seat that moves later
+FORK = 0.4  # for each further cell open to that later seat, since only one snowman can flee
+LAST_PIECE = 3.0  # being open to the next seat with one piece left
+KNOCKED_OUT = -4.0  # the worth of an opponent that is out
+HOLDUP = 0.01  # a holdup gives its victim the chance to answer badly
+WON = 100.0
+
+
+@rule
+def next_mover(s: Position) -> int:
+    """The seat that next moves or melts."""
+    return s.turn if s.phase <= MOVING else next_seat_in(s, s.turn)
 
 
 @rule
@@ -50,36 +59,67 @@ def exposure(s: Position, seat: int, rival: int, moves_next: bool) -> float:
 
 @rule
 def worth(s: Position, seat: int) -> float:
-    total = pieces(s, seat) + COIN * s.coins[seat] - TICK * s.clock[seat] ** 2
-    next_mover = s.turn if s.phase <= MOVING else next_seat_in(s, s.turn)
+    total = pieces(s, seat) + COIN * s.coins[seat] - CLOCK * s.clock[seat] ** 2
+    total += MOBILITY * count_of(next_reach(s, seat, np.int64(s.occupied[seat]))[0])
+    mover = next_mover(s)
     for rival in range(s.num_players):
         if rival != seat:
-            total -= exposure(s, seat, rival, rival == next_mover)
+            total -= exposure(s, seat, rival, rival == mover)
     return total
 
 
 @rule
 def lead(s: Position, me: int) -> float:
+    """My worth over that of the average opponent."""
+    if s.winner == me:
+        return WON
     if not is_in(s, me):
-        return OUT
+        return -WON
     total = 0.0
     for seat in range(s.num_players):
         if seat != me:
-            total += worth(s, seat) if is_in(s, seat) else OUT
+            total += worth(s, seat) if is_in(s, seat) else KNOCKED_OUT
     return worth(s, me) - total / (s.num_players - 1)
 
 
 @rule
+def lead_after(s: Position, action: int, me: int) -> float:
+    after = copy_of(s)
+    apply_action(after, action)
+    return lead(after, me)
+
+
+@rule
+def best_attack(s: Position, me: int) -> float:
+    strikes = scratch(np.int16, MOST_MOVES)
+    best = -WON
+    for i in range(offer_strikes(s, strikes)):
+        if not strike_parts(strikes[i])[2]:
+            best = max(best, lead_after(s, np.int64(strikes[i]), me))
+    return best
+
+
+@rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
+    me = np.int64(s.player)
     for i in range(count):
         after = copy_of(s)
         apply_action(after, np.int64(legal[i]))
-        ratings[i] = lead(after, np.int64(s.player)) + (after.phase == STRIKING)
-        if after.phase == ANSWERING and s.phase == STRIKING:
-            settle(after, REFUSE)
-            ratings[i] = lead(after, np.int64(s.player)) + HOLDUP
+        if after.phase == STRIKING and after.player == me:
+            ratings[i] = best_attack(after, me)
+        elif after.phase == ANSWERING and after.player >= 0:
+            paid, refused = (
+                lead_after(after, np.int64(PAY), me),
+                lead_after(after, np.int64(REFUSE), me),
+            )
+            ratings[i] = min(paid, refused) + HOLDUP
+        else:
+            ratings[i] = lead(after, me)
 
 
 @rule
 def standing(s: Position, seat: int) -> float:
-    return 0.6 * worth(s, seat)
+    """Fitted to the outcomes of the bot's games against itself."""
+    striking = seat == s.turn and s.landing != NONE
+    to_move = seat == next_mover(s)
+    return 0.48 * worth(s, seat) + 0.26 * pieces(s, seat) + 0.74 * striking - 0.15 * to_move

@@ -44,7 +44,7 @@ from pyramid_envs.games.snowman_meltdown.rules import (
 TILE_SUITS, TILE_VALUES, SNOWMEN, SUIT, PIECES, COINS, HAS_COINS, CLOCK = range(8)
 TURN, PHASE, HELD_UP, EXPOSED, SLOT_FACTS, SHELTERS, MOVE_FACTS = range(8, 15)
 FACTS_A_SLOT = 9
-MOVE_FACT_HIGHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 4, 4)
+MOVE_FACT_HIGHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 4, 4, 12)
 FACTS_A_MOVE = len(MOVE_FACT_HIGHS)
 
 
@@ -84,8 +84,8 @@ def features(options: Options) -> list[Feature]:
             "For each of my legal `move` actions: it is free; lands on an opponent; on one of "
             "height 1; on a snowman of mine; in an opponent's free reach; leaves me open to no "
             "free strike; to no strike at all; only to free strikes that I can return for free; "
-            "gives this snowman a free way to an opponent; how many opposing cells I then reach "
-            "for free; how many free ways lead on.",
+            "gives this snowman a free way to an opponent; how many free ways lead on; how "
+            "many opposing cells I then reach for free (up to 4); how many cells in all.",
         ),
     ]
 
@@ -140,10 +140,11 @@ def observe_moves(s: Position, me: int, view: Array, rivals: tuple[int, int, int
                 continue
             targets, free_danger, danger = opposition(s, me, to) if has(heads, to) else rivals
             mine, onward = others | only(to), free_reach(s, me, to)
-            reach = others_reach | onward
+            hits = has(rivals[0], to)
+            reach = others_reach | onward if hits or s.clock[me] + 1 < CLOCK_LIMIT else 0
             facts = (
                 int(is_free(s, me, cell, way)),
-                int(has(rivals[0], to)),
+                int(hits),
                 int(has(heads, to)),
                 int(has(others, to)),
                 int(has(free_danger, to)),
@@ -151,8 +152,9 @@ def observe_moves(s: Position, me: int, view: Array, rivals: tuple[int, int, int
                 int(mine & danger == 0),
                 int(mine & free_danger & ~reach == 0),
                 int(onward & targets != 0),
-                min(count_of(reach & targets), 4),
                 count_of(onward),
+                min(count_of(reach & targets), 4),
+                count_of(reach),
             )
             mark_row(s, view, MOVE_FACTS, slot * WAYS + way, facts)
 

@@ -6,6 +6,7 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     CLOCK_LIMIT,
     GONE,
     NONE,
+    SHIELDING,
     cell_of,
     height_of,
 )
@@ -16,7 +17,7 @@ KEY = "(s2 | is the 2 of suns and its axis; p0:31 is p0's snowmen of heights 3 a
 
 def describe(s: Position) -> str:
     seats = [_seat(s, seat) for seat in range(s.num_players)]
-    return "\n".join([*_board(s), KEY, *seats, *_strike(s)])
+    return "\n".join([*_board(s), KEY, *seats, *_decision(s)])
 
 
 def _board(s: Position) -> list[str]:
@@ -57,7 +58,9 @@ def _seat(s: Position, seat: int) -> str:
     return f"{name}: {coins}, clock {s.clock[seat]} of {CLOCK_LIMIT}{warning}"
 
 
-def _strike(s: Position) -> list[str]:
+def _decision(s: Position) -> list[str]:
+    if s.phase == SHIELDING and s.player == s.turn:
+        return [f"p{s.turn} may pay a coin for a force field"]
     if s.landing == NONE:
         return []
     cell = cell_name(s.landing)
