@@ -1,7 +1,10 @@
-"""What a seat sees of Snowball Fight!: its own hand first, the melee, and what each could capture."""
+"""What a seat sees of Snowball Fight!: the hands, its own first, the melee, and what it offers."""
+
+import numpy as np
 
 from pyramid_envs.core.bits import has, pop
 from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.machine import scratch
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowball_fight.pieces import (
@@ -16,15 +19,16 @@ from pyramid_envs.games.snowball_fight.pieces import (
     PILES,
     SIZES,
     STRENGTH,
-    pyramid_of,
 )
 from pyramid_envs.games.snowball_fight.prospects import (
+    count_size,
     full_capture,
     generals_that_open,
     tally_melee,
 )
 from pyramid_envs.games.snowball_fight.rules import (
     GENERALS_PER_TREE,
+    colours_held,
     open_trees,
     trees_in_hand,
 )
@@ -66,15 +70,12 @@ def features(options: Options) -> list[Feature]:
 
 @rule
 def observe_hand(s: Position, seat: int, place: int, view: Array) -> None:
+    hand = s.hand[seat]
+    for pyramid in range(KINDS):
+        mark(s, view, HAND, place * KINDS + pyramid, hand[pyramid])
+        mark(s, view, HELD, place * KINDS + pyramid, hand[pyramid] > 0)
     for size in range(SIZES):
-        total = 0
-        for colour in range(COLOURS):
-            pyramid = pyramid_of(size, colour)
-            copies = s.hand[seat, pyramid]
-            mark(s, view, HAND, place * KINDS + pyramid, copies)
-            mark(s, view, HELD, place * KINDS + pyramid, copies > 0)
-            total += copies
-        mark(s, view, FORCES, place * SIZES + size, total)
+        mark(s, view, FORCES, place * SIZES + size, count_size(hand, size))
     mark(s, view, SEATS_IN, place, is_in(s, seat))
 
 
@@ -101,24 +102,17 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
 @rule
 def observe_captures(s: Position, me: int, view: Array) -> None:
     tally = tally_melee(s)
-    for size in range(CAPTAIN, GENERAL + 1):
+    strengths = scratch(np.int64, COLOURS)
+    for row, size in enumerate((CAPTAIN, GENERAL)):
         for colour in range(COLOURS):
-            mark(
-                s, view, CAPTURE, pyramid_of(size - CAPTAIN, colour), strength(tally, size, colour)
-            )
+            infantry, captains = full_capture(tally, size, colour)
+            strengths[colour] = infantry + captains * STRENGTH[CAPTAIN]
+            mark(s, view, CAPTURE, row * COLOURS + colour, strengths[colour])
         for place in range(s.num_players):
-            held, best = s.held[seat_after(s, me, place)], 0
+            colours, best = colours_held(s, seat_after(s, me, place), size), 0
             for colour in range(COLOURS):
-                best = max(
-                    best, strength(tally, size, colour) * has(held, pyramid_of(size, colour))
-                )
-            mark(s, view, BEST_CAPTURE, 2 * place + size - CAPTAIN, best)
-
-
-@rule
-def strength(tally: int, size: int, colour: int) -> int:
-    infantry, captains = full_capture(tally, size, colour)
-    return infantry + captains * STRENGTH[CAPTAIN]
+                best = max(best, strengths[colour] * has(colours, colour))
+            mark(s, view, BEST_CAPTURE, 2 * place + row, best)
 
 
 @rule

@@ -5,7 +5,7 @@ infantry (1)    0   1   2   3   4
 captain  (2)    5   6   7   8   9
 general  (3)   10  11  12  13  14
 
-A pile is a loose pyramid (with the same number), a tree, or a captain left on a general.
+A pile is a loose pyramid (with the same number), a tree, or a stump: a captain on a general.
 """
 
 from collections.abc import Callable, Sequence
@@ -21,6 +21,7 @@ NONE = -1
 COLOUR_LETTERS = "rygbk"
 COLOURS = len(COLOUR_LETTERS)
 ALL_COLOURS = set_of(range(COLOURS))
+COLOUR_SETS = range(ALL_COLOURS + 1)
 SIZES = 3
 INFANTRY, CAPTAIN, GENERAL = range(SIZES)
 STRENGTH = np.array([1, 5, 25])
@@ -60,6 +61,7 @@ STUMPS = _stacks([GENERAL, CAPTAIN])
 PILES = LOOSE + TREES + STUMPS
 FIRST_TREE = len(LOOSE)
 
+# For each pile: its top, the pile left when that is taken, and the colours that it may capture.
 TOP = np.array([pile[0] for pile in PILES])
 UNDER = np.array([PILES.index(pile[1:]) if pile[1:] else NONE for pile in PILES])
 FOES = np.array([ALL_COLOURS & ~set_of(map(colour_of, pile)) for pile in PILES])
@@ -71,17 +73,17 @@ STOP = TAKE + len(PILES)
 # There are too many piles for the bits of one integer, so a set of them comes in two halves.
 HALF = 48
 
-_COLOUR_SETS = range(ALL_COLOURS + 1)
 
-
-def _piles_topped_by(size: int, colours: int) -> list[int]:
-    fits = (size_of(TOP) == size) & has(colours, colour_of(TOP))  # type: ignore[arg-type]
-    return [set_of(np.flatnonzero(half)) for half in np.split(fits, [HALF])]
+def piles_showing(size: int, colours: int, depth: int = 0) -> list[int]:
+    """The piles with a pyramid of this size and one of these colours, `depth` below the top."""
+    wanted = {pyramid_of(size, colour) for colour in range(COLOURS) if has(colours, colour)}
+    fits = [not wanted.isdisjoint(pile[depth : depth + 1]) for pile in PILES]
+    return [set_of(np.flatnonzero(half)) for half in (fits[:HALF], fits[HALF:])]
 
 
 # TOPPED_BY[size, colours, half] is the set of piles whose top has that size and one of the colours.
 TOPPED_BY = np.array(
-    [[_piles_topped_by(size, colours) for colours in _COLOUR_SETS] for size in range(SIZES)]
+    [[piles_showing(size, colours) for colours in COLOUR_SETS] for size in range(SIZES)]
 )
 
 
@@ -89,7 +91,7 @@ def _trees_by_colours(fits: Callable[[int, int], bool]) -> Array:
     """For each set of colours, the set of trees (counted from FIRST_TREE) whose piles fit it."""
     trees = range(len(TREES))
     return np.array(
-        [set_of(t for t in trees if fits(FIRST_TREE + t, colours)) for colours in _COLOUR_SETS]
+        [set_of(t for t in trees if fits(FIRST_TREE + t, colours)) for colours in COLOUR_SETS]
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyramid_envs.core.bits import only, pop
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Position
+from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.snowball_fight.pieces import (
     CAPTAIN,
     COLOURS,
@@ -35,6 +35,15 @@ def _tally_of(pile: tuple[int, ...]) -> int:
 
 
 TALLY = np.array([_tally_of(pile) for pile in PILES])
+
+
+@rule
+def count_size(counts: Array, size: int) -> int:
+    """How many pyramids of this size are in a hand, or loose in the melee."""
+    total = 0
+    for colour in range(COLOURS):
+        total += counts[pyramid_of(size, colour)]
+    return total
 
 
 @rule
