@@ -1,5 +1,7 @@
 """Five tabletop games as reinforcement-learning environments. docs/api.md is the reference."""
 
+from pyramid_envs.arena.evaluation import evaluate
+from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.core.errors import IllegalMoveError
@@ -17,11 +19,13 @@ __all__ = [
     "CHANCE",
     "Bot",
     "BotError",
+    "Evaluation",
     "Game",
     "IllegalMoveError",
     "State",
     "batch_env",
     "env",
+    "evaluate",
     "list_games",
     "load",
     "load_record",

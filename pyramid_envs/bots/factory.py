@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit
+from pyramid_envs.bots.model import ModelBot, network_of
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
 from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
@@ -24,16 +25,26 @@ def make_bot(
     if isinstance(bot, str) and is_built_in(bot):
         return _built_in(bot, game, seed, deterministic)
     if isinstance(bot, str | os.PathLike):
-        policy = load_policy(_existing(bot))
+        if not Path(bot).exists():
+            raise no_such_player(os.fspath(bot))
+        policy = load_policy(bot)
         check_fit(f"the policy {bot}", policy.game, game)
         return PolicyBot(policy, game, seed, deterministic)
     if isinstance(bot, BuiltInBot):
         check_fit("this bot", bot.game, game)
     if callable(getattr(bot, "act", None)) and not isinstance(bot, type):
         return bot
+    if (network := network_of(bot)) is not None:
+        return ModelBot(network, game, seed, deterministic)
     raise ValueError(
-        f"{shown(bot)} is not a bot: give a name, a path, or an object with an act(state) method"
+        f"{shown(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
+        "or an object with an act(state) method"
     )
+
+
+def name_of(bot: BotSpec) -> str:
+    """What results and records call a player."""
+    return os.fspath(bot) if isinstance(bot, str | os.PathLike) else type(bot).__name__
 
 
 def is_built_in(name: str) -> bool:
@@ -56,11 +67,9 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
     return MctsBot.named(name, game, seed)
 
 
-def _existing(path: str | os.PathLike[str]) -> Path:
-    if not Path(path).exists():
-        try:
-            one_of("bot", os.fspath(path), BOT_NAMES)
-        except ValueError as error:
-            raise ValueError(f"{error}, or give the path of a run or a policy file") from None
-        raise ValueError(f"there is no run or policy file at {path}")
-    return Path(path)
+def no_such_player(name: str) -> ValueError:
+    try:
+        one_of("bot", name, BOT_NAMES)
+    except ValueError as error:
+        return ValueError(f"{error}, or give the path of a run or a policy file")
+    return ValueError(f"there is no run or policy file at {name}")

@@ -1,0 +1,32 @@
+"""How much winning chance a player's moves gave away, by an exact solution of the game."""
+
+import numpy as np
+
+from pyramid_envs.bots.optimal import solution_for
+from pyramid_envs.bots.tables import Tables
+from pyramid_envs.core.position import Array
+from pyramid_envs.core.state import State
+
+
+def audit(ends: list[State], seats: Array, dice: Array) -> tuple[Array, Array]:
+    """For each finished game, the unforced decisions of one seat, and what they cost in all.
+
+    The games are played again from their dice, so that an audit cannot change them.
+    """
+    game = ends[0].game
+    solution = solution_for(game)
+    replay = Tables(game, len(ends), [], skip_forced=True, keep_moves=True)
+    replay.dice = dice.copy()
+    moves = np.concatenate([end._moves for end in ends])
+    first_move = np.cumsum([0] + [len(end._moves) for end in ends])
+    choices, given_away = np.zeros(len(ends), np.int64), np.zeros(len(ends))
+    rows = replay.rows
+    while len(rows := rows[replay.advance(rows)]):
+        actions = moves[first_move[rows] + replay._logged[rows]]
+        audited = replay.positions["player"][rows] == seats[rows]
+        values = solution.action_values(replay.positions, rows[audited])
+        chosen = values[np.arange(len(values)), actions[audited]]
+        choices[rows[audited]] += 1
+        given_away[rows[audited]] += values.max(axis=1) - chosen
+        replay.decide(rows, actions)
+    return choices, given_away

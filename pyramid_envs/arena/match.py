@@ -1,0 +1,113 @@
+"""One player against an opponent who fills the other seats, on paired seeds.
+
+Games come in *seed groups*. A group has one game for each seat that the player can take, and all
+of them draw on the same dice.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pyramid_envs.bots.base import Bot, BuiltInBot
+from pyramid_envs.bots.tables import Tables
+from pyramid_envs.core.errors import whole_number
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array
+from pyramid_envs.core.records import save_record
+from pyramid_envs.core.state import State
+from pyramid_envs.core.streams import STREAM, sequence
+
+MAX_GAMES = 10_000_000
+
+# What is kept of each game. Arrays of these are indexed [group, the player's seat].
+OUTCOME = np.dtype(
+    [
+        ("winner", "i1"),
+        ("truncated", "?"),
+        ("decisions", "<i4"),
+        ("returned", "<f8"),  # to the player
+        ("digest", "<u8"),  # of the moves, to count distinct games
+        ("choices", "<i4"),  # the player's unforced decisions, where they are audited,
+        ("given_away", "<f8"),  # and the winning chance that they cost in all
+    ]
+)
+
+_PLAYER, _OPPONENT = 0, 1
+_MATCH_SEEDS = 0xE7A1  # keeps these dice apart from those of an env with the same seed
+_GAMES_IN_A_BATCH = 512
+_GAMES_IN_A_SLOW_BATCH = 8
+
+
+def group_count(game: Game, games: int) -> int:
+    """How many seed groups hold at least `games` games."""
+    return -(-whole_number("games", games, 1, MAX_GAMES) // game.num_players)
+
+
+@dataclass(frozen=True)
+class Match:
+    game: Game
+    bots: tuple[Bot, Bot]  # the player and the opponent
+    names: tuple[str, str]
+    groups: int
+    seed: int
+    audited: bool = False  # whether to compare the player's moves with perfect play
+    records: Path | None = None  # a folder for every game's record
+
+    def batches(self) -> list[range]:
+        """The groups, cut up in a way that does not depend on who is to play them.
+
+        A network's last digits vary with the size of its batch, and could turn a game.
+        """
+        slow = any(getattr(bot, "_slow", not isinstance(bot, BuiltInBot)) for bot in self.bots)
+        size = (_GAMES_IN_A_SLOW_BATCH if slow else _GAMES_IN_A_BATCH) // self.game.num_players
+        return [range(i, min(i + size, self.groups)) for i in range(0, self.groups, size)]
+
+    def play(self, groups: range) -> Array:
+        """The outcomes of these groups' games."""
+        seats = np.tile(np.arange(self.game.num_players), len(groups))
+        dice, whims = self._streams(groups)
+        # A user's bot with `reset` may remember its game, so it is shown one game at a time.
+        alone = any(not isinstance(bot, BuiltInBot) and hasattr(bot, "reset") for bot in self.bots)
+        parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
+        ends = [end for p in parts for end in self._play_out(seats[p], dice[p], whims[p])]
+        outcomes = np.array(list(map(_outcome, ends, seats)), OUTCOME)
+        if self.audited:
+            from pyramid_envs.arena.audit import audit
+
+            outcomes["choices"], outcomes["given_away"] = audit(ends, seats, dice)
+        if self.records:
+            self._save(ends, groups, self.records)
+        return outcomes.reshape(len(groups), -1)
+
+    def _streams(self, groups: range) -> tuple[Array, Array]:
+        """For each game, its group's dice, and a stream of its own for the bots' choices."""
+        seats = self.game.num_players
+        source = np.random.PCG64(sequence(self.seed, _MATCH_SEEDS))
+        source.advance(groups.start * (1 + seats))
+        starts = source.random_raw((len(groups), 1 + seats))
+        return starts[:, 0].repeat(seats).view(STREAM), starts[:, 1:].flatten().view(STREAM)
+
+    def _play_out(self, seats: Array, dice: Array, whims: Array) -> list[State]:
+        built_in = all(isinstance(bot, BuiltInBot) for bot in self.bots)
+        tables = Tables(self.game, len(seats), self.bots, skip_forced=built_in, keep_moves=True)
+        tables.dice, tables.whims = dice, whims
+        tables.seating[:] = _OPPONENT
+        tables.seating[tables.rows, seats] = _PLAYER
+        tables.restart(tables.rows)
+        tables.advance(tables.rows)
+        return [tables.state(row) for row in range(len(seats))]
+
+    def _save(self, ends: list[State], groups: range, folder: Path) -> None:
+        seats = self.game.num_players
+        for number, end in enumerate(ends, groups.start * seats):
+            group, seat = divmod(number, seats)
+            names = [self.names[_PLAYER if s == seat else _OPPONENT] for s in range(seats)]
+            save_record(folder / f"{group:06}-p{seat}.json", end, names)
+
+
+def _outcome(end: State, seat: int) -> tuple[float, ...]:
+    s = end._position
+    digest = hashlib.blake2b(np.array(end._moves, "<i2").tobytes(), digest_size=8).digest()
+    return s.winner, s.truncated, s.decisions, s.returns[seat], int.from_bytes(digest), 0, 0

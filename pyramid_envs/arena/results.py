@@ -1,0 +1,95 @@
+"""What a match showed."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pyramid_envs.arena.statistics import Interval, mean_interval, ratio_interval
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array, lowest_return
+
+
+@dataclass(frozen=True)
+class SeatResult:
+    """The games in which the player had one seat."""
+
+    seat: int
+    games: int
+    win_rate: float
+    interval: Interval
+    mean_return: float
+
+
+@dataclass(frozen=True)
+class GivenAway:
+    """The winning chance that the player's unforced decisions lost against perfect play."""
+
+    per_decision: float
+    interval: Interval
+    decisions: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One player's results against one opponent. Rates are fractions; intervals are 95%."""
+
+    player: str
+    against: str
+    games: int
+    wins: int
+    win_rate: float
+    interval: Interval
+    baseline: float
+    mean_return: float
+    return_interval: Interval
+    truncated: int
+    distinct_games: int
+    mean_length: float
+    max_length: int
+    given_away: GivenAway | None
+    by_seat: tuple[SeatResult, ...] = field(repr=False)
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return (
+            f"{self.player} against {self.against}: won {self.win_rate:.1%} of {self.games:,} "
+            f"games (95% interval {low:.1%} to {high:.1%}), {self.truncated:,} truncated"
+        )
+
+
+def wins_in(outcomes: Array) -> Array:
+    """Whether the player won, as [group, seat]."""
+    return outcomes["winner"] == np.arange(outcomes.shape[1])
+
+
+def summarise(game: Game, names: tuple[str, str], outcomes: Array) -> Evaluation:
+    wins, returns = wins_in(outcomes), outcomes["returned"]
+    return Evaluation(
+        *names,
+        games=wins.size,
+        wins=int(wins.sum()),
+        win_rate=float(wins.mean()),
+        interval=mean_interval(wins.mean(axis=1)),
+        baseline=1 / game.num_players,
+        mean_return=float(returns.mean()),
+        return_interval=mean_interval(returns.mean(axis=1), float(lowest_return(game._start[0]))),
+        truncated=int(outcomes["truncated"].sum()),
+        distinct_games=len(np.unique(outcomes["digest"])),
+        mean_length=float(outcomes["decisions"].mean()),
+        max_length=int(outcomes["decisions"].max()),
+        given_away=_given_away(outcomes),
+        by_seat=tuple(map(_seat_result, range(game.num_players), wins.T * 1.0, returns.T)),
+    )
+
+
+def _seat_result(seat: int, wins: Array, returns: Array) -> SeatResult:
+    return SeatResult(
+        seat, len(wins), float(wins.mean()), mean_interval(wins), float(returns.mean())
+    )
+
+
+def _given_away(outcomes: Array) -> GivenAway | None:
+    amounts, counts = outcomes["given_away"].sum(axis=1), outcomes["choices"].sum(axis=1)
+    if not (decisions := int(counts.sum())):
+        return None
+    return GivenAway(float(amounts.sum() / decisions), ratio_interval(amounts, counts), decisions)
