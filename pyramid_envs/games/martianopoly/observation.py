@@ -8,13 +8,12 @@ from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after,
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.martianopoly.board import (
     HIGHEST_TOTAL,
-    LOT_BESIDE,
     LOTS,
     NONE,
     SQUARES,
     WAYS_TO_THROW,
 )
-from pyramid_envs.games.martianopoly.outlook import MOST_WASTE, rent_due, waste
+from pyramid_envs.games.martianopoly.outlook import MOST_WASTE, lot_ahead, on_offer, rent_due, waste
 from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, lead, owner
 from pyramid_envs.games.martianopoly.rules import (
     COLLECT,
@@ -23,6 +22,7 @@ from pyramid_envs.games.martianopoly.rules import (
     SET_UP,
     TAKE,
     before_landing,
+    mover,
     rolled_doubles,
 )
 
@@ -138,14 +138,15 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
     if s.partner != NONE:
         mark(s, view, PARTNER, as_seen(s, me, s.partner), 1)
     if s.phase in (COLLECT, TAKE, PAY):
+        offered = on_offer(s)
         for points in range(1, 4):
-            mark(s, view, WASTE, points - 1, waste(s, points))
-    lot = LOT_BESIDE[s.square[s.turn]]
+            mark(s, view, WASTE, points - 1, waste(s, offered, points))
+    lot = lot_ahead(s, mover(s), 0)
     if before_landing(s) and lot != NONE:
         mark(s, view, HERE, lot, 1)
         if s.tree[lot]:
             mark(s, view, HERE, LOTS + s.colour[lot], s.tree[lot])
-            mark(s, view, HERE, LOTS + s.colours, rent_due(s, s.turn, lot))
+            mark(s, view, HERE, LOTS + s.colours, rent_due(s, mover(s), lot))
 
 
 @rule
@@ -178,7 +179,7 @@ def tally(s: Position, view: Array, feature: int, index: int, value: int) -> Non
 def observe_next_roll(s: Position, seat: int, row: int, view: Array) -> None:
     risk = row * (2 + s.colours)
     for total in range(2, HIGHEST_TOTAL + 1):
-        lot = LOT_BESIDE[(s.square[seat] + total) % SQUARES]
+        lot = lot_ahead(s, seat, total)
         if lot == NONE:
             continue
         ways, rent, ahead = (

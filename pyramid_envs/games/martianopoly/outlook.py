@@ -4,25 +4,25 @@ import numpy as np
 
 from pyramid_envs.core.bits import has
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of, scratch
-from pyramid_envs.core.position import Position
-from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL
-from pyramid_envs.games.martianopoly.pieces import RENT, can_add_to_tree, lead, piece_of
+from pyramid_envs.core.machine import count_of
+from pyramid_envs.core.position import Array, Position
+from pyramid_envs.games.martianopoly.board import LOT_BESIDE, SQUARES
+from pyramid_envs.games.martianopoly.pieces import RENT, can_add_to_tree, copies_of_size, lead
 from pyramid_envs.games.martianopoly.rules import COLLECT, PAY
 
 MOST_WASTE = 2
-_ENOUGH = (8, 4, 2)  # more 1s, 2s or 3s than these make no new total up to HIGHEST_TOTAL
+ENOUGH = ONES, TWOS, THREES = 8, 4, 2  # more pieces or nests than these make no new total up to 8
 
 
-def _totals_table(yields: list[list[int]]) -> np.ndarray:
+def _totals_table(yields: list[list[int]]) -> Array:
     """[1s, 2s, 3s]: the set of totals that they can make, given what each one can yield."""
-    table = np.zeros([enough + 1 for enough in _ENOUGH], np.int64)
+    table = np.zeros([enough + 1 for enough in ENOUGH], np.int64)
     for counts in np.ndindex(table.shape):
         totals = 1
-        for amounts, count in zip(yields, counts, strict=True):
+        for size, count in enumerate(counts):
             for _ in range(count):
                 before = totals
-                for amount in amounts:
+                for amount in yields[size]:
                     totals |= before << amount
         table[counts] = totals
     return table
@@ -30,36 +30,40 @@ def _totals_table(yields: list[list[int]]) -> np.ndarray:
 
 FROM_PIECES = _totals_table([[1], [2], [3]])
 FROM_NESTS = _totals_table([[1], [2, 3], [3, 5, 6]])
-ONES, TWOS, THREES = _ENOUGH
-assert ONES == HIGHEST_TOTAL
 
 
 @rule
-def totals_after(s: Position, points: int) -> int:
-    """The set of totals that the source can still make once it has given a piece of this size."""
-    counts = scratch(np.int64, 4)
-    source = s.turn if s.phase == PAY else s.partner
-    for size in range(1, 4):
-        counts[size] = 0
-        if s.phase == COLLECT:
-            counts[size] = count_of(s.nests[size]) + (size == points - 1)
-        else:
-            for colour in range(s.colours):
-                counts[size] += s.hand[source, piece_of(colour, size)]
-    counts[points] = max(counts[points] - 1, 0)
-    table = FROM_NESTS if s.phase == COLLECT else FROM_PIECES
-    return table[min(counts[1], ONES), min(counts[2], TWOS), min(counts[3], THREES)]
+def on_offer(s: Position) -> tuple[int, int, int]:
+    """The 1s, 2s and 3s on top of the nests, or in the hand that must pay or is being robbed."""
+    if s.phase == COLLECT:
+        return count_of(s.nests[1]), count_of(s.nests[2]), count_of(s.nests[3])
+    giver = s.turn if s.phase == PAY else s.partner
+    return copies_of_size(s, giver, 1), copies_of_size(s, giver, 2), copies_of_size(s, giver, 3)
 
 
 @rule
-def waste(s: Position, points: int) -> int:
-    """The least overpayment or lost allowance, if the next piece moved has this many points."""
-    totals, left = totals_after(s, points), s.amount - points
+def waste(s: Position, offered: tuple[int, int, int], points: int) -> int:
+    """The least overpayment or lost allowance after a piece of this size, if one is legal."""
+    if offered[points - 1] == 0 or (points > s.amount and s.phase != PAY):
+        return 0
+    uncovered = points - 1 if s.phase == COLLECT else 0
+    ones = min(offered[0] - (points == 1) + (uncovered == 1), ONES)
+    twos = min(offered[1] - (points == 2) + (uncovered == 2), TWOS)
+    threes = min(offered[2] - (points == 3), THREES)
+    totals = (
+        FROM_NESTS[ones, twos, threes] if s.phase == COLLECT else FROM_PIECES[ones, twos, threes]
+    )
     for wasted in range(MOST_WASTE):
-        total = left + wasted if s.phase == PAY else left - wasted
+        total = s.amount - points + (wasted if s.phase == PAY else -wasted)
         if total >= 0 and has(totals, total):
             return wasted
     return MOST_WASTE
+
+
+@rule
+def lot_ahead(s: Position, seat: int, steps: int) -> int:
+    """The lot next to the square that many steps ahead of a token, or NONE."""
+    return LOT_BESIDE[(s.square[seat] + steps) % SQUARES]
 
 
 @rule

@@ -49,6 +49,14 @@ def add(s: Position, holder: int, piece: int, copies: int) -> None:
 
 
 @rule
+def copies_of_size(s: Position, holder: int, points: int) -> int:
+    copies = 0
+    for colour in range(s.colours):
+        copies += s.hand[holder, piece_of(colour, points)]
+    return copies
+
+
+@rule
 def hand_over(s: Position, giver: int, taker: int, piece: int, copies: int) -> None:
     add(s, giver, piece, -copies)
     add(s, taker, piece, copies)
