@@ -151,11 +151,11 @@ def worth(s: Position, seat: int, weights: Weights) -> float:
 
 @rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
-    me = np.int64(s.turn)
+    me = s.turn
     rival = next_seat_in(s, me)
     for i in range(count):
         after = copy_of(s)
-        apply_action(after, np.int64(legal[i]))
+        apply_action(after, legal[i])
         finish_turn(after)
         ratings[i] = worth(after, me, FOR_PLAY) - worth(after, rival, FOR_PLAY)
 

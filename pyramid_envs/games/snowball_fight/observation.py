@@ -1,10 +1,7 @@
 """What a seat sees of Snowball Fight!: the hands, its own first, the melee, and what it offers."""
 
-import numpy as np
-
-from pyramid_envs.core.bits import has, pop
+from pyramid_envs.core.bits import has, only
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import scratch
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowball_fight.pieces import (
@@ -13,24 +10,24 @@ from pyramid_envs.games.snowball_fight.pieces import (
     COPIES,
     FOES,
     GENERAL,
-    HALF,
     KINDS,
     NONE,
     PILES,
     SIZES,
     STRENGTH,
+    TOP,
 )
 from pyramid_envs.games.snowball_fight.prospects import (
     count_size,
     full_capture,
-    generals_that_open,
     tally_melee,
 )
 from pyramid_envs.games.snowball_fight.rules import (
     GENERALS_PER_TREE,
     colours_held,
-    open_trees,
+    loose_generals,
     trees_in_hand,
+    trees_with_prey,
 )
 
 HAND, HELD, FORCES, SEATS_IN, TURN, MELEE, FOE_COLOURS, BUDGET, GENERALS_DUE = range(9)
@@ -69,23 +66,24 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def observe_hand(s: Position, seat: int, place: int, view: Array) -> None:
-    hand = s.hand[seat]
-    for pyramid in range(KINDS):
-        mark(s, view, HAND, place * KINDS + pyramid, hand[pyramid])
-        mark(s, view, HELD, place * KINDS + pyramid, hand[pyramid] > 0)
-    for size in range(SIZES):
-        mark(s, view, FORCES, place * SIZES + size, count_size(hand, size))
-    mark(s, view, SEATS_IN, place, is_in(s, seat))
+def observe_hands(s: Position, me: int, view: Array) -> None:
+    for place in range(s.num_players):
+        seat = seat_after(s, me, place)
+        hand = s.hand[seat]
+        copies = view[s.offsets[HAND] + place * KINDS :]  # slices fill faster than `mark`
+        held = view[s.offsets[HELD] + place * KINDS :]
+        for size in range(SIZES):
+            mark(s, view, FORCES, place * SIZES + size, count_size(hand, size))
+        for pyramid in range(KINDS):
+            copies[pyramid], held[pyramid] = hand[pyramid], hand[pyramid] > 0
+        mark(s, view, SEATS_IN, place, is_in(s, seat))
 
 
 @rule
 def observe_melee(s: Position, view: Array) -> None:
-    for half in range(2):
-        piles = s.piles[half]
-        while piles:
-            pile, piles = pop(piles)
-            mark(s, view, MELEE, half * HALF + pile, s.melee[half * HALF + pile])
+    melee = view[s.offsets[MELEE] :]
+    for pile in range(len(TOP)):
+        melee[pile] = s.melee[pile]
 
 
 @rule
@@ -100,36 +98,38 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
 
 
 @rule
-def observe_captures(s: Position, me: int, view: Array) -> None:
-    tally = tally_melee(s)
-    strengths = scratch(np.int64, COLOURS)
-    for row, size in enumerate((CAPTAIN, GENERAL)):
+def observe_captures(s: Position, me: int, tally: int, size: int, view: Array) -> None:
+    row = size - CAPTAIN
+    strengths = view[s.offsets[CAPTURE] + row * COLOURS :]
+    for colour in range(COLOURS):
+        infantry, captains = full_capture(tally, size, colour)
+        strengths[colour] = infantry + captains * STRENGTH[CAPTAIN]
+    for place in range(s.num_players):
+        colours, best = colours_held(s, seat_after(s, me, place), size), 0
         for colour in range(COLOURS):
-            infantry, captains = full_capture(tally, size, colour)
-            strengths[colour] = infantry + captains * STRENGTH[CAPTAIN]
-            mark(s, view, CAPTURE, row * COLOURS + colour, strengths[colour])
-        for place in range(s.num_players):
-            colours, best = colours_held(s, seat_after(s, me, place), size), 0
-            for colour in range(COLOURS):
-                best = max(best, strengths[colour] * has(colours, colour))
-            mark(s, view, BEST_CAPTURE, 2 * place + row, best)
+            best = max(best, strengths[colour] * has(colours, colour))
+        mark(s, view, BEST_CAPTURE, 2 * place + row, best)
 
 
 @rule
-def observe_trees(s: Position, seat: int, place: int, view: Array) -> None:
-    trees = trees_in_hand(s, seat)
-    mark(s, view, HAS_TREE, place, trees != 0)
-    mark(s, view, CAN_SEND_TREE, place, trees & open_trees(s) != 0)
-    colours = generals_that_open(s, trees)
-    for colour in range(COLOURS):
-        mark(s, view, OPENS_TREE, place * COLOURS + colour, has(colours, colour))
+def observe_trees(s: Position, me: int, view: Array) -> None:
+    singles, doubles = loose_generals(s, 1), loose_generals(s, 2)
+    for place in range(s.num_players):
+        trees = trees_in_hand(s, seat_after(s, me, place))
+        mark(s, view, HAS_TREE, place, trees != 0)
+        mark(s, view, CAN_SEND_TREE, place, trees & trees_with_prey(singles, doubles) != 0)
+        opens = view[s.offsets[OPENS_TREE] + place * COLOURS :]
+        for colour in range(COLOURS):
+            added = only(colour)
+            opens[colour] = trees & trees_with_prey(singles | added, doubles | singles & added) != 0
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    for place in range(s.num_players):
-        observe_hand(s, seat_after(s, me, place), place, view)
-        observe_trees(s, seat_after(s, me, place), place, view)
+    observe_hands(s, me, view)
     observe_melee(s, view)
     observe_turn(s, me, view)
-    observe_captures(s, me, view)
+    tally = tally_melee(s)
+    observe_captures(s, me, tally, CAPTAIN, view)
+    observe_captures(s, me, tally, GENERAL, view)
+    observe_trees(s, me, view)

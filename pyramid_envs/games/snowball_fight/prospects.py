@@ -17,7 +17,6 @@ from pyramid_envs.games.snowball_fight.pieces import (
     pyramid_of,
     size_of,
 )
-from pyramid_envs.games.snowball_fight.rules import loose_generals, trees_with_prey
 
 # A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
 # counts take four bits each of one integer, so that adding up a pile is a single addition.
@@ -69,14 +68,3 @@ def full_capture(tally: int, size: int, colour: int) -> tuple[int, int]:
     budget = STRENGTH[size] - 1
     captains = min(budget // STRENGTH[CAPTAIN], in_reach(tally, CAPTAIN, colour))
     return min(budget - captains * STRENGTH[CAPTAIN], in_reach(tally, INFANTRY, colour)), captains
-
-
-@rule
-def generals_that_open(s: Position, trees: int) -> int:
-    """The set of colours in which one more loose general would leave one of `trees` open."""
-    singles, doubles = loose_generals(s, 1), loose_generals(s, 2)
-    colours = 0
-    for colour in range(COLOURS):
-        opened = trees_with_prey(singles | only(colour), doubles | (singles & only(colour)))
-        colours |= (opened & trees != 0) << colour
-    return colours

@@ -168,7 +168,7 @@ def offer_all(legal: Array, count: int, first: int, members: int) -> int:
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
     if s.sent == NONE:
-        count = offer_all(legal, 0, 0, np.int64(s.held[s.turn]))
+        count = offer_all(legal, 0, 0, s.held[s.turn])
         return offer_all(legal, count, FIRST_TREE, trees_in_hand(s, s.turn) & open_trees(s))
     count = 0
     for half in range(2):
