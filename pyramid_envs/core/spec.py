@@ -42,6 +42,15 @@ class ActionGroup(NamedTuple):
     meaning: str
 
 
+class Search(NamedTuple):
+    """How the `mcts` bot searches a game. These are part of that bot, and as fixed as it is."""
+
+    simulations: int = 1000  # for each decision, unless the bot's name gives a number
+    rollout: int = 0  # moves of heuristic play, chance included, before a leaf is judged
+    exploration: float = 1.0  # PUCT's constant
+    trust: float = 0.1  # the heuristic's say at the root, against the simulations' returns
+
+
 @dataclass(frozen=True)
 class GameSpec:
     title: str
@@ -50,6 +59,7 @@ class GameSpec:
     max_players: int
     max_decisions: int = 2_000
     own_options: tuple[Option, ...] = ()
+    search: Search = Search()  # noqa: RUF009 (a NamedTuple is immutable)
 
     @property
     def options(self) -> tuple[Option, ...]:
