@@ -1,0 +1,143 @@
+"""Every game as an OpenSpiel game."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from pyramid_envs.core.errors import shown
+from pyramid_envs.core.game import Game, list_games, load
+from pyramid_envs.core.position import CHANCE
+from pyramid_envs.core.spec import Options
+
+
+def register_games() -> None:
+    for name in list_games():
+        # OpenSpiel keeps what it is given past the interpreter's end, which only a class survives.
+        game_class = type(name, (SpielGame,), {"name": name, "__module__": __name__})
+        globals()[name] = game_class  # where pickle looks for it
+        pyspiel.register_game(_game_type(load(name)), game_class)
+
+
+def _game_type(game: Game) -> Any:
+    kinds = pyspiel.GameType
+    return kinds(
+        short_name=f"pyramid_{game.name}",
+        long_name=game._spec.title,
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.PERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,  # what its MCTSBot demands
+        min_num_players=2,
+        max_num_players=game._spec.max_players,
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification={
+            "players" if name == "num_players" else name: "" if isinstance(value, list) else value
+            for name, value in {"version": 0, **game.options}.items()
+        },
+    )
+
+
+def _options(defaults: Options, parameters: Options) -> dict[str, Any]:
+    """OpenSpiel's parameters cannot be lists, so a list is text: `3;9`, `[]`, or empty if unset."""
+    options = {"num_players" if key == "players" else key: v for key, v in parameters.items()}
+    for name, default in defaults.items():
+        if isinstance(default, list) and name in options:
+            text = options[name]
+            if not isinstance(text, str):
+                raise ValueError(f"{name} must be text such as '[a;b]', not {shown(text)}")
+            items = [item.strip() for item in text.strip("[]").split(";") if item.strip()]
+            options[name] = [int(i) if i.isdecimal() else i for i in items] if text else None
+    return options
+
+
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    name: str
+
+    def __init__(self, parameters: Options | None = None) -> None:
+        parameters = dict(parameters or {})
+        self.game = game = load(self.name, **_options(load(self.name).options, parameters))
+        info = pyspiel.GameInfo(
+            num_distinct_actions=game.num_actions,
+            max_chance_outcomes=len(game._package.moves.CHANCE_NAMES),
+            num_players=game.num_players,
+            min_utility=-1.0,
+            max_utility=1.0,
+            utility_sum=0.0,
+            max_game_length=game.options["max_decisions"],
+        )
+        super().__init__(_game_type(load(self.name)), info, parameters)
+
+    def new_initial_state(self) -> "SpielState":
+        return SpielState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        """Dice may pass any number of turns, so there is no true bound."""
+        return 2**30
+
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "Observer":
+        if parameters:
+            raise ValueError(f"observations take no parameters, but got {shown(parameters)}")
+        return Observer(self.game, recalls=kind is not None and kind.perfect_recall)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.get_parameters(),)
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: SpielGame) -> None:
+        super().__init__(game)
+        self.game_state = game.game.new_state()
+
+    def current_player(self) -> Any:
+        player = self.game_state.current_player
+        if player is None:
+            return pyspiel.PlayerId.TERMINAL
+        return pyspiel.PlayerId.CHANCE if player == CHANCE else player
+
+    def is_terminal(self) -> bool:
+        return self.game_state.is_over
+
+    def returns(self) -> list[float]:
+        returns = self.game_state.returns()
+        return returns if self.is_terminal() else [0.0] * len(returns)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        draws = self.game_state._choices()
+        return [(draw, copies / len(draws)) for draw, copies in Counter(draws).items()]
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.game_state.legal_actions()
+
+    def _apply_action(self, action: int) -> None:
+        if self.game_state.current_player == CHANCE and action in self.game_state._choices():
+            self.game_state._make(action)
+        else:
+            self.game_state.apply(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        moves = self.game_state.game._package.moves
+        if player == pyspiel.PlayerId.CHANCE:
+            return moves.CHANCE_NAMES[action]
+        return moves.action_name(self.game_state._position, player, action)
+
+    def __str__(self) -> str:
+        return str(self.game_state)
+
+
+class Observer:
+    def __init__(self, game: Game, recalls: bool) -> None:
+        self._recalls = recalls
+        self.tensor = np.zeros(game.observation_size, np.float32)
+        self.dict = {"observation": self.tensor}
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        self.tensor[:] = state.game_state.observation(player)
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return state.history_str() if self._recalls else str(state)

@@ -1,0 +1,9 @@
+"""Importing this module registers every game with OpenSpiel, as `pyramid_<name>`."""
+
+from pyramid_envs.core.errors import require as _require
+
+_require("pyspiel", "openspiel", "Playing through OpenSpiel")
+
+from pyramid_envs.envs import openspiel as _adapter  # noqa: E402
+
+_adapter.register_games()

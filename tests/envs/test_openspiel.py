@@ -1,0 +1,54 @@
+import pickle
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python.algorithms import mcts
+
+import pyramid_envs as pe
+import pyramid_envs.openspiel
+
+EXTREMES = [(name, n) for name in pe.list_games() for n in (2, pe.load(name)._spec.max_players)]
+
+
+@pytest.mark.parametrize(("name", "players"), EXTREMES)
+def test_random_sim_test(name, players):
+    game = pyspiel.load_game(f"pyramid_{name}", {"players": players, "max_decisions": 150})
+    assert game.num_players() == players
+    pyspiel.random_sim_test(game, num_sims=2, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_mcts_bot_plays_a_game_that_our_state_replays(name):
+    game = pyspiel.load_game(f"pyramid_{name}(max_decisions=12)")
+    rng = np.random.RandomState(0)
+    bot = mcts.MCTSBot(game, 2, 4, mcts.RandomRolloutEvaluator(1, rng), random_state=rng)
+    state, ours = game.new_initial_state(), pe.load(name, max_decisions=12).new_state()
+    while not state.is_terminal():
+        if state.is_chance_node():
+            outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+            action = rng.choice(outcomes, p=chances)
+        else:
+            assert state.observation_tensor() == ours.observation().tolist()
+            action = bot.step(state)
+        ours.play(state.action_to_string(action))
+        state.apply_action(action)
+    assert ours.is_over
+    assert state.returns() == ours.returns()
+
+
+def test_list_options_are_written_as_text():
+    game = pyspiel.load_game("pyramid_snowman(circuit_length=8,suns=[2;6])")
+    assert game.game.options["suns"] == [2, 6]
+    assert pickle.loads(pickle.dumps(game)).game == game.game
+    assert pyspiel.load_game("pyramid_snowman(suns=[])").game.options["suns"] == []
+    assert pyspiel.load_game("pyramid_snowman(circuit_length=16)").game == pe.load(
+        "snowman", circuit_length=16
+    )
+
+
+def test_an_illegal_action_is_refused():
+    state = pyspiel.load_game("pyramid_freeze_tag").new_initial_state()
+    with pytest.raises(pe.IllegalMoveError):
+        state.apply_action(99)
+    assert state.history() == []
