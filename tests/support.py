@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
@@ -43,3 +44,20 @@ def chosen_walk(game, choices):
         state.play(moves[next(picks, int(seed.integers(2**30))) % len(moves)])
         yield state
     assert abs(sum(state.returns())) < 1e-9
+
+
+def every_game():
+    """Each game at each player count, as pytest parameters."""
+    return [
+        pytest.param(name, players, id=f"{name}-{players}")
+        for name in pe.list_games()
+        for players in range(2, pe.load(name)._spec.max_players + 1)
+    ]
+
+
+def pick(mask, rng):
+    return rng.choice(np.flatnonzero(mask))
+
+
+def replayed(game, moves):
+    return play(game.new_state(), *moves)

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test test-full lint bench docs
+
+demo: .venv/dev
+	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
+	$(BIN)/pyramid-envs train configs/demo.yaml --out $$run && \
+	$(BIN)/pyramid-envs eval $$run --against random --against heuristic
+
+test: .venv/dev
+	$(BIN)/python -m pytest -q -n 2
+
+test-full: .venv/dev .venv/full
+	$(BIN)/python -m pytest -q -n 2 -m ""
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks
+
+docs: .venv/dev
+	$(BIN)/python -m tools.game_pages
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One stamp file for each extra that is installed.
+.venv/dev .venv/full .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[$(@F)]"
+	touch $@
