@@ -1,0 +1,63 @@
+"""Memory, and the time of a first use with nothing cached. Each is measured in a new process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import pyramid_envs as pe
+
+_MEMORY = """
+import resource, pyramid_envs as pe
+
+def resident():
+    return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize()
+
+def run(batch, steps):
+    for _ in range(steps // batch.num_envs):
+        step = batch.step(batch.random_actions())
+    return resident()
+
+def started(num_envs):
+    batch = pe.batch_env(pe.{game!r}, num_envs, seed=0)
+    batch.reset()
+    return batch
+
+batch = started(1024)
+warm = run(batch, 10**6)
+print(run(batch, 10**7) - warm)
+for num_envs in (50_000, 200_000):
+    before = resident()
+    print((run(started(num_envs), 3 * num_envs) - before) / num_envs)
+"""
+
+_EVERY_ENV = """
+import gymnasium, pyramid_envs as pe
+env = gymnasium.make("pyramid/{game.name}-v0")
+env.step(env.reset()[1]["action_mask"].argmax())
+envs = gymnasium.make_vec("pyramid/{game.name}-v0", 2)
+envs.step(envs.reset()[1]["action_mask"].argmax(axis=1))
+batch = pe.batch_env("{game.name}", 2)
+batch.reset()
+batch.step(batch.random_actions())
+"""
+
+
+def memory(game: pe.Game) -> list[float]:
+    """Bytes gained over ten million steps, and bytes for each of 50,000 and of 200,000 envs."""
+    output = subprocess.check_output([sys.executable, "-c", _MEMORY.format(game=game)], text=True)
+    return [float(number) for number in output.split()]
+
+
+def cold_seconds(game: pe.Game) -> float:
+    """To make and step the AEC, Gymnasium, vector and batch envs, compiling them all."""
+    with tempfile.TemporaryDirectory() as empty:
+        start = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-c", _EVERY_ENV.format(game=game)],
+            env={**os.environ, "PYRAMID_ENVS_CACHE": empty},
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
+        return time.perf_counter() - start

@@ -1,0 +1,114 @@
+"""Random legal play through each of our interfaces, and through its peer."""
+
+import itertools
+import subprocess
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pettingzoo
+
+import pyramid_envs as pe
+from benchmarks.timing import Work
+
+
+def aec_loop(env: Any) -> Work:
+    """The same loop for our envs and PettingZoo's. Counts the steps that carry an action."""
+    rng = np.random.default_rng(0)
+    env.reset(seed=0)
+
+    def one_game() -> int:
+        steps = 0
+        env.reset()
+        for _ in env.agent_iter():
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                legal = np.flatnonzero(seen["action_mask"])
+                env.step(legal[rng.integers(len(legal))])
+                steps += 1
+        return steps
+
+    return one_game
+
+
+def pettingzoo_connect_four() -> Work:
+    return aec_loop(pettingzoo.make("aec", "classic/connect_four-v3"))
+
+
+def batch_steps(game: pe.Game, num_envs: int, threads: int = 1) -> Work:
+    batch = pe.batch_env(game, num_envs, seed=0, threads=threads)
+    batch.reset()
+
+    def one_step() -> int:
+        return len(batch.step(batch.random_actions()).observation)
+
+    for _ in range(300):  # so that the games are no longer all at their start
+        one_step()
+    return one_step
+
+
+@cache
+def pgx_connect_four(num_envs: int) -> Work:
+    """Choosing and stepping are one jitted call, which is the fastest way to use it stepwise."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make("connect_four")
+
+    @jax.jit
+    def step(state: Any, key: Any) -> Any:
+        key, choice, resets = jax.random.split(key, 3)
+        actions = jax.random.categorical(choice, jax.numpy.log(state.legal_action_mask), axis=1)
+        keys = jax.random.split(resets, num_envs)
+        return jax.vmap(auto_reset(env.step, env.init))(state, actions, keys), key
+
+    key = jax.random.PRNGKey(0)
+    carried = jax.vmap(env.init)(jax.random.split(key, num_envs)), key
+
+    def some_steps() -> int:
+        nonlocal carried
+        for _ in range(10):
+            carried = step(*carried)
+        carried[0].observation.block_until_ready()
+        return 10 * num_envs
+
+    some_steps()
+    return some_steps
+
+
+def playout_moves(game: pe.Game) -> Work:
+    seeds = itertools.count()
+    return lambda: pe.random_playouts(game, games=200, seed=next(seeds)).moves
+
+
+def openspiel_einstein() -> Work:
+    import pyspiel
+
+    game, seeds = pyspiel.load_game("einstein_wurfelt_nicht"), itertools.count()
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
+
+    def one_game() -> int:
+        state = game.new_initial_state()
+        pyspiel.evaluate_bots(state, bots, next(seeds))
+        return state.move_number()
+
+    return one_game
+
+
+def process(code: str) -> Work:
+    def run() -> int:
+        subprocess.run([sys.executable, "-c", code], check=True)
+        return 1
+
+    return run
+
+
+def first_step(game: pe.Game) -> Work:
+    return process(
+        f"import pyramid_envs as pe; env = pe.env(pe.{game!r}); env.reset(); "
+        "env.step(env.last()[0]['action_mask'].argmax())"
+    )
