@@ -14,14 +14,15 @@ import numpy as np
 
 SQUARES = 28
 LOTS = 20
+SIDE = 7  # squares from one corner to the next
 NONE = -1
 
-OG, LIAJ, EERFGNIKRAP, OG_OT_LIAJ = range(0, SQUARES, 7)
+OG, LIAJ, EERFGNIKRAP, OG_OT_LIAJ = range(0, SQUARES, SIDE)
 CORNER_NAMES = {OG: "OG", LIAJ: "LIAJ", EERFGNIKRAP: "EERFGNIKRAP", OG_OT_LIAJ: "OG OT LIAJ"}
 
 # The lot next to each square; NONE at the corners.
 LOT_BESIDE = np.array(
-    [(5 * side + step - 1) % LOTS if step else NONE for side in range(4) for step in range(7)]
+    [(5 * side + step - 1) % LOTS if step else NONE for side in range(4) for step in range(SIDE)]
 )
 
 FACES = range(1, 5)
@@ -29,4 +30,4 @@ ROLLS = [(low, high) for low in FACES for high in FACES if low <= high]
 DICE = np.array(ROLLS)
 THROWS = np.array([ROLLS.index((min(a, b), max(a, b))) for a in FACES for b in FACES])
 HIGHEST_TOTAL = 8
-WAYS_TO_THROW = np.bincount(DICE[THROWS].sum(axis=1))  # by total, out of 16
+TOTALS = range(2, HIGHEST_TOTAL + 1)

@@ -8,9 +8,10 @@ import numpy as np
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import copy_of
 from pyramid_envs.core.position import Array, Position, seat_after
-from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, NONE, THROWS, WAYS_TO_THROW
-from pyramid_envs.games.martianopoly.outlook import lot_ahead, on_offer, rent_due, waste
-from pyramid_envs.games.martianopoly.pieces import copies_of_size, lead, points_of
+from pyramid_envs.games.martianopoly.board import NONE, THROWS
+from pyramid_envs.games.martianopoly.change import waste
+from pyramid_envs.games.martianopoly.outlook import costly_lots, lot_here, rent_ahead, rent_due
+from pyramid_envs.games.martianopoly.pieces import lead, points_of
 from pyramid_envs.games.martianopoly.rules import (
     BUILD,
     COLLECT,
@@ -50,7 +51,7 @@ def control(s: Position, seat: int) -> float:
 @rule
 def rate_landing(s: Position, seat: int) -> float:
     """The square that will be settled once the allowance is."""
-    lot = lot_ahead(s, seat, 0)
+    lot = lot_here(s, seat)
     return 0.0 if lot == NONE else NEST_HERE * s.nest[lot] - RENT_HERE * rent_due(s, seat, lot)
 
 
@@ -66,7 +67,7 @@ def rate_choice(s: Position, choice: int, control_now: float) -> float:
     if s.phase == BUILD:
         return gain
     points = s.nest[choice] if s.phase == COLLECT else points_of(choice)
-    rating = gain / points - WASTE_COST[s.phase] * waste(s, on_offer(s), points)
+    rating = gain / points - WASTE_COST[s.phase] * waste(s, points)
     if s.phase == PAY:
         return rating + BURDEN[points]
     return rating - BURDEN[points] + rate_landing(after, seat)
@@ -87,7 +88,7 @@ def unsettled(s: Position, seat: int) -> float:
         return -flow / (s.seats_in - 1) if s.phase == ROB else -flow * (seat == s.partner)
     if s.phase == BUILD:
         return THREE_DISCOUNT - 3
-    lot = lot_ahead(s, seat, 0)
+    lot = lot_here(s, seat)
     if before_landing(s) and lot != NONE:
         flow += s.nest[lot] - rent_due(s, seat, lot)
     return flow
@@ -96,17 +97,15 @@ def unsettled(s: Position, seat: int) -> float:
 @rule
 def expected_rent(s: Position, seat: int) -> float:
     """What the seat's next roll will cost in rent, on average."""
-    rent = 0
-    for total in range(2, HIGHEST_TOTAL + 1):
-        lot = lot_ahead(s, seat, total)
-        if lot != NONE:
-            rent += WAYS_TO_THROW[total] * rent_due(s, seat, lot)
-    return rent / len(THROWS)
+    costly = 0
+    for colour in range(s.colours):
+        costly |= costly_lots(s, seat, colour)
+    return rent_ahead(s, s.square[seat], costly) / len(THROWS)
 
 
 @rule
 def standing(s: Position, seat: int) -> float:
     """The seat's prospects in points, weighted by a fit to the winners of the bot's own games."""
-    points = s.wealth[seat] + unsettled(s, seat) - THREE_DISCOUNT * copies_of_size(s, seat, 3)
+    points = s.wealth[seat] + unsettled(s, seat) - THREE_DISCOUNT * s.sizes[seat, 2]
     progress = 0.25 * s.square[seat] - 1.2 * s.misses[seat]
     return 0.115 * (points + progress + 0.2 * control(s, seat) - 1.4 * expected_rent(s, seat))

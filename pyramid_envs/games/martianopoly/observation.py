@@ -2,49 +2,54 @@
 
 import numpy as np
 
+from pyramid_envs.core.bits import pop
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, scratch
+from pyramid_envs.core.machine import copy_of, count_of
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
-from pyramid_envs.games.martianopoly.board import (
-    HIGHEST_TOTAL,
-    LOTS,
-    NONE,
-    SQUARES,
-    WAYS_TO_THROW,
+from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, LOTS, NONE, SQUARES, TOTALS
+from pyramid_envs.games.martianopoly.change import MOST_WASTE, waste
+from pyramid_envs.games.martianopoly.outlook import (
+    HITS,
+    WAYS,
+    costly_lots,
+    lot_here,
+    rent_ahead,
+    rent_due,
+    window,
 )
-from pyramid_envs.games.martianopoly.outlook import MOST_WASTE, lot_ahead, on_offer, rent_due, waste
-from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, lead, owner
+from pyramid_envs.games.martianopoly.pieces import CENTRE, lead, piece_of
 from pyramid_envs.games.martianopoly.rules import (
     COLLECT,
-    PAY,
     ROLL,
     SET_UP,
-    TAKE,
     before_landing,
     mover,
     rolled_doubles,
 )
 
-PHASE, TURN, AMOUNT, PARTNER, DOUBLES, WASTE = range(6)
-STATUS, SQUARE, HAND, WEALTH = range(6, 10)
-POINTS, LEAD, OWNER, RENTS, WANTED = range(10, 15)
-LOT_COLOUR, LOT_HEIGHT, LOT_LEAD, LOT_RENTS, LOT_CHANCE = range(15, 20)
-AHEAD, RISK, HERE = range(20, 23)
+PHASE, TURN, AMOUNT, PARTNER, DOUBLES, WASTE, HERE = range(7)
+STATUS, SQUARE, HAND, WEALTH, AHEAD, RISK = range(7, 13)
+POINTS, OWNER, LEAD, RENTS, WANTED, EXPOSURE = range(13, 19)
+LOT_COLOUR, LOT_HEIGHT, LOT_LEAD, LOT_RENTS = range(19, 23)
 
-PHASES = SET_UP + 1
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
-RICH = 40  # and sums of points here
-TOTALS = HIGHEST_TOTAL - 1  # that two dice can throw
+RICH = 40  # and wealth here
+REACH = len(TOTALS)
+MOST_WAYS = int(WAYS.max())
+
+# A set of lots is written as a row of 0s and 1s by copying a line of this table for each half.
+HALF = LOTS // 2
+SPREAD = (np.arange(2**HALF)[:, None] >> np.arange(HALF) & 1).astype(np.int8)
 
 
 def features(options: Options) -> list[Feature]:
     n, colours = options["num_players"], len(options["nests"])
     copies = np.maximum(options["nests"], 1)
-    points = np.minimum(6 * copies, RICH)
+    points = np.maximum(6 * np.array(options["nests"]), 1)
     return [
-        Feature("phase", (PHASES,), 1, "Collect, rob, take, build, pay, roll or set-up."),
+        Feature("phase", (SET_UP + 1,), 1, "Collect, rob, take, build, pay, roll or set-up."),
         Feature("turn", (n,), 1, "Whose turn it is."),
         Feature("amount", (HIGHEST_TOTAL,), 1, "The allowance or debt left, from 1 to 8."),
         Feature("partner", (n + 1,), 1, "Who is being robbed or paid; the centre comes last."),
@@ -53,7 +58,14 @@ def features(options: Options) -> list[Feature]:
             "waste",
             (3,),
             MOST_WASTE,
-            "Points overpaid or lost at best, if a 1, a 2 or a 3 is moved next.",
+            "Points overpaid or lost at best if a 1, a 2 or a 3 is chosen next.",
+        ),
+        Feature(
+            "here",
+            (LOTS + colours + 1,),
+            [1] * LOTS + [3] * colours + [6],
+            "During an allowance, what awaits the mover: the lot next to its token, "
+            "the height of the tree there (by colour), and the rent due.",
         ),
         Feature("status", (n, 3), 1, "Whether a seat is out, misses a turn, misses a second."),
         Feature("square", (n, SQUARES), 1, "Where each token stands."),
@@ -61,87 +73,69 @@ def features(options: Options) -> list[Feature]:
             "hand",
             (n + 1, colours, 3),
             copies[:, None],
-            "Pieces by seat, colour and points; the centre comes last.",
+            "Pieces by seat, colour and size; the centre comes last.",
         ),
         Feature("wealth", (n + 1,), RICH, f"Points in each hand and the centre, up to {RICH}."),
-        Feature("points", (n, colours), points, f"Points by seat and colour, up to {RICH}."),
+        Feature(
+            "ahead",
+            (n, 3, REACH),
+            1,
+            "For each seat, the totals from 2 to 8 that lead to a nest, to a rent of 3, "
+            "and to a higher rent.",
+        ),
+        Feature("risk", (n,), 6 * MOST_WAYS, "The rent due, summed over each seat's 16 throws."),
+        Feature("points", (n, colours), points, "Points in hand, by seat and colour."),
+        Feature("owner", (n, colours), 1, "The colours whose rent each seat is paid."),
         Feature(
             "lead",
             (colours, LEADS),
             1,
             f"My lead over my best rival in each colour, from -{CLEAR_LEAD} to {CLEAR_LEAD}.",
         ),
-        Feature("owner", (n + 1, colours), 1, "Who is paid each colour's rent; the centre last."),
-        Feature("rents", (colours,), points, f"The rent of all a colour's trees, up to {RICH}."),
+        Feature("rents", (colours,), points, "The rent of all the trees of each colour."),
         Feature("wanted", (colours, 2), copies[:, None], "Trees that need a 1, or a 2, next."),
+        Feature(
+            "exposure",
+            (n, colours),
+            MOST_WAYS,
+            "Throws, of 16, that take a seat to a tree of each colour.",
+        ),
         Feature("lot_colour", (colours, LOTS), 1, "The colour of the nest or tree on each lot."),
         Feature("lot_height", (2, 3, LOTS), 1, "Nests, then trees, of 1, 2 and 3 pieces."),
         Feature(
             "lot_lead",
             (LOTS,),
             LEADS,
-            f"For a nest, my lead in its colour plus {CLEAR_LEAD + 1}; 0 without a nest.",
-        ),
-        Feature("lot_rents", (LOTS,), points.max(), "For a nest, the `rents` of its colour."),
-        Feature(
-            "lot_chance",
-            (n, LOTS),
-            WAYS_TO_THROW[4:6].sum(),
-            "Throws, out of 16, that take each seat next to each lot.",
+            f"While collecting, my lead in each nest's colour, plus {CLEAR_LEAD + 1}.",
         ),
         Feature(
-            "ahead",
-            (n, 3, TOTALS),
-            np.array([[3], [1], [6]]),
-            "For each seat and each total from 2 to 8: the points that a nest would give, "
-            "whether the lot is empty, and the rent due.",
-        ),
-        Feature(
-            "risk",
-            (n, 2 + colours),
-            [96] + [16] * (1 + colours),
-            "Over each seat's 16 throws: the rent due in all, those that would put it out, "
-            "and those that lead to a tree of each colour.",
-        ),
-        Feature(
-            "here",
-            (LOTS + colours + 1,),
-            [1] * LOTS + [3] * colours + [6],
-            "While an allowance is settled, the mover's square: its lot, "
-            "the height of the tree there by colour, and the rent due.",
+            "lot_rents", (LOTS,), points.max(), "While collecting, `rents` of each nest's colour."
         ),
     ]
-
-
-@rule
-def as_seen(s: Position, me: int, holder: int) -> int:
-    return s.num_players if holder == CENTRE else steps_to(s, me, holder)
 
 
 @rule
 def observe(position: Position, me: int, view: Array) -> None:
     s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
     observe_turn(s, me, view)
-    for other in range(s.num_players):
-        observe_seat(s, seat_after(s, me, other), other, view)
-    observe_hand(s, CENTRE, np.int64(s.num_players), view)
+    observe_seats(s, me, view)
     observe_board(s, me, view)
+    if s.phase == COLLECT:
+        observe_nests(s, me, view)
 
 
 @rule
 def observe_turn(s: Position, me: int, view: Array) -> None:
     mark(s, view, PHASE, s.phase, 1)
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
-    mark(s, view, DOUBLES, 0, s.phase < ROLL and rolled_doubles(s))
-    if s.amount:
-        mark(s, view, AMOUNT, s.amount - 1, 1)
-    if s.partner != NONE:
-        mark(s, view, PARTNER, as_seen(s, me, s.partner), 1)
-    if s.phase in (COLLECT, TAKE, PAY):
-        offered = on_offer(s)
-        for points in range(1, 4):
-            mark(s, view, WASTE, points - 1, waste(s, offered, points))
-    lot = lot_ahead(s, mover(s), 0)
+    mark(s, view, DOUBLES, 0, (s.phase < ROLL) & rolled_doubles(s))
+    if s.amount == 0:
+        return
+    mark(s, view, AMOUNT, s.amount - 1, 1)
+    mark(s, view, PARTNER, s.num_players, s.partner == CENTRE)
+    for size in range(3):
+        mark(s, view, WASTE, size, waste(s, size + 1))
+    lot = lot_here(s, mover(s))
     if before_landing(s) and lot != NONE:
         mark(s, view, HERE, lot, 1)
         if s.tree[lot]:
@@ -150,69 +144,85 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
 
 
 @rule
-def observe_hand(s: Position, holder: int, row: int, view: Array) -> None:
-    for piece in range(3 * s.colours):
-        mark(s, view, HAND, row * 3 * s.colours + piece, s.hand[holder, piece])
-    mark(s, view, WEALTH, row, min(s.wealth[holder], RICH))
+def observe_seats(s: Position, me: int, view: Array) -> None:
+    for row in range(s.num_players):
+        seat = seat_after(s, me, row)
+        if is_in(s, seat):
+            observe_seat(s, seat, row, view)
+        else:
+            mark(s, view, STATUS, 3 * row, 1)
+    mark(s, view, WEALTH, s.num_players, min(s.wealth[CENTRE], RICH))
+    pieces = s.held[CENTRE]
+    while pieces:
+        piece, pieces = pop(pieces)
+        mark(s, view, HAND, 3 * s.num_players * s.colours + piece, s.hand[CENTRE, piece])
 
 
 @rule
 def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
-    if not is_in(s, seat):
-        mark(s, view, STATUS, 3 * row, 1)
-        return
+    square = s.square[seat]
+    mark(s, view, PARTNER, row, seat == s.partner)
     mark(s, view, STATUS, 3 * row + 1, s.misses[seat] > 0)
     mark(s, view, STATUS, 3 * row + 2, s.misses[seat] > 1)
-    mark(s, view, SQUARE, row * SQUARES + s.square[seat], 1)
-    observe_hand(s, seat, row, view)
+    mark(s, view, SQUARE, row * SQUARES + square, 1)
+    mark(s, view, WEALTH, row, min(s.wealth[seat], RICH))
+    costly, trees = 0, s.trees[1] | s.trees[2] | s.trees[3]
     for colour in range(s.colours):
-        mark(s, view, POINTS, row * s.colours + colour, min(s.points[seat, colour], RICH))
-    observe_next_roll(s, seat, row, view)
-
-
-@rule
-def tally(s: Position, view: Array, feature: int, index: int, value: int) -> None:
-    view[np.uint64(s.offsets[feature] + index)] += value
-
-
-@rule
-def observe_next_roll(s: Position, seat: int, row: int, view: Array) -> None:
-    risk = row * (2 + s.colours)
-    for total in range(2, HIGHEST_TOTAL + 1):
-        lot = lot_ahead(s, seat, total)
-        if lot == NONE:
-            continue
-        ways, rent, ahead = (
-            WAYS_TO_THROW[total],
-            rent_due(s, seat, lot),
-            row * 3 * TOTALS + total - 2,
-        )
-        tally(s, view, LOT_CHANCE, row * LOTS + lot, ways)
-        mark(s, view, AHEAD, ahead, s.nest[lot])
-        mark(s, view, AHEAD, ahead + TOTALS, s.colour[lot] == NONE)
-        mark(s, view, AHEAD, ahead + 2 * TOTALS, rent)
-        tally(s, view, RISK, risk, ways * rent)
-        tally(s, view, RISK, risk + 1, ways * (rent > s.wealth[seat]))
-        tally(s, view, RISK, risk + 2 + s.colour[lot], ways * (s.tree[lot] > 0))
+        entry = row * s.colours + colour
+        for size in range(3):
+            mark(s, view, HAND, 3 * entry + size, s.hand[seat, piece_of(colour, size + 1)])
+        mark(s, view, POINTS, entry, s.points[seat, colour])
+        mark(s, view, OWNER, entry, lead(s, seat, colour) > 0)
+        mark(s, view, EXPOSURE, entry, WAYS[window(square, trees & s.lots[colour])])
+        costly |= costly_lots(s, seat, colour)
+    mark(s, view, RISK, row, rent_ahead(s, square, costly))
+    mark_totals(s, view, 3 * row, window(square, all_nests(s)))
+    mark_totals(s, view, 3 * row + 1, window(square, costly & s.trees[1]))
+    mark_totals(s, view, 3 * row + 2, window(square, costly & ~s.trees[1]))
 
 
 @rule
 def observe_board(s: Position, me: int, view: Array) -> None:
-    leads = scratch(np.int64, MOST_COLOURS)
     for colour in range(s.colours):
-        leads[colour] = CLEAR_LEAD + max(-CLEAR_LEAD, min(lead(s, me, colour), CLEAR_LEAD))
-        mark(s, view, LEAD, colour * LEADS + leads[colour], 1)
-        mark(s, view, OWNER, as_seen(s, me, owner(s, colour)) * s.colours + colour, 1)
-        mark(s, view, RENTS, colour, min(s.rents[colour], RICH))
-    for lot in range(LOTS):
-        colour = s.colour[lot]
-        if s.nest[lot]:
-            mark(s, view, LOT_COLOUR, colour * LOTS + lot, 1)
-            mark(s, view, LOT_HEIGHT, (s.nest[lot] - 1) * LOTS + lot, 1)
-            mark(s, view, LOT_LEAD, lot, leads[colour] + 1)
-            mark(s, view, LOT_RENTS, lot, min(s.rents[colour], RICH))
-        elif s.tree[lot]:
-            mark(s, view, LOT_COLOUR, colour * LOTS + lot, 1)
-            mark(s, view, LOT_HEIGHT, (s.tree[lot] + 2) * LOTS + lot, 1)
-            if s.tree[lot] < 3:
-                tally(s, view, WANTED, 2 * colour + 2 - s.tree[lot], 1)
+        mark(s, view, LEAD, colour * LEADS + lead_class(s, me, colour), 1)
+        mark(s, view, RENTS, colour, s.rents[colour])
+        mark(s, view, WANTED, 2 * colour, count_of(s.lots[colour] & s.trees[2]))
+        mark(s, view, WANTED, 2 * colour + 1, count_of(s.lots[colour] & s.trees[1]))
+        mark_lots(s, view, LOT_COLOUR, colour, s.lots[colour])
+    for height in range(1, 4):
+        mark_lots(s, view, LOT_HEIGHT, height - 1, s.nests[height])
+        mark_lots(s, view, LOT_HEIGHT, height + 2, s.trees[height])
+
+
+@rule
+def observe_nests(s: Position, me: int, view: Array) -> None:
+    lots = all_nests(s)
+    while lots:
+        lot, lots = pop(lots)
+        colour = np.int64(s.colour[lot])
+        mark(s, view, LOT_LEAD, lot, lead_class(s, me, colour) + 1)
+        mark(s, view, LOT_RENTS, lot, s.rents[colour])
+
+
+@rule
+def all_nests(s: Position) -> int:
+    return s.nests[1] | s.nests[2] | s.nests[3]
+
+
+@rule
+def lead_class(s: Position, me: int, colour: int) -> int:
+    return CLEAR_LEAD + max(-CLEAR_LEAD, min(lead(s, me, colour), CLEAR_LEAD))
+
+
+@rule
+def mark_totals(s: Position, view: Array, row: int, seen: int) -> None:
+    for total in range(REACH):
+        mark(s, view, AHEAD, row * REACH + total, HITS[seen, total])
+
+
+@rule
+def mark_lots(s: Position, view: Array, feature: int, row: int, lots: int) -> None:
+    for half in range(2):
+        pattern = (lots >> half * HALF) & (len(SPREAD) - 1)
+        for lot in range(HALF):
+            mark(s, view, feature, row * LOTS + half * HALF + lot, SPREAD[pattern, lot])

@@ -1,74 +1,77 @@
-"""What a player sees at a glance: what a square would cost, and whether a sum can come out even."""
+"""What a player sees at a glance: which lots would cost rent, and which throws lead there."""
 
 import numpy as np
 
 from pyramid_envs.core.bits import has
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
-from pyramid_envs.core.position import Array, Position
-from pyramid_envs.games.martianopoly.board import LOT_BESIDE, SQUARES
-from pyramid_envs.games.martianopoly.pieces import RENT, can_add_to_tree, copies_of_size, lead
-from pyramid_envs.games.martianopoly.rules import COLLECT, PAY
+from pyramid_envs.core.position import Position
+from pyramid_envs.games.martianopoly.board import (
+    DICE,
+    LOT_BESIDE,
+    LOTS,
+    NONE,
+    SIDE,
+    SQUARES,
+    THROWS,
+    TOTALS,
+)
+from pyramid_envs.games.martianopoly.pieces import RENT, lead, piece_of
 
-MOST_WASTE = 2
-ENOUGH = ONES, TWOS, THREES = 8, 4, 2  # more pieces or nests than these make no new total up to 8
-
-
-def _totals_table(yields: list[list[int]]) -> Array:
-    """[1s, 2s, 3s]: the set of totals that they can make, given what each one can yield."""
-    table = np.zeros([enough + 1 for enough in ENOUGH], np.int64)
-    for counts in np.ndindex(table.shape):
-        totals = 1
-        for size, count in enumerate(counts):
-            for _ in range(count):
-                before = totals
-                for amount in yields[size]:
-                    totals |= before << amount
-        table[counts] = totals
-    return table
-
-
-FROM_PIECES = _totals_table([[1], [2], [3]])
-FROM_NESTS = _totals_table([[1], [2, 3], [3, 5, 6]])
-
-
-@rule
-def on_offer(s: Position) -> tuple[int, int, int]:
-    """The 1s, 2s and 3s on top of the nests, or in the hand that must pay or is being robbed."""
-    if s.phase == COLLECT:
-        return count_of(s.nests[1]), count_of(s.nests[2]), count_of(s.nests[3])
-    giver = s.turn if s.phase == PAY else s.partner
-    return copies_of_size(s, giver, 1), copies_of_size(s, giver, 2), copies_of_size(s, giver, 3)
+# A roll leads to one of at most six lots in a row. The part of a set of lots that lies among them
+# is a *window*, few enough in kind to look up: HITS[window] tells which totals lead into the set,
+# and WAYS[window] how many throws do. The board's four sides share their windows.
+_IN_REACH = 6
+_PATTERNS = 2**_IN_REACH
+_REACHED = LOT_BESIDE[np.add.outer(np.arange(SQUARES), TOTALS) % SQUARES]  # [square, total]
+FIRST_IN_REACH = np.where(_REACHED[:, 0] == NONE, _REACHED[:, 1], _REACHED[:, 0])
+FIRST_WINDOW = (np.arange(SQUARES) % SIDE * _PATTERNS).astype(np.uint16)
+HITS = np.array(
+    [
+        [lot != NONE and pattern >> (lot - first) & 1 for lot in reached]
+        for reached, first in zip(_REACHED[:SIDE].tolist(), FIRST_IN_REACH.tolist(), strict=False)
+        for pattern in range(_PATTERNS)
+    ],
+    np.int8,
+)
+WAYS = (HITS @ np.bincount(DICE[THROWS].sum(axis=1))[TOTALS]).astype(np.int8)
 
 
 @rule
-def waste(s: Position, offered: tuple[int, int, int], points: int) -> int:
-    """The least overpayment or lost allowance after a piece of this size, if one is legal."""
-    if offered[points - 1] == 0 or (points > s.amount and s.phase != PAY):
-        return 0
-    uncovered = points - 1 if s.phase == COLLECT else 0
-    ones = min(offered[0] - (points == 1) + (uncovered == 1), ONES)
-    twos = min(offered[1] - (points == 2) + (uncovered == 2), TWOS)
-    threes = min(offered[2] - (points == 3), THREES)
-    totals = (
-        FROM_NESTS[ones, twos, threes] if s.phase == COLLECT else FROM_PIECES[ones, twos, threes]
+def window(square: int, lots: int) -> int:
+    twice_round = lots << LOTS | lots
+    pattern = (twice_round >> FIRST_IN_REACH[square]) & (_PATTERNS - 1)
+    return FIRST_WINDOW[square] | pattern
+
+
+@rule
+def lot_here(s: Position, seat: int) -> int:
+    """The lot next to a seat's token, or NONE."""
+    return LOT_BESIDE[s.square[seat]]
+
+
+@rule
+def costly_lots(s: Position, seat: int, colour: int) -> int:
+    """The set of a colour's trees next to which the seat would owe rent."""
+    lacks_2, lacks_1 = (
+        s.hand[seat, piece_of(colour, 2)] == 0,
+        s.hand[seat, piece_of(colour, 1)] == 0,
     )
-    for wasted in range(MOST_WASTE):
-        total = s.amount - points + (wasted if s.phase == PAY else -wasted)
-        if total >= 0 and has(totals, total):
-            return wasted
-    return MOST_WASTE
-
-
-@rule
-def lot_ahead(s: Position, seat: int, steps: int) -> int:
-    """The lot next to the square that many steps ahead of a token, or NONE."""
-    return LOT_BESIDE[(s.square[seat] + steps) % SQUARES]
+    cannot_add = s.trees[1] * lacks_2 | s.trees[2] * lacks_1 | s.trees[3]
+    return (s.lots[colour] & cannot_add) * (lead(s, seat, colour) <= 0)
 
 
 @rule
 def rent_due(s: Position, seat: int, lot: int) -> int:
     """What the seat would owe next to a lot."""
-    if not s.tree[lot] or can_add_to_tree(s, seat, lot) or lead(s, seat, s.colour[lot]) > 0:
-        return 0
-    return RENT[s.tree[lot]]
+    if s.tree[lot] and has(costly_lots(s, seat, np.int64(s.colour[lot])), lot):
+        return RENT[s.tree[lot]]
+    return 0
+
+
+@rule
+def rent_ahead(s: Position, square: int, costly: int) -> int:
+    """The rent that a set of lots would cost, summed over the 16 throws from a square."""
+    rent = 0
+    for height in range(1, 4):
+        rent += RENT[height] * WAYS[window(square, costly & s.trees[height])]
+    return rent

@@ -44,16 +44,9 @@ def add(s: Position, holder: int, piece: int, copies: int) -> None:
     """Change how many of a piece a holder has; `copies` may be negative."""
     s.hand[holder, piece] += copies
     s.points[holder, colour_of(piece)] += copies * points_of(piece)
+    s.sizes[holder, points_of(piece) - 1] += copies
     s.wealth[holder] += copies * points_of(piece)
     s.held[holder] = s.held[holder] & ~only(piece) | only(piece) * (s.hand[holder, piece] > 0)
-
-
-@rule
-def copies_of_size(s: Position, holder: int, points: int) -> int:
-    copies = 0
-    for colour in range(s.colours):
-        copies += s.hand[holder, piece_of(colour, points)]
-    return copies
 
 
 @rule
@@ -75,6 +68,7 @@ def set_nest(s: Position, lot: int, colour: int, top: int) -> None:
     """Make a lot hold a nest whose top piece is worth `top`, or with 0 make it empty."""
     s.nests[s.nest[lot]] &= ~only(lot)
     s.nests[top] |= only(lot)
+    s.lots[colour] = s.lots[colour] & ~only(lot) | only(lot) * (top > 0)
     s.nest[lot] = top
     s.colour[lot] = colour if top else NONE
 
@@ -90,8 +84,10 @@ def add_to_tree(s: Position, seat: int, lot: int, colour: int) -> None:
     """Place a tree's next piece from a hand: its 3, then its 2, then its 1."""
     height = s.tree[lot]
     add(s, seat, piece_of(colour, 3 - height), -1)
-    s.colour[lot] = colour
-    s.tree[lot] = height + 1
+    s.trees[height] &= ~only(lot)
+    s.trees[height + 1] |= only(lot)
+    s.lots[colour] |= only(lot)
+    s.tree[lot], s.colour[lot] = height + 1, colour
     s.rents[colour] += 3 - height
 
 
@@ -103,11 +99,9 @@ def can_add_to_tree(s: Position, seat: int, lot: int) -> bool:
 
 @rule
 def best_rival_points(s: Position, seat: int, colour: int) -> int:
-    """The most points of a colour in another seat's hand. Seats that are out hold nothing."""
-    best = 0
-    for other in range(CENTRE):
-        best = max(best, s.points[other, colour] * (other != seat))
-    return best
+    """The most points of a colour in another seat's hand. Empty seats hold nothing."""
+    a, b, c = seat ^ 1, seat ^ 2, seat ^ 3  # the other three of the four seats
+    return max(s.points[a, colour], s.points[b, colour], s.points[c, colour])
 
 
 @rule

@@ -56,8 +56,11 @@ MOST_MOVES = PIECES
 POSITION = position_type(
     ("held", np.int32, HOLDERS),  # for each holder, the set of pieces that it has
     ("nests", np.int32, 4),  # for 1 to 3, the set of lots whose nest has that top piece
+    ("trees", np.int32, 4),  # for 1 to 3, the set of lots whose tree is that high
+    ("lots", np.int32, MOST_COLOURS),  # the set of lots with a nest or tree of each colour
     ("hand", np.int8, (HOLDERS, PIECES)),  # copies of each piece
     ("points", np.int8, (HOLDERS, MOST_COLOURS)),
+    ("sizes", np.int8, (HOLDERS, 3)),  # 1s, 2s and 3s of all colours
     ("wealth", np.int8, HOLDERS),  # points of all colours
     ("colour", np.int8, LOTS),  # of the nest or tree on each lot, or NONE
     ("nest", np.int8, LOTS),  # the points of its top piece, which is also its height; or 0

@@ -1,0 +1,173 @@
+"""Martianopoly as a picture."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from pyramid_envs.core.position import Position, is_in
+from pyramid_envs.games.martianopoly import rules
+from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
+from pyramid_envs.games.martianopoly.pieces import (
+    CENTRE,
+    COLOUR_LETTERS,
+    PIECES,
+    RENT,
+    colour_of,
+    owner,
+    points_of,
+)
+from pyramid_envs.render import table
+from pyramid_envs.render.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
+from pyramid_envs.render.pieces import (
+    Sprite,
+    lettered_pyramid,
+    pip_die,
+    pyramid,
+    seat_marker,
+    stack,
+)
+from pyramid_envs.render.scene import Scene
+from pyramid_envs.render.shapes import Box, arrowhead, bearing, polar, rect, text
+from pyramid_envs.render.tray import tray
+
+WIDTH = 8
+MARS = "#b5573a"
+DUST = "#f3cfae"
+GRID = table.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
+CORNER_LINES = {"EERFGNIKRAP": ["EERF", "GNIKRAP"], "OG OT LIAJ": ["OG OT", "LIAJ"]}
+
+
+def _ring(depth: int) -> list[Box]:
+    """The cells that far from the board's edge, clockwise from the top left."""
+    cell, boxes = depth * (WIDTH + 1), []
+    for step in (1, WIDTH, -1, -WIDTH):
+        for _ in range(WIDTH - 1 - 2 * depth):
+            boxes.append(GRID[cell])
+            cell += step
+    return boxes
+
+
+TRACK, LOT_BOXES = _ring(0), _ring(1)
+MIDDLE = table.BOARD.inset(_ring(2)[0].x - table.BOARD.x + 6)
+
+
+def draw(scene: Scene) -> Iterator[str]:
+    s = scene.position
+    dice = [pip_die(pips) for pips in s.roll.tolist() if pips]
+    yield from table.banner(scene, _prompt(s), dice, setting_up=s.phase == rules.SET_UP)
+    yield table.board(surface=MARS)
+    reached = s.square[scene.last.seat] if scene.last and dice else NONE
+    for square, box in enumerate(TRACK):
+        yield _square(square, square == reached)
+        tokens = [seat_marker(seat) for seat in _seats_on(s, square)]
+        yield tray(box.trim(28 if square in CORNER_NAMES else 18, 4, 2, 4), tokens, 1.3)
+    for lot, box in enumerate(LOT_BOXES):
+        yield rect(box, GLOW if _has_changed(scene, lot) else DUST, 6)
+        yield from _lot(s, lot, box)
+    yield _pointers()
+    yield from _middle(s)
+    for seat, box in enumerate(table.seat_boxes(s)):
+        misses = ("", "misses a turn; ", "misses two turns; ")[s.misses[seat]]
+        yield table.seat_card(s, seat, box, f"{misses}points: {s.wealth[seat]}")
+        yield tray(table.inside(box), _hand(s, seat))
+
+
+def _prompt(s: Position) -> str:
+    partner = "the centre" if s.partner == CENTRE else f"p{s.partner}"
+    return {
+        rules.SET_UP: "The nests are laid at random",
+        rules.ROLL: "Two four-sided dice",
+        rules.COLLECT: f"Collect from the nests: {s.amount} left",
+        rules.ROB: f"Choose whom to rob of up to {s.amount}",
+        rules.TAKE: f"Take from {partner}: {s.amount} left",
+        rules.BUILD: f"Build on lot {LOT_BESIDE[s.square[s.turn]]}",
+        rules.PAY: f"Pay rent to {partner}: {s.amount} left",
+    }[s.phase]
+
+
+def _seats_on(s: Position, square: int) -> list[int]:
+    on_board = (seat for seat in range(s.num_players) if is_in(s, seat) or seat == s.winner)
+    return [seat for seat in on_board if s.square[seat] == square]
+
+
+@cache
+def _square(square: int, just_reached: bool) -> str:
+    box, name = TRACK[square], CORNER_NAMES.get(square)
+    svg = rect(box, GLOW if just_reached else SAND if name else PAPER, 6)
+    if name is None:
+        return svg + text((box.centre[0], box.y + 11), f"sq {square}", 11, FADED)
+    lines = CORNER_LINES.get(name, [name])
+    for index, words in enumerate(lines):
+        y, size = (box.y + 16, 19) if len(lines) == 1 else (box.y + 9 + 13 * index, 13)
+        svg += text((box.centre[0], y), words, size, MARS)
+    return svg
+
+
+@cache
+def _pointers() -> str:
+    """A notch from each square to the lot beside it."""
+    notches = []
+    for square in range(SQUARES):
+        if (lot := LOT_BESIDE[square]) != NONE:
+            start = TRACK[square].centre
+            angle = bearing(start, LOT_BOXES[lot].centre)
+            notches.append(
+                arrowhead(polar(start, TRACK[square].width / 2 + 7, angle), angle, 10, PAPER)
+            )
+    return "".join(notches)
+
+
+def _has_changed(scene: Scene, lot: int) -> bool:
+    if scene.last is None:
+        return False
+    before, s = scene.last.before._position, scene.position
+    return (before.nest[lot], before.tree[lot]) != (s.nest[lot], s.tree[lot])
+
+
+def _lot(s: Position, lot: int, box: Box) -> Iterator[str]:
+    """Its number, and its nest or tree. A tree shows its rent, and who gets it."""
+    yield text((box.x + 4, box.y + 11), str(lot), 14, INK, "start")
+    base, letter = (box.centre[0], box.bottom - 5), COLOUR_LETTERS[s.colour[lot]]
+    if s.nest[lot]:
+        yield _nest(letter, int(s.nest[lot])).at(base, 0.88)
+    elif height := int(s.tree[lot]):
+        yield stack([lettered_pyramid(3 - level, letter) for level in range(height)]).at(base, 0.72)
+        yield text((box.right - 3, box.y + 32), f"${RENT[height]}", 12, MARS, "end")
+        if (landlord := owner(s, s.colour[lot])) != CENTRE:
+            yield seat_marker(landlord).around((box.right - 12, box.y + 12), 0.68)
+
+
+@cache
+def _nest(letter: str, top: int) -> Sprite:
+    """The larger pyramids are seen through, to the smaller ones that they cover."""
+    shells = [pyramid(pips, mix(PYRAMIDS[letter], WHITE, 0.28 * (pips - 1))) for pips in (3, 2)]
+    layers = [*shells[3 - top :], lettered_pyramid(1, letter)]
+    return layers[0]._replace(svg="".join(layer.svg for layer in layers))
+
+
+def _hand(s: Position, holder: int) -> list[Sprite]:
+    copies = s.hand[holder].tolist()
+    return [
+        lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)])
+        for piece in range(PIECES)
+        for _ in range(copies[piece])
+    ]
+
+
+def _middle(s: Position) -> Iterator[str]:
+    """The centre's pieces, and who owns the trees of each colour."""
+    x = MIDDLE.centre[0]
+    yield rect(MIDDLE, PAPER, 12)
+    yield text((x, MIDDLE.y + 20), f"The centre, points: {s.wealth[CENTRE]}", 15)
+    yield tray(MIDDLE.trim(36, 8, 96, 8), _hand(s, CENTRE))
+    if s.laid < LOTS:
+        return
+    key = MIDDLE.trim(top=MIDDLE.height - 90).inset(4)
+    yield rect(key, SAND, 9)
+    yield table.caption((x, key.y + 13), "rent goes to")
+    for colour, box in enumerate(key.trim(top=22).grid(int(s.colours), 1)):
+        landlord, below = owner(s, colour), (box.centre[0], box.bottom - 14)
+        yield lettered_pyramid(1, COLOUR_LETTERS[colour]).at((below[0], box.y + 32), 0.8)
+        if landlord == CENTRE:
+            yield text(below, "centre", 13 if s.colours < 6 else 10, FADED)
+        else:
+            yield seat_marker(landlord).around(below, 0.74)
