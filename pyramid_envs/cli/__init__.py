@@ -6,6 +6,7 @@ import typer
 
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.cli.games import list_command
+from pyramid_envs.cli.train import train_command
 from pyramid_envs.core.errors import MissingExtraError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("list")(list_command)
+app.command("train")(train_command)
 app.callback()(lambda: None)
 
 

@@ -1,0 +1,66 @@
+"""Learning to copy a bot, on positions that the learner more and more reaches by itself."""
+
+import numpy as np
+import torch
+from stable_baselines3.common.utils import update_learning_rate
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from pyramid_envs.bots.base import BuiltInBot
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.core.position import Array
+from pyramid_training.config import Imitation
+from pyramid_training.ppo import LeanPPO, Samples
+from pyramid_training.vec_env import Endings
+
+
+class Teacher:
+    """Labels every decision of a rollout. The critic learns the returns that follow."""
+
+    def __init__(self, model: LeanPPO, settings: Imitation) -> None:
+        bot = make_bot(settings.bot, model.games.game)
+        assert isinstance(bot, BuiltInBot)
+        self._model, self._settings, self._bot = model, settings, bot
+        self._remaining = 1.0
+
+    def set_progress(self, remaining: float) -> None:
+        self._remaining = remaining
+
+    def collect(self) -> Endings:
+        """Fill the model's rollout buffer, with the teacher's choices as its actions."""
+        tables, rng = self._model.games.batch.tables, self._model.rng
+        share = self._settings.teacher_share(self._remaining)
+        labels = []
+
+        def steer(actions: Array) -> Array:
+            labels.append(self._bot._choose(tables.positions, tables.rows, tables.whims))
+            return np.where(rng.random(len(actions)) < share, labels[-1], actions)
+
+        endings = self._model.collect(steer)
+        self._model.rollout_buffer.actions[:, :, 0] = labels
+        return endings
+
+    def train(self) -> None:
+        model, settings = self._model, self._settings
+        learning_rate = settings.learning_rate(self._remaining)
+        update_learning_rate(model.policy.optimizer, learning_rate)
+        measured = []
+        for samples in model.minibatches(settings.batch_size, settings.n_epochs):
+            measures = self._losses(samples)
+            measured.append({name: value.item() for name, value in measures.items()})
+            model.descend(measures["policy_loss"] + model.vf_coef * measures["value_loss"])
+        model.record("imitation", measured)
+        model.logger.record("train/learning_rate", learning_rate)
+
+    def _losses(self, samples: Samples) -> dict[str, Tensor]:
+        policy, smoothing = self._model.policy, self._settings.smoothing
+        features = policy.features_extractor(samples.observations)
+        log_probs = policy.log_probabilities(features, samples.action_masks)
+        legal = samples.action_masks.float()
+        of_label = log_probs.gather(1, samples.actions.long()).flatten()
+        of_any = (log_probs * legal).sum(1) / legal.sum(1)
+        return {
+            "policy_loss": -torch.lerp(of_label, of_any, smoothing).mean(),
+            "value_loss": mse_loss(policy.values(features), samples.returns),
+            "agreement": (of_label == log_probs.detach().amax(1)).float().mean(),
+        }

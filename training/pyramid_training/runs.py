@@ -1,0 +1,111 @@
+"""Starting a run, and carrying one on. Torch is imported only once the folder is claimed."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pyramid_envs.core.errors import require
+from pyramid_envs.core.files import write_file
+from pyramid_training.config import Config
+from pyramid_training.config_file import ConfigSource, Overrides, load_config
+from pyramid_training.display import Display
+from pyramid_training.run_folder import RunFolder
+from pyramid_training.stopping import TrainingStopped, stop_requests
+
+# What may change when a run resumes. The rest defines the run.
+ADJUSTABLE = (
+    "total_timesteps",
+    "checkpoint_every",
+    "evaluation.every",
+    "evaluation.games",
+    "policy_dtype",
+    "threads",
+    "device",
+)
+
+
+def train(
+    config: ConfigSource,
+    out: str | os.PathLike[str] | None = None,
+    overrides: Overrides = (),
+    *,
+    resume: bool = False,
+    quiet: bool = False,
+) -> Path:
+    """Train in the folder `out`, and return its path.
+
+    The folder must be new or empty. With `resume`, it may also hold a run of the same config.
+    """
+    config = load_config(config, overrides)
+    folder = RunFolder.numbered(config.game) if out is None else RunFolder(Path(out).expanduser())
+    if not (resume and folder.config.exists()):
+        folder.check_unused()
+    with stop_requests() as stops, folder.locked():
+        if resume and folder.config.exists():
+            _check_same_run(_definition(load_config(folder.config)), config, folder)
+        else:
+            folder.check_unused()
+            write_file(folder.config, config.to_yaml())
+        _carry_on(config, folder, Display(quiet), stops)
+    return folder.path
+
+
+def resume(run: str | os.PathLike[str], overrides: Overrides = (), *, quiet: bool = False) -> Path:
+    """Carry on from a run's newest checkpoint. A larger `total_timesteps` extends the run."""
+    return train(run_config(run), run, overrides, resume=True, quiet=quiet)
+
+
+def run_config(run: str | os.PathLike[str]) -> Path:
+    folder = RunFolder(Path(run).expanduser())
+    if not folder.config.is_file():
+        raise ValueError(f"{folder.path} is not a run folder: it has no {folder.config.name}")
+    return folder.config
+
+
+def _carry_on(config: Config, folder: RunFolder, display: Display, stops: list[int]) -> None:
+    state = folder.newest_state(display.warn)
+    if state:
+        _check_same_run(state["definition"], config, folder)
+    try:
+        training = require("pyramid_training.trainer", "train", "training")
+        trainer = training.Trainer(config, _definition(config), folder, display, state)
+    except Exception:
+        if not state and not folder.versions.exists():
+            folder.config.unlink()  # it never began, so leave the folder free for another try
+        raise
+    write_file(folder.config, config.to_yaml())
+    try:
+        finished = trainer.run(should_stop=lambda: bool(stops))
+    except OSError as error:
+        cause = f"{error}. Earlier checkpoints are intact; carry on with: {folder.resume_command}"
+        raise OSError(cause) from error
+    if not finished:
+        message = f"Saved at step {trainer.steps:,}. Carry on with: {folder.resume_command}"
+        raise TrainingStopped(message, stops[0])
+
+
+def _definition(config: Config) -> dict[str, Any]:
+    settings = dict(_flattened(config.model_dump()))
+    settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
+    settings["position layout"] = str(config.load_game()._start.dtype)
+    return {key: value for key, value in settings.items() if key not in ADJUSTABLE}
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, dict) and not prefix and name != "opponents":
+            yield from _flattened(value, f"{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _check_same_run(before: Mapping[str, Any], config: Config, folder: RunFolder) -> None:
+    now = _definition(config)
+    for key in {**before, **now}:
+        if before.get(key) != now.get(key):
+            raise ValueError(
+                f"the run in {folder.path} has {key}={before.get(key)!r}, not {now.get(key)!r}. "
+                f"A resumed run may change only {', '.join(ADJUSTABLE)}; "
+                "for anything else, start a new run with initial_policy"
+            )
