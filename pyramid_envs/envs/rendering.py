@@ -1,21 +1,58 @@
 """The render modes of every environment."""
 
-from typing import Any
+import importlib.util
+from typing import TYPE_CHECKING, Any
 
-from pyramid_envs.core.errors import one_of
+from pyramid_envs.core.errors import one_of, require
 from pyramid_envs.core.state import State
 
-METADATA = {"render_modes": ["ansi", "human"], "render_fps": 2}
+if TYPE_CHECKING:
+    from pyramid_envs.render.window import Window
+
+_FPS = 2
+_NEEDS = {"ansi": [], "rgb_array": ["resvg_py", "PIL"], "human": ["resvg_py", "PIL", "pygame"]}
+
+
+def _missing(mode: str) -> list[str]:
+    return [module for module in _NEEDS[mode] if not _is_installed(module)]
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ImportError:
+        return False
+
+
+# Checkers build every mode that is declared, so an install declares only those that it can show.
+METADATA = {"render_modes": [mode for mode in _NEEDS if not _missing(mode)], "render_fps": _FPS}
 
 
 class Renderer:
     def __init__(self, mode: str | None) -> None:
-        self.mode = None if mode is None else one_of("render_mode", mode, ["ansi", "human"])
+        self.mode = None if mode is None else one_of("render_mode", mode, _NEEDS)
+        self._window: Window | None = None
+        for module in _missing(self.mode) if self.mode else []:
+            require(module, "render", f"render_mode={mode!r}")
 
     def render(self, state: State) -> Any:
-        if self.mode == "human":
-            print(state)
-        return str(state) if self.mode == "ansi" else None
+        if self.mode in (None, "ansi"):
+            return self.mode and str(state)
+        from pyramid_envs.render.raster import pixels
+        from pyramid_envs.render.svg import state_svg
+        from pyramid_envs.render.window import Window
+
+        if self.mode == "rgb_array":
+            return pixels(state_svg(state))
+        self._window = self._window or Window(state.game._spec.title, _FPS)
+        self._window.show(state_svg(state))
+        return None
 
     def close(self) -> None:
-        pass
+        if self._window:
+            self._window.close()
+        self._window = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens a window of its own, when it first needs one."""
+        return Renderer, (self.mode,)

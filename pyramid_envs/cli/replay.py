@@ -1,0 +1,78 @@
+"""`pyramid-envs replay`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.policy import Policy, PolicyBot
+from pyramid_envs.core.errors import one_of, shown, whole_number
+from pyramid_envs.core.files import write_file
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.records import read_record
+from pyramid_envs.render import raster
+from pyramid_envs.render.page import page
+from pyramid_envs.render.story import Story
+from pyramid_envs.render.svg import scene_svg
+from pyramid_envs.render.transcript import transcript
+
+
+def _last_picture(story: Story) -> str:
+    *_, scene = Story(story.record, story.last, story.last).scenes()
+    return scene_svg(scene)
+
+
+WRITERS: dict[str, Callable[[Story], str | bytes]] = {
+    ".html": page,
+    ".gif": raster.gif,
+    ".png": lambda story: raster.png(_last_picture(story)),
+    ".svg": _last_picture,
+}
+
+
+def replay_command(
+    record: Annotated[Path, typer.Argument(metavar="RECORD", help="A saved game.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write .html or .gif, or one position as .png or .svg."),
+    ] = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            "--policy",
+            metavar="POLICY",
+            help="Show the move probabilities and value of a run, a policy file or `pretrained`.",
+        ),
+    ] = None,
+    first: Annotated[int, typer.Option("--from", metavar="N", help="Begin after move N.")] = 0,
+    last: Annotated[
+        int | None, typer.Option("--to", "--at", metavar="N", help="Stop after move N.")
+    ] = None,
+    boards: Annotated[
+        bool, typer.Option("--boards", help="Print the board after each decision.")
+    ] = False,
+) -> None:
+    """Print a saved game, or write it as a web page, a GIF or a picture."""
+    kind = out and one_of("file ending for --out", out.suffix.lower(), WRITERS)
+    if policy is not None and kind not in (None, ".html"):
+        raise ValueError(f"--policy is shown in print and in .html, not in {kind}")
+    saved = read_record(record)
+    length = len(saved.state._moves)
+    last = length if last is None else whole_number("--to (or --at)", last, 0, length)
+    watcher = None if policy is None else _policy(policy, saved.state.game)
+    story = Story(saved, whole_number("--from", first, 0, last), last, watcher)
+    if out and kind:
+        write_file(out, WRITERS[kind](story))
+        print(f"Wrote {out}")
+    else:
+        for line in transcript(story, boards):
+            print(line)
+
+
+def _policy(name: str, game: Game) -> Policy:
+    bot = make_bot(name, game)
+    if not isinstance(bot, PolicyBot):
+        raise ValueError(f"--policy takes a run, a policy file or pretrained, not {shown(name)}")
+    return bot.policy

@@ -1,0 +1,154 @@
+"""A game in the terminal, between people and bots."""
+
+import difflib
+import io
+import shutil
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pyramid_envs.bots.base import Bot, ask
+from pyramid_envs.core.errors import shown
+from pyramid_envs.core.position import CHANCE
+from pyramid_envs.core.records import save_record, tidy_move
+from pyramid_envs.core.state import State
+from pyramid_envs.core.streams import sequence
+from pyramid_envs.render.scene import scenes
+
+HELP = "Type a move's number or name, or: hint, undo, save [FILE], board, help, quit."
+
+
+@dataclass
+class TerminalGame:
+    state: State
+    players: list[str]
+    bots: dict[int, Bot]  # by seat; people have the other seats
+    adviser: Bot
+    dice: np.random.SeedSequence
+    delay: float  # after each decision, when only bots play
+    file: Path | None  # where a bare `save` goes
+
+    def run(self) -> None:
+        """Until the game ends, or a person leaves."""
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")
+        seating = ", ".join(f"p{seat} is {player}" for seat, player in enumerate(self.players))
+        print(f"{self.state.game._spec.title}: {seating}")
+        if not self._only_bots:
+            print(HELP)
+        while (seat := self.state.current_player) is not None:
+            if seat == CHANCE:
+                self._draw_chance()
+            elif seat in self.bots:
+                self._bot_decides(self.bots[seat])
+            elif not self._person_decides():
+                return
+        print(f"\n{self.state}")
+
+    def save(self, file: Path) -> None:
+        save_record(file, self.state, self.players)
+        self.file = file
+        print(f"Saved to {file}")
+
+    @property
+    def _only_bots(self) -> bool:
+        return len(self.bots) == len(self.players)
+
+    def _draw_chance(self) -> None:
+        """Each move of the game has its own draw, so undoing a move does not change the dice."""
+        rng = np.random.default_rng(sequence(self.dice, len(self.state._moves)))
+        print(f"chance: {self.state.sample_chance(rng)}")
+
+    def _play(self, move: str) -> None:
+        print(f"p{self.state.current_player}: {move}")
+        self.state.play(move)
+
+    def _choice_of(self, bot: Bot) -> str:
+        return self.state.action_name(ask(bot, self.state))
+
+    def _bot_decides(self, bot: Bot) -> None:
+        if self._only_bots:
+            print(f"\n{self.state}", flush=True)
+            time.sleep(self.delay)
+        self._play(self._choice_of(bot))
+
+    def _person_decides(self) -> bool:
+        """Ask until the position changes. False if the person leaves instead."""
+        self._show_choices()
+        length = len(self.state._moves)
+        while len(self.state._moves) == length:
+            try:
+                typed = input(f"p{self.state.current_player}> ").strip("\ufeff").strip()
+            except EOFError:
+                print()
+                return False
+            if typed.lower() in ("quit", "exit"):
+                return False
+            try:
+                self._obey(typed)
+            except (ValueError, OSError, RuntimeError) as error:  # a bot's errors too
+                print(error)
+        return True
+
+    def _obey(self, typed: str) -> None:
+        match tidy_move(typed).split():
+            case ["hint"]:
+                print(f"Hint: {self._choice_of(self.adviser)}")
+            case ["undo"]:
+                self._undo()
+            case ["save"]:
+                self.save(self.file or _unused_file(self.state.game.name))
+            case ["save", *_]:
+                self.save(Path(typed[len("save") :].strip().strip("\"'")).expanduser())
+            case ["board"]:
+                self._show_choices()
+            case ["help"] | ["?"] | []:
+                print(HELP)
+            case _:
+                self._play(_move_meant(typed, self.state.legal_moves()))
+
+    def _show_choices(self) -> None:
+        print(f"\n{self.state}\n{_menu(self.state.legal_moves())}")
+
+    def _undo(self) -> None:
+        """Go back to the last decision that a person made."""
+        movers = [scene.state.current_player for scene in scenes(self.state)][:-1]
+        asked = [made for made, seat in enumerate(movers) if seat not in (CHANCE, *self.bots)]
+        if not asked:
+            raise ValueError("There is no move to undo.")
+        moves, self.state = self.state._moves, self.state.game.new_state()
+        for move in moves[: asked[-1]]:
+            self.state._make(move)
+        print(f"Took back {self.state._name(moves[asked[-1]])}")
+
+
+def _menu(moves: list[str]) -> str:
+    """Numbered from 1, in as many columns as the terminal holds."""
+    entries = [f"{number:>3}) {move}" for number, move in enumerate(moves, 1)]
+    width = max(map(len, entries)) + 2
+    columns = max(1, shutil.get_terminal_size().columns // width)
+    rows = (entries[first : first + columns] for first in range(0, len(entries), columns))
+    return "\n".join("".join(entry.ljust(width) for entry in row).rstrip() for row in rows)
+
+
+def _move_meant(typed: str, moves: list[str]) -> str:
+    name = tidy_move(typed)
+    known = {str(number): move for number, move in enumerate(moves, 1)} | {m: m for m in moves}
+    if name in known:
+        return known[name]
+    nearest = difflib.get_close_matches(name[:100], [*moves, "hint", "undo", "save", "quit"], 1)
+    guess = f" Did you mean {nearest[0]}?" if nearest else ""
+    raise ValueError(
+        f"{shown(typed)} is not a legal move.{guess} Type 1 to {len(moves)}, a move's name, or help."
+    )
+
+
+def _unused_file(game: str) -> Path:
+    file, number = Path(f"{game}.json"), 1
+    while file.exists():
+        number += 1
+        file = Path(f"{game}-{number}.json")
+    return file

@@ -1,0 +1,130 @@
+"""Freeze Tag as a picture."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from pyramid_envs.core.bits import has
+from pyramid_envs.core.position import Position
+from pyramid_envs.games.freeze_tag.board import LIFTED, OFF, ROUTE, WIDTH
+from pyramid_envs.games.freeze_tag.rules import FACES, NONE, PIECES_TO_WIN, owner, piece_of, size_of
+from pyramid_envs.games.freeze_tag.text import FAR_ROWS
+from pyramid_envs.render import table
+from pyramid_envs.render.palette import (
+    AMBER,
+    FADED,
+    GLOW,
+    ICE,
+    INK,
+    PAPER,
+    SAND,
+    SEATS,
+    ink_on,
+    mix,
+)
+from pyramid_envs.render.pieces import Sprite, die, highlighted, pyramid, seat_pyramid, stack
+from pyramid_envs.render.scene import Move, Scene
+from pyramid_envs.render.shapes import Box, arrow, arrowhead, bearing, polar, rect, text
+from pyramid_envs.render.tray import tray
+
+SIZE_NAMES = ("small", "medium", "large")
+COPIES = 2
+GRID = table.BOARD.trim(28, 28, 50, 50)
+BOXES = table.cells(GRID, WIDTH, 4)
+
+# By side: the strip beyond the far row, and the direction in which pieces leave.
+EXITS = (
+    (Box(GRID.x, GRID.y - 22, GRID.width, 18), math.pi / 2),
+    (Box(GRID.right + 4, GRID.y, 18, GRID.height), 0),
+    (Box(GRID.x, GRID.bottom + 4, GRID.width, 18), -math.pi / 2),
+    (Box(GRID.x - 22, GRID.y, 18, GRID.height), math.pi),
+)
+
+
+def draw(scene: Scene) -> Iterator[str]:
+    s = scene.position
+    yield from table.banner(scene, _prompt(s), [_die(scene.chance.number)] if scene.chance else [])
+    yield table.board()
+    yield from table.coordinates(BOXES, WIDTH, 35)
+    for seat, box in enumerate(table.seat_boxes(s)):
+        yield _exit(s, seat)
+        yield from _card(s, seat, box)
+    route = _route(scene.decision) if scene.decision else []
+    for cell, box in enumerate(BOXES):
+        yield rect(box, GLOW if cell in route else (SAND, PAPER)[cell % 2])
+    if scene.decision and route[0] != LIFTED:
+        yield _trail(s.side[scene.decision.seat], *route)
+    for cell, box in enumerate(BOXES):
+        if s.top[cell] != NONE:
+            yield _pile(s, cell).at((box.centre[0], box.bottom - 7))
+
+
+def _prompt(s: Position) -> str:
+    if s.lifted != NONE:
+        return f"Drop p{owner(s.lifted)}'s {SIZE_NAMES[size_of(s.lifted)]} pyramid"
+    sizes = [f"a {name}" for size, name in enumerate(SIZE_NAMES) if has(s.to_move, size)]
+    return f"Move {' and '.join(sizes)} pyramid" if sizes else "The die shows which sizes move"
+
+
+def _die(face: int) -> Sprite:
+    shown = [pyramid(size + 1, INK) for size in FACES[face]]
+    left = -sum(piece.width for piece in shown) * 0.2
+    bases = [left + 0.2 * shown[0].width, -left - 0.2 * shown[-1].width]
+    return die("".join(p.at((x, 13), 0.4) for p, x in zip(shown, bases, strict=False)))
+
+
+def _piece(piece: int) -> Sprite:
+    return seat_pyramid(int(size_of(piece)) + 1, int(owner(piece)))
+
+
+def _pile(s: Position, cell: int) -> Sprite:
+    return stack([_piece(piece) for piece in (s.frozen[cell], s.top[cell]) if piece != NONE])
+
+
+def _exit(s: Position, seat: int) -> str:
+    strip, angle = EXITS[s.side[seat]]
+    ink = ink_on(SEATS[seat])
+    parts = [rect(strip, SEATS[seat], 6)]
+    for place in range(-2, 3):
+        spot = polar(strip.centre, place * GRID.width / WIDTH, angle + math.pi / 2)
+        parts.append(text(spot, str(seat), 14, ink))
+        for side in (-20, 20):
+            beside = polar(spot, side, angle + math.pi / 2)
+            parts.append(arrowhead(polar(beside, 4, angle), angle, 9, ink))
+    return "".join(parts)
+
+
+def _route(move: Move) -> list[int]:
+    return ROUTE[move.before._position.side[move.seat], move.number].tolist()
+
+
+def _trail(side: int, source: int, target: int) -> str:
+    """An arrow over the edge that the last move crossed."""
+    start = BOXES[source].centre
+    angle = EXITS[side][1] if target == OFF else bearing(start, BOXES[target].centre)
+    edge = BOXES[source].width / 2 / max(abs(math.cos(angle)), abs(math.sin(angle)))
+    tip = edge - 2 if target == OFF else edge + 10
+    return arrow(polar(start, tip - 36, angle), polar(start, tip, angle), AMBER, 7)
+
+
+def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
+    yield table.seat_card(s, seat, box, f"leaves from {FAR_ROWS[s.side[seat]]}")
+    room = table.inside(box)
+    top = room.centre[1] - 48
+    slots = Box(room.x, top, 252, 78).grid(PIECES_TO_WIN, 1, 6)
+    for slot in slots:
+        yield rect(slot, "none", stroke=mix(PAPER, FADED, 0.5), stroke_dasharray="5 5")
+    for slot, piece in zip(slots, _escaped(s, seat), strict=False):
+        yield rect(slot, ICE) + tray(slot, [piece])
+    yield table.caption((room.x + 126, top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
+    if s.lifted != NONE and seat == s.turn:
+        hand = Box(room.right - 76, top, 76, 78)
+        yield tray(hand, [highlighted(_piece(s.lifted))])
+        yield table.caption((hand.centre[0], top + 90), "to drop")
+
+
+def _escaped(s: Position, seat: int) -> list[Sprite]:
+    """The pieces that are neither on the board nor lifted."""
+    present = Counter([*s.top.tolist(), *s.frozen.tolist(), int(s.lifted)])
+    own = [piece_of(seat, size) for size in range(len(SIZE_NAMES))]
+    return [_piece(piece) for piece in own for _ in range(COPIES - present[piece])]

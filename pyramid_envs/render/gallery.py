@@ -1,0 +1,65 @@
+"""The pictures in the docs: `python -m pyramid_envs.render.gallery FOLDER`."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.core.files import write_file
+from pyramid_envs.core.game import list_games, load
+from pyramid_envs.core.position import CHANCE
+from pyramid_envs.render.raster import png
+from pyramid_envs.render.scene import Scene, scenes
+from pyramid_envs.render.shapes import moved
+from pyramid_envs.render.svg import document, drawing, scene_svg
+from pyramid_envs.render.table import HEIGHT, WIDTH
+
+SEATS = 4
+SEED = 0
+COLUMNS = 3
+GAP = 16
+MONTAGE_WIDTH = 1800
+
+
+def middle_of_a_game(name: str) -> Scene:
+    """The decision a quarter of the way through a seeded game between heuristic bots."""
+    game = load(name, num_players=SEATS)
+    state, bot, dice = (
+        game.new_state(),
+        make_bot("heuristic", game, SEED),
+        np.random.default_rng(SEED),
+    )
+    while not state.is_over:
+        if state.current_player == CHANCE:
+            state.sample_chance(dice)
+        else:
+            state.apply(bot.act(state))
+    decisions = [scene for scene in scenes(state) if scene.state.legal_actions()]
+    return decisions[len(decisions) // 4]
+
+
+def montage(shown: list[Scene]) -> str:
+    """The scenes in centred rows."""
+    rows = [shown[first : first + COLUMNS] for first in range(0, len(shown), COLUMNS)]
+    across, down = WIDTH + GAP, HEIGHT + GAP
+    tiles = [
+        moved(drawing(scene), (GAP + across * (x + (COLUMNS - len(row)) / 2), GAP + down * y))
+        for y, row in enumerate(rows)
+        for x, scene in enumerate(row)
+    ]
+    return document(tiles, across * COLUMNS + GAP, down * len(rows) + GAP)
+
+
+def write_gallery(folder: Path) -> None:
+    shown = {name: middle_of_a_game(name) for name in list_games()}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, scene in shown.items():
+        write_file(folder / f"{name}.png", png(scene_svg(scene)))
+    write_file(folder / "games.png", png(montage(list(shown.values())), MONTAGE_WIDTH))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    write_gallery(Path(sys.argv[1]))
