@@ -15,6 +15,8 @@ _ROWS_PER_CALL = 16  # Ctrl-C is heard between calls
 class MctsBot(BuiltInBot):
     """Searches a fixed number of simulations for each decision: by default, the game's own."""
 
+    _slow = True
+
     def __init__(self, game: Game, seed: int | None = None, simulations: object = None) -> None:
         super().__init__(game, seed)
         self.settings = game._spec.search

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.core.compiling import entry, for_game, rule, this_game
+from pyramid_envs.core.compiling import entry, for_game, large_rule, rule, this_game
 from pyramid_envs.core.machine import copy_of, scratch
 from pyramid_envs.core.position import CHANCE, MAX_SEATS, OVER, Array, Position
 from pyramid_envs.core.streams import Stream, below
@@ -49,7 +49,7 @@ def add_children(tree: Array, used: int, parent: Any, count: int) -> int:
     return used + count
 
 
-@rule
+@large_rule
 def expand(tree: Array, used: int, parent: Any, s: Position, legal: Array, count: int) -> int:
     """Give a decision its children, with the softmax of the heuristic's ratings as priors."""
     ratings = scratch(np.float64, MOST_MOVES)
@@ -97,7 +97,7 @@ def roll_out(s: Position, moves: int, dice: Stream, whims: Stream) -> None:
             play.decide(s, scripted.heuristic_action(s, legal, count, whims))
 
 
-@rule
+@large_rule
 def simulate(
     tree: Array, used: int, root: Position, node: int, dice: Stream, whims: Stream, settings: Any
 ) -> int:
@@ -145,7 +145,7 @@ def merit(node: Any, trust: float) -> float:
     return node.total / node.visits + trust * math.log(node.prior) / math.sqrt(node.visits)
 
 
-@rule
+@large_rule
 def sort_by_merit(tree: Array, candidates: Array, trust: float) -> None:
     """Best first. An insertion sort, since Numba's own sorts allocate."""
     for i in range(1, len(candidates)):

@@ -46,7 +46,12 @@ _loading = threading.RLock()
 
 
 def rule(function: Function) -> Function:
-    """Let compiled code call `function`. Called from Python, it stays plain Python."""
+    """Let compiled code call `function`, inlined. Called from Python, it stays plain Python."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def large_rule(function: Function) -> Function:
+    """A `rule` that stays one function, where a copy for each caller would slow compiling."""
     return register_jitable(**_OPTIONS)(function)
 
 

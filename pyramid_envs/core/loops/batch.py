@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.core.bits import has
-from pyramid_envs.core.compiling import entry, for_game, rule, this_game
+from pyramid_envs.core.compiling import entry, for_game, large_rule, rule, this_game
 from pyramid_envs.core.machine import overwrite
 from pyramid_envs.core.position import CHANCE, OVER, Array, Position, is_in
 from pyramid_envs.core.seating import MAX_TRIES
@@ -16,7 +16,7 @@ rules, observation = game.rules, game.observation
 play = for_game(game, "pyramid_envs.core.loops.play")
 
 
-@rule
+@large_rule
 def to_next_decision(s: Position, dice: Stream, skip_forced: bool, legal: Array) -> int:
     """Play on, and give the number of legal actions: none if the game ended first."""
     while s.player != OVER:

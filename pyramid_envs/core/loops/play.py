@@ -5,7 +5,7 @@ Nothing here checks its arguments unless it says so.
 
 import numpy as np
 
-from pyramid_envs.core.compiling import entry, rule, this_game
+from pyramid_envs.core.compiling import entry, large_rule, rule, this_game
 from pyramid_envs.core.machine import copy_of, overwrite, scratch
 from pyramid_envs.core.position import CHANCE, OVER, Array, Position, truncate
 from pyramid_envs.core.streams import Stream, below
@@ -15,7 +15,7 @@ rules, observation = game.rules, game.observation
 MOST_MOVES = rules.MOST_MOVES
 
 
-@rule
+@large_rule
 def decide(s: Position, action: int) -> None:
     rules.apply_action(s, np.int64(action))
     s.decisions += 1
@@ -23,7 +23,7 @@ def decide(s: Position, action: int) -> None:
         truncate(s)
 
 
-@rule
+@large_rule
 def draw(s: Position, dice: Stream) -> int:
     """Make a chance move, and give its number."""
     outcomes = scratch(np.int16, MOST_MOVES)
@@ -40,7 +40,7 @@ def listed(action: int, legal: Array, count: int) -> bool:
     return found
 
 
-@rule
+@large_rule
 def is_legal(s: Position, action: int) -> bool:
     legal = scratch(np.int16, MOST_MOVES)
     return s.player >= 0 and listed(action, legal, rules.legal_actions(s, legal))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pyramid_envs.core.compiling import entry, rule, this_game
+from pyramid_envs.core.compiling import entry, large_rule, this_game
 from pyramid_envs.core.machine import scratch
 from pyramid_envs.core.position import OVER, Array, Position, equal_share, is_in, lowest_return
 from pyramid_envs.core.streams import Stream, below, uniform
@@ -14,7 +14,7 @@ rules, heuristic = game.rules, game.heuristic
 MOST_MOVES = rules.MOST_MOVES
 
 
-@rule
+@large_rule
 def heuristic_action(s: Position, legal: Array, count: int, stream: Stream) -> int:
     """The action that the game's heuristic rates highest, with ties drawn by lot."""
     if count == 1:
@@ -32,7 +32,7 @@ def heuristic_action(s: Position, legal: Array, count: int, stream: Stream) -> i
     return legal[best]
 
 
-@rule
+@large_rule
 def estimate_returns(s: Position, estimates: Array) -> None:
     """Each seat's expected return: the seats still in divide what is left by their standing."""
     for seat in range(s.num_players):
