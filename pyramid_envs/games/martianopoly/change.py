@@ -10,14 +10,15 @@ from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, TAKE
 
 MOST_WASTE = 2
 ONES, TWOS, THREES = 8, 4, 3  # having more pieces or nests than these changes nothing
+SHAPE = (HIGHEST_TOTAL + 1, ONES + 1, TWOS + 1, THREES + 1)
 
 
 def _waste_table(phase: int) -> Array:
     """[amount, 1s, 2s, 3s on offer, points - 1], filled from the smaller amounts up."""
-    shape = (HIGHEST_TOTAL + 1, ONES + 1, TWOS + 1, THREES + 1)
-    table = np.zeros((*shape, 3), np.int8)
-    least = np.zeros(shape, np.int8)  # the waste when every piece is well chosen
-    offered = np.indices(shape[1:])
+    table = np.zeros((*SHAPE, 3), np.int8)
+    least = np.zeros(SHAPE, np.int8)  # the waste when every piece is well chosen
+    offered = np.indices(SHAPE[1:])
+    most = offered[:, -1:, -1:, -1:]
     for amount in range(1, HIGHEST_TOTAL + 1):
         least[amount] = HIGHEST_TOTAL if phase == PAY else amount
         for size in range(3 if phase == PAY else min(amount, 3)):
@@ -26,25 +27,20 @@ def _waste_table(phase: int) -> Array:
             if phase == COLLECT and size:
                 after[size - 1] += 1  # the next piece of the nest comes to light
             left = amount - size - 1
-            wasted = -left if left < 0 else least[left].take(_flat(after, shape[1:]))
+            wasted = -left if left < 0 else least[left][tuple(after.clip(0, most))]
             legal = offered[size] > 0
             table[amount, ..., size] = np.minimum(wasted, MOST_WASTE) * legal
             np.minimum(least[amount], wasted, out=least[amount], where=legal)
     return table
 
 
-def _flat(counts: Array, shape: tuple[int, ...]) -> Array:
-    return np.asarray(np.ravel_multi_index(tuple(counts), shape, mode="clip"))
-
-
-WASTE = np.zeros((PAY + 1, *_waste_table(PAY).shape), np.int8)
-for _phase in (COLLECT, TAKE, PAY):
-    WASTE[_phase] = _waste_table(_phase)
+WASTE = np.zeros((PAY + 1, *SHAPE, 3), np.int8)
+WASTE[[COLLECT, TAKE, PAY]] = [_waste_table(phase) for phase in (COLLECT, TAKE, PAY)]
 
 
 @rule
 def waste(s: Position, points: int) -> int:
-    """The least overpayment or lost allowance if a piece of this size moves next; 0 if it may not."""
+    """The least overpayment or lost allowance after a piece of this size; 0 if illegal."""
     if s.phase == COLLECT:
         ones, twos, threes = count_of(s.nests[1]), count_of(s.nests[2]), count_of(s.nests[3])
     else:

@@ -26,7 +26,7 @@ from pyramid_envs.render.pieces import (
     stack,
 )
 from pyramid_envs.render.scene import Scene
-from pyramid_envs.render.shapes import Box, arrowhead, bearing, polar, rect, text
+from pyramid_envs.render.shapes import Box, arrowhead, bearing, circle, moved, polar, rect, text
 from pyramid_envs.render.tray import tray
 
 WIDTH = 8
@@ -138,9 +138,10 @@ def _lot(s: Position, lot: int, box: Box) -> Iterator[str]:
 
 @cache
 def _nest(letter: str, top: int) -> Sprite:
-    """The larger pyramids are seen through, to the smaller ones that they cover."""
-    shells = [pyramid(pips, mix(PYRAMIDS[letter], WHITE, 0.28 * (pips - 1))) for pips in (3, 2)]
-    layers = [*shells[3 - top :], lettered_pyramid(1, letter)]
+    """The larger pyramids are seen through to the smaller. The pips are the top one's."""
+    colour = PYRAMIDS[letter]
+    shells = [pyramid(size, mix(colour, WHITE, 0.28 * (size - 1)), pips=0) for size in (3, 2)]
+    layers = [*shells[3 - top :], pyramid(1, colour, letter, pips=top)]
     return layers[0]._replace(svg="".join(layer.svg for layer in layers))
 
 
@@ -153,12 +154,20 @@ def _hand(s: Position, holder: int) -> list[Sprite]:
     ]
 
 
+def _planet() -> str:
+    craters = [((-26, -28), 13), ((28, -8), 9), ((-8, 30), 17), ((34, 32), 6), ((10, -44), 5)]
+    surface, shade = mix(PAPER, DUST, 0.55), mix(PAPER, DUST, 0.95)
+    return circle((0, 0), 68, surface) + "".join(circle(*crater, shade) for crater in craters)
+
+
 def _middle(s: Position) -> Iterator[str]:
     """The centre's pieces, and who owns the trees of each colour."""
     x = MIDDLE.centre[0]
     yield rect(MIDDLE, PAPER, 12)
     yield text((x, MIDDLE.y + 20), f"The centre, points: {s.wealth[CENTRE]}", 15)
-    yield tray(MIDDLE.trim(36, 8, 96, 8), _hand(s, CENTRE))
+    pot = MIDDLE.trim(36, 8, 96, 8)
+    yield moved(_planet(), pot.centre)
+    yield tray(pot, _hand(s, CENTRE))
     if s.laid < LOTS:
         return
     key = MIDDLE.trim(top=MIDDLE.height - 90).inset(4)

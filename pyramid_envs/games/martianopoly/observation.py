@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyramid_envs.core.bits import pop
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, count_of
+from pyramid_envs.core.compiling import large_rule, rule
+from pyramid_envs.core.machine import copy_of, count_of, scratch
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, LOTS, NONE, SQUARES, TOTALS
@@ -18,7 +18,7 @@ from pyramid_envs.games.martianopoly.outlook import (
     rent_due,
     window,
 )
-from pyramid_envs.games.martianopoly.pieces import CENTRE, lead, piece_of
+from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, lead, piece_of
 from pyramid_envs.games.martianopoly.rules import (
     COLLECT,
     ROLL,
@@ -29,9 +29,8 @@ from pyramid_envs.games.martianopoly.rules import (
 )
 
 PHASE, TURN, AMOUNT, PARTNER, DOUBLES, WASTE, HERE = range(7)
-STATUS, SQUARE, HAND, WEALTH, AHEAD, RISK = range(7, 13)
-POINTS, OWNER, LEAD, RENTS, WANTED, EXPOSURE = range(13, 19)
-LOT_COLOUR, LOT_HEIGHT, LOT_LEAD, LOT_RENTS = range(19, 23)
+STATUS, SQUARE, WEALTH, HOLDING, CENTRE_PIECES, AHEAD, RISK = range(7, 14)
+LEAD, TREES, LOT_COLOUR, LOT_HEIGHT, LOT_LEAD, LOT_RENTS = range(14, 20)
 
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
@@ -48,6 +47,7 @@ def features(options: Options) -> list[Feature]:
     n, colours = options["num_players"], len(options["nests"])
     copies = np.maximum(options["nests"], 1)
     points = np.maximum(6 * np.array(options["nests"]), 1)
+    ones = np.ones(colours, int)
     return [
         Feature("phase", (SET_UP + 1,), 1, "Collect, rob, take, build, pay, roll or set-up."),
         Feature("turn", (n,), 1, "Whose turn it is."),
@@ -69,13 +69,17 @@ def features(options: Options) -> list[Feature]:
         ),
         Feature("status", (n, 3), 1, "Whether a seat is out, misses a turn, misses a second."),
         Feature("square", (n, SQUARES), 1, "Where each token stands."),
-        Feature(
-            "hand",
-            (n + 1, colours, 3),
-            copies[:, None],
-            "Pieces by seat, colour and size; the centre comes last.",
-        ),
         Feature("wealth", (n + 1,), RICH, f"Points in each hand and the centre, up to {RICH}."),
+        Feature(
+            "holding",
+            (n, colours, 6),
+            np.stack([copies, copies, copies, points, ones, MOST_WAYS * ones], axis=1),
+            "By seat and colour: the 1s, 2s and 3s in hand, their points, whether the seat is "
+            "the owner, and its throws (of 16) that lead to a tree of that colour.",
+        ),
+        Feature(
+            "centre", (colours, 3), copies[:, None], "The centre's pieces, by colour and size."
+        ),
         Feature(
             "ahead",
             (n, 3, REACH),
@@ -84,21 +88,17 @@ def features(options: Options) -> list[Feature]:
             "and to a higher rent.",
         ),
         Feature("risk", (n,), 6 * MOST_WAYS, "The rent due, summed over each seat's 16 throws."),
-        Feature("points", (n, colours), points, "Points in hand, by seat and colour."),
-        Feature("owner", (n, colours), 1, "The colours whose rent each seat is paid."),
         Feature(
             "lead",
             (colours, LEADS),
             1,
             f"My lead over my best rival in each colour, from -{CLEAR_LEAD} to {CLEAR_LEAD}.",
         ),
-        Feature("rents", (colours,), points, "The rent of all the trees of each colour."),
-        Feature("wanted", (colours, 2), copies[:, None], "Trees that need a 1, or a 2, next."),
         Feature(
-            "exposure",
-            (n, colours),
-            MOST_WAYS,
-            "Throws, of 16, that take a seat to a tree of each colour.",
+            "trees",
+            (colours, 3),
+            np.stack([copies, copies, points], axis=1),
+            "By colour: the trees that need a 2 next, those that need a 1, and the rent of all.",
         ),
         Feature("lot_colour", (colours, LOTS), 1, "The colour of the nest or tree on each lot."),
         Feature("lot_height", (2, 3, LOTS), 1, "Nests, then trees, of 1, 2 and 3 pieces."),
@@ -109,19 +109,21 @@ def features(options: Options) -> list[Feature]:
             f"While collecting, my lead in each nest's colour, plus {CLEAR_LEAD + 1}.",
         ),
         Feature(
-            "lot_rents", (LOTS,), points.max(), "While collecting, `rents` of each nest's colour."
+            "lot_rents",
+            (LOTS,),
+            points.max(),
+            "While collecting, the rent of all trees of each nest's colour.",
         ),
     ]
 
 
-@rule
+@large_rule
 def observe(position: Position, me: int, view: Array) -> None:
     s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
     observe_turn(s, me, view)
     observe_seats(s, me, view)
-    observe_board(s, me, view)
-    if s.phase == COLLECT:
-        observe_nests(s, me, view)
+    observe_board(s, view)
+    observe_leads(s, me, view)
 
 
 @rule
@@ -155,7 +157,7 @@ def observe_seats(s: Position, me: int, view: Array) -> None:
     pieces = s.held[CENTRE]
     while pieces:
         piece, pieces = pop(pieces)
-        mark(s, view, HAND, 3 * s.num_players * s.colours + piece, s.hand[CENTRE, piece])
+        mark(s, view, CENTRE_PIECES, piece, s.hand[CENTRE, piece])
 
 
 @rule
@@ -168,12 +170,12 @@ def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
     mark(s, view, WEALTH, row, min(s.wealth[seat], RICH))
     costly, trees = 0, s.trees[1] | s.trees[2] | s.trees[3]
     for colour in range(s.colours):
-        entry = row * s.colours + colour
+        entry = 6 * (row * s.colours + colour)
         for size in range(3):
-            mark(s, view, HAND, 3 * entry + size, s.hand[seat, piece_of(colour, size + 1)])
-        mark(s, view, POINTS, entry, s.points[seat, colour])
-        mark(s, view, OWNER, entry, lead(s, seat, colour) > 0)
-        mark(s, view, EXPOSURE, entry, WAYS[window(square, trees & s.lots[colour])])
+            mark(s, view, HOLDING, entry + size, s.hand[seat, piece_of(colour, size + 1)])
+        mark(s, view, HOLDING, entry + 3, s.points[seat, colour])
+        mark(s, view, HOLDING, entry + 4, lead(s, seat, colour) > 0)
+        mark(s, view, HOLDING, entry + 5, WAYS[window(square, trees & s.lots[colour])])
         costly |= costly_lots(s, seat, colour)
     mark(s, view, RISK, row, rent_ahead(s, square, costly))
     mark_totals(s, view, 3 * row, window(square, all_nests(s)))
@@ -182,12 +184,11 @@ def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
 
 
 @rule
-def observe_board(s: Position, me: int, view: Array) -> None:
+def observe_board(s: Position, view: Array) -> None:
     for colour in range(s.colours):
-        mark(s, view, LEAD, colour * LEADS + lead_class(s, me, colour), 1)
-        mark(s, view, RENTS, colour, s.rents[colour])
-        mark(s, view, WANTED, 2 * colour, count_of(s.lots[colour] & s.trees[2]))
-        mark(s, view, WANTED, 2 * colour + 1, count_of(s.lots[colour] & s.trees[1]))
+        mark(s, view, TREES, 3 * colour, count_of(s.lots[colour] & s.trees[1]))
+        mark(s, view, TREES, 3 * colour + 1, count_of(s.lots[colour] & s.trees[2]))
+        mark(s, view, TREES, 3 * colour + 2, s.rents[colour])
         mark_lots(s, view, LOT_COLOUR, colour, s.lots[colour])
     for height in range(1, 4):
         mark_lots(s, view, LOT_HEIGHT, height - 1, s.nests[height])
@@ -195,23 +196,21 @@ def observe_board(s: Position, me: int, view: Array) -> None:
 
 
 @rule
-def observe_nests(s: Position, me: int, view: Array) -> None:
-    lots = all_nests(s)
+def observe_leads(s: Position, me: int, view: Array) -> None:
+    leads = scratch(np.int8, MOST_COLOURS)
+    for colour in range(s.colours):
+        leads[colour] = CLEAR_LEAD + max(-CLEAR_LEAD, min(lead(s, me, colour), CLEAR_LEAD))
+        mark(s, view, LEAD, colour * LEADS + leads[colour], 1)
+    lots = all_nests(s) if s.phase == COLLECT else 0
     while lots:
         lot, lots = pop(lots)
-        colour = np.int64(s.colour[lot])
-        mark(s, view, LOT_LEAD, lot, lead_class(s, me, colour) + 1)
-        mark(s, view, LOT_RENTS, lot, s.rents[colour])
+        mark(s, view, LOT_LEAD, lot, leads[np.uint8(s.colour[lot])] + 1)
+        mark(s, view, LOT_RENTS, lot, s.rents[np.uint8(s.colour[lot])])
 
 
 @rule
 def all_nests(s: Position) -> int:
     return s.nests[1] | s.nests[2] | s.nests[3]
-
-
-@rule
-def lead_class(s: Position, me: int, colour: int) -> int:
-    return CLEAR_LEAD + max(-CLEAR_LEAD, min(lead(s, me, colour), CLEAR_LEAD))
 
 
 @rule

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyramid_envs.core.bits import only, pop
-from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.compiling import large_rule, rule
 from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.position import (
     CHANCE,
@@ -111,7 +111,7 @@ def chance_outcomes(s: Position, outcomes: Array) -> int:
     return count
 
 
-@rule
+@large_rule
 def apply_chance(s: Position, outcome: int) -> None:
     if s.phase == SET_UP:
         lay_nest(s, outcome - FIRST_NEST)
@@ -162,7 +162,7 @@ def grant_allowance(s: Position, allowance: int) -> None:
                 take_from_nest(s, mover(s), lot)
 
 
-@rule
+@large_rule
 def land(s: Position) -> None:
     """Settle the square on which the mover's token has stopped."""
     seat, square = mover(s), s.square[s.turn]
@@ -303,7 +303,7 @@ def before_landing(s: Position) -> bool:
     return s.phase <= TAKE
 
 
-@rule
+@large_rule
 def apply_action(s: Position, action: int) -> None:
     carry_out(s, action - s.first_action[s.phase])
     if s.phase != BUILD and choices(s):
