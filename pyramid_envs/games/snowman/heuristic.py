@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from pyramid_envs.core.bits import pop
-from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.compiling import large_rule, rule
 from pyramid_envs.core.machine import copy_of
 from pyramid_envs.core.position import Array, Position, is_in, steps_to
 from pyramid_envs.games.snowman.rules import (
@@ -18,6 +18,7 @@ from pyramid_envs.games.snowman.rules import (
     FACES,
     FINISHING_SQUARES,
     HEAD,
+    Layout,
     finish,
     movable_units,
     place,
@@ -38,7 +39,7 @@ RATING_OF_A_TURN = 2.0
 
 
 @rule
-def turns_left(s: Position, layout: tuple[int, int, int]) -> float:
+def turns_left(s: Position, layout: Layout) -> float:
     """A rough count of the turns needed by a seat whose parts have this progress."""
     variant, ahead, turns = int(s.piggyback), finish(s), 0.0
     for part, progress in enumerate(layout):
@@ -57,7 +58,7 @@ def turns_left_now(s: Position, seat: int) -> float:
     )
 
 
-@rule
+@large_rule
 def turns_left_after(s: Position, seat: int, roll: int) -> float:
     """What is left once the seat has made the best of a roll."""
     units = movable_units(s, seat, roll)

@@ -1,6 +1,6 @@
 """What a seat sees of Snowman: the race, the circuit from its own entry, and its moves' results."""
 
-from pyramid_envs.core.bits import has, only
+from pyramid_envs.core.bits import has, only, pop
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
@@ -9,8 +9,8 @@ from pyramid_envs.games.snowman.rules import (
     FACES,
     FINISHING_SQUARES,
     PARTS,
+    Layout,
     finish,
-    landing,
     on_circuit,
     progress_after,
     square_of,
@@ -40,8 +40,8 @@ def features(options: Options) -> list[Feature]:
             "effects",
             (PARTS, EFFECT_COUNT),
             1,
-            "For each of my actions: it is legal, carries a part, goes on past an opponent, "
-            "meets a sun, ends where it began, stacks, reaches the finish.",
+            "For each of my actions: it is legal, carries a part, gains by passing an opponent, "
+            "sends a part back from a sun, ends where it began, stacks, reaches the finish.",
         ),
         Feature(
             "gain",
@@ -56,7 +56,7 @@ def features(options: Options) -> list[Feature]:
             "After each action, how far each part is from the one ahead (the bottom, from the "
             f"finish): 0 to {WIDE_GAP - 1} squares, or more.",
         ),
-        Feature("suns_ahead", ahead, 1, "After each action, suns 1, 2, 3 squares before a part."),
+        Feature("suns_ahead", ahead, 1, "After each action, suns 1, 2, 3 squares ahead of a part."),
         Feature("opponents_ahead", ahead, 1, "The same for opponents."),
     ]
 
@@ -98,30 +98,38 @@ def observe_suns(s: Position, me: int, view: Array) -> int:
 
 
 @rule
-def observe_effects(s: Position, me: int, unit: int, view: Array) -> None:
-    origin, row = s.progress[me, unit], unit * EFFECT_COUNT
-    reached, top_reached = landing(s, me, unit, s.roll)
-    carries = top_of(s, me, unit) > unit
-    ends = reached if carries else top_reached
+def observe_effects(s: Position, me: int, unit: int, after: Layout, view: Array) -> None:
+    origin, top, row = s.progress[me, unit], top_of(s, me, unit), unit * EFFECT_COUNT
+    counted, ends = origin + s.roll, after[unit]
     mark(s, view, EFFECTS, row + LEGAL, 1)
-    mark(s, view, EFFECTS, row + CARRIES, carries)
-    mark(s, view, EFFECTS, row + HOPS, reached > origin + s.roll)
-    mark(s, view, EFFECTS, row + MELTS, top_reached < reached)
+    mark(s, view, EFFECTS, row + CARRIES, top > unit)
+    mark(s, view, EFFECTS, row + HOPS, ends > counted)
+    mark(s, view, EFFECTS, row + MELTS, after[top] < counted)
     mark(s, view, EFFECTS, row + STAYS, ends == origin)
     mark(s, view, EFFECTS, row + STACKS, unit > BOTTOM and ends == s.progress[me, unit - 1])
     mark(s, view, EFFECTS, row + ARRIVES, ends == finish(s))
 
 
 @rule
-def observe_result(s: Position, me: int, unit: int, suns: int, opponents: int, view: Array) -> None:
+def in_reach(s: Position, squares: int, progress: int) -> int:
+    """The faces of the die that would count out to one of these squares."""
+    faces_on_circuit = min(max(s.circuit_length - progress, 0), FACES)
+    return (squares >> min(progress, s.circuit_length - 1)) & (only(faces_on_circuit) - 1)
+
+
+@rule
+def observe_move(s: Position, me: int, unit: int, suns: int, opponents: int, view: Array) -> None:
+    after = progress_after(s, me, unit, s.roll)
+    observe_effects(s, me, unit, after, view)
     ahead = finish(s)
-    for part, progress in enumerate(progress_after(s, me, unit, s.roll)):
-        row = unit * PARTS + part
+    for part in range(PARTS):
+        progress, row = after[part], unit * PARTS + part
         mark(s, view, GAIN, row, progress - s.progress[me, part])
         mark(s, view, GAPS, row * (WIDE_GAP + 1) + min(ahead - progress, WIDE_GAP), 1)
-        for face in range(min(FACES, s.circuit_length - progress)):
-            mark(s, view, SUNS_AHEAD, row * FACES + face, has(suns, progress + face))
-            mark(s, view, OPPONENTS_AHEAD, row * FACES + face, has(opponents, progress + face))
+        near_suns, near_opponents = in_reach(s, suns, progress), in_reach(s, opponents, progress)
+        for face in range(FACES):
+            mark(s, view, SUNS_AHEAD, row * FACES + face, has(near_suns, face))
+            mark(s, view, OPPONENTS_AHEAD, row * FACES + face, has(near_opponents, face))
         ahead = progress
 
 
@@ -133,7 +141,7 @@ def observe(s: Position, me: int, view: Array) -> None:
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     if s.roll:
         mark(s, view, ROLL, s.roll - 1, 1)
-    for unit in range(PARTS):
-        if me == s.turn and has(s.movable, unit):
-            observe_effects(s, me, unit, view)
-            observe_result(s, me, unit, suns, opponents, view)
+    units = s.movable if me == s.player else 0
+    while units:
+        unit, units = pop(units)
+        observe_move(s, me, unit, suns, opponents, view)

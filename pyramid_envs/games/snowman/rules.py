@@ -8,9 +8,11 @@ Each seat counts its parts' *progress* along its own road. With a circuit of L s
 Only the circuit is shared. No part is ever ahead of a lower one, and none ever loses progress.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
-from pyramid_envs.core.bits import has, only
+from pyramid_envs.core.bits import only, pop
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.position import (
     CHANCE,
@@ -33,6 +35,8 @@ FINISHING_SQUARES = 3
 NOWHERE = -1  # where an illegal move leads
 FACES = 3
 MOST_MOVES = 3
+
+Layout: TypeAlias = tuple[int, int, int]  # the progress of a seat's bottom, belly and head
 
 POSITION = position_type(
     ("progress", np.int8, (4, PARTS)),  # by seat and part
@@ -68,7 +72,7 @@ def finish(s: Position) -> int:
 
 @rule
 def on_circuit(s: Position, progress: int) -> bool:
-    return START < progress <= s.circuit_length
+    return (START < progress) & (progress <= s.circuit_length)
 
 
 @rule
@@ -158,7 +162,7 @@ def movable_units(s: Position, seat: int, roll: int) -> int:
 
 
 @rule
-def progress_after(s: Position, seat: int, unit: int, roll: int) -> tuple[int, int, int]:
+def progress_after(s: Position, seat: int, unit: int, roll: int) -> Layout:
     """Where a legal move leaves the bottom, the belly and the head."""
     reached, top_reached = landing(s, seat, unit, roll)
     top = top_of(s, seat, unit)
@@ -179,10 +183,10 @@ def occupy(s: Position, seat: int, occupant: int) -> None:
 
 
 @rule
-def place(s: Position, seat: int, progress: tuple[int, int, int]) -> None:
-    """Pick up a seat's parts, and put them down with this progress."""
+def place(s: Position, seat: int, layout: Layout) -> None:
+    """Pick up a seat's parts, and put them down in this layout."""
     occupy(s, seat, NOBODY)
-    s.progress[seat, BOTTOM], s.progress[seat, BELLY], s.progress[seat, HEAD] = progress
+    s.progress[seat, BOTTOM], s.progress[seat, BELLY], s.progress[seat, HEAD] = layout
     occupy(s, seat, seat)
 
 
@@ -205,10 +209,10 @@ def apply_chance(s: Position, face: int) -> None:
 
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
-    count = 0
-    for unit in range(PARTS):
-        if has(s.movable, unit):
-            count = offer(legal, count, unit)
+    count, units = 0, s.movable
+    while units:
+        unit, units = pop(units)
+        count = offer(legal, count, unit)
     return count
 
 

@@ -1,6 +1,6 @@
 """Two-player Snowman, solved exactly. `pyramid_envs.bots.optimal` runs this and keeps the table.
 
-A *layout* is the progress of one seat's three parts. No move takes a part backwards, so with the
+A layout is the progress of one seat's three parts. No move takes a part backwards, so with the
 layouts in order, a move leads to a later one or changes nothing: one backward pass solves them all.
 """
 

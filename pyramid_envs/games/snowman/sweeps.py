@@ -52,7 +52,7 @@ def prospects(
     mine, theirs = layout_number(s, seat, numbers), layout_number(s, 1 - seat, numbers)
     legal = scratch(np.int16, MOST_MOVES)
     for i in range(rules.legal_actions(rolled, legal)):
-        reached = layout_after(rolled, np.int64(legal[i]), numbers)
+        reached = layout_after(rolled, legal[i], numbers)
         if reached == mine:
             can_stay = True
         else:
@@ -116,6 +116,6 @@ def value_actions(positions: Array, rows: Array, numbers: Array, table: Array, o
     for i, row in enumerate(rows):
         s = positions[row]
         theirs = layout_number(s, 1 - s.turn, numbers)
-        for action in legal[: rules.legal_actions(s, legal) if s.player >= 0 else 0]:
-            reached = layout_after(s, np.int64(action), numbers)
+        for action in legal[: rules.legal_actions(s, legal)]:
+            reached = layout_after(s, action, numbers)
             out[i, action] = chance_after_moving(s.turn, reached, theirs, table)
