@@ -324,6 +324,15 @@ def test_a_seat_sees_what_each_total_would_bring():
     assert view["risk"][0] == 3 * (1 + 3) + 6 * 4
 
 
+def test_a_seat_sees_what_is_at_stake_in_each_lots_colour():
+    state = position("r1 y1", "y3 g3", nests={4: "r3", 5: "y3", 6: "g3"}, trees={9: "g2", 8: "y3"})
+    assert [np.flatnonzero(row).tolist() for row in seen(state)["lot_stakes"]] == [
+        [4],
+        [5, 8],
+        [6, 9],
+    ]
+
+
 def test_a_seat_sees_which_sizes_would_waste_points():
     assert seen(next_to_tree("r3", "y2 y2 g3", "r1"))["waste"].tolist() == [0, 1, 0]
     state = reaching_og("", "", allowance=5, nests={4: "r3", 9: "y1"})

@@ -6,7 +6,7 @@ from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL
-from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, TAKE
+from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, SET_UP, TAKE
 
 MOST_WASTE = 2
 ONES, TWOS, THREES = 8, 4, 3  # having more pieces or nests than these changes nothing
@@ -34,7 +34,7 @@ def _waste_table(phase: int) -> Array:
     return table
 
 
-WASTE = np.zeros((PAY + 1, *SHAPE, 3), np.int8)
+WASTE = np.zeros((SET_UP + 1, *SHAPE, 3), np.int8)
 WASTE[[COLLECT, TAKE, PAY]] = [_waste_table(phase) for phase in (COLLECT, TAKE, PAY)]
 
 

@@ -5,7 +5,7 @@ Small pieces are kept before 3s, which make no change and must be spent on the n
 
 import numpy as np
 
-from pyramid_envs.core.compiling import large_rule, rule
+from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import copy_of
 from pyramid_envs.core.position import Array, Position, seat_after
 from pyramid_envs.games.martianopoly.board import NONE, THROWS
@@ -73,7 +73,7 @@ def rate_choice(s: Position, choice: int, control_now: float) -> float:
     return rating - BURDEN[points] + rate_landing(after, seat)
 
 
-@large_rule
+@rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
     control_now = control(s, mover(s))
     for i in range(count):
@@ -103,7 +103,7 @@ def expected_rent(s: Position, seat: int) -> float:
     return rent_ahead(s, s.square[seat], costly) / len(THROWS)
 
 
-@large_rule
+@rule
 def standing(s: Position, seat: int) -> float:
     """The seat's prospects in points, weighted by a fit to the winners of the bot's own games."""
     points = s.wealth[seat] + unsettled(s, seat) - THREE_DISCOUNT * s.sizes[seat, 2]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyramid_envs.core.bits import pop
-from pyramid_envs.core.compiling import large_rule, rule
-from pyramid_envs.core.machine import copy_of, count_of, scratch
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.machine import copy_of, count_of
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, LOTS, NONE, SQUARES, TOTALS
@@ -18,9 +18,8 @@ from pyramid_envs.games.martianopoly.outlook import (
     rent_due,
     window,
 )
-from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, lead, piece_of
+from pyramid_envs.games.martianopoly.pieces import CENTRE, lead, piece_of
 from pyramid_envs.games.martianopoly.rules import (
-    COLLECT,
     ROLL,
     SET_UP,
     before_landing,
@@ -30,7 +29,7 @@ from pyramid_envs.games.martianopoly.rules import (
 
 PHASE, TURN, AMOUNT, PARTNER, DOUBLES, WASTE, HERE = range(7)
 STATUS, SQUARE, WEALTH, HOLDING, CENTRE_PIECES, AHEAD, RISK = range(7, 14)
-LEAD, TREES, LOT_COLOUR, LOT_HEIGHT, LOT_LEAD, LOT_RENTS = range(14, 20)
+LEAD, TREES, LOT_COLOUR, LOT_HEIGHT, LOT_STAKES = range(14, 19)
 
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
@@ -103,21 +102,16 @@ def features(options: Options) -> list[Feature]:
         Feature("lot_colour", (colours, LOTS), 1, "The colour of the nest or tree on each lot."),
         Feature("lot_height", (2, 3, LOTS), 1, "Nests, then trees, of 1, 2 and 3 pieces."),
         Feature(
-            "lot_lead",
-            (LOTS,),
-            LEADS,
-            f"While collecting, my lead in each nest's colour, plus {CLEAR_LEAD + 1}.",
-        ),
-        Feature(
-            "lot_rents",
-            (LOTS,),
-            points.max(),
-            "While collecting, the rent of all trees of each nest's colour.",
+            "lot_stakes",
+            (3, LOTS),
+            1,
+            "Lots of a colour that I own, of one that I trail in by less than 3, "
+            "and of those with the most rent standing.",
         ),
     ]
 
 
-@large_rule
+@rule
 def observe(position: Position, me: int, view: Array) -> None:
     s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
     observe_turn(s, me, view)
@@ -131,14 +125,12 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
     mark(s, view, PHASE, s.phase, 1)
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     mark(s, view, DOUBLES, 0, (s.phase < ROLL) & rolled_doubles(s))
-    if s.amount == 0:
-        return
-    mark(s, view, AMOUNT, s.amount - 1, 1)
+    mark(s, view, AMOUNT, max(s.amount - 1, 0), s.amount > 0)
     mark(s, view, PARTNER, s.num_players, s.partner == CENTRE)
     for size in range(3):
         mark(s, view, WASTE, size, waste(s, size + 1))
     lot = lot_here(s, mover(s))
-    if before_landing(s) and lot != NONE:
+    if before_landing(s) & (lot != NONE):
         mark(s, view, HERE, lot, 1)
         if s.tree[lot]:
             mark(s, view, HERE, LOTS + s.colour[lot], s.tree[lot])
@@ -197,15 +189,19 @@ def observe_board(s: Position, view: Array) -> None:
 
 @rule
 def observe_leads(s: Position, me: int, view: Array) -> None:
-    leads = scratch(np.int8, MOST_COLOURS)
+    owned = in_reach = dearest = most_rent = 0
     for colour in range(s.colours):
-        leads[colour] = CLEAR_LEAD + max(-CLEAR_LEAD, min(lead(s, me, colour), CLEAR_LEAD))
-        mark(s, view, LEAD, colour * LEADS + leads[colour], 1)
-    lots = all_nests(s) if s.phase == COLLECT else 0
-    while lots:
-        lot, lots = pop(lots)
-        mark(s, view, LOT_LEAD, lot, leads[np.uint8(s.colour[lot])] + 1)
-        mark(s, view, LOT_RENTS, lot, s.rents[np.uint8(s.colour[lot])])
+        ahead, lots, rent = lead(s, me, colour), s.lots[colour], s.rents[colour]
+        mark(
+            s, view, LEAD, colour * LEADS + CLEAR_LEAD + max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD)), 1
+        )
+        owned |= lots * (ahead > 0)
+        in_reach |= lots * (ahead > -3)
+        dearest = dearest * (rent <= most_rent) | lots * (rent >= most_rent)
+        most_rent = max(most_rent, rent)
+    mark_lots(s, view, LOT_STAKES, 0, owned)
+    mark_lots(s, view, LOT_STAKES, 1, in_reach & ~owned)
+    mark_lots(s, view, LOT_STAKES, 2, dearest)
 
 
 @rule

@@ -111,7 +111,7 @@ def chance_outcomes(s: Position, outcomes: Array) -> int:
     return count
 
 
-@large_rule
+@rule
 def apply_chance(s: Position, outcome: int) -> None:
     if s.phase == SET_UP:
         lay_nest(s, outcome - FIRST_NEST)
@@ -303,7 +303,7 @@ def before_landing(s: Position) -> bool:
     return s.phase <= TAKE
 
 
-@large_rule
+@rule
 def apply_action(s: Position, action: int) -> None:
     carry_out(s, action - s.first_action[s.phase])
     if s.phase != BUILD and choices(s):
