@@ -63,7 +63,7 @@ def costly_lots(s: Position, seat: int, colour: int) -> int:
 @rule
 def rent_due(s: Position, seat: int, lot: int) -> int:
     """What the seat would owe next to a lot."""
-    if s.tree[lot] and has(costly_lots(s, seat, np.int64(s.colour[lot])), lot):
+    if s.tree[lot] and has(costly_lots(s, seat, int(np.int64(s.colour[lot]))), lot):
         return RENT[s.tree[lot]]
     return 0
 

@@ -274,7 +274,7 @@ def legal_actions(s: Position, legal: Array) -> int:
 @rule
 def carry_out(s: Position, choice: int) -> None:
     """The decision alone, without what follows from it."""
-    seat, partner = mover(s), np.int64(s.partner)
+    seat, partner = mover(s), int(np.int64(s.partner))
     if s.phase == COLLECT:
         s.amount -= s.nest[choice]
         take_from_nest(s, seat, choice)
