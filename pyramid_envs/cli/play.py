@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from pyramid_envs.bots.base import Bot, prepare
-from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.factory import is_built_in, make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.terminal import TerminalGame
-from pyramid_envs.core.errors import whole_number
+from pyramid_envs.core.errors import shown, whole_number
 from pyramid_envs.core.game import Game, canonical_name
 from pyramid_envs.core.records import Record, read_record
 from pyramid_envs.core.streams import sequence
@@ -75,8 +75,7 @@ def play_command(
     root = sequence(seed)
 
     def bot_called(player: str, place: int) -> Bot:
-        """A name that came from a record is never imported as code."""
-        spec = arguments.player_from(player, game) if player in typed else player
+        spec = arguments.player_from(player, game) if player in typed else _recorded(player)
         own_seed = int(sequence(root, 1, place).generate_state(1)[0])
         bot = make_bot(spec, game, own_seed, deterministic=deterministic)
         prepare(bot, own_seed)
@@ -116,6 +115,13 @@ def _continued(path: Path, name: str | None, options: list[str] | None) -> Recor
     if name is not None and canonical_name(name) != state.game.name:
         raise ValueError(f"{path} is a game of {state.game.name}, not {canonical_name(name)}")
     return Record(state, players and [printable(player) for player in players])
+
+
+def _recorded(player: str) -> str:
+    """A name from a record. It is never imported as code, as one that was typed may be."""
+    if not (is_built_in(player) or Path(player).exists()):
+        raise ValueError(f"cannot seat the record's {shown(player)}; name the bots with --against")
+    return player
 
 
 def _seating(

@@ -142,7 +142,7 @@ def _move_meant(typed: str, moves: list[str]) -> str:
     nearest = difflib.get_close_matches(name[:100], [*moves, "hint", "undo", "save", "quit"], 1)
     guess = f" Did you mean {nearest[0]}?" if nearest else ""
     raise ValueError(
-        f"{shown(typed)} is not a legal move.{guess} Type 1 to {len(moves)}, a move's name, or help."
+        f"{shown(typed)} is not a legal move.{guess} Type 1 to {len(moves)}, a name, or help."
     )
 
 

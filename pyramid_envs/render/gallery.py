@@ -22,8 +22,8 @@ GAP = 16
 MONTAGE_WIDTH = 1800
 
 
-def middle_of_a_game(name: str) -> Scene:
-    """The decision a quarter of the way through a seeded game between heuristic bots."""
+def sample_scene(name: str) -> Scene:
+    """A decision from a seeded game between heuristic bots, before anyone goes out."""
     game = load(name, num_players=SEATS)
     state, bot, dice = (
         game.new_state(),
@@ -35,8 +35,12 @@ def middle_of_a_game(name: str) -> Scene:
             state.sample_chance(dice)
         else:
             state.apply(bot.act(state))
-    decisions = [scene for scene in scenes(state) if scene.state.legal_actions()]
-    return decisions[len(decisions) // 4]
+    decisions = [scene for scene in scenes(state) if _is_lively(scene)]
+    return decisions[2 * len(decisions) // 3]
+
+
+def _is_lively(scene: Scene) -> bool:
+    return bool(scene.state.legal_actions()) and scene.position.seats_in == SEATS
 
 
 def montage(shown: list[Scene]) -> str:
@@ -52,7 +56,7 @@ def montage(shown: list[Scene]) -> str:
 
 
 def write_gallery(folder: Path) -> None:
-    shown = {name: middle_of_a_game(name) for name in list_games()}
+    shown = {name: sample_scene(name) for name in list_games()}
     folder.mkdir(parents=True, exist_ok=True)
     for name, scene in shown.items():
         write_file(folder / f"{name}.png", png(scene_svg(scene)))

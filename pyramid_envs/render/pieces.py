@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pyramid_envs.render.palette import GLOW, GOLD, INK, PYRAMIDS, SEATS, WHITE, ink_on, mix
+from pyramid_envs.render.palette import AMBER, GLOW, INK, PYRAMIDS, SEATS, WHITE, ink_on, mix
 from pyramid_envs.render.shapes import Box, Point, circle, moved, polygon, rect, text
 
 
@@ -22,15 +22,16 @@ class Sprite(NamedTuple):
         return self.at((centre[0], centre[1] + scale * self.height / 2), scale)
 
 
-_PYRAMID_SIZES = {1: (33, 40), 2: (45, 54), 3: (57, 68)}  # width and height, by pips
+_PYRAMID_SIZES = {1: (33, 40), 2: (45, 54), 3: (57, 68)}  # width and height, by size
 _BAND = 23  # how much of a covered pyramid shows: enough for its label and pips
 _PIP_PLACES = {1: [0], 2: [-1, 1], 3: [-1, 0, 1], 4: [-1, 1]}
 
 
 @cache
-def pyramid(pips: int, colour: str, label: str = "") -> Sprite:
-    """Small, medium and large have 1, 2 and 3 pips."""
-    width, height = _PYRAMID_SIZES[pips]
+def pyramid(size: int, colour: str, label: str = "", pips: int | None = None) -> Sprite:
+    """Sizes 1, 2 and 3 are small, medium and large, and by default have that many pips."""
+    width, height = _PYRAMID_SIZES[size]
+    pips = size if pips is None else pips
     apex, left, near = (0, -height), (-width / 2, 0), (0.38 * width, 0)
     far, middle, ink = (width / 2, -0.12 * width), -0.05 * width, ink_on(colour)
     parts = [
@@ -43,12 +44,12 @@ def pyramid(pips: int, colour: str, label: str = "") -> Sprite:
     return Sprite("".join(parts), width, height)
 
 
-def seat_pyramid(pips: int, seat: int) -> Sprite:
-    return pyramid(pips, SEATS[seat], str(seat))
+def seat_pyramid(size: int, seat: int) -> Sprite:
+    return pyramid(size, SEATS[seat], str(seat))
 
 
-def lettered_pyramid(pips: int, letter: str) -> Sprite:
-    return pyramid(pips, PYRAMIDS[letter], letter)
+def lettered_pyramid(size: int, letter: str) -> Sprite:
+    return pyramid(size, PYRAMIDS[letter], letter)
 
 
 def stack(pyramids: Sequence[Sprite]) -> Sprite:
@@ -63,7 +64,7 @@ def stack(pyramids: Sequence[Sprite]) -> Sprite:
 
 def highlighted(sprite: Sprite) -> Sprite:
     width, height = sprite.width + 10, sprite.height + 10
-    halo = rect(Box(-width / 2, -height, width, height), GLOW, stroke=GOLD, stroke_width=2)
+    halo = rect(Box(-width / 2, -height, width, height), GLOW, stroke=AMBER, stroke_width=2)
     return Sprite(halo + sprite.at((0, -5)), width, height)
 
 

@@ -72,7 +72,7 @@ def path(commands: str, fill: str = "none", **style: Value) -> str:
 
 
 def line(points: Iterable[Point], colour: str, width: float, **style: Value) -> str:
-    return path(_through(points), stroke=colour, stroke_width=width, **style)
+    return path(_through(points), "none", stroke=colour, stroke_width=width, **style)
 
 
 def polygon(points: Iterable[Point], fill: str, **style: Value) -> str:

@@ -84,12 +84,10 @@ def coordinates(boxes: Sequence[Box], width: int, away: float) -> Iterator[str]:
 
 
 def seat_boxes(s: Position, area: Box = SIDE) -> list[Box]:
-    """A place for each seat's card. More than four go clockwise round two columns."""
+    """A place for each seat's card; more than four take two columns."""
     seats = int(s.num_players)
-    if seats <= 4:
-        return area.grid(1, seats, 12)
-    boxes = area.grid(2, (seats + 1) // 2, 12)
-    return [*boxes[1::2], *boxes[-2::-2]][:seats]
+    columns = math.ceil(seats / 4)
+    return area.grid(columns, math.ceil(seats / columns), 12)[:seats]
 
 
 def seat_card(s: Position, seat: int, box: Box, note: str) -> str:

@@ -18,6 +18,7 @@ def tray(box: Box, pieces: Sequence[Sprite], largest: float = 1) -> str:
         counted = _fit(box, [_counted(*kind) for kind in Counter(pieces).items()], largest)
         if counted[0] > scale:
             scale, rows = counted
+    rows = _evened(rows)
     middle, y = box.centre
     y -= scale * (_height(rows) / 2 + _GAP)
     drawn = []
@@ -43,6 +44,17 @@ def _fit(box: Box, pieces: Sequence[Sprite], scale: float) -> tuple[float, list[
         if scale * _height(rows) <= box.height:
             return scale, rows
         scale *= _SHRINK
+
+
+def _evened(rows: list[list[Sprite]]) -> list[list[Sprite]]:
+    """The same pieces in narrower rows, as far as that takes no more rows or height."""
+    pieces = [piece for row in rows for piece in row]
+    while len(rows) > 1:
+        narrower = _wrap(pieces, max(map(_width, rows)) - 1)
+        if narrower == rows or len(narrower) > len(rows) or _height(narrower) > _height(rows):
+            break
+        rows = narrower
+    return rows
 
 
 def _wrap(pieces: Sequence[Sprite], width: float) -> list[list[Sprite]]:

@@ -67,10 +67,13 @@ def _prompt(s: Position) -> str:
 
 
 def _die(face: int) -> Sprite:
-    shown = [pyramid(size + 1, INK) for size in FACES[face]]
-    left = -sum(piece.width for piece in shown) * 0.2
-    bases = [left + 0.2 * shown[0].width, -left - 0.2 * shown[-1].width]
-    return die("".join(p.at((x, 13), 0.4) for p, x in zip(shown, bases, strict=False)))
+    """The pyramids on a face, each above its letter."""
+    sizes, marks = FACES[face], ""
+    for place, size in enumerate(sizes):
+        x = 22 * (place - (len(sizes) - 1) / 2)
+        marks += pyramid(size + 1, INK, pips=0).at((x, 6), 0.37)
+        marks += text((x, 14), SIZE_NAMES[size][0].upper(), 12)
+    return die(marks)
 
 
 def _piece(piece: int) -> Sprite:
@@ -111,13 +114,15 @@ def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
     yield table.seat_card(s, seat, box, f"leaves from {FAR_ROWS[s.side[seat]]}")
     room = table.inside(box)
     top = room.centre[1] - 48
-    slots = Box(room.x, top, 252, 78).grid(PIECES_TO_WIN, 1, 6)
+    dropping = s.lifted != NONE and seat == s.turn
+    shelf = Box(room.x if dropping else room.centre[0] - 126, top, 252, 78)
+    slots = shelf.grid(PIECES_TO_WIN, 1, 6)
     for slot in slots:
         yield rect(slot, "none", stroke=mix(PAPER, FADED, 0.5), stroke_dasharray="5 5")
     for slot, piece in zip(slots, _escaped(s, seat), strict=False):
         yield rect(slot, ICE) + tray(slot, [piece])
-    yield table.caption((room.x + 126, top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
-    if s.lifted != NONE and seat == s.turn:
+    yield table.caption((shelf.centre[0], top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
+    if dropping:
         hand = Box(room.right - 76, top, 76, 78)
         yield tray(hand, [highlighted(_piece(s.lifted))])
         yield table.caption((hand.centre[0], top + 90), "to drop")

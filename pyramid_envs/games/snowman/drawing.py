@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
+
 from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import Position
+from pyramid_envs.core.position import NOBODY, Position
 from pyramid_envs.games.snowman import rules
 from pyramid_envs.games.snowman.moves import PART_NAMES
 from pyramid_envs.games.snowman.rules import BELLY, HEAD, PARTS, START
@@ -61,6 +63,7 @@ def draw(scene: Scene) -> Iterator[str]:
         yield _own_squares(s, seat)
     if scene.decision:
         yield from _last_move(s, scene.decision)
+    yield from _numbers(s)
     for seat, box in zip(seats, table.seat_boxes(s), strict=True):
         yield from _units(s, seat)
         yield from _card(s, seat, box)
@@ -74,7 +77,7 @@ def _prompt(s: Position) -> str:
 # The board
 
 
-def _angle(square: float, length: int) -> float:
+def _angle(square: int, length: int) -> float:
     return FIRST_SQUARE + math.tau * int(square) / length
 
 
@@ -99,11 +102,19 @@ def _circuit(sunny: tuple[int, ...]) -> str:
     for square, sun in enumerate(sunny):
         centre = polar(CENTRE, RING, _angle(square, length))
         parts.append(_sun(centre, radius) if sun else circle(centre, radius, WHITE))
-        parts.append(text(centre, str(square), min(15, radius), AMBER if sun else FAINT))
     for quarter in range(4):
         between_lanes = _angle(-1, length) + (quarter + 0.5) * math.pi / 2
         parts += [_way_round(between_lanes), moved(_fir(), polar(CENTRE, 140, between_lanes))]
     return "".join(parts)
+
+
+def _numbers(s: Position) -> Iterator[str]:
+    """Of the squares that are empty."""
+    length = int(s.circuit_length)
+    size = min(15, _square_radius(length))
+    for square in np.flatnonzero(s.occupant[:length] == NOBODY).tolist():
+        centre = polar(CENTRE, RING, _angle(square, length))
+        yield text(centre, str(square), size, AMBER if s.sunny[square] else FAINT)
 
 
 def _sun(centre: Point, radius: float) -> str:
@@ -132,7 +143,8 @@ def _start(s: Position, seat: int) -> Box:
 
 def _own_squares(s: Position, seat: int) -> str:
     """The start, the way in, and the lane that leaves the circuit."""
-    colour, tint = SEATS[seat], mix(WHITE, SEATS[seat], 0.25)
+    colour = SEATS[seat]
+    tint, ink = mix(WHITE, colour, 0.25), mix(colour, INK, 0.5)
     length, start = int(s.circuit_length), _start(s, seat)
     entry, radius = _spot(s, seat, 1)
     angle, last = _angle(s.entry[seat], length), _angle(s.entry[seat] - 1, length)
@@ -143,12 +155,14 @@ def _own_squares(s: Position, seat: int) -> str:
         rect(start, tint, 12, stroke=colour, stroke_width=3),
         line(lane, colour, 8),
     ]
-    for step in range(1, len(LANE) + 1):
+    if START not in s.progress[seat]:
+        parts.append(text(start.centre, f"p{seat} start", 15, ink))
+    for step, label in enumerate(("f1", "f2", "f3", "finish"), 1):
         centre, _ = _spot(s, seat, length + step)
         parts.append(circle(centre, LANE_SQUARE, tint, stroke=colour, stroke_width=2.5))
         if length + step not in s.progress[seat]:
-            label = f"p{seat}" if step == len(LANE) else f"f{step}"
-            parts.append(text(centre, label, 15, mix(colour, INK, 0.5)))
+            parts.append(text((centre[0], centre[1] - 10), f"p{seat}", 11, ink))
+            parts.append(text((centre[0], centre[1] + 5), label, 14, ink))
     return "".join(parts)
 
 

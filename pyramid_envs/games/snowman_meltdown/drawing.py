@@ -96,10 +96,9 @@ def _force_fields(s: Position, cell: int, box: Box) -> Iterator[str]:
     """A ring for each, and its owner's marker at the top."""
     owners = [seat for seat in range(s.num_players) if s.field[seat] == cell]
     for ring, seat in enumerate(owners):
-        colour = SEATS[seat]
-        yield rect(
-            box.inset(1 + 2 * ring), colour, 12, fill_opacity=0.16, stroke=colour, stroke_width=4
-        )
+        edge, colour = box.inset(1 + 2 * ring), SEATS[seat]
+        yield rect(edge, colour, 14, fill_opacity=0.25 / len(owners), stroke=colour, stroke_width=7)
+        yield rect(edge, "none", 14, stroke=PAPER, stroke_width=2.5, stroke_dasharray="1 7")
     markers = [seat_marker(seat) for seat in owners]
     yield tray(Box(box.x + 56, box.y + 6, 44, 30), markers, 0.8)
 
@@ -107,7 +106,7 @@ def _force_fields(s: Position, cell: int, box: Box) -> Iterator[str]:
 @cache
 def _snowman(seat: int, height: int) -> Sprite:
     """It melts from the bottom."""
-    return stack([seat_pyramid(pips, seat) for pips in range(height, 0, -1)])
+    return stack([seat_pyramid(size, seat) for size in range(height, 0, -1)])
 
 
 def _snowmen(s: Position, seat: int) -> list[int]:
@@ -130,8 +129,8 @@ def _snowmen_on(s: Position, cell: int) -> list[Sprite]:
 
 def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
     suit = int(s.suit[seat])
-    left = sum(map(height_of, _snowmen(s, seat)))
-    yield table.seat_card(s, seat, box, f"{SUITS[suit]}, pyramids left: {left}")
+    field = "" if s.field[seat] == NONE else f", force field on {cell_name(s.field[seat])}"
+    yield table.seat_card(s, seat, box, f"{SUITS[suit]}{field}")
     if not is_in(s, seat) and seat != s.winner:
         return
     room = table.inside(box)
