@@ -9,6 +9,6 @@ SPEC = GameSpec(
     title="Snowman Meltdown",
     designers="Ron Hale-Evans and Marty Hale-Evans",
     summary="Chase snowmen around a wrapping board of tiles, to melt them or hold them up.",
-    max_players=4,
+    max_players=rules.SEATS,
     own_options=options.OPTIONS,
 )

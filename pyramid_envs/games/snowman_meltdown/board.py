@@ -54,7 +54,7 @@ def destinations(suit: int, cell: int) -> list[int]:
 
 
 DESTINATION = np.array(  # [tile, cell, way]
-    [[destinations(suit, cell) for cell in range(CELLS)] for suit, _ in TILES], np.int8
+    [[destinations(suit, cell) for cell in range(CELLS)] for suit, _ in TILES], np.uint8
 )
 
 # How far a snowman gets depends on its *fare*: free on another suit, free on its own, or a coin.

@@ -45,7 +45,7 @@ def next_mover(s: Position) -> int:
 @rule
 def exposure(s: Position, seat: int, rival: int, moves_next: bool) -> float:
     """What `seat` stands to lose to the rival's next move."""
-    free, paid = next_reach(s, rival, np.int64(s.occupied[rival]))
+    free, paid = next_reach(s, rival)
     cells = np.int64(s.occupied[seat])
     if moves_next:
         cells &= ~barred_cells(s, rival)
@@ -60,7 +60,7 @@ def exposure(s: Position, seat: int, rival: int, moves_next: bool) -> float:
 @rule
 def worth(s: Position, seat: int) -> float:
     total = pieces(s, seat) + COIN * s.coins[seat] - CLOCK * s.clock[seat] ** 2
-    total += MOBILITY * count_of(next_reach(s, seat, np.int64(s.occupied[seat]))[0])
+    total += MOBILITY * count_of(next_reach(s, seat)[0])
     mover = next_mover(s)
     for rival in range(s.num_players):
         if rival != seat:
@@ -85,7 +85,7 @@ def lead(s: Position, me: int) -> float:
 @rule
 def lead_after(s: Position, action: int, me: int) -> float:
     after = copy_of(s)
-    apply_action(after, action)
+    apply_action(after, np.int64(action))
     return lead(after, me)
 
 
@@ -95,7 +95,7 @@ def best_attack(s: Position, me: int) -> float:
     best = -WON
     for i in range(offer_strikes(s, strikes)):
         if not strike_parts(strikes[i])[2]:
-            best = max(best, lead_after(s, np.int64(strikes[i]), me))
+            best = max(best, lead_after(s, strikes[i], me))
     return best
 
 
@@ -108,11 +108,7 @@ def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
         if after.phase == STRIKING and after.player == me:
             ratings[i] = best_attack(after, me)
         elif after.phase == ANSWERING and after.player >= 0:
-            paid, refused = (
-                lead_after(after, np.int64(PAY), me),
-                lead_after(after, np.int64(REFUSE), me),
-            )
-            ratings[i] = min(paid, refused) + HOLDUP
+            ratings[i] = HOLDUP + min(lead_after(after, PAY, me), lead_after(after, REFUSE, me))
         else:
             ratings[i] = lead(after, me)
 

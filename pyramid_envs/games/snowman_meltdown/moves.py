@@ -9,12 +9,11 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     FULL_HEIGHT,
     GONE,
     MELT,
-    MOVE,
     SLOTS,
     STRIKE,
     cell_of,
-    destination,
     height_of,
+    route,
     strike_parts,
 )
 
@@ -47,10 +46,10 @@ def action_name(s: Position, seat: int, action: int) -> str:
         return _snowman_action(s, seat, "field", action - FIELD)
     if action >= MELT:
         return _snowman_action(s, seat, "melt", action - MELT)
-    return _snowman_action(s, seat, "move", *divmod(action - MOVE, WAYS))
+    return _snowman_action(s, seat, "move", action // WAYS, action)
 
 
-def _snowman_action(s: Position, seat: int, verb: str, slot: int, way: int = 0) -> str:
+def _snowman_action(s: Position, seat: int, verb: str, slot: int, action: int = 0) -> str:
     snowman = int(s.snowmen[seat, slot])
     if snowman == GONE:
         return f"{verb} with empty slot {slot}"
@@ -59,5 +58,5 @@ def _snowman_action(s: Position, seat: int, verb: str, slot: int, way: int = 0) 
     if verb != "field":
         words.append(str(height_of(snowman)))
     if verb == "move":
-        words.append(cell_name(destination(s, cell, way)))
+        words.append(cell_name(route(s, seat, action)[2]))
     return " ".join(words)

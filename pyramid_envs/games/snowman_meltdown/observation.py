@@ -8,41 +8,41 @@ import numpy as np
 
 from pyramid_envs.core.bits import has, only, pop
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
+from pyramid_envs.core.machine import copy_of, count_of
 from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowman_meltdown.board import CELLS, WAYS, WIDTH
-from pyramid_envs.games.snowman_meltdown.reach import (
-    cells_without,
-    free_reach,
-    next_reach,
-    pieces,
-)
+from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
 from pyramid_envs.games.snowman_meltdown.rules import (
     CLOCK_LIMIT,
     FULL_HEIGHT,
     GONE,
     MOVING,
-    NONE,
+    SEATS,
     SET_UP,
     SHIELDING,
     SLOTS,
     STARTING_COINS,
-    affordable_ways,
+    affordable_moves,
     barred_cells,
     cell_of,
-    destination,
+    footprint,
     height_of,
-    is_distinct,
     is_free,
-    opposing_cells,
+    of_opponents,
+    replace,
+    route,
+    shielded,
     slot_of,
     snowman_at,
-    suit_of,
+    when,
 )
 
-TILE_SUITS, TILE_VALUES, SNOWMEN, SUIT, PIECES, COINS, HAS_COINS, CLOCK = range(8)
-TURN, PHASE, HELD_UP, EXPOSED, SLOT_FACTS, SHELTERS, MOVE_FACTS = range(8, 15)
+TILES, SNOWMEN, SUIT, PIECES, COINS, HAS_COINS, CLOCK, TURN = range(8)
+PHASE, HELD_UP, EXPOSED, SLOT_FACTS, SHELTERS, MOVE_FACTS = range(8, 14)
+
+# By tile, its suit and its value, one-hot, as the eight bytes of one number.
+TILE_FACTS = np.array([1 << 8 * (tile // 4) | 1 << 8 * (4 + tile % 4) for tile in range(CELLS)])
 FACTS_A_SLOT = 9
 MOVE_FACT_HIGHS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 4, 4, 12)
 FACTS_A_MOVE = len(MOVE_FACT_HIGHS)
@@ -52,9 +52,8 @@ def features(options: Options) -> list[Feature]:
     n = options["num_players"]
     board = (WIDTH, WIDTH)
     return [
-        Feature("tile_suits", (4, *board), 1, "Tiles by suit, rank and file."),
-        Feature("tile_values", (4, *board), 1, "Tiles by value (0, 1, 2, 5), rank and file."),
-        Feature("snowmen", (n, FULL_HEIGHT, *board), SLOTS, "How many, by seat, height and cell."),
+        Feature("tiles", (*board, 8), 1, "By rank and file: the suit, then the value, one-hot."),
+        Feature("snowmen", (*board, n, FULL_HEIGHT), SLOTS, "How many, by cell, seat and height."),
         Feature("suit", (n, 4), 1, "Each seat's suit."),
         Feature("pieces", (n,), SLOTS * FULL_HEIGHT, "Each seat's heights, added up."),
         Feature("coins", (n,), STARTING_COINS * n, "Each seat's coins."),
@@ -91,59 +90,64 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def mark_row(s: Position, view: Array, feature: int, row: int, facts: tuple[int, ...]) -> None:
-    start = np.uint64(s.offsets[feature] + row * len(facts))
+def mark_row(view: Array, start: int, row: int, facts: tuple[int, ...]) -> None:
+    """Fill a row of the feature at `start`, which loops look up only once, for speed."""
     for i in range(len(facts)):
-        view[start + np.uint64(i)] = facts[i]
+        view[np.uint64(start + row * len(facts) + i)] = facts[i]
 
 
 @rule
-def opposition(s: Position, me: int, struck: int) -> tuple[int, int, int]:
-    """The opponents' cells, free reach and whole reach, less one head melted on `struck`."""
-    all_cells = all_free = all_paid = 0
-    for seat in range(s.num_players):
-        if seat != me:
-            cells = np.int64(s.occupied[seat])
-            head = NONE if struck == NONE else slot_of(s, seat, snowman_at(struck, 1))
-            if head != NONE:
-                cells, struck = cells_without(s, seat, head), NONE
-            free, paid = next_reach(s, seat, cells)
-            all_cells, all_free, all_paid = all_cells | cells, all_free | free, all_paid | paid
-    return all_cells, all_free, all_paid
+def opposition(s: Position, me: int) -> tuple[int, int, int]:
+    """The cells that my opponents hold, reach for free, and reach at all."""
+    all_free = all_paid = 0
+    for seat in range(SEATS):
+        free, paid = next_reach(s, seat)
+        all_free |= when(seat != me, free)
+        all_paid |= when(seat != me, paid)
+    return of_opponents(s.occupied, me), all_free, all_paid
 
 
 @rule
-def opposing_heads(s: Position, me: int) -> int:
-    """The cells with an opposing snowman of height 1."""
-    cells = 0
-    for seat in range(s.num_players):
-        for slot in range(SLOTS):
-            snowman = s.snowmen[seat, slot]
-            cells |= ((seat != me) & (height_of(snowman) == 1)) << cell_of(snowman)
-    return cells
+def opposition_after_strike(s: Position, me: int, cell: int) -> tuple[int, int, int]:
+    """What is left when an opposing snowman of height 1 on `cell` has melted away."""
+    victim = seat_after(s, me, 1)
+    while not has(s.heads[victim], cell):
+        victim = seat_after(s, victim, 1)
+    after = copy_of(s)
+    replace(after, victim, slot_of(s, victim, snowman_at(cell, 1)), np.int64(GONE))
+    return opposition(after, me)
+
+
+@rule
+def cover(s: Position, me: int) -> tuple[int, int, int, int]:
+    """The cells that I hold, hold twice over, reach for free, and reach twice over."""
+    held = held_twice = reached = reached_twice = 0
+    for slot in range(SLOTS):
+        snowman = s.snowmen[me, slot]
+        cell, reach = footprint(snowman), when(snowman != GONE, s.free_reach[me, cell_of(snowman)])
+        held, held_twice = held | cell, held_twice | held & cell
+        reached, reached_twice = reached | reach, reached_twice | reached & reach
+    return held, held_twice, reached, reached_twice
 
 
 @rule
 def observe_moves(s: Position, me: int, view: Array, rivals: tuple[int, int, int]) -> None:
-    barred, heads = barred_cells(s, me), opposing_heads(s, me)
-    for slot in range(SLOTS):
-        if not is_distinct(s, me, slot):
-            continue
-        cell = cell_of(s.snowmen[me, slot])
-        others = cells_without(s, me, slot)
-        others_reach = next_reach(s, me, others)[0]
-        ways = affordable_ways(s, me, cell)
-        while ways:
-            way, ways = pop(ways)
-            to = np.int64(destination(s, cell, way))
-            if has(barred, to):
-                continue
-            targets, free_danger, danger = opposition(s, me, to) if has(heads, to) else rivals
-            mine, onward = others | only(to), free_reach(s, me, to)
-            hits = has(rivals[0], to)
-            reach = others_reach | onward if hits or s.clock[me] + 1 < CLOCK_LIMIT else 0
+    held, held_twice, reached, reached_twice = cover(s, me)
+    barred, heads = barred_cells(s, me), of_opponents(s.heads, me)
+    in_time = s.clock[me] + 1 < CLOCK_LIMIT
+    start, actions = s.offsets[MOVE_FACTS], affordable_moves(s, me)
+    while actions:
+        action, actions = pop(actions)
+        _, cell, to = route(s, me, action)
+        if not has(barred, to):
+            left = opposition_after_strike(s, me, to) if has(heads, to) else rivals
+            targets, free_danger, danger = left
+            others, hits = held & ~only(cell) | held_twice, has(rivals[0], to)
+            reached_by_others = reached & ~np.int64(s.free_reach[me, cell]) | reached_twice
+            mine, onward = others | only(to), np.int64(s.free_reach[me, to])
+            reach = when(hits | in_time, reached_by_others | onward)
             facts = (
-                int(is_free(s, me, cell, way)),
+                int(is_free(s, me, cell, to)),
                 int(hits),
                 int(has(heads, to)),
                 int(has(others, to)),
@@ -156,7 +160,7 @@ def observe_moves(s: Position, me: int, view: Array, rivals: tuple[int, int, int
                 min(count_of(reach & targets), 4),
                 count_of(reach),
             )
-            mark_row(s, view, MOVE_FACTS, slot * WAYS + way, facts)
+            mark_row(view, start, action, facts)
 
 
 @rule
@@ -165,19 +169,20 @@ def observe_seat(s: Position, seat: int, row: int, view: Array, exposed: tuple[i
     mark(s, view, SUIT, row * 4 + s.suit[seat], 1)
     mark(s, view, PIECES, row, pieces(s, seat))
     mark(s, view, COINS, row, coins)
-    mark_row(s, view, HAS_COINS, row, (coins > 0, coins > 1, coins > 2, coins > 3))
-    mark_row(s, view, CLOCK, row, (clock > 0, clock > 1, clock > 2))
-    mark_row(s, view, EXPOSED, row, (exposed[0] != 0, exposed[1] != 0))
+    mark_row(view, s.offsets[HAS_COINS], row, (coins > 0, coins > 1, coins > 2, coins > 3))
+    mark_row(view, s.offsets[CLOCK], row, (clock > 0, clock > 1, clock > 2))
+    mark_row(view, s.offsets[EXPOSED], row, (exposed[0] != 0, exposed[1] != 0))
     if seat == s.victim:
         mark(s, view, HELD_UP, row * FULL_HEIGHT + s.victim_height - 1, 1)
-    targets = opposing_cells(s, seat)
+    start, targets = s.offsets[SLOT_FACTS], of_opponents(s.occupied, seat)
+    counts, stride = s.offsets[SNOWMEN] + row * FULL_HEIGHT, s.num_players * FULL_HEIGHT
     for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
         if snowman == GONE:
             break
         cell, height = cell_of(snowman), height_of(snowman)
-        view[np.uint64(s.offsets[SNOWMEN] + (row * FULL_HEIGHT + height - 1) * CELLS + cell)] += 1
-        reach = free_reach(s, seat, cell)
+        view[np.uint64(counts + cell * stride + height - 1)] += 1
+        reach = s.free_reach[seat, cell]
         facts = (
             True,
             height > 1,
@@ -189,30 +194,36 @@ def observe_seat(s: Position, seat: int, row: int, view: Array, exposed: tuple[i
             reach & targets != 0,
             reach == 0,
         )
-        mark_row(s, view, SLOT_FACTS, row * SLOTS + slot, facts)
+        mark_row(view, start, row * SLOTS + slot, facts)
 
 
 @rule
 def observe_shelters(s: Position, me: int, view: Array, exposed: tuple[int, int]) -> None:
     for slot in range(SLOTS):
-        if s.snowmen[me, slot] != GONE:
-            cell = only(cell_of(s.snowmen[me, slot]))
-            mark_row(s, view, SHELTERS, slot, (exposed[0] == cell, exposed[1] == cell))
+        cell = footprint(s.snowmen[me, slot])
+        if cell:
+            mark_row(view, s.offsets[SHELTERS], slot, (exposed[0] == cell, exposed[1] == cell))
+
+
+@rule
+def observe_tiles(s: Position, view: Array) -> None:
+    start = s.offsets[TILES]
+    for cell in range(s.laid):
+        facts = TILE_FACTS[np.uint8(s.tile[cell])]
+        for i in range(8):
+            view[np.uint64(start + cell * 8 + i)] = facts >> 8 * i & 255
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    for cell in range(s.laid):
-        tile = s.tile[cell]
-        mark(s, view, TILE_SUITS, suit_of(tile) * CELLS + cell, 1)
-        mark(s, view, TILE_VALUES, (tile & 3) * CELLS + cell, 1)
+    observe_tiles(s, view)
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     if s.phase != SET_UP:
         mark(s, view, PHASE, s.phase - MOVING, 1)
     for row in range(s.num_players):
         seat = seat_after(s, me, row)
-        rivals = opposition(s, seat, np.int64(NONE))
-        cells = np.int64(s.occupied[seat]) & ~(0 if s.field[seat] == NONE else only(s.field[seat]))
+        rivals = opposition(s, seat)
+        cells = s.occupied[seat] & ~shielded(s, seat)
         exposed = cells & rivals[1], cells & rivals[2]
         observe_seat(s, seat, row, view, exposed)
         if seat == me == s.player and s.phase == MOVING:

@@ -26,6 +26,7 @@ from pyramid_envs.games.snowman_meltdown.board import (
     DESTINATION,
     FOREIGN,
     PAID,
+    REACH,
     SUITS,
     WAYS,
     WAYS_FOR,
@@ -33,6 +34,7 @@ from pyramid_envs.games.snowman_meltdown.board import (
 
 NONE = -1
 GONE = 0  # an empty slot
+SEATS = 4  # at most; loops run faster over all of them, and unused ones hold nothing
 SLOTS = 4
 FULL_HEIGHT = 3
 STARTING_COINS = 6
@@ -40,22 +42,29 @@ CLOCK_LIMIT = 3
 
 SET_UP, MOVING, STRIKING, ANSWERING, SHIELDING = range(5)  # the phases
 
-# Where each kind of action starts.
-MOVE = 0  # by slot and way
-MELT = MOVE + SLOTS * WAYS  # by slot
+# The `move` actions come first. The other kinds start at these numbers.
+SLOT_AND_WAY = np.array(list(np.ndindex(SLOTS, WAYS)), np.uint8)
+MELT = len(SLOT_AND_WAY)  # by slot
 FIELD = MELT + SLOTS  # by slot
 END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
 MOST_MOVES = FIELD
 
 POSITION = position_type(
-    ("occupied", np.uint16, 4),  # for each seat, the set of cells with its snowmen
+    # Sets of cells, which follow from the tiles and the snowmen and are kept for speed.
+    ("free_reach", np.uint16, (SEATS, CELLS)),  # by seat and cell: where a snowman goes for free
+    ("paid_reach", np.uint16, CELLS),  # by cell: where it can go with a coin
+    ("occupied", np.uint16, SEATS),  # by seat: where its snowmen stand
+    ("heads", np.uint16, SEATS),  # where those of height 1 stand
+    ("in_free_reach", np.uint16, SEATS),  # where any of them goes for free
+    ("in_paid_reach", np.uint16, SEATS),  # and with a coin
+    # The position itself.
     ("unlaid", np.uint16),  # the set of tiles still to be laid
     ("tile", np.int8, CELLS),  # a tile, or NONE
-    ("snowmen", np.int8, (4, SLOTS)),  # by seat and slot: a snowman, or GONE
-    ("suit", np.int8, 4),
-    ("coins", np.int8, 4),
-    ("clock", np.int8, 4),
-    ("field", np.int8, 4),  # the cell under each seat's force field, or NONE
+    ("snowmen", np.int8, (SEATS, SLOTS)),  # by seat and slot: a snowman, or GONE
+    ("suit", np.int8, SEATS),
+    ("coins", np.int8, SEATS),
+    ("clock", np.int8, SEATS),
+    ("field", np.int8, SEATS),  # the cell under each seat's force field, or NONE
     ("laid", np.int8),  # how many tiles are down
     ("phase", np.int8),
     ("landing", np.int8),  # while STRIKING or ANSWERING, the cell moved to; otherwise NONE
@@ -93,6 +102,18 @@ def height_of(snowman: int) -> int:
 
 
 @rule
+def when(condition: bool, members: int) -> int:
+    """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
+    return -np.int64(condition) & members  # type: ignore[return-value]
+
+
+@rule
+def footprint(snowman: int) -> int:
+    """The set of its one cell; empty if it is gone."""
+    return when(snowman != GONE, only(cell_of(int(snowman))))
+
+
+@rule
 def slot_of(s: Position, seat: int, snowman: int) -> int:
     """The first slot that holds such a snowman, or NONE."""
     for slot in range(SLOTS):
@@ -108,18 +129,28 @@ def replace(s: Position, seat: int, slot: int, snowman: int) -> None:
     for first, second in ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2)):  # a sorting network
         one, other = s.snowmen[seat, first], s.snowmen[seat, second]
         s.snowmen[seat, first], s.snowmen[seat, second] = max(one, other), min(one, other)
-    cells = 0
-    for each in range(SLOTS):
-        if s.snowmen[seat, each] != GONE:
-            cells |= only(cell_of(int(s.snowmen[seat, each])))
-    s.occupied[seat] = cells
+    survey(s, seat)
 
 
 @rule
-def opposing_cells(s: Position, seat: int) -> int:
+def survey(s: Position, seat: int) -> None:
+    """Bring a seat's sets of cells up to date."""
+    occupied = heads = free = paid = 0
+    for slot in range(SLOTS):
+        snowman = s.snowmen[seat, slot]
+        occupied |= footprint(snowman)
+        heads |= when(height_of(snowman) == 1, footprint(snowman))
+        free |= when(snowman != GONE, s.free_reach[seat, cell_of(snowman)])
+        paid |= when(snowman != GONE, s.paid_reach[cell_of(snowman)])
+    s.occupied[seat], s.heads[seat] = occupied, heads
+    s.in_free_reach[seat], s.in_paid_reach[seat] = free, paid
+
+
+@rule
+def of_opponents(cells_by_seat: Array, seat: int) -> int:
     cells = 0
-    for other in range(4):
-        cells |= np.int64(s.occupied[other]) if other != seat else 0
+    for other in range(SEATS):
+        cells |= when(other != seat, cells_by_seat[other])
     return cells
 
 
@@ -142,7 +173,9 @@ def apply_chance(s: Position, tile: int) -> None:
     s.tile[cell] = tile
     s.unlaid ^= only(tile)
     s.laid += 1
+    s.paid_reach[cell] = REACH[tile, PAID, cell]
     for seat in range(s.num_players):
+        s.free_reach[seat, cell] = REACH[tile, free_fare(s, seat, cell), cell]
         if s.suit[seat] == suit_of(tile):
             replace(s, seat, SLOTS - 1, snowman_at(cell, FULL_HEIGHT))
     if s.laid == CELLS:
@@ -168,29 +201,28 @@ def free_fare(s: Position, seat: int, cell: int) -> int:
 
 
 @rule
-def is_free(s: Position, seat: int, cell: int, way: int) -> bool:
-    return has(WAYS_FOR[s.tile[cell], free_fare(s, seat, cell)], way)
+def is_free(s: Position, seat: int, cell: int, landing: int) -> bool:
+    return has(s.free_reach[seat, cell], landing)
 
 
 @rule
 def affordable_ways(s: Position, seat: int, cell: int) -> int:
-    if s.clock[seat] == CLOCK_LIMIT:
-        return 0
-    return WAYS_FOR[s.tile[cell], PAID if s.coins[seat] else free_fare(s, seat, cell)]
+    ways = WAYS_FOR[s.tile[cell], free_fare(s, seat, cell)]
+    return ways | when(s.coins[seat] > 0, WAYS_FOR[s.tile[cell], PAID])
 
 
 @rule
-def destination(s: Position, cell: int, way: int) -> int:
-    return DESTINATION[s.tile[cell], cell, way]
+def shielded(s: Position, seat: int) -> int:
+    """The set of the one cell under a seat's force field, or the empty set."""
+    return when(s.field[seat] != NONE, only(cell_of(s.field[seat])))
 
 
 @rule
 def barred_cells(s: Position, seat: int) -> int:
     """The cells under opponents' force fields."""
     cells = 0
-    for other in range(s.num_players):
-        if other != seat and s.field[other] != NONE:
-            cells |= only(s.field[other])
+    for other in range(SEATS):
+        cells |= when(other != seat, shielded(s, other))
     return cells
 
 
@@ -198,34 +230,48 @@ def barred_cells(s: Position, seat: int) -> int:
 def is_distinct(s: Position, seat: int, slot: int) -> bool:
     """Whether a slot holds a snowman. Of two alike on one cell, the first acts for both."""
     snowman = s.snowmen[seat, slot]
-    return snowman != GONE and (slot == 0 or snowman != s.snowmen[seat, slot - 1])
+    return (snowman != GONE) & ((slot == 0) | (snowman != s.snowmen[seat, max(slot - 1, 0)]))
+
+
+@rule
+def affordable_moves(s: Position, seat: int) -> int:
+    """The set of `move` actions that the clock and the seat's purse allow."""
+    actions = 0
+    for slot in range(SLOTS):
+        ways = affordable_ways(s, seat, cell_of(s.snowmen[seat, slot]))
+        actions |= when(is_distinct(s, seat, slot), ways) << slot * WAYS
+    return when(s.clock[seat] < CLOCK_LIMIT, actions)
+
+
+@rule
+def route(s: Position, seat: int, action: int) -> tuple[int, int, int]:
+    """A `move` action's slot, the cell that it leaves, and the cell that it reaches."""
+    slot, way = SLOT_AND_WAY[action, 0], SLOT_AND_WAY[action, 1]
+    cell = cell_of(s.snowmen[seat, slot])
+    return np.int64(slot), cell, np.int64(DESTINATION[np.uint8(s.tile[cell]), cell, way])
 
 
 @rule
 def offer_moves(s: Position, legal: Array) -> int:
     count, seat = 0, np.int64(s.turn)
-    barred = barred_cells(s, seat)
+    barred, actions = barred_cells(s, seat), affordable_moves(s, seat)
+    while actions:
+        action, actions = pop(actions)
+        if not has(barred, route(s, seat, action)[2]):
+            count = offer(legal, count, action)
     for slot in range(SLOTS):
-        if is_distinct(s, seat, slot):
-            count = offer(legal, count, MELT + slot)
-            cell = cell_of(s.snowmen[seat, slot])
-            ways = affordable_ways(s, seat, cell)
-            while ways:
-                way, ways = pop(ways)
-                if not has(barred, destination(s, cell, way)):
-                    count = offer(legal, count, MOVE + slot * WAYS + way)
+        offer(legal, count, MELT + slot)
+        count += is_distinct(s, seat, slot)
     return count
 
 
 @rule
-def move(s: Position, slot: int, way: int) -> None:
+def move(s: Position, action: int) -> None:
     seat = np.int64(s.turn)
-    snowman = s.snowmen[seat, slot]
-    landing = destination(s, cell_of(snowman), way)
-    if not is_free(s, seat, cell_of(snowman), way):
-        s.coins[seat] -= 1
-    replace(s, seat, slot, snowman_at(landing, height_of(snowman)))
-    if has(opposing_cells(s, seat), landing):
+    slot, cell, landing = route(s, seat, action)
+    s.coins[seat] -= not is_free(s, seat, cell, landing)
+    replace(s, seat, slot, snowman_at(landing, height_of(s.snowmen[seat, slot])))
+    if has(of_opponents(s.occupied, seat), landing):
         s.clock[seat] = 0
         s.phase, s.landing = STRIKING, landing
     else:
@@ -351,7 +397,7 @@ def legal_actions(s: Position, legal: Array) -> int:
 @rule
 def apply_action(s: Position, action: int) -> None:
     if action < MELT:
-        move(s, (action - MOVE) // WAYS, (action - MOVE) % WAYS)
+        move(s, action)
     elif action < FIELD:
         melt_own(s, action - MELT)
     elif action <= END:
