@@ -1,7 +1,8 @@
 """Five tabletop games as reinforcement-learning environments. docs/api.md is the reference."""
 
-from pyramid_envs.arena.evaluation import evaluate
+from pyramid_envs.arena.evaluation import evaluate, tournament
 from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.core.errors import IllegalMoveError
@@ -22,6 +23,7 @@ __all__ = [
     "Evaluation",
     "Game",
     "IllegalMoveError",
+    "Standings",
     "State",
     "batch_env",
     "env",
@@ -32,6 +34,7 @@ __all__ = [
     "make_bot",
     "random_playouts",
     "single_seat",
+    "tournament",
 ]
 
 _registry.register_games()

@@ -1,17 +1,19 @@
-"""`evaluate`: how often a player wins, and how sure that is."""
+"""`evaluate` and `tournament`. What only they need is imported when they are called."""
 
 import os
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from pyramid_envs.arena.match import Match, group_count
+from pyramid_envs.arena.match import Match, fixed_seed, group_count
 from pyramid_envs.arena.results import Evaluation, summarise
+from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.core.errors import flag, whole_number
+from pyramid_envs.core.errors import flag
 from pyramid_envs.core.game import Game, as_game
-from pyramid_envs.core.streams import sequence
+from pyramid_envs.core.position import Array
 
 
 def evaluate(
@@ -43,13 +45,40 @@ def evaluate(
         (make(bot), make(against)),
         (name_of(bot), name_of(against)),
         groups,
-        whole_number("seed", sequence(None).entropy if seed is None else seed, 0),
+        fixed_seed(seed),
         audited=flag("solve", solve) and _solve(game),
         records=None if save_games is None else empty_folder(Path(save_games)),
     )
     jobs = [partial(match.play, batch) for batch in match.batches()]
-    played = dict(run_jobs(jobs, workers, title=f"Against {match.names[1]}" if progress else None))
+    played: dict[int, Array] = {}
+    title = f"Against {match.names[1]}" if progress else None
+    run_jobs(jobs, played.__setitem__, workers=workers, title=title)
     return summarise(game, match.names, np.concatenate([played[i] for i in range(len(jobs))]))
+
+
+def tournament(
+    players: Sequence[BotSpec] | Mapping[str, BotSpec],
+    game: Game | str,
+    games: int = 1000,
+    seed: int | None = 0,
+    *,
+    deterministic: bool = True,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+) -> Standings:
+    """Play a match of `games` games, as `evaluate` does, between each two players, and rate them.
+
+    `players` is a list of what `make_bot` takes, or a mapping from names to the same. The folder
+    `out` gets the results, and the games as they are played: the same call carries on from there.
+    Play is in this process, unless `workers` or the address of a `ray` cluster is given.
+    """
+    from pyramid_envs.arena.round_robin import RoundRobin, named
+
+    event = RoundRobin(named(players), as_game(game), games, seed, deterministic)
+    workers = 1 if workers is None and ray is None else workers
+    return event.play(None if out is None else Path(out), workers, ray, progress)
 
 
 def empty_folder(folder: Path) -> Path:

@@ -3,53 +3,59 @@
 import os
 import pickle
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
 from pyramid_envs.arena.progress import progress_bar
 from pyramid_envs.core.errors import whole_number
 
 Result = TypeVar("Result")
+Job: TypeAlias = Callable[[], Result]
 
 MAX_WORKERS = 1024
 MAX_ATTEMPTS = 4
 
 
-class Pool(Protocol):
-    deaths: tuple[type[BaseException], ...]  # how a future says that its worker is gone
-
-    def submit(self, function: Callable[[bytes], Any], argument: bytes) -> Future[Any]: ...
-
-    def close(self) -> None:
-        """Stop whatever is still running."""
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_jobs(
-    jobs: Sequence[Callable[[], Result]], workers: int, *, title: str | None = None
-) -> Iterator[tuple[int, Result]]:
-    """Yield each job's index and result as it finishes."""
-    workers = whole_number("workers", workers, 1, MAX_WORKERS)
-    finished: Iterator[tuple[int, Result]]
-    if min(workers, len(jobs)) <= 1:
-        finished = ((index, job()) for index, job in enumerate(jobs))
+    jobs: Sequence[Job[Result]],
+    keep: Callable[[int, Result], None],
+    *,
+    workers: int | None = None,
+    ray: str | None = None,
+    cores_each: int = 1,
+    title: str | None = None,
+) -> None:
+    """Run the jobs, `workers` at a time, and hand each one's index and result to `keep`.
+
+    By default they fill this machine, or the cluster at the address `ray`. A job whose worker dies
+    is run again. An error, or Ctrl-C, stops the others. `title` asks for a progress bar.
+    """
+    if workers is not None:
+        whole_number("workers", workers, 1, MAX_WORKERS)
+    if ray is not None and jobs:
+        cluster = Cluster(ray, cores_each)
+        finished = _spread(jobs, cluster, workers or cluster.capacity)
+    elif (at_once := min(workers or _usable_cores() // cores_each, len(jobs))) > 1:
+        finished = _spread(jobs, Processes(), at_once)
     else:
-        finished = _spread(jobs, Processes(), workers)
-    with progress_bar(title, len(jobs)) as show:
-        for count, result in enumerate(finished, 1):
-            yield result
+        finished = ((index, job()) for index, job in enumerate(jobs))
+    with closing(finished), progress_bar(title, len(jobs)) as show:
+        for count, (index, result) in enumerate(finished, 1):
+            keep(index, result)
             show(count)
 
 
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _spread(
-    jobs: Sequence[Callable[[], Result]], pool: Pool, at_once: int
-) -> Iterator[tuple[int, Result]]:
+    jobs: Sequence[Job[Result]], pool: Processes | Cluster, at_once: int
+) -> Generator[tuple[int, Result], None, None]:
     waiting, attempts = deque(range(len(jobs))), Counter[int]()
     running: dict[Future[Any], int] = {}
     with closing(pool):
@@ -60,17 +66,27 @@ def _spread(
                 running[pool.submit(_unpack_and_run, _pack(jobs[index]))] = index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
-                if not isinstance(future.exception(), pool.deaths):
+                if not isinstance(future.exception(), BrokenExecutor):
                     yield index, future.result()
                 elif attempts[index] < MAX_ATTEMPTS:
                     waiting.appendleft(index)
                 else:
-                    raise ChildProcessError(f"one job's worker died {MAX_ATTEMPTS} times")
+                    raise ChildProcessError(
+                        f"the worker died each of the {MAX_ATTEMPTS} times that one job was tried. "
+                        "Is memory short, or does your script lack `if __name__ == '__main__':`?"
+                    )
 
 
-def _pack(job: Callable[[], Any]) -> bytes:
-    return pickle.dumps(job)
+def _pack(job: Job[Any]) -> bytes:
+    try:
+        return pickle.dumps(job)
+    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
+        raise ValueError(f"a bot cannot be sent to a worker ({error}); use one worker") from None
 
 
 def _unpack_and_run(packed: bytes) -> Any:
-    return pickle.loads(packed)()
+    try:
+        job = pickle.loads(packed)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"a worker cannot import what it needs: {error}") from None
+    return job()

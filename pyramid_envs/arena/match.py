@@ -5,6 +5,7 @@ of them draw on the same dice.
 """
 
 import hashlib
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,11 @@ _GAMES_IN_A_SLOW_BATCH = 8
 def group_count(game: Game, games: int) -> int:
     """How many seed groups hold at least `games` games."""
     return -(-whole_number("games", games, 1, MAX_GAMES) // game.num_players)
+
+
+def fixed_seed(seed: int | None) -> int:
+    """A number that every worker can share: `seed`, or a fresh one."""
+    return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
 
 
 @dataclass(frozen=True)

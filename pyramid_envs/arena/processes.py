@@ -19,8 +19,6 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 class Processes:
     """Each worker has an executor to itself, since one death breaks a whole executor."""
 
-    deaths: tuple[type[BaseException], ...] = (BrokenProcessPool,)
-
     def __init__(self) -> None:
         self._context = multiprocessing.get_context("spawn")  # forking is unsafe after threads
         self._lifeline, self._our_end = self._context.Pipe(duplex=False)
@@ -38,6 +36,7 @@ class Processes:
         return self._latest[worker]
 
     def close(self) -> None:
+        """Let the idle workers go, and stop those that are busy."""
         for worker, job in self._latest.items():
             if job.done():
                 worker.shutdown()

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+from pyramid_envs.arena.reports import printable
+
 
 @contextmanager
 def progress_bar(title: str | None, total: int) -> Iterator[Callable[[int], None]]:
@@ -22,5 +24,5 @@ def progress_bar(title: str | None, total: int) -> Iterator[Callable[[int], None
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task(title, total=total)
+        task = bar.add_task(printable(title), total=total)
         yield lambda done: bar.update(task, completed=done)

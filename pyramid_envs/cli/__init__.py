@@ -5,9 +5,11 @@ import sys
 import typer
 
 from pyramid_envs.bots.base import BotError
+from pyramid_envs.cli.evaluate import eval_command
 from pyramid_envs.cli.games import list_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
+from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.core.errors import MissingExtraError
 
@@ -20,6 +22,8 @@ app = typer.Typer(
 )
 app.command("list")(list_command)
 app.command("train")(train_command)
+app.command("eval")(eval_command)
+app.command("tournament")(tournament_command)
 app.command("play")(play_command)
 app.command("replay")(replay_command)
 app.callback()(lambda: None)

@@ -4,9 +4,10 @@ import importlib
 import inspect
 import json
 import re
+import signal
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,12 +33,18 @@ GameOptions = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="KEY=VALUE", help="A game option, such as num_players=3."),
 ]
+Games = Annotated[
+    int, typer.Option(help="Games in each match, rounded up to a multiple of the seats.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
 Deterministic = Annotated[
     bool,
     typer.Option(
         "--deterministic/--sample", help="Whether policies play their likeliest move, or sample."
     ),
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="How many jobs run at once. [default: fill every core]")
 ]
 RayAddress = Annotated[
     str | None,
@@ -67,7 +74,7 @@ def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[s
     """The game asked for. The first run or policy among `players` supplies what is left unsaid."""
     options = parse_options(pairs)
     for player in players:
-        if not is_built_in(player) and Path(player).exists():
+        if is_path(player):
             trained_on = load_policy(player).game
             if name is None or canonical_name(name) == trained_on.name:
                 with suppress(ValueError):  # a clash: the policy's own refusal will say more
@@ -83,7 +90,7 @@ def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[s
 
 def player_from(text: str, game: Game) -> BotSpec:
     """What `make_bot` needs. Only here, on the command line, may a text name code to run."""
-    if is_built_in(text) or Path(text).exists() or not _names_a_class(text):
+    if is_built_in(text) or is_path(text) or not _names_a_class(text):
         return text
     module, _, name = text.partition(":")
     if str(Path.cwd()) not in sys.path:
@@ -97,6 +104,23 @@ def player_from(text: str, game: Game) -> BotSpec:
     if not callable(getattr(bot, "act", None)) and network_of(bot) is None:
         raise ValueError(f"{text} is not a bot: it has no act(state) method")
     return bot
+
+
+def is_path(player: str) -> bool:
+    return bool(player) and not is_built_in(player) and Path(player).exists()
+
+
+@contextmanager
+def resumable(out: Path) -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM both stop the work in good order, and say how to go on."""
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. The work so far is in {out}; the same command carries on.", err=True)
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _names_a_class(text: str) -> bool:

@@ -1,0 +1,29 @@
+"""Telling whether a player is still the one that began a tournament."""
+
+import hashlib
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pyramid_envs.bots.base import Bot, BuiltInBot
+from pyramid_envs.bots.model import ModelBot
+from pyramid_envs.bots.policy import PolicyBot
+
+
+def fingerprint(bot: Bot) -> str:
+    """A digest of a network's weights, or of the file that defines a user's bot."""
+    digest = hashlib.sha256(type(bot).__qualname__.encode())
+    for part in _substance(bot):
+        digest.update(part)
+    return digest.hexdigest()[:16]
+
+
+def _substance(bot: Bot) -> Iterator[bytes]:
+    if isinstance(bot, PolicyBot):
+        yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
+    elif isinstance(bot, ModelBot):
+        yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
+    elif not isinstance(bot, BuiltInBot):
+        with suppress(TypeError, OSError):  # defined at a prompt
+            yield Path(inspect.getfile(type(bot))).read_bytes()

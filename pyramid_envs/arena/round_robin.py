@@ -1,0 +1,110 @@
+"""A tournament in which every player meets every other."""
+
+import hashlib
+import itertools
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pyramid_envs.arena.fingerprints import fingerprint
+from pyramid_envs.arena.heat_map import heat_map
+from pyramid_envs.arena.jobs import run_jobs
+from pyramid_envs.arena.match import MAX_GAMES, Match, fixed_seed, group_count
+from pyramid_envs.arena.reports import as_csv, as_json, conditions, evaluations_csv
+from pyramid_envs.arena.scorebook import Batch, Scorebook
+from pyramid_envs.arena.standings import Standings, standings_from
+from pyramid_envs.arena.workspace import workspace
+from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
+from pyramid_envs.core.errors import flag, shown, whole_number
+from pyramid_envs.core.files import write_file
+from pyramid_envs.core.game import Game
+
+MAX_PLAYERS = 64
+
+
+class RoundRobin:
+    def __init__(
+        self,
+        players: Sequence[tuple[str, BotSpec]],
+        game: Game,
+        games: int,
+        seed: int | None,
+        deterministic: bool,
+    ) -> None:
+        self.game, self.names = game, _distinct([name for name, _ in players])
+        groups, seed = group_count(game, games), fixed_seed(seed)
+        self.conditions = conditions(game, seed, flag("deterministic", deterministic))
+        bots = [make_bot(spec, game, deterministic=deterministic) for _, spec in players]
+        # With more than two seats, one a among b's is not the same match as one b among a's.
+        pairings = itertools.combinations if game.num_players == 2 else itertools.permutations
+        self.matches = {
+            (i, j): Match(game, (bots[i], bots[j]), (self.names[i], self.names[j]), groups, seed)
+            for i, j in pairings(range(len(bots)), 2)
+        }
+        whole_number("the games of all matches together", len(self.matches) * games, 1, MAX_GAMES)
+        self.settings = self.conditions | {
+            "games": groups * game.num_players,
+            "players": self.names,
+            "fingerprints": dict(zip(self.names, map(fingerprint, bots), strict=True)),
+        }
+
+    def usual_folder(self) -> Path:
+        """A name that the same tournament always gets, and no other."""
+        digest = hashlib.sha256(as_json("tournament", self.settings).encode()).hexdigest()
+        return Path("tournaments", f"{self.game.name}-{digest[:8]}")
+
+    def play(
+        self, out: Path | None, workers: int | None, ray: str | None, progress: bool
+    ) -> Standings:
+        if out is None:
+            return self._complete(Scorebook(None), workers, ray, progress)
+        with workspace(out, "tournament", self.settings):
+            standings = self._complete(Scorebook(out / "batches"), workers, ray, progress)
+            self._publish(standings, out)
+        return standings
+
+    def _complete(
+        self, book: Scorebook, workers: int | None, ray: str | None, progress: bool
+    ) -> Standings:
+        batches = {p: [Batch(p, groups) for groups in m.batches()] for p, m in self.matches.items()}
+        wanted = itertools.chain(*batches.values())
+        unplayed = [batch for batch in wanted if not book.recall(batch, self.game.num_players)]
+        run_jobs(
+            [partial(self.matches[batch.pair].play, batch.groups) for batch in unplayed],
+            lambda index, outcomes: book.enter(unplayed[index], outcomes),
+            workers=workers,
+            ray=ray,
+            title="Tournament" if progress else None,
+        )
+        outcomes = {p: np.concatenate([book.outcomes[b] for b in batches[p]]) for p in batches}
+        return standings_from(self.game, self.names, outcomes)
+
+    def _publish(self, standings: Standings, out: Path) -> None:
+        results = list(standings.cross_table.values())
+        content = self.settings | {"ratings": standings.ratings, "results": results}
+        ratings = [
+            {"player": r.player, "rating": r.rating, "low": r.interval[0], "high": r.interval[1]}
+            for r in standings.ratings
+        ]
+        write_file(out / "results.json", as_json("tournament", content))
+        write_file(out / "cross_table.csv", evaluations_csv(self.conditions, results))
+        write_file(out / "ratings.csv", as_csv(ratings))
+        write_file(out / "heat_map.svg", heat_map(standings))
+
+
+def named(players: Sequence[BotSpec] | Mapping[str, BotSpec]) -> list[tuple[str, BotSpec]]:
+    if isinstance(players, Mapping):
+        return [(str(name), spec) for name, spec in players.items()]
+    if not isinstance(players, list | tuple):
+        raise ValueError(f"players must be a list or a mapping, not {shown(players)}")
+    return [(name_of(spec), spec) for spec in players]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    whole_number("the number of players", len(names), 2, MAX_PLAYERS)
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two players are called {shown(name)}; each needs a name of its own")
+    return names

@@ -1,0 +1,136 @@
+"""`pyramid-envs eval`."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from pyramid_envs.arena.evaluation import empty_folder, evaluate
+from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv, printable
+from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.cli import arguments
+from pyramid_envs.cli.tables import percent_span, print_table
+from pyramid_envs.core.files import write_file
+from pyramid_envs.core.game import Game
+
+USUAL_OPPONENTS = ["random", "heuristic"]
+STANDARD_OUTPUT = Path("-")
+
+
+def eval_command(
+    player: Annotated[str, typer.Argument(help=arguments.PLAYER_HELP)],
+    game_name: arguments.GameName = None,
+    options: arguments.GameOptions = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BOT",
+            help="Who fills the other seats. Repeat it for more matches. "
+            "[default: random, then heuristic]",
+        ),
+    ] = None,
+    games: arguments.Games = 2000,
+    seed: arguments.Seed = 0,
+    deterministic: arguments.Deterministic = True,
+    solve: Annotated[
+        bool, typer.Option(help="Compare each move with perfect play, in a game that is solvable.")
+    ] = True,
+    workers: Annotated[int, typer.Option(min=1, help="Processes; results do not vary.")] = 1,
+    json: Annotated[Path | None, typer.Option(help="Write JSON to this file; - prints it.")] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write CSV to this file; - prints it.")] = None,
+    save_games: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep every game's record in a new folder.")
+    ] = None,
+) -> None:
+    """Measure a player's win rate, in every seat in turn."""
+    against = against or USUAL_OPPONENTS
+    game = arguments.game_from(game_name, options, [player, *against])
+    bot, *opponents = specs = [arguments.player_from(text, game) for text in (player, *against)]
+    for spec in specs:
+        make_bot(spec, game)  # any mistake shows before the first game
+    _check_outputs([file for file in (json, csv) if file], [player, *against])
+    results = [
+        evaluate(
+            *(bot, game, opponent, games, seed),
+            deterministic=deterministic,
+            solve=solve,
+            workers=workers,
+            save_games=folder,
+            progress=True,
+        )
+        for opponent, folder in zip(opponents, _record_folders(save_games, against), strict=True)
+    ]
+    _show(Console(stderr=STANDARD_OUTPUT in (json, csv)), game, seed, results)
+    shared = conditions(game, seed, deterministic)
+    _write(json, as_json("evaluation", shared | {"results": results}))
+    _write(csv, evaluations_csv(shared, results))
+
+
+def _check_outputs(files: list[Path], players: list[str]) -> None:
+    taken = {Path(player).resolve() for player in players}
+    for file in files:
+        if file.is_dir() or file.resolve() in taken:
+            raise ValueError(f"cannot write to {file}: it is a folder, a player or another output")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        taken.add(file.resolve())
+
+
+def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | None]:
+    if folder is None or len(against) == 1:
+        return [folder] * len(against)
+    empty_folder(folder)
+    words = (re.sub(r"\W+", "_", name)[-60:] for name in against)
+    return [folder / f"{number}-{word}" for number, word in enumerate(words, 1)]
+
+
+def _write(file: Path | None, text: str) -> None:
+    if file == STANDARD_OUTPUT:
+        sys.stdout.write(text)
+    elif file:
+        write_file(file, text)
+
+
+def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) -> None:
+    first = results[0]
+    console.out(
+        f"{printable(first.player)} in {game._spec.title}: {game.num_players} players, "
+        f"{first.games:,} games a match, seed {seed}. Baseline {first.baseline:.1%}.",
+        highlight=False,
+    )
+    columns = "against", "win rate", "95% interval", "return", "truncated", "distinct", "length"
+    print_table(console, columns, map(_summary, results))
+    print_table(console, ("against", "seat", "win rate", "95% interval", "return"), _seats(results))
+    if audited := list(_audits(results)):
+        cost = "chance given away a decision"
+        print_table(console, ("against", cost, "95% interval", "decisions"), audited)
+
+
+def _summary(result: Evaluation) -> tuple[str, ...]:
+    return (
+        result.against,
+        f"{result.win_rate:.1%}",
+        percent_span(result.interval),
+        f"{result.mean_return:+.3f}",
+        f"{result.truncated:,}",
+        f"{result.distinct_games:,}",
+        f"{result.mean_length:,.0f}",
+    )
+
+
+def _seats(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
+    for result in results:
+        for seat in result.by_seat:
+            rate, span = f"{seat.win_rate:.1%}", percent_span(seat.interval)
+            yield result.against, f"p{seat.seat}", rate, span, f"{seat.mean_return:+.3f}"
+
+
+def _audits(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
+    for result in results:
+        if lost := result.given_away:
+            span = percent_span(lost.interval, places=3)
+            yield result.against, f"{lost.per_decision:.3%}", span, f"{lost.decisions:,}"

@@ -1,0 +1,82 @@
+"""`pyramid-envs tournament`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from pyramid_envs.arena.standings import Standings
+from pyramid_envs.cli import arguments
+from pyramid_envs.cli.tables import print_table
+
+
+def tournament_command(
+    players: Annotated[list[str], typer.Argument(help=f"Two or more of: {arguments.PLAYER_HELP}")],
+    game_name: arguments.GameName = None,
+    options: arguments.GameOptions = None,
+    checkpoints: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Enter N evenly spaced checkpoints of each run."),
+    ] = None,
+    games: arguments.Games = 1000,
+    seed: arguments.Seed = 0,
+    deterministic: arguments.Deterministic = True,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where results go. [default: under tournaments/]"),
+    ] = None,
+    workers: arguments.Workers = None,
+    ray: arguments.RayAddress = None,
+) -> None:
+    """Play every player against every other, and rate them. Run it again to carry on."""
+    from pyramid_envs.arena.round_robin import RoundRobin
+
+    if checkpoints:
+        players = [entry for player in players for entry in _entries(player, checkpoints)]
+    game = arguments.game_from(game_name, options, players)
+    specs = [(player, arguments.player_from(player, game)) for player in players]
+    event = RoundRobin(specs, game, games, seed, deterministic)
+    out = out or event.usual_folder()
+    with arguments.resumable(out):
+        _show(event.play(out, workers, ray, progress=True))
+    typer.echo(f"\nIntervals for every match, and a heat map, are in {out}")
+
+
+def _entries(player: str, count: int) -> list[str]:
+    """A run's checkpoints, ending with its last. Any other player stands for itself."""
+    if not arguments.is_path(player) or not Path(player).is_dir():
+        return [player]
+    files = sorted(Path(player).glob("checkpoints/step_*.safetensors"))
+    if not files:
+        raise ValueError(f"{player} holds no checkpoints")
+    count = min(count, len(files))
+    return [str(files[-(-len(files) * place // count) - 1]) for place in range(1, count + 1)]
+
+
+def _show(standings: Standings) -> None:
+    console, cells = Console(), standings.cross_table
+    names = [rating.player for rating in standings.ratings]
+    ranked = [f"{place}. {name}" for place, name in enumerate(names, 1)]
+    sample = cells[names[0], names[1]]
+    console.out(
+        f"{standings.game._spec.title}: {standings.game.num_players} players, "
+        f"{sample.games:,} games a match.",
+        highlight=False,
+    )
+    ratings = (
+        (
+            label,
+            f"{entry.rating:+.0f}",
+            " to ".join(f"{end:+.0f}" for end in entry.interval),
+            f"{sum(cell.truncated for cell in cells.values() if cell.player == entry.player):,}",
+        )
+        for label, entry in zip(ranked, standings.ratings, strict=True)
+    )
+    print_table(console, ("player", "rating", "95% interval", "truncated"), ratings)
+    rates = (
+        (label, *("" if a == b else f"{cells[a, b].win_rate:.1%}" for b in names))
+        for label, a in zip(ranked, names, strict=True)
+    )
+    places = (str(place) for place in range(1, len(names) + 1))
+    print_table(console, (f"win rate (baseline {sample.baseline:.1%}) against", *places), rates)
