@@ -3,6 +3,7 @@
 # ruff: noqa: RUF012  (pydantic copies mutable defaults)
 
 import re
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
@@ -16,6 +17,7 @@ from pyramid_training.yaml_file import yaml_text
 FORMAT_VERSION = 1
 LATEST, PAST = "latest", "past"
 MAX_ROLLOUT = 2**22
+MAX_WEIGHTS = 50_000_000
 
 Steps = Annotated[int, whole(1, 10**15)]
 Share = Annotated[float, real(0, 1)]
@@ -57,11 +59,18 @@ Rate = Annotated[Schedule, _scheduled(positive=True)]
 
 class Network(Section):
     actor: Widths = [128, 128]
-    """Widths of the policy's hidden layers: up to 16 layers, of up to 8,192."""
+    """The policy's hidden layers: up to 16, of 8,192 each and 50 million weights."""
     critic: Widths = [128, 128]
     """The same for the value network, which shares no weights with the policy."""
     activation: Annotated[str, choice(*ACTIVATIONS)] = "relu"
     """`relu` or `tanh`."""
+
+    @field_validator("actor", "critic")
+    @classmethod
+    def _small_enough(cls, widths: list[int]) -> list[int]:
+        if sum(a * b for a, b in pairwise(widths)) > MAX_WEIGHTS:
+            raise ValueError(f"these layers pass the limit of {MAX_WEIGHTS:,} weights")
+        return widths
 
 
 class Ppo(Section):
@@ -114,7 +123,7 @@ class Imitation(Section):
     n_epochs: Epochs = 1
     """Passes over each rollout. More than one pays when the teacher is slow."""
     smoothing: Share = 0.02
-    """The share of each label that is spread over all legal actions, so that PPO can explore."""
+    """The share of labels replaced by a random legal action, so that PPO can still explore."""
 
 
 class Evaluation(Section):

@@ -1,13 +1,13 @@
 """Learning to copy a bot, on positions that the learner more and more reaches by itself."""
 
 import numpy as np
-import torch
 from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.core.position import Array
 from pyramid_training.config import Imitation
 from pyramid_training.ppo import LeanPPO, Samples
@@ -21,6 +21,7 @@ class Teacher:
         bot = make_bot(settings.bot, model.games.game)
         assert isinstance(bot, BuiltInBot)
         self._model, self._settings, self._bot = model, settings, bot
+        self._random = RandomBot(bot.game, 0)
         self._remaining = 1.0
 
     def set_progress(self, remaining: float) -> None:
@@ -32,9 +33,14 @@ class Teacher:
         share = self._settings.teacher_share(self._remaining)
         labels = []
 
-        def steer(actions: Array) -> Array:
-            labels.append(self._bot._choose(tables.positions, tables.rows, tables.whims))
-            return np.where(rng.random(len(actions)) < share, labels[-1], actions)
+        def choice_of(bot: BuiltInBot) -> Array:
+            return bot._choose(tables.positions, tables.rows, tables.whims)
+
+        def steer(own: Array) -> Array:
+            taught, lots = choice_of(self._bot), rng.random((2, len(own)))
+            smoothed = lots[0] < self._settings.smoothing
+            labels.append(np.where(smoothed, choice_of(self._random), taught))
+            return np.where(lots[1] < share, taught, own)
 
         endings = self._model.collect(steer)
         self._model.rollout_buffer.actions[:, :, 0] = labels
@@ -53,14 +59,9 @@ class Teacher:
         model.logger.record("train/learning_rate", learning_rate)
 
     def _losses(self, samples: Samples) -> dict[str, Tensor]:
-        policy, smoothing = self._model.policy, self._settings.smoothing
-        features = policy.features_extractor(samples.observations)
-        log_probs = policy.log_probabilities(features, samples.action_masks)
-        legal = samples.action_masks.float()
-        of_label = log_probs.gather(1, samples.actions.long()).flatten()
-        of_any = (log_probs * legal).sum(1) / legal.sum(1)
+        values, log_probs, _ = self._model.policy.assess(*samples[:3])
         return {
-            "policy_loss": -torch.lerp(of_label, of_any, smoothing).mean(),
-            "value_loss": mse_loss(policy.values(features), samples.returns),
-            "agreement": (of_label == log_probs.detach().amax(1)).float().mean(),
+            "policy_loss": -log_probs.mean(),
+            "value_loss": mse_loss(values, samples.returns),
+            "agreement": log_probs.exp().mean(),
         }

@@ -32,7 +32,7 @@ METRICS = {
     "train/explained_variance": "How well the critic predicted its targets: 1 is exactly.",
     "imitation/policy_loss": "Cross-entropy with the teacher's smoothed choices.",
     "imitation/value_loss": "The critic's mean squared error during imitation.",
-    "imitation/agreement": "How often the likeliest action is the one that the teacher chose.",
+    "imitation/agreement": "The mean probability that the policy gives to those choices.",
     "eval/RIVAL/win_rate": "The share of evaluation games won against this bot.",
     "eval/RIVAL/low": "The low end of the win rate's 95% interval.",
     "eval/RIVAL/high": "The high end.",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -9,10 +10,19 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from pyramid_envs.bots.policy import Layers
+from pyramid_envs.core.game import Game
+from pyramid_envs.core.position import Array
 from pyramid_training.config import Network
+from pyramid_training.sparse import (
+    FirstLayer,
+    LastLayer,
+    SparseInputs,
+    legal_log_softmax,
+    list_nonzero,
+)
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
-_ILLEGAL = 1e8  # taken from a logit; finite, so that probability times log-probability is 0
+_TOO_DENSE = 0.25  # with more of its inputs set, a dense first layer is quicker
 
 
 class ScaledObservations(BaseFeaturesExtractor):
@@ -29,15 +39,70 @@ class ScaledObservations(BaseFeaturesExtractor):
 
 
 class ActorCritic(MaskableActorCriticPolicy):
-    """sb3-contrib's policy, with direct ways to what training needs."""
+    """sb3-contrib's policy. On a CPU, its first and last layers are computed sparsely."""
 
-    def log_probabilities(self, features: Tensor, masks: Tensor) -> Tensor:
-        """One masked log-softmax, in place of a distribution object."""
-        logits = self.action_net(self.mlp_extractor.forward_actor(features))
-        return torch.add(logits, (masks - 1).float(), alpha=_ILLEGAL).log_softmax(1)
+    def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
+        super().__init__(*args, features_extractor_class=ScaledObservations, **kwargs)
+        self._loops = game._compiled("pyramid_training.sparse_loops")
+        self._scale = np.divide(1, game._observation_high, dtype=np.float32)
+        self._bodies = list(self.mlp_extractor.policy_net), list(self.mlp_extractor.value_net)
+        for first, *_ in _linear_layers(self):
+            first.weight.data = first.weight.data.T.contiguous().T  # stored by column
 
-    def values(self, features: Tensor) -> Tensor:
-        return self.value_net(self.mlp_extractor.forward_critic(features)).flatten()
+    @property
+    def is_sparse(self) -> bool:
+        return self.value_net.weight.device.type == "cpu" and all(self._bodies)
+
+    @torch.no_grad()
+    def act(self, observations: Array, masks: Array, lots: Array) -> tuple[Array, Array, Array]:
+        """Actions drawn by `lots` in [0, 1), with their values and their log-probabilities."""
+        inputs = torch.as_tensor(observations, device=self.device)
+        if self.is_sparse:
+            hidden, values = self._hidden_and_values(inputs)
+            legal = list_nonzero(self._loops, masks)
+            last = self.action_net.weight, self.action_net.bias
+            log_probs, _ = legal_log_softmax(self._loops, legal, hidden, *last)
+        else:
+            values = self.predict_values(inputs)
+            distribution: Any = self.get_distribution(inputs, masks)
+            log_probs = distribution.distribution.logits.cpu().numpy()
+        actions = np.empty(len(lots), np.int64)
+        self._loops.draw(masks, log_probs, lots, actions)
+        return actions, values.flatten().cpu().numpy(), log_probs[np.arange(len(lots)), actions]
+
+    def assess(
+        self, observations: Tensor, actions: Tensor, masks: Tensor
+    ) -> tuple[Tensor, Tensor, Any]:
+        """Values, the log-probabilities of these legal actions, and entropies."""
+        actions = actions.long().flatten()
+        if self.is_sparse:
+            hidden, values = self._hidden_and_values(observations)
+            legal = list_nonzero(self._loops, masks.to(torch.int8).numpy())
+            last = self.action_net.weight, self.action_net.bias
+            log_probs, entropies = LastLayer.apply(  # type: ignore[no-untyped-call]
+                self._loops, legal, actions.numpy(), hidden, *last
+            )
+        else:
+            values, log_probs, entropies = self.evaluate_actions(observations, actions, masks)
+        return values.flatten(), log_probs, entropies
+
+    def _hidden_and_values(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        entries = observations.numpy()
+        if np.count_nonzero(entries) > _TOO_DENSE * entries.size:
+            actor, critic = self.mlp_extractor(self.features_extractor(observations))
+        else:
+            inputs = SparseInputs(self._loops, entries, self._scale)
+            actor, critic = (self._through(body, inputs) for body in self._bodies)
+        return actor, self.value_net(critic)
+
+    def _through(self, body: list[Any], inputs: SparseInputs) -> Tensor:
+        first, *rest = body
+        hidden = FirstLayer.apply(  # type: ignore[no-untyped-call]
+            inputs, first.weight, first.bias
+        )
+        for layer in rest:
+            hidden = layer(hidden)
+        return hidden
 
 
 def shape_arguments(network: Network) -> dict[str, Any]:

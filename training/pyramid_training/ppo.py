@@ -14,7 +14,7 @@ from torch.nn.functional import mse_loss
 from pyramid_envs.core.position import Array
 from pyramid_envs.core.streams import Seed
 from pyramid_training.config import Network, Ppo
-from pyramid_training.network import ActorCritic, ScaledObservations, shape_arguments
+from pyramid_training.network import ActorCritic, shape_arguments
 from pyramid_training.vec_env import Endings, GameVecEnv
 
 
@@ -22,8 +22,8 @@ class Samples(NamedTuple):
     """Steps of a rollout, under the rollout buffer's own names."""
 
     observations: Tensor
-    action_masks: Tensor
     actions: Tensor
+    action_masks: Tensor
     log_probs: Tensor
     values: Tensor
     advantages: Tensor
@@ -41,7 +41,7 @@ class LeanPPO(MaskablePPO):
         self.games, self.settings = env, settings
         self.rng = np.random.default_rng(seed)
         policy_kwargs = shape_arguments(network) | {
-            "features_extractor_class": ScaledObservations,
+            "game": env.game,
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         }
         arguments = {**dict(settings), "ent_coef": settings.ent_coef.start}
@@ -65,24 +65,19 @@ class LeanPPO(MaskablePPO):
         dones = np.zeros(self.n_envs, np.bool_)
         ended = []
         for step in range(self.n_steps):
-            features = self._features(games.observations)
-            log_probs = self.policy.log_probabilities(features, self._tensor(games.masks)).cpu()
-            actions = self._draw(log_probs)
-            if steer:
-                actions = steer(actions)
+            lots = self.rng.random(self.n_envs)
+            actions, values, log_probs = self.policy.act(games.observations, games.masks, lots)
             buffer.observations[step] = games.observations
             buffer.action_masks[step] = games.masks
             buffer.episode_starts[step] = dones
             buffer.actions[step, :, 0] = actions
-            buffer.log_probs[step] = log_probs.numpy()[games.batch.rows, actions]
-            buffer.values[step] = self.policy.values(features).cpu().numpy()
-            rewards, endings = games.advance(actions)
+            buffer.log_probs[step], buffer.values[step] = log_probs, values
+            rewards, endings = games.advance(steer(actions) if steer else actions)
             buffer.rewards[step] = self._bootstrapped(rewards, endings)
             dones[:] = False
             dones[endings.rows] = True
             ended.append(endings)
-        last_values = self.policy.values(self._features(games.observations))
-        buffer.compute_returns_and_advantage(last_values, dones)
+        buffer.compute_returns_and_advantage(self._values(games.observations), dones)
         self.num_timesteps += self.n_steps * self.n_envs
         return Endings(*map(np.concatenate, zip(*ended, strict=True)))
 
@@ -139,19 +134,21 @@ class LeanPPO(MaskablePPO):
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        def tensors(arrays: dict[str, Array]) -> dict[str, Tensor]:
-            return {name: torch.tensor(array) for name, array in arrays.items()}
-
         self.num_timesteps = state["steps"]
-        self.policy.load_state_dict(tensors(state["weights"]))
-        adam = {int(index): tensors(moments) for index, moments in state["adam"].items()}
-        self.policy.optimizer.load_state_dict(self.policy.optimizer.state_dict() | {"state": adam})
+        self.policy.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
+        parameters, adam = list(self.policy.parameters()), self.policy.optimizer.state
+        for index, saved in state["adam"].items():
+            parameter = parameters[int(index)]
+            for name, array in saved.items():
+                tensor = torch.tensor(array, device=self.device)
+                # Fused Adam needs a moment to be laid out in memory like its parameter.
+                like = tensor if name == "step" else parameter
+                adam[parameter][name] = torch.empty_like(like).copy_(tensor)
         self.rng.bit_generator.state = state["rng"]
 
     def _losses(self, samples: Samples, clip_range: float) -> dict[str, Tensor]:
-        features = self.policy.features_extractor(samples.observations)
-        log_probs = self.policy.log_probabilities(features, samples.action_masks)
-        log_ratio = log_probs.gather(1, samples.actions.long()).flatten() - samples.log_probs
+        values, log_probs, entropies = self.policy.assess(*samples[:3])
+        log_ratio = log_probs - samples.log_probs
         ratio = log_ratio.exp()
         advantages = samples.advantages
         if self.normalize_advantage and len(advantages) > 1:
@@ -159,11 +156,10 @@ class LeanPPO(MaskablePPO):
         clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
         policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).mean()
 
-        values = self.policy.values(features)
         if limit := self.settings.clip_range_vf:
             values = samples.values + (values - samples.values).clamp(-limit, limit)
         value_loss = mse_loss(values, samples.returns)
-        entropy_loss = (log_probs.softmax(1) * log_probs).sum() / len(log_probs)
+        entropy_loss = -entropies.mean()
         return {
             "loss": policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss,
             "policy_gradient_loss": policy_loss,
@@ -173,21 +169,14 @@ class LeanPPO(MaskablePPO):
             "clip_fraction": (ratio != clipped).float().mean(),
         }
 
-    def _draw(self, log_probs: Tensor) -> Array:
-        running = log_probs.softmax(1).cumsum(1)
-        lots = 1 - torch.from_numpy(self.rng.random((len(running), 1), np.float32))  # never 0
-        return torch.searchsorted(running, lots * running[:, -1:]).flatten().numpy()
-
     def _bootstrapped(self, rewards: Array, endings: Endings) -> Array:
         if endings.truncated.any():
-            values = self.policy.values(
-                self._features(endings.last_observations[endings.truncated])
-            )
+            values = self._values(endings.last_observations[endings.truncated])
             rewards[endings.rows[endings.truncated]] += self.gamma * values.cpu().numpy()
         return rewards
 
-    def _features(self, observations: Array) -> Tensor:
-        return self.policy.features_extractor(self._tensor(observations))
+    def _values(self, observations: Array) -> Tensor:
+        return self.policy.predict_values(self._tensor(observations)).flatten()
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, device=self.device)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.core.errors import require
 from pyramid_envs.core.files import write_file
@@ -12,6 +12,9 @@ from pyramid_training.config_file import ConfigSource, Overrides, load_config
 from pyramid_training.display import Display
 from pyramid_training.run_folder import RunFolder
 from pyramid_training.stopping import TrainingStopped, stop_requests
+
+if TYPE_CHECKING:
+    from pyramid_training.trainer import Trainer
 
 # What may change when a run resumes. The rest defines the run.
 ADJUSTABLE = (
@@ -43,11 +46,10 @@ def train(
         folder.check_unused()
     with stop_requests() as stops, folder.locked():
         if resume and folder.config.exists():
-            _check_same_run(_definition(load_config(folder.config)), config, folder)
+            trainer = _resumed(config, folder, Display(quiet))
         else:
-            folder.check_unused()
-            write_file(folder.config, config.to_yaml())
-        _carry_on(config, folder, Display(quiet), stops)
+            trainer = _started(config, folder, Display(quiet))
+        _run(trainer, folder, stops)
     return folder.path
 
 
@@ -63,18 +65,33 @@ def run_config(run: str | os.PathLike[str]) -> Path:
     return folder.config
 
 
-def _carry_on(config: Config, folder: RunFolder, display: Display, stops: list[int]) -> None:
-    state = folder.newest_state(display.warn)
-    if state:
-        _check_same_run(state["definition"], config, folder)
-    try:
-        training = require("pyramid_training.trainer", "train", "training")
-        trainer = training.Trainer(config, _definition(config), folder, display, state)
-    except Exception:
-        if not state and not folder.versions.exists():
-            folder.config.unlink()  # it never began, so leave the folder free for another try
-        raise
+def _started(config: Config, folder: RunFolder, display: Display) -> "Trainer":
+    folder.check_unused()
     write_file(folder.config, config.to_yaml())
+    try:
+        return _trainer(config, folder, display, None)
+    except Exception:
+        folder.config.unlink()  # it never began, so leave the folder free for another try
+        raise
+
+
+def _resumed(config: Config, folder: RunFolder, display: Display) -> "Trainer":
+    state = folder.newest_state(display.warn)
+    before = state["definition"] if state else _definition(load_config(folder.config))
+    _check_same_run(before, config, folder)
+    trainer = _trainer(config, folder, display, state)
+    write_file(folder.config, config.to_yaml())
+    return trainer
+
+
+def _trainer(
+    config: Config, folder: RunFolder, display: Display, state: dict[str, Any] | None
+) -> "Trainer":
+    module = require("pyramid_training.trainer", "train", "training")
+    return module.Trainer(config, _definition(config), folder, display, state)
+
+
+def _run(trainer: "Trainer", folder: RunFolder, stops: list[int]) -> None:
     try:
         finished = trainer.run(should_stop=lambda: bool(stops))
     except OSError as error:

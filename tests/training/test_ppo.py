@@ -1,0 +1,116 @@
+"""LeanPPO computes what sb3-contrib's MaskablePPO computes."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from pyramid_training import make_vec_env
+from pyramid_training.config import Network, Ppo
+from pyramid_training.network import ScaledObservations, get_weights, set_weights, shape_arguments
+from pyramid_training.ppo import LeanPPO
+
+CASES = {
+    "sparse observations": ("freeze_tag", Network(actor=[16, 8], critic=[8]), {}),
+    "dense observations": ("snowball_fight", Network(actor=[16], critic=[16, 8]), {}),
+    "no hidden layer": ("freeze_tag", Network(actor=[], critic=[8]), {}),
+    "other settings": (
+        "martianopoly",
+        Network(actor=[16], critic=[8], activation="tanh"),
+        {"clip_range_vf": 0.05, "normalize_advantage": False, "ent_coef": 0.3, "vf_coef": 2},
+    ),
+    "early stop": ("freeze_tag", Network(actor=[16], critic=[8]), {"target_kl": 1e-4}),
+}
+
+
+def twins(game, network, **changes):
+    """Our model after one rollout, and the library's with the same weights and rollout."""
+    settings = {"n_steps": 8, "batch_size": 128, "n_epochs": 5, "learning_rate": 0.01}
+    settings = Ppo(**{**settings, "clip_range": 0.05, **changes})
+    env = make_vec_env(game, 16, seed=0, max_decisions=13)
+    env.reset()
+    ours = LeanPPO(env, settings, network, seed=0)
+    ours.policy.action_net.weight.data *= 100  # far from uniform
+    ours.collect()
+    theirs = MaskablePPO(
+        "MlpPolicy",
+        env,
+        policy_kwargs=shape_arguments(network) | {"features_extractor_class": ScaledObservations},
+        device="cpu",
+        **settings.model_dump(),
+    )
+    theirs.set_logger(Logger(None, []))
+    set_weights(theirs.policy, *get_weights(ours.policy))
+    theirs.rollout_buffer = copy.deepcopy(ours.rollout_buffer)
+    theirs.rollout_buffer.full = True
+    return ours, theirs
+
+
+@pytest.mark.parametrize(("game", "network", "changes"), CASES.values(), ids=CASES)
+def test_an_update_agrees_with_sb3_contrib(game, network, changes):
+    ours, theirs = twins(game, network, **changes)
+    before = copy.deepcopy(ours.policy.state_dict())
+    ours.train()
+    theirs.train()
+    for name, expected in theirs.policy.state_dict().items():
+        assert not torch.equal(expected, before[name])
+        torch.testing.assert_close(ours.policy.state_dict()[name], expected, atol=2e-4, rtol=0)
+    for name in ("policy_gradient_loss", "value_loss", "entropy_loss", "clip_fraction"):
+        logged = (model.logger.name_to_value[f"train/{name}"] for model in (ours, theirs))
+        assert next(logged) == pytest.approx(next(logged), abs=1e-4)
+
+
+@pytest.mark.parametrize(("game", "network", "changes"), CASES.values(), ids=CASES)
+def test_a_rollout_holds_the_values_and_log_probabilities_of_sb3_contrib(game, network, changes):
+    _, theirs = twins(game, network, **changes)
+    steps = next(theirs.rollout_buffer.get())
+    actions = steps.actions.long().flatten()
+    values, log_probs, _ = theirs.policy.evaluate_actions(
+        steps.observations, actions, steps.action_masks
+    )
+    torch.testing.assert_close(steps.old_values, values.flatten())
+    torch.testing.assert_close(steps.old_log_prob, log_probs)
+
+
+def test_actions_are_drawn_by_their_probabilities():
+    ours, theirs = twins("freeze_tag", Network(actor=[16], critic=[8]))
+    observation, mask = ours.games.observations[:1], ours.games.masks[:1]
+    expected = theirs.policy.get_distribution(torch.tensor(observation), mask).distribution.probs
+    lots = np.append(np.arange(2000) / 2000, np.nextafter(1, 0))
+    actions, _, _ = ours.policy.act(observation.repeat(2001, 0), mask.repeat(2001, 0), lots)
+    assert mask[0, actions].all()
+    drawn = np.bincount(actions, minlength=mask.size) / len(lots)
+    np.testing.assert_allclose(drawn, expected[0].detach(), atol=2e-3)
+
+
+def test_truncation_bootstraps_from_the_learners_own_last_view():
+    env = make_vec_env("freeze_tag", 8, seed=0, max_decisions=2, seat=0)
+    env.reset()
+    twin = copy.deepcopy(env)
+    model = LeanPPO(env, Ppo(n_steps=1, gamma=0.9), Network(actor=[8], critic=[8]), seed=0)
+    assert model.collect().truncated.all()
+
+    twin.batch.step(twin.batch.rows, model.rollout_buffer.actions[0, :, 0].astype(np.int64))
+    views = np.array([twin.batch.tables.state(row).observation(0) for row in range(8)])
+    values = model.policy.predict_values(torch.tensor(views)).flatten().detach().numpy()
+    assert np.abs(values).min() > 0
+    np.testing.assert_allclose(model.rollout_buffer.returns[0], 0.9 * values, atol=1e-6)
+
+
+def test_advantages_stop_at_the_end_of_each_game():
+    ours, _ = twins("freeze_tag", Network(actor=[8], critic=[8]), gamma=1, gae_lambda=1)
+    buffer = ours.rollout_buffer
+    steps, rows = np.nonzero(buffer.episode_starts[1:])
+    assert len(steps) >= 16
+    np.testing.assert_allclose(buffer.returns[steps, rows], buffer.rewards[steps, rows], atol=1e-5)
+
+
+def test_divergence_is_reported_before_it_reaches_the_weights():
+    ours, _ = twins("freeze_tag", Network(actor=[8], critic=[8]))
+    ours.rollout_buffer.returns[0, 0] = np.inf
+    with pytest.raises(ValueError, match="diverged"):
+        ours.train()
+    assert all(parameter.isfinite().all() for parameter in ours.policy.parameters())

@@ -1,0 +1,124 @@
+"""A network's first and last layers on the CPU, without their wasted work.
+
+Most entries of an observation are 0, and most actions are illegal. These functions skip both, and
+give the results and gradients of the dense layers.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from pyramid_envs.core.position import Array
+
+
+class Listed(NamedTuple):
+    """Row `i` of a matrix is not 0 in `columns[starts[i] : starts[i + 1]]`."""
+
+    starts: Array
+    columns: Array
+
+
+def list_nonzero(loops: Any, matrix: Array) -> Listed:
+    starts, columns = np.zeros(len(matrix) + 1, np.int32), np.empty(matrix.size, np.int32)
+    loops.list_nonzero(matrix, starts, columns)
+    return Listed(starts, columns[: starts[-1]])
+
+
+class SparseInputs:
+    """A batch of int8 observations times `scale`, as a sparse matrix."""
+
+    def __init__(self, loops: Any, observations: Array, scale: Array) -> None:
+        self._loops, self._width = loops, len(scale)
+        self._listed = list_nonzero(loops, observations)
+        self._entries = np.empty(len(self._listed.columns), np.float32)
+        loops.scaled_entries(observations, scale, *self._listed, self._entries)
+
+    def times(self, dense: Tensor) -> Tensor:
+        return _product(self._listed, self._entries, dense)
+
+    def transposed_times(self, dense: Tensor) -> Tensor:
+        return _product(*self._transposed, dense)
+
+    @cached_property
+    def _transposed(self) -> tuple[Listed, Array]:
+        starts = np.zeros(self._width + 1, np.int32)
+        np.bincount(self._listed.columns, minlength=self._width).cumsum(out=starts[1:])
+        rows, entries = np.empty_like(self._listed.columns), np.empty_like(self._entries)
+        self._loops.transpose(*self._listed, self._entries, starts.copy(), rows, entries)
+        return Listed(starts, rows), entries
+
+
+class FirstLayer(torch.autograd.Function):
+    """A linear layer, which is quickest with `weight` stored by column."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: SparseInputs, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.inputs = inputs
+        return inputs.times(weight.T).add_(bias)
+
+    @staticmethod
+    def backward(ctx: Any, of_sums: Tensor) -> Any:
+        return None, ctx.inputs.transposed_times(of_sums).T, of_sums.sum(0)
+
+
+def legal_log_softmax(
+    loops: Any, legal: Listed, hidden: Tensor, weight: Tensor, bias: Tensor
+) -> tuple[Array, Array]:
+    """Log-probabilities, which are set only for legal actions, and each row's entropy."""
+    log_probs = np.empty((len(hidden), len(bias)), np.float32)
+    entropies = np.empty(len(hidden), np.float32)
+    loops.legal_log_softmax(*legal, *map(_array, (hidden, weight, bias)), log_probs, entropies)
+    return log_probs, entropies
+
+
+class LastLayer(torch.autograd.Function):
+    """The log-probability of each chosen action, which must be legal, and each entropy."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        loops: Any,
+        legal: Listed,
+        chosen: Array,
+        hidden: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        log_probs, entropies = legal_log_softmax(loops, legal, hidden, weight, bias)
+        ctx.inputs = loops, legal, chosen, log_probs, entropies
+        ctx.save_for_backward(hidden, weight, bias)
+        of_chosen = log_probs[np.arange(len(chosen)), chosen]
+        return torch.from_numpy(of_chosen), torch.from_numpy(entropies)
+
+    @staticmethod
+    def backward(ctx: Any, of_chosen: Tensor, of_entropies: Tensor) -> Any:
+        loops, legal, chosen, log_probs, entropies = ctx.inputs
+        hidden, weight, _ = ctx.saved_tensors
+        of_logits = np.empty_like(log_probs)
+        given = _array(of_chosen), _array(of_entropies)
+        loops.logit_gradient(*legal, log_probs, entropies, chosen, *given, of_logits)
+        gradients = [torch.zeros(tensor.shape) for tensor in ctx.saved_tensors]
+        loops.last_layer_gradient(
+            *legal, _array(hidden), _array(weight), of_logits, *map(_array, gradients)
+        )
+        return None, None, None, *gradients
+
+
+def _product(listed: Listed, entries: Array, dense: Tensor) -> Tensor:
+    """Of torch's ways to multiply a sparse matrix by a dense one, this is the quick one."""
+    return embedding_bag(
+        torch.from_numpy(listed.columns),
+        dense.detach().contiguous(),
+        torch.from_numpy(listed.starts),
+        mode="sum",
+        per_sample_weights=torch.from_numpy(entries),
+        include_last_offset=True,
+    )
+
+
+def _array(tensor: Tensor) -> Array:
+    return tensor.detach().contiguous().numpy()
