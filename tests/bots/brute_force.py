@@ -83,8 +83,10 @@ class BruteForce:
     def _iterate(self, successors):
         over = np.array([self.home in position for position in self.positions])
         by_choice = np.ascontiguousarray(successors.T)
-        chances, change = np.where(over, 0.0, 0.5), 1.0
-        while change > 1e-9:
-            better = np.where(over, 0.0, 1 - chances[by_choice].min(axis=0).mean(axis=0))
-            chances, change = better, abs(better - chances).max()
-        return chances
+        chances = np.where(over, 0.0, 0.5)
+        for _ in range(1000):
+            before = chances
+            chances = np.where(over, 0.0, 1 - before[by_choice].min(axis=0).mean(axis=0))
+            if abs(chances - before).max() < 1e-9:
+                return chances
+        raise AssertionError("the estimates swing for ever: choose a board without standoffs")

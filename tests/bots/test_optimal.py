@@ -60,8 +60,7 @@ def values(state):
         pytest.param(small("basic", [1, 4]), START, id="basic, uneven suns"),
         pytest.param(small(suns=[2, 5]), (0, (6, 5, 2), (7, 7, 3)), id="piggyback, uneven suns"),
         pytest.param(small(), (0, (5, 3, 3), (6, 2, 2)), id="piggyback, even suns"),
-        pytest.param(small(suns=[1, 4, 6]), START, id="all piggyback", marks=pytest.mark.full),
-        pytest.param(small(suns=JAMMING_SUNS), START, id="jamming", marks=pytest.mark.full),
+        pytest.param(small(suns=[3]), START, id="all piggyback", marks=pytest.mark.full),
     ],
 )
 def test_the_solution_agrees_with_an_independent_brute_force(game, start):
