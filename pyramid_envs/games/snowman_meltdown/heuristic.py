@@ -21,6 +21,7 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     barred_cells,
     offer_strikes,
     strike_parts,
+    wide,
 )
 
 # Weights, tuned by self-play at two players.
@@ -46,7 +47,7 @@ def next_mover(s: Position) -> int:
 def exposure(s: Position, seat: int, rival: int, moves_next: bool) -> float:
     """What `seat` stands to lose to the rival's next move."""
     free, paid = next_reach(s, rival)
-    cells = np.int64(s.occupied[seat])
+    cells = wide(s.occupied[seat])
     if moves_next:
         cells &= ~barred_cells(s, rival)
         if cells & paid and pieces(s, seat) == 1:
@@ -85,7 +86,7 @@ def lead(s: Position, me: int) -> float:
 @rule
 def lead_after(s: Position, action: int, me: int) -> float:
     after = copy_of(s)
-    apply_action(after, np.int64(action))
+    apply_action(after, wide(action))
     return lead(after, me)
 
 
@@ -101,10 +102,10 @@ def best_attack(s: Position, me: int) -> float:
 
 @rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
-    me = np.int64(s.player)
+    me = wide(s.player)
     for i in range(count):
         after = copy_of(s)
-        apply_action(after, np.int64(legal[i]))
+        apply_action(after, wide(legal[i]))
         if after.phase == STRIKING and after.player == me:
             ratings[i] = best_attack(after, me)
         elif after.phase == ANSWERING and after.player >= 0:

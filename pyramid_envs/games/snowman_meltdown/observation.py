@@ -36,6 +36,7 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     slot_of,
     snowman_at,
     when,
+    wide,
 )
 
 TILES, SNOWMEN, SUIT, PIECES, COINS, HAS_COINS, CLOCK, TURN = range(8)
@@ -114,7 +115,7 @@ def opposition_after_strike(s: Position, me: int, cell: int) -> tuple[int, int, 
     while not has(s.heads[victim], cell):
         victim = seat_after(s, victim, 1)
     after = copy_of(s)
-    replace(after, victim, slot_of(s, victim, snowman_at(cell, 1)), np.int64(GONE))
+    replace(after, victim, slot_of(s, victim, snowman_at(cell, 1)), wide(GONE))
     return opposition(after, me)
 
 
@@ -143,8 +144,8 @@ def observe_moves(s: Position, me: int, view: Array, rivals: tuple[int, int, int
             left = opposition_after_strike(s, me, to) if has(heads, to) else rivals
             targets, free_danger, danger = left
             others, hits = held & ~only(cell) | held_twice, has(rivals[0], to)
-            reached_by_others = reached & ~np.int64(s.free_reach[me, cell]) | reached_twice
-            mine, onward = others | only(to), np.int64(s.free_reach[me, to])
+            reached_by_others = reached & ~wide(s.free_reach[me, cell]) | reached_twice
+            mine, onward = others | only(to), wide(s.free_reach[me, to])
             reach = when(hits | in_time, reached_by_others | onward)
             facts = (
                 int(is_free(s, me, cell, to)),

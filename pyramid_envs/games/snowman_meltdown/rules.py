@@ -4,6 +4,8 @@ A snowman is the number 16 * height + cell. Each seat keeps its snowmen in four 
 number first, so that the tallest lead and equal positions number their actions alike.
 """
 
+from typing import Any
+
 import numpy as np
 
 from pyramid_envs.core.bits import has, only, pop, set_of
@@ -31,6 +33,8 @@ from pyramid_envs.games.snowman_meltdown.board import (
     WAYS,
     WAYS_FOR,
 )
+
+wide: Any = np.int64  # one integer type for arguments, so that each rule is compiled once
 
 NONE = -1
 GONE = 0  # an empty slot
@@ -104,7 +108,7 @@ def height_of(snowman: int) -> int:
 @rule
 def when(condition: bool, members: int) -> int:
     """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
-    return -np.int64(condition) & members  # type: ignore[return-value]
+    return -wide(condition) & members
 
 
 @rule
@@ -159,7 +163,7 @@ def of_opponents(cells_by_seat: Array, seat: int) -> int:
 
 @rule
 def chance_outcomes(s: Position, outcomes: Array) -> int:
-    count, tiles = 0, np.int64(s.unlaid)
+    count, tiles = 0, wide(s.unlaid)
     while tiles:
         tile, tiles = pop(tiles)
         count = offer(outcomes, count, tile)
@@ -248,12 +252,12 @@ def route(s: Position, seat: int, action: int) -> tuple[int, int, int]:
     """A `move` action's slot, the cell that it leaves, and the cell that it reaches."""
     slot, way = SLOT_AND_WAY[action, 0], SLOT_AND_WAY[action, 1]
     cell = cell_of(s.snowmen[seat, slot])
-    return np.int64(slot), cell, np.int64(DESTINATION[np.uint8(s.tile[cell]), cell, way])
+    return wide(slot), cell, wide(DESTINATION[np.uint8(s.tile[cell]), cell, way])
 
 
 @rule
 def offer_moves(s: Position, legal: Array) -> int:
-    count, seat = 0, np.int64(s.turn)
+    count, seat = 0, wide(s.turn)
     barred, actions = barred_cells(s, seat), affordable_moves(s, seat)
     while actions:
         action, actions = pop(actions)
@@ -267,7 +271,7 @@ def offer_moves(s: Position, legal: Array) -> int:
 
 @rule
 def move(s: Position, action: int) -> None:
-    seat = np.int64(s.turn)
+    seat = wide(s.turn)
     slot, cell, landing = route(s, seat, action)
     s.coins[seat] -= not is_free(s, seat, cell, landing)
     replace(s, seat, slot, snowman_at(landing, height_of(s.snowmen[seat, slot])))
@@ -291,7 +295,7 @@ def melt(s: Position, seat: int, slot: int) -> None:
 
 @rule
 def melt_own(s: Position, slot: int) -> None:
-    seat = np.int64(s.turn)
+    seat = wide(s.turn)
     s.clock[seat] = 0 if s.clock[seat] == CLOCK_LIMIT else s.clock[seat] + 1
     melt(s, seat, slot)
     wind_up_turn(s)
@@ -340,7 +344,7 @@ def strike(s: Position, action: int) -> None:
 @rule
 def settle(s: Position, answer: int) -> None:
     """The victim pays a coin or melts."""
-    victim = np.int64(s.victim)
+    victim = wide(s.victim)
     if answer == PAY:
         s.coins[victim] -= 1
         s.coins[s.turn] += 1
@@ -366,7 +370,7 @@ def wind_up_turn(s: Position) -> None:
 @rule
 def offer_fields(s: Position, legal: Array) -> int:
     """A cell goes by the first slot that stands on it."""
-    count, cells = offer(legal, 0, END), np.int64(s.occupied[s.turn])
+    count, cells = offer(legal, 0, END), wide(s.occupied[s.turn])
     for slot in range(SLOTS):
         cell = cell_of(s.snowmen[s.turn, slot])
         if has(cells, cell):
