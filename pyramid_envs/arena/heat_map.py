@@ -34,8 +34,8 @@ def heat_map(standings: Standings) -> str:
         parts += [
             _text(left - 10, y + 28, label, anchor="end"),
             f'<g transform="rotate(-35 {x} {top - 8})">{_text(x, top - 8, label)}</g>',
-            _text(right + 14, y + 21, f"rated {rating.rating:+.0f}"),
-            _text(right + 14, y + 36, f"{low:+.0f} to {high:+.0f}", size=10, colour=_FAINT),
+            _text(right + 14, y + 21, f"rated {rating.rating:+z.0f}"),
+            _text(right + 14, y + 36, f"{low:+z.0f} to {high:+z.0f}", size=10, colour=_FAINT),
         ]
         for j, other in enumerate(names):
             if i != j:

@@ -89,4 +89,7 @@ def _unpack_and_run(packed: bytes) -> Any:
         job = pickle.loads(packed)
     except (ImportError, AttributeError) as error:
         raise ValueError(f"a worker cannot import what it needs: {error}") from None
-    return job()
+    try:
+        return job()
+    except KeyboardInterrupt:  # this worker was told to stop, so its job must go to another
+        raise BrokenExecutor from None

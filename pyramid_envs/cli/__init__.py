@@ -9,6 +9,7 @@ from pyramid_envs.cli.evaluate import eval_command
 from pyramid_envs.cli.games import list_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
+from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.core.errors import MissingExtraError
@@ -24,6 +25,7 @@ app.command("list")(list_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
 app.command("tournament")(tournament_command)
+app.command("sweep")(sweep_command)
 app.command("play")(play_command)
 app.command("replay")(replay_command)
 app.callback()(lambda: None)

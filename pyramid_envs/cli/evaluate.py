@@ -115,7 +115,7 @@ def _summary(result: Evaluation) -> tuple[str, ...]:
         result.against,
         f"{result.win_rate:.1%}",
         percent_span(result.interval),
-        f"{result.mean_return:+.3f}",
+        f"{result.mean_return:+z.3f}",
         f"{result.truncated:,}",
         f"{result.distinct_games:,}",
         f"{result.mean_length:,.0f}",
@@ -126,7 +126,7 @@ def _seats(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
     for result in results:
         for seat in result.by_seat:
             rate, span = f"{seat.win_rate:.1%}", percent_span(seat.interval)
-            yield result.against, f"p{seat.seat}", rate, span, f"{seat.mean_return:+.3f}"
+            yield result.against, f"p{seat.seat}", rate, span, f"{seat.mean_return:+z.3f}"
 
 
 def _audits(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:

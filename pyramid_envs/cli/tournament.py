@@ -67,8 +67,8 @@ def _show(standings: Standings) -> None:
     ratings = (
         (
             label,
-            f"{entry.rating:+.0f}",
-            " to ".join(f"{end:+.0f}" for end in entry.interval),
+            f"{entry.rating:+z.0f}",
+            " to ".join(f"{end:+z.0f}" for end in entry.interval),
             f"{sum(cell.truncated for cell in cells.values() if cell.player == entry.player):,}",
         )
         for label, entry in zip(ranked, standings.ratings, strict=True)

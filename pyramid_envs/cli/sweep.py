@@ -1,0 +1,54 @@
+"""`pyramid-envs sweep`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from pyramid_envs.arena.reports import printable
+from pyramid_envs.cli import arguments
+from pyramid_envs.cli.tables import print_table
+from pyramid_envs.core.errors import require
+
+
+def sweep_command(
+    file: Annotated[Path, typer.Argument(help="A YAML file with a config, seeds and a grid.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the runs go. [default: sweeps/NAME]")
+    ] = None,
+    workers: arguments.Workers = None,
+    ray: arguments.RayAddress = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check every setting, and list them.")
+    ] = False,
+) -> None:
+    """Train a grid of settings and seeds, and compare them. Run it again to carry on."""
+    sweeping = require("pyramid_training.sweep", "train", "a sweep")
+    sweep = require("pyramid_training.sweep_file", "train", "a sweep").load_sweep(file)
+    for setting in sweep.settings:
+        typer.echo(printable(f"{setting.name}: {setting.label}"))
+    typer.echo(f"{len(sweep.settings) * len(sweep.seeds)} runs, with seeds {sweep.seeds}")
+    if dry_run:
+        return
+    out = out or Path("sweeps", file.stem)
+    with arguments.resumable(out):
+        spreads, failures = sweeping.run_sweep(sweep, out, workers, ray, _tell)
+    if spreads:
+        columns = "setting", "against", "seeds", "mean win rate", "std", "min", "max"
+        print_table(Console(), columns, map(_row, spreads))
+        typer.echo(f"\nThe runs, a summary and a plot are in {out}")
+    if failures:
+        causes = (f"\n{name}: {cause}" for name, cause in sorted(failures.items()))
+        raise ValueError(f"these runs failed, and are left out of the results:{''.join(causes)}")
+
+
+def _tell(news: str) -> None:
+    print(news, file=sys.stderr)  # looked up now: a progress bar stands in for standard error
+
+
+def _row(spread: Any) -> tuple[str, ...]:
+    rates = spread.mean, spread.deviation, min(spread.final), max(spread.final)
+    figures = ("" if rate is None else f"{rate:.1%}" for rate in rates)
+    return spread.setting.label, spread.against, str(len(spread.seeds)), *figures

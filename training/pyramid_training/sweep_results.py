@@ -1,0 +1,124 @@
+"""The mean and spread of each setting's win rate over its seeds: as data, and as a picture."""
+
+import math
+import statistics
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from pyramid_envs.arena.reports import as_csv, as_json, printable
+from pyramid_envs.core.files import replacing, write_file
+from pyramid_training.display import label
+from pyramid_training.metrics import STEPS, read_progress
+from pyramid_training.run_folder import RunFolder
+from pyramid_training.sweep_file import Setting
+
+PICTURE = "sweep.png"
+_MOST_CURVES = 10  # as many as have a colour of their own
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One setting against one opponent. `curves` has a win rate for each seed and each step."""
+
+    setting: Setting
+    against: str
+    seeds: list[int]
+    steps: list[float]
+    curves: list[list[float]]
+
+    @property
+    def final(self) -> list[float]:
+        return [curve[-1] for curve in self.curves]
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.final)
+
+    @property
+    def deviation(self) -> float | None:
+        """The sample standard deviation over seeds, if there are two or more."""
+        return statistics.stdev(self.final) if len(self.seeds) > 1 else None
+
+    def row(self) -> dict[str, Any]:
+        return {
+            "setting": self.setting.name,
+            **self.setting.values,
+            "against": self.against,
+            "steps": int(self.steps[-1]),
+            "seeds": self.seeds,
+            "win_rates": self.final,
+            "mean": self.mean,
+            "std": self.deviation,
+            "min": min(self.final),
+            "max": max(self.final),
+        }
+
+
+def spreads_of(setting: Setting, runs: Mapping[int, Path]) -> Iterator[Spread]:
+    """`runs` has the folder of each seed that finished."""
+    logs = [read_progress(RunFolder(folder).progress) for folder in runs.values()]
+    for against in setting.config.evaluation.against if logs else ():
+        rates = [_measured(log, f"eval/{against}/win_rate") for log in logs]
+        steps = [step for step in rates[0] if all(step in others for others in rates)]
+        yield Spread(setting, against, list(runs), steps, [[r[s] for s in steps] for r in rates])
+
+
+def publish(spreads: Sequence[Spread], failures: Mapping[str, str], out: Path) -> None:
+    rows = [spread.row() for spread in spreads]
+    content = {"results": rows, "failed": dict(sorted(failures.items()))}
+    write_file(out / "summary.json", as_json("sweep", content))
+    write_file(out / "summary.csv", as_csv(rows))
+    with rc_context({"text.parse_math": False}), replacing(out / PICTURE) as draft:
+        _figure(spreads).savefig(draft, dpi=110)
+
+
+def _measured(log: Mapping[str, list[float]], metric: str) -> dict[float, float]:
+    return {
+        s: rate for s, rate in zip(log[STEPS], log[metric], strict=True) if not math.isnan(rate)
+    }
+
+
+def _figure(spreads: Sequence[Spread]) -> Figure:
+    """A panel for each opponent, in which a setting keeps its colour."""
+    rivals = list(dict.fromkeys(spread.against for spread in spreads))
+    names = _leading_settings(spreads)
+    figure = Figure(figsize=(8, 0.6 + 2.8 * len(rivals) + 0.25 * len(names)), layout="constrained")
+    panels = dict(zip(rivals, figure.subplots(len(rivals), squeeze=False).flat, strict=True))
+    lines = {}
+    for spread in spreads:
+        if (name := spread.setting.name) in names:
+            lines[name] = _draw(panels[spread.against], spread, f"C{names.index(name)}")
+    for rival, axes in panels.items():
+        axes.set(title=f"against {printable(label(rival))}", xlabel="steps", ylabel="games won")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.margins(x=0)
+        axes.grid(alpha=0.3)
+    key = "Lines are means over seeds; bands run from the worst seed to the best."
+    if len(names) < len({spread.setting.name for spread in spreads}):
+        key += f" The best {len(names)} settings are shown."
+    figure.legend(handles=list(lines.values()), loc="outside lower center", title=key)
+    return figure
+
+
+def _leading_settings(spreads: Sequence[Spread]) -> list[str]:
+    means: dict[str, list[float]] = {}
+    for spread in spreads:
+        means.setdefault(spread.setting.name, []).append(spread.mean)
+    best = sorted(means, key=lambda name: -statistics.fmean(means[name]))[:_MOST_CURVES]
+    return [name for name in means if name in best]
+
+
+def _draw(axes: Any, spread: Spread, colour: str) -> Any:
+    curves = np.array(spread.curves)
+    name = textwrap.fill(printable(f"{spread.setting.name}: {spread.setting.label}"), 85)
+    axes.fill_between(spread.steps, curves.min(0), curves.max(0), color=colour, alpha=0.2, lw=0)
+    return axes.plot(spread.steps, curves.mean(0), marker=".", color=colour, label=name)[0]
