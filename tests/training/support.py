@@ -1,7 +1,9 @@
 """Small runs, and ways to compare them."""
 
+import pytest
 import safetensors.numpy
 
+from pyramid_envs.cli import main
 from pyramid_training.metrics import read_progress
 
 ROLLOUT = 64
@@ -32,3 +34,11 @@ def outcome(run):
     timings = {"time/time_elapsed", "time/cpu_seconds", "time/fps", "time/update_share"}
     logged = {name: repr(values) for name, values in progress.items() if name not in timings}
     return weights(run), weights(run, "best.safetensors"), logged
+
+
+def command(monkeypatch, *arguments):
+    """Run `pyramid-envs train` in this process. Gives its exit code, or its error message."""
+    monkeypatch.setattr("sys.argv", ["pyramid-envs", "train", *map(str, arguments)])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    return ended.value.code or 0

@@ -1,0 +1,198 @@
+"""However a run is stopped, it resumes to the weights of one left alone."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from pyramid_training import resume, train
+from pyramid_training.checkpoint_file import read_checkpoint, write_checkpoint
+from pyramid_training.ppo import LeanPPO
+from pyramid_training.run_folder import FolderInUse
+from tests.training.support import ROLLOUT, TINY, command, outcome, weights
+
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
+HANGS_IN_A_WRITE = """
+import pathlib, sys
+from pyramid_training import train
+
+def write_bytes(path, content, usual=pathlib.Path.write_bytes):
+    if path.suffix == ".state" and list(path.parent.glob("step_*256.state")):
+        usual(path, content[:1000])
+        print("writing", flush=True)
+        sys.stdin.read()
+    usual(path, content)
+
+pathlib.Path.write_bytes = write_bytes
+train(*sys.argv[1:], quiet=True)
+"""
+
+
+def files(run):
+    return {path: path.read_bytes() for path in run.rglob("[!.]*") if path.is_file()}
+
+
+def newest_state(run):
+    return max(run.glob("checkpoints/*.state"))
+
+
+def test_a_process_killed_in_a_write_holds_no_lock_and_resumes_exactly(finished, tmp_path):
+    arguments = [sys.executable, "-c", HANGS_IN_A_WRITE, finished / "config.yaml", tmp_path]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline().strip() == b"writing"
+            with pytest.raises(FolderInUse, match="another process is training in"):
+                resume(tmp_path)
+        finally:
+            process.kill()
+    assert list(tmp_path.rglob("*.draft*"))
+    assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)
+    assert not list(tmp_path.rglob("*.draft*"))
+
+
+def test_the_folder_as_it_stands_during_any_write_resumes_exactly(finished, tmp_path, monkeypatch):
+    moments = []
+
+    def copy_the_folder(_descriptor):
+        moments.append(shutil.copytree(tmp_path / "run", tmp_path / str(len(moments))))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", copy_the_folder)
+        train(TINY, tmp_path / "run", quiet=True)
+    assert len(moments) > 15 and not (moments[0] / "config.yaml").exists()
+    assert outcome(train(TINY, moments[0], quiet=True)) == outcome(finished)
+    for moment in moments[1:]:
+        assert outcome(resume(moment, quiet=True)) == outcome(finished), moment
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_says_how_to_resume(number, finished, tmp_path, monkeypatch, capsys):
+    update, handler = LeanPPO.train, signal.getsignal(number)
+    with monkeypatch.context() as patch:
+        patch.setattr(LeanPPO, "train", lambda model: (signal.raise_signal(number), update(model)))
+        arguments = "--out", tmp_path, "--set", "checkpoint_every=1e6"
+        assert command(patch, finished / "config.yaml", *arguments) == 128 + number
+    said = capsys.readouterr().err
+    assert f"Saved at step 192. Carry on with: pyramid-envs train --resume {tmp_path}" in said
+    assert signal.getsignal(number) == handler
+    assert command(monkeypatch, "--resume", tmp_path) == 0
+    assert "from step 192" in capsys.readouterr().err
+    assert outcome(tmp_path) == outcome(finished)
+
+
+def test_an_extended_run_with_constant_schedules_equals_a_longer_one(tmp_path):
+    constant, longer = {"ppo.learning_rate": 1e-3}, {"total_timesteps": 9 * ROLLOUT}
+    short = train(TINY, tmp_path / "short", constant, quiet=True)
+    long = train(TINY, tmp_path / "long", constant | longer, quiet=True)
+    assert weights(short) != weights(long)
+    assert weights(resume(short, longer, quiet=True)) == weights(long)
+    assert "total_timesteps: 576" in (short / "config.yaml").read_text()
+
+
+def test_resuming_a_finished_run_changes_nothing(finished, copied, capsys):
+    assert outcome(train(TINY, copied, resume=True)) == outcome(finished)
+    assert "This run is finished" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"options.num_players": 3}, "has options.num_players=2, not 3"),
+        ({"ppo.gamma": 0.5}, "has ppo.gamma=0.995, not 0.5"),
+        ({"total_timesteps": 10}, "has already taken 384 steps"),
+        ({"device": "cuda:99"}, "this machine has no cuda:99"),
+    ],
+)
+def test_a_resume_that_cannot_work_is_refused_and_harms_nothing(copied, change, message):
+    before = files(copied)
+    with pytest.raises(ValueError, match=message):
+        resume(copied, change)
+    assert files(copied) == before
+
+
+def test_an_edited_config_is_noticed(copied):
+    config = copied / "config.yaml"
+    config.write_text(config.read_text().replace("seed: 0", "seed: 1"))
+    with pytest.raises(ValueError, match="has seed=0, not 1"):
+        resume(copied)
+
+
+def test_a_folder_in_use_for_anything_is_never_overwritten(copied):
+    before = files(copied)
+    for out, message in [
+        (copied, "already holds a run"),
+        (copied / "checkpoints", "is not empty"),
+        (copied / "model.zip", "is a file"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            train(TINY, out)
+    with pytest.raises(ValueError, match="is not a run folder"):
+        resume(copied / "checkpoints")
+    assert files(copied) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"device": "cuda:99"}, "no cuda:99"),
+        ({"game": "snowman", "options.max_decisions": 1}, "raise max_decisions"),
+    ],
+)
+def test_a_run_that_cannot_begin_leaves_its_folder_free(finished, tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        train(TINY, tmp_path, change)
+    assert weights(train(TINY, tmp_path, quiet=True)) == weights(finished)
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "cut off": lambda content: content[: len(content) // 2],
+    "a flipped bit": lambda content: content[:-99] + bytes([content[-99] ^ 1]) + content[-98:],
+    "another header": lambda content: content.replace(b'steps\\": 384', b'steps\\": 320'),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_checkpoint_is_named_and_the_one_before_resumes(damage, finished, copied, capsys):
+    path = newest_state(copied)
+    path.write_bytes(damage(path.read_bytes()))
+    assert outcome(resume(copied)) == outcome(finished)
+    said = capsys.readouterr().err
+    assert f"{path} is damaged" in said and "from step 320" in said
+
+
+def test_with_every_checkpoint_damaged_nothing_is_thrown_away(copied):
+    for path in copied.glob("checkpoints/*.state"):
+        path.write_bytes(b"spoilt")
+    before = files(copied)
+    with pytest.raises(ValueError, match=r"is damaged .* there is no earlier checkpoint"):
+        resume(copied)
+    assert files(copied) == before
+
+
+def test_a_checkpoint_from_a_newer_release_is_refused(copied):
+    path = newest_state(copied)
+    write_checkpoint(path, read_checkpoint(path) | {"format_version": 2})
+    with pytest.raises(ValueError, match="has format_version 2"):
+        resume(copied)
+
+
+def test_a_full_disk_is_explained_and_the_run_resumes(finished, tmp_path, monkeypatch):
+    writes = itertools.count()
+
+    def fsync(_descriptor):
+        if next(writes) > 10:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        message = command(patch, finished / "config.yaml", "--out", tmp_path)
+    assert "No space left on device" in message and f"--resume {tmp_path}" in message
+    assert read_checkpoint(newest_state(tmp_path))["model"]["steps"] > 0
+    assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)

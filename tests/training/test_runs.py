@@ -1,0 +1,170 @@
+"""What a run learns, and what it leaves in its folder."""
+
+import io
+import math
+import random
+import runpy
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from rich.console import Console
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import pyramid_envs as pe
+from pyramid_envs.bots.policy_file import load_policy
+from pyramid_training import load_config, make_vec_env, train
+from pyramid_training.metrics import STEPS, read_progress
+from tests.training.support import ROLLOUT, TINY, command, outcome, weights
+
+pytestmark = pytest.mark.usefixtures("no_pictures")
+
+
+def logged(run, metric):
+    progress = read_progress(run / "progress.csv")
+    pairs = zip(progress[STEPS], progress[metric], strict=True)
+    return {int(step): value for step, value in pairs if not math.isnan(value)}
+
+
+def test_a_run_folder_holds_the_config_curve_and_policies(finished):
+    assert load_config(finished / "config.yaml") == load_config(TINY)
+    assert torch.__version__ in (finished / "versions.json").read_text()
+    assert (finished / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    assert load_policy(finished).shaping == 0.5
+    assert weights(finished) == weights(finished, "checkpoints/step_000000000384.safetensors")
+    assert len(list(finished.glob("checkpoints/*.safetensors"))) == 6
+    assert len(list(finished.glob("checkpoints/*.state"))) == 2
+
+
+def test_every_metric_is_logged_in_the_csv_and_for_tensorboard(finished):
+    events = EventAccumulator(str(finished / "tensorboard")).Reload()
+    metrics = read_progress(finished / "progress.csv")
+    assert set(events.Tags()["scalars"]) == set(metrics)
+    for metric in metrics:
+        shown = {event.step: event.value for event in events.Scalars(metric)}
+        assert shown == pytest.approx(logged(finished, metric), rel=1e-4)
+
+
+def test_evaluation_begins_at_step_0_and_imitation_comes_before_ppo(finished):
+    assert list(logged(finished, "eval/random/win_rate")) == [0, 128, 256, 384]
+    assert list(logged(finished, "imitation/policy_loss")) == [64, 128]
+    assert list(logged(finished, "rollout/pool_size").values()) == [0, 1, 2, 2, 2, 2]
+    rates = list(logged(finished, "train/learning_rate").values())
+    assert rates == pytest.approx([3e-3, 1.75e-3, 2e-3, 1.525e-3, 1.05e-3, 0.575e-3])
+
+
+def test_the_best_policy_is_the_one_that_won_most(tmp_path, monkeypatch):
+    rates, evaluate = iter([0.1, 0.2, 0.9, 0.3]), pe.evaluate
+
+    class Rigged:
+        def __init__(self, *args, **kwargs):
+            self.__dict__ |= vars(evaluate(*args, **kwargs)) | {"win_rate": next(rates)}
+
+    monkeypatch.setattr(pe, "evaluate", Rigged)
+    run = train(TINY, tmp_path, quiet=True)
+    best = weights(run, "best.safetensors")
+    assert best == weights(run, "checkpoints/step_000000000256.safetensors") != weights(run)
+
+
+def test_the_seed_alone_fixes_a_run(finished, tmp_path):
+    def global_generators():
+        return random.getstate(), repr(np.random.get_state()), torch.get_rng_state().tolist()
+
+    torch.manual_seed(123)
+    before = global_generators()
+    assert outcome(train(TINY, tmp_path / "same", quiet=True)) == outcome(finished)
+    assert global_generators() == before
+    assert weights(train(TINY, tmp_path / "other", {"seed": 1}, quiet=True)) != weights(finished)
+
+
+def test_evaluating_and_saving_do_not_disturb_training(finished, tmp_path):
+    changes = {"evaluation.against": [], "checkpoint_every": 1e6}
+    assert weights(train(TINY, tmp_path, changes, quiet=True)) == weights(finished)
+
+
+def test_model_zip_is_the_same_policy_in_plain_sb3(tmp_path):
+    run = train(TINY, tmp_path, {"game": "snowball_fight"}, quiet=True)
+    assert b"pyramid_" not in zipfile.ZipFile(run / "model.zip").read("data")
+    env = make_vec_env("snowball_fight", 8, seed=0)
+    model, policy = MaskablePPO.load(run / "model.zip", env, device="cpu"), load_policy(run)
+    observations, masks = env.reset(), env.action_masks()
+    assert observations.max() > 1  # so that the scaling matters
+    theirs = model.policy.get_distribution(torch.tensor(observations), masks).distribution.probs
+    np.testing.assert_allclose(
+        theirs.detach(), policy.probabilities(observations, masks), atol=1e-6
+    )
+    assert model.learn(ROLLOUT).num_timesteps == ROLLOUT
+
+
+def test_a_saved_policy_can_be_the_start_the_opponent_and_the_teacher(finished, tmp_path):
+    path = str(finished)
+    changes = {"initial_policy": path, "opponents": [path], "evaluation.against": [path]}
+    frozen = {"imitation": {"bot": path, "learning_rate": 1e-12}, "policy_dtype": "float16"}
+    run = train(TINY, tmp_path, changes | frozen, quiet=True)
+    (weight, _), (expected, _) = (load_policy(each).actor[0] for each in (run, finished))
+    np.testing.assert_allclose(weight, expected, atol=1e-3)
+    assert len(weights(run)["actor.0.weight"]) == 2 * weight.size
+    assert logged(run, f"rollout/return/{path}")
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_every_game_trains_by_self_play_at_its_largest_table(name, tmp_path):
+    options = {"num_players": pe.load(name)._spec.max_players, "max_decisions": 150}
+    changes = {"game": name, "options": options, "opponents": ["latest", "past"]}
+    run = train(TINY, tmp_path, changes, quiet=True)
+    assert load_policy(run).game == pe.load(name, **options)
+    assert weights(run) != weights(run, "checkpoints/step_000000000128.safetensors")
+
+
+@pytest.mark.parametrize("imitation", [None, {"steps": 1e6}], ids=["ppo", "imitation"])
+def test_a_short_run_learns_to_beat_random(imitation, tmp_path):
+    config = {
+        "game": "freeze_tag",
+        "total_timesteps": 40_000,
+        "num_envs": 64,
+        "opponents": "random",
+        "network": {"actor": [32], "critic": [32]},
+        "ppo": {"learning_rate": 0.005},
+        "shaping": 1,
+        "imitation": imitation,
+        "evaluation": {"against": "random", "games": 100, "deterministic": False},
+    }
+    first, last = logged(train(config, tmp_path, quiet=True), "eval/random/win_rate").values()
+    assert first < 0.65 and last > 0.95
+
+
+@pytest.mark.full
+def test_the_smallest_config_wins_95_percent_against_random(tmp_path):
+    run = train({"game": "freeze_tag", "total_timesteps": 3e5}, tmp_path, quiet=True)
+    assert pe.evaluate(run, "freeze_tag", against="random", games=2000).win_rate >= 0.95
+
+
+def test_the_bar_shows_speed_time_left_and_win_rates(tmp_path, monkeypatch):
+    screen = io.StringIO()
+    terminal = {"file": screen, "force_terminal": True, "width": 120, "_environ": {}}
+    monkeypatch.setattr("pyramid_training.display.Console", lambda **k: Console(**k | terminal))
+    train(TINY, tmp_path / "[red]")
+    assert all(text in screen.getvalue() for text in ("steps/s", "left", "% v random", "[red]"))
+
+
+def test_the_command_numbers_its_run_folders(finished, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for number in (1, 2):
+        assert command(monkeypatch, finished / "config.yaml", "--set", "total_timesteps=1") == 0
+        assert str(Path("runs", f"freeze_tag_{number}", "policy")) in capsys.readouterr().err
+    assert list(logged(Path("runs", "freeze_tag_2"), STEPS)) == [0, ROLLOUT]
+
+
+def test_the_scripts_train_and_evaluate(finished, tmp_path, monkeypatch, capsys):
+    def run(script, *arguments):
+        monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
+        runpy.run_path(str(Path(__file__).parents[2] / "training" / script), run_name="__main__")
+
+    run("train.py", finished / "config.yaml", "--out", tmp_path, "--set", "seed=0")
+    assert weights(tmp_path) == weights(finished)
+    run("evaluate.py", tmp_path, "--games", 4)
+    printed = capsys.readouterr().out
+    assert "random" in printed and "heuristic" in printed
