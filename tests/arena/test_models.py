@@ -1,0 +1,60 @@
+import gymnasium
+import numpy as np
+import pytest
+
+import pyramid_envs as pe
+from tests.support import random_walk
+
+torch = pytest.importorskip("torch")
+sb3 = pytest.importorskip("stable_baselines3")
+contrib = pytest.importorskip("sb3_contrib")
+
+GAME = pe.load("freeze_tag", max_decisions=60)
+
+
+def model_of(algorithm, policy="MlpPolicy", **settings):
+    env = gymnasium.make("pyramid/freeze_tag-v0")
+    return algorithm(policy, env, seed=0, device="cpu", **settings)
+
+
+def test_a_maskable_model_plays_what_it_predicts():
+    model = model_of(contrib.MaskablePPO)
+    bot = pe.make_bot(model, GAME)
+    for state in random_walk(GAME, 0):
+        if state.legal_actions():
+            mask = state.action_mask().astype(bool)
+            predicted, _ = model.predict(state.observation(), action_masks=mask, deterministic=True)
+            assert bot.act(state) == predicted
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [(contrib.MaskablePPO, {}), (sb3.PPO, {}), (sb3.DQN, {"buffer_size": 8})],
+)
+def test_a_model_plays_legal_games_and_its_training_is_undisturbed(algorithm, settings, tmp_path):
+    model = model_of(algorithm, **settings)
+    model.policy.set_training_mode(True)
+    generator = torch.get_rng_state()
+    result = pe.evaluate(model, GAME, model, games=4, deterministic=False, save_games=tmp_path)
+    assert result.player == algorithm.__name__
+    assert [pe.load_record(file).is_over for file in tmp_path.iterdir()] == [True] * 4
+    assert model.policy.training
+    assert np.array_equal(generator, torch.get_rng_state())
+
+
+def test_a_model_enters_a_tournament_and_is_told_from_its_later_self(tmp_path):
+    model = model_of(contrib.MaskablePPO)
+    assert len(pe.tournament([model, "random"], GAME, games=4, out=tmp_path).ratings) == 2
+    model.policy.action_net.bias.data += 1
+    with pytest.raises(ValueError, match=r"fingerprints\.MaskablePPO"):
+        pe.tournament([model, "random"], GAME, games=4, out=tmp_path)
+
+
+def test_a_model_for_another_game_is_refused():
+    with pytest.raises(ValueError, match="takes observations of shape"):
+        pe.make_bot(model_of(sb3.PPO), "snowman")
+
+
+def test_a_recurrent_model_is_refused():
+    with pytest.raises(ValueError, match="cannot play by itself"):
+        pe.make_bot(model_of(contrib.RecurrentPPO, "MlpLstmPolicy"), GAME)
