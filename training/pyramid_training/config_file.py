@@ -93,7 +93,7 @@ def _resolved(config: Config, document: Document) -> Config:
         with _blaming(document, *key):
             return _checked_player(name, game, (LATEST, PAST) if key[0] == "opponents" else ())
 
-    data = config.model_dump() | {"options": game.options, "opponents": {}}
+    data: dict[str, Any] = config.model_dump() | {"options": game.options, "opponents": {}}
     for name, weight in config.opponents.items():
         name = player(name, "opponents", name)
         data["opponents"][name] = data["opponents"].get(name, 0) + weight

@@ -28,7 +28,7 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config) -> None:
             axes.plot(*_series(rows, "rollout/ep_rew_mean"))
             axes.set_ylabel("mean return in training games")
         if config.imitation and config.imitation.steps:
-            end = min(config.imitation.steps, rows[-1][STEPS])
+            end = max(_series(rows, "imitation/policy_loss")[0], default=0)
             axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
         if axes.get_legend_handles_labels()[0]:
             axes.legend()

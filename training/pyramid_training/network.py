@@ -41,17 +41,23 @@ class ScaledObservations(BaseFeaturesExtractor):
 class ActorCritic(MaskableActorCriticPolicy):
     """sb3-contrib's policy. On a CPU, its first and last layers are computed sparsely."""
 
+    action_net: nn.Linear
+
     def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
-        super().__init__(*args, features_extractor_class=ScaledObservations, **kwargs)
+        kwargs["features_extractor_class"] = ScaledObservations
+        super().__init__(*args, **kwargs)
         self._loops = game._compiled("pyramid_training.sparse_loops")
         self._scale = np.divide(1, game._observation_high, dtype=np.float32)
         self._bodies = list(self.mlp_extractor.policy_net), list(self.mlp_extractor.value_net)
-        for first, *_ in _linear_layers(self):
-            first.weight.data = first.weight.data.T.contiguous().T  # stored by column
 
     @property
     def is_sparse(self) -> bool:
         return self.value_net.weight.device.type == "cpu" and all(self._bodies)
+
+    def store_first_layers_by_column(self) -> None:
+        """The same weights, laid out in memory as the sparse layer reads them."""
+        for first, *_ in _linear_layers(self):
+            first.weight.data = first.weight.data.T.contiguous().T
 
     @torch.no_grad()
     def act(self, observations: Array, masks: Array, lots: Array) -> tuple[Array, Array, Array]:

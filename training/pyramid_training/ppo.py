@@ -50,6 +50,8 @@ class LeanPPO(MaskablePPO):
             super().__init__(
                 ActorCritic, env, policy_kwargs=policy_kwargs, device=device, **arguments
             )
+        if self.policy.is_sparse:
+            self.policy.store_first_layers_by_column()
         self.set_logger(Logger(None, []))
         self.rollout_buffer.action_masks = self.rollout_buffer.action_masks.astype(np.int8)
 
@@ -86,7 +88,7 @@ class LeanPPO(MaskablePPO):
         self._update_learning_rate(self.policy.optimizer)
         clip_range = self.settings.clip_range(self._current_progress_remaining)
         measured = []
-        for samples in self.minibatches(self.batch_size, self.n_epochs):
+        for samples in self.minibatches(self.settings.batch_size, self.n_epochs):
             measures = self._losses(samples, clip_range)
             measured.append({name: value.item() for name, value in measures.items()})
             if self.target_kl and measured[-1]["approx_kl"] > 1.5 * self.target_kl:
@@ -100,13 +102,13 @@ class LeanPPO(MaskablePPO):
         arrays = (getattr(self.rollout_buffer, name) for name in Samples._fields)
         rollout = [self._tensor(array).flatten(0, 1) for array in arrays]
         for _ in range(epochs):
-            for rows in self._tensor(self.rng.permutation(len(rollout[0]))).split(size):
+            for rows in torch.split(self._tensor(self.rng.permutation(len(rollout[0]))), size):
                 yield Samples(*(tensor.index_select(0, rows) for tensor in rollout))
 
     def descend(self, loss: Tensor) -> None:
         """One step of the optimiser."""
         self.policy.optimizer.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         parameters = self.policy.optimizer.param_groups[0]["params"]
         norm = torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
         if not norm.isfinite():

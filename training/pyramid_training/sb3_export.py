@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -15,7 +16,7 @@ from pyramid_training.ppo import LeanPPO
 
 def export_model(model: LeanPPO, network: Network, path: Path) -> None:
     """The export takes raw observations: their scaling is folded into its first layers."""
-    settings = {name: getattr(value, "start", value) for name, value in model.settings}
+    settings: dict[str, Any] = {k: getattr(value, "start", value) for k, value in model.settings}
     with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
         export = MaskablePPO(
             "MlpPolicy",

@@ -76,7 +76,8 @@ def _explained(problem: Any, document: Document) -> ValueError:
     if problem["type"] == "missing":
         cause = "this key is required"
     elif not isinstance(cause, ValueError):
-        cause = f"{problem['msg'].replace('Input should', 'must')}, not {shown(problem['input'])}"
+        wanted = problem["msg"].replace("Input should", "must")
+        cause = f"{wanted}, not {_as_given(problem['input'])}"
     return document.error(key + getattr(cause, "key", ()), cause)
 
 
@@ -137,4 +138,8 @@ def choice(*names: str) -> BeforeValidator:
 def _refusal(wanted: str, value: Any) -> ValueError:
     has_comma = isinstance(value, str) and "," in value
     hint = " (write numbers without commas, as in 1_000_000 or 0.5)" if has_comma else ""
-    return ValueError(f"must be {wanted}, not {'empty' if value is None else shown(value)}{hint}")
+    return ValueError(f"must be {wanted}, not {_as_given(value)}{hint}")
+
+
+def _as_given(value: Any) -> str:
+    return "empty" if value is None else shown(value)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from pyramid_envs.core.errors import shown
@@ -193,7 +193,7 @@ class _Reader:
 
     def _merged(self, node: Node, key: Key, depth: int) -> dict[str, Any]:
         """What `<<` brings in. Of several mappings, the earlier wins."""
-        sources = node.value if isinstance(node.value, list) and node.id == "sequence" else [node]
+        sources = node.value if isinstance(node, SequenceNode) else [node]
         merged: dict[str, Any] = {}
         for source in reversed(sources):
             if not isinstance(source, MappingNode):
