@@ -11,7 +11,7 @@ from pyramid_envs.arena.standings import Standings
 
 _WIDE, _HIGH, _MARGIN, _TITLE = 76, 46, 20, 76
 _LETTER = 8.5  # room for an average letter of a name
-_LONGEST_NAME = 36
+_LONGEST_NAME = 60
 _LEAST_WIDTH = 560
 _RATING_WIDTH = 170
 _INK, _FAINT = "#1c2330", "#5b6472"

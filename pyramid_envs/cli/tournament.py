@@ -1,5 +1,6 @@
 """`pyramid-envs tournament`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -32,10 +33,9 @@ def tournament_command(
     """Play every player against every other, and rate them. Run it again to carry on."""
     from pyramid_envs.arena.round_robin import RoundRobin
 
-    if checkpoints:
-        players = [entry for player in players for entry in _entries(player, checkpoints)]
-    game = arguments.game_from(game_name, options, players)
-    specs = [(player, arguments.player_from(player, game)) for player in players]
+    entries = [entry for player in players for entry in _entries(player, checkpoints)]
+    game = arguments.game_from(game_name, options, [player for _, player in entries])
+    specs = [(name, arguments.player_from(player, game)) for name, player in entries]
     event = RoundRobin(specs, game, games, seed, deterministic)
     out = out or event.usual_folder()
     with arguments.resumable(out):
@@ -43,15 +43,16 @@ def tournament_command(
     typer.echo(f"\nIntervals for every match, and a heat map, are in {out}")
 
 
-def _entries(player: str, count: int) -> list[str]:
-    """A run's checkpoints, ending with its last. Any other player stands for itself."""
-    if not arguments.is_path(player) or not Path(player).is_dir():
-        return [player]
-    files = sorted(Path(player).glob("checkpoints/step_*.safetensors"))
+def _entries(player: str, count: int | None) -> list[tuple[str, str]]:
+    """Names and paths of a run's checkpoints, up to its last. Any other player is one entry."""
+    if not (count and arguments.is_path(player) and Path(player).is_dir()):
+        return [(player, player)]
+    files = sorted(Path(player).glob(f"checkpoints/step_{'[0-9]' * 12}.safetensors"))
     if not files:
         raise ValueError(f"{player} holds no checkpoints")
     count = min(count, len(files))
-    return [str(files[-(-len(files) * place // count) - 1]) for place in range(1, count + 1)]
+    chosen = (files[math.ceil(len(files) * place / count) - 1] for place in range(1, count + 1))
+    return [(f"{Path(player)}@{int(file.stem[-12:])}", str(file)) for file in chosen]
 
 
 def _show(standings: Standings) -> None:

@@ -1,8 +1,10 @@
+import os
+import signal
 from pathlib import Path
 
 import pytest
 
-from tests.arena.ray_cluster import kill_node, two_nodes
+from tests.arena.ray_cluster import two_nodes
 from tests.arena.support import finish, start, wait_for
 
 pytestmark = pytest.mark.full
@@ -26,7 +28,7 @@ def test_a_tournament_on_two_nodes_outlives_a_worker_and_a_node(cli, tmp_path):
             mark.unlink()
         process = start(tmp_path, *EVENT, "--ray", address, "--out", "second")
         wait_for(lambda: len(list(tmp_path.glob("parent-*"))) == 2, process)
-        kill_node(second_node)
+        os.kill(second_node, signal.SIGKILL)
         (tmp_path / "hold").unlink()
         finish(process)
     cli(*EVENT, "--workers", 1, "--out", "local")

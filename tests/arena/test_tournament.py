@@ -99,7 +99,7 @@ def test_a_runs_checkpoints_enter_evenly_spaced_up_to_the_last(cli, tmp_path):
     (file,) = tmp_path.glob("tournaments/snowman-*/results.json")
     names = json.loads(file.read_text())["players"]
     assert error is None
-    assert [Path(name).stem[-3:] for name in names] == ["003", "006", "dom"]
+    assert names == ["run@3", "run@6", "random"]
     assert all(name in shown for name in names)
 
 
