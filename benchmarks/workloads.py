@@ -1,12 +1,12 @@
 """Random legal play through each of our interfaces, and through its peer."""
 
 import itertools
+import random
 import subprocess
 import sys
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pettingzoo
 
 import pyramid_envs as pe
@@ -15,7 +15,7 @@ from benchmarks.timing import Work
 
 def aec_loop(env: Any) -> Work:
     """The same loop for our envs and PettingZoo's. Counts the steps that carry an action."""
-    rng = np.random.default_rng(0)
+    rng = random.Random(0)
     env.reset(seed=0)
 
     def one_game() -> int:
@@ -26,8 +26,8 @@ def aec_loop(env: Any) -> Work:
             if terminated or truncated:
                 env.step(None)
             else:
-                legal = np.flatnonzero(seen["action_mask"])
-                env.step(legal[rng.integers(len(legal))])
+                legal = seen["action_mask"].nonzero()[0]
+                env.step(legal[rng.randrange(len(legal))])
                 steps += 1
         return steps
 
