@@ -26,7 +26,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     TOPPED_BY,
     piles_showing,
 )
-from pyramid_envs.games.snowball_fight.prospects import count_size, full_capture, tally_melee
+from pyramid_envs.games.snowball_fight.prospects import count_size, full_capture
 from pyramid_envs.games.snowball_fight.rules import (
     apply_action,
     colours_held,
@@ -126,7 +126,7 @@ def profit(s: Position, tally: int, size: int) -> float:
 @rule
 def move_worth(s: Position, has_tree: bool, weights: Weights) -> float:
     """What it is worth to move next."""
-    tally = tally_melee(s)
+    tally = s.tally
     by_general = profit(s, tally, GENERAL)
     best = max(by_general, profit(s, tally, CAPTAIN))
     stacks = count_of(s.piles[0] >> FIRST_TREE) + count_of(s.piles[1])

@@ -2,6 +2,7 @@
 
 from pyramid_envs.core.bits import has, only
 from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.marks import mark_set, mark_values
 from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
 from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowball_fight.pieces import (
@@ -15,12 +16,10 @@ from pyramid_envs.games.snowball_fight.pieces import (
     PILES,
     SIZES,
     STRENGTH,
-    TOP,
 )
 from pyramid_envs.games.snowball_fight.prospects import (
     count_size,
     full_capture,
-    tally_melee,
 )
 from pyramid_envs.games.snowball_fight.rules import (
     GENERALS_PER_TREE,
@@ -32,6 +31,7 @@ from pyramid_envs.games.snowball_fight.rules import (
 
 HAND, HELD, FORCES, SEATS_IN, TURN, MELEE, FOE_COLOURS, BUDGET, GENERALS_DUE = range(9)
 CAPTURE, BEST_CAPTURE, HAS_TREE, CAN_SEND_TREE, OPENS_TREE = range(9, 14)
+PILE_KINDS = len(PILES)
 
 
 def features(options: Options) -> list[Feature]:
@@ -70,39 +70,29 @@ def observe_hands(s: Position, me: int, view: Array) -> None:
     for place in range(s.num_players):
         seat = seat_after(s, me, place)
         hand = s.hand[seat]
-        copies = view[s.offsets[HAND] + place * KINDS :]  # slices fill faster than `mark`
-        held = view[s.offsets[HELD] + place * KINDS :]
+        mark_values(s, view, HAND, place * KINDS, hand, KINDS)
+        mark_set(s, view, HELD, place * KINDS, s.held[seat], KINDS)
         for size in range(SIZES):
             mark(s, view, FORCES, place * SIZES + size, count_size(hand, size))
-        for pyramid in range(KINDS):
-            copies[pyramid], held[pyramid] = hand[pyramid], hand[pyramid] > 0
         mark(s, view, SEATS_IN, place, is_in(s, seat))
-
-
-@rule
-def observe_melee(s: Position, view: Array) -> None:
-    melee = view[s.offsets[MELEE] :]
-    for pile in range(len(TOP)):
-        melee[pile] = s.melee[pile]
 
 
 @rule
 def observe_turn(s: Position, me: int, view: Array) -> None:
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     foes = 0 if s.sent == NONE else FOES[s.sent]
-    for colour in range(COLOURS):
-        mark(s, view, FOE_COLOURS, colour, has(foes, colour))
+    mark_set(s, view, FOE_COLOURS, 0, foes, COLOURS)
     mark(s, view, BUDGET, 0, s.budget)
     for count in range(GENERALS_PER_TREE):
         mark(s, view, GENERALS_DUE, count, s.generals_due > count)
 
 
 @rule
-def observe_captures(s: Position, me: int, tally: int, size: int, view: Array) -> None:
+def observe_captures(s: Position, me: int, size: int, view: Array) -> None:
     row = size - CAPTAIN
     strengths = view[s.offsets[CAPTURE] + row * COLOURS :]
     for colour in range(COLOURS):
-        infantry, captains = full_capture(tally, size, colour)
+        infantry, captains = full_capture(s.tally, size, colour)
         strengths[colour] = infantry + captains * STRENGTH[CAPTAIN]
     for place in range(s.num_players):
         colours, best = colours_held(s, seat_after(s, me, place), size), 0
@@ -127,9 +117,8 @@ def observe_trees(s: Position, me: int, view: Array) -> None:
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
     observe_hands(s, me, view)
-    observe_melee(s, view)
+    mark_values(s, view, MELEE, 0, s.melee, PILE_KINDS)
     observe_turn(s, me, view)
-    tally = tally_melee(s)
-    observe_captures(s, me, tally, CAPTAIN, view)
-    observe_captures(s, me, tally, GENERAL, view)
+    observe_captures(s, me, CAPTAIN, view)
+    observe_captures(s, me, GENERAL, view)
     observe_trees(s, me, view)

@@ -104,3 +104,20 @@ def _trees_made_with(size: int) -> Array:
 TREES_MADE_WITH = np.array([_trees_made_with(size) for size in range(SIZES)])
 TREES_AGAINST_ONE = _trees_by_colours(lambda pile, colours: FOES[pile] & colours != 0)
 TREES_AGAINST_TWO = _trees_by_colours(lambda pile, colours: FOES[pile] & colours == FOES[pile])
+
+# A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
+# counts take four bits each of one integer, so that adding up a pile is a single addition.
+COUNT_BITS = 4
+
+
+def _tally_of(pile: tuple[int, ...]) -> int:
+    tally = 0
+    for colour in range(COLOURS):
+        for pyramid in pile:
+            if colour_of(pyramid) == colour or size_of(pyramid) == GENERAL:
+                break
+            tally += 1 << COUNT_BITS * pyramid_of(size_of(pyramid), colour)
+    return tally
+
+
+TALLY = np.array([_tally_of(pile) for pile in PILES])

@@ -1,39 +1,16 @@
 """What the melee offers at a glance. The observation and the heuristic both use this."""
 
-import numpy as np
-
-from pyramid_envs.core.bits import only, pop
+from pyramid_envs.core.bits import only
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Array, Position
+from pyramid_envs.core.position import Array
 from pyramid_envs.games.snowball_fight.pieces import (
     CAPTAIN,
     COLOURS,
-    GENERAL,
-    HALF,
+    COUNT_BITS,
     INFANTRY,
-    PILES,
     STRENGTH,
-    colour_of,
     pyramid_of,
-    size_of,
 )
-
-# A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
-# counts take four bits each of one integer, so that adding up a pile is a single addition.
-COUNT_BITS = 4
-
-
-def _tally_of(pile: tuple[int, ...]) -> int:
-    tally = 0
-    for colour in range(COLOURS):
-        for pyramid in pile:
-            if colour_of(pyramid) == colour or size_of(pyramid) == GENERAL:
-                break
-            tally += only(COUNT_BITS * pyramid_of(size_of(pyramid), colour))
-    return tally
-
-
-TALLY = np.array([_tally_of(pile) for pile in PILES])
 
 
 @rule
@@ -43,17 +20,6 @@ def count_size(counts: Array, size: int) -> int:
     for colour in range(COLOURS):
         total += counts[pyramid_of(size, colour)]
     return total
-
-
-@rule
-def tally_melee(s: Position) -> int:
-    tally = 0
-    for half in range(2):
-        piles = s.piles[half]
-        while piles:
-            pile, piles = pop(piles)
-            tally += TALLY[half * HALF + pile] * s.melee[half * HALF + pile]
-    return tally
 
 
 @rule

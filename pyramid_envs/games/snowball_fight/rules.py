@@ -33,6 +33,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     STOP,
     STRENGTH,
     TAKE,
+    TALLY,
     TOP,
     TOPPED_BY,
     TREES_AGAINST_ONE,
@@ -48,6 +49,7 @@ GENERALS_PER_TREE = 2
 
 POSITION = position_type(
     ("piles", np.int64, 2),  # the set of piles in the melee, in two halves
+    ("tally", np.int64),  # what the melee offers, kept for the bots and observations
     ("held", np.int16, MAX_SEATS),  # the set of pyramids in each seat's hand
     ("hand", np.int8, (MAX_SEATS, KINDS)),  # how many of each
     ("melee", np.int8, len(PILES)),  # how many of each pile
@@ -73,21 +75,21 @@ def add_to_hand(s: Position, seat: int, pyramid: int) -> None:
 @rule
 def remove_from_hand(s: Position, seat: int, pyramid: int) -> None:
     s.hand[seat, pyramid] -= 1
-    if s.hand[seat, pyramid] == 0:
-        s.held[seat] &= ~only(pyramid)
+    s.held[seat] ^= only(pyramid) * (s.hand[seat, pyramid] == 0)
 
 
 @rule
 def add_to_melee(s: Position, pile: int) -> None:
     s.melee[pile] += 1
+    s.tally += TALLY[pile]
     s.piles[pile // HALF] |= only(pile % HALF)
 
 
 @rule
 def remove_from_melee(s: Position, pile: int) -> None:
     s.melee[pile] -= 1
-    if s.melee[pile] == 0:
-        s.piles[pile // HALF] &= ~only(pile % HALF)
+    s.tally -= TALLY[pile]
+    s.piles[pile // HALF] ^= only(pile % HALF) * (s.melee[pile] == 0)
 
 
 @rule
