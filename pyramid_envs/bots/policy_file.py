@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy
-from pyramid_envs.core.errors import one_of, shown
+from pyramid_envs.core.errors import check_format_version, one_of
 from pyramid_envs.core.files import write_file
 from pyramid_envs.core.game import Game
 
@@ -77,11 +77,7 @@ def pretrained_policy(game: Game) -> Policy:
 
 def _read(stored: Any) -> Policy:
     header = json.loads((stored.metadata() or {})[HEADER_KEY])
-    if header["format_version"] != FORMAT_VERSION:
-        raise ValueError(
-            f"its format_version is {shown(header['format_version'])}, and this release reads "
-            f"{FORMAT_VERSION}; a newer pyramid-envs may read it"
-        )
+    check_format_version(header["format_version"], FORMAT_VERSION)
     game = Game(header["game"], header["version"], {**header["options"]})
     return Policy(
         game,

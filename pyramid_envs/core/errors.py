@@ -70,3 +70,11 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(value[:100], known, 1) if isinstance(value, str) else []
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     raise ValueError(f"unknown {name} {shown(value)}{hint}; choose from {', '.join(known)}")
+
+
+def check_format_version(found: object, newest: int) -> None:
+    if whole_number("format_version", found, 1) > newest:
+        raise ValueError(
+            f"format_version is {shown(found)}, and this release reads up to {newest}; "
+            "a newer pyramid-envs may read it"
+        )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pyramid_envs.core.errors import as_integer, shown
+from pyramid_envs.core.errors import check_format_version, shown
 from pyramid_envs.core.files import read_file, write_file
 from pyramid_envs.core.game import Game
 from pyramid_envs.core.state import State
@@ -76,7 +76,7 @@ def _parse(content: bytes) -> Any:
         return json.loads(text, object_pairs_hook=_without_duplicates)
     except json.JSONDecodeError as error:
         where = ""
-        if moves := re.search(r'"moves"\s*:\s*\[([^]]*)', text[: error.pos]):
+        if moves := re.search(r'"moves"\s*:\s*\[([^]]*+)\Z', text[: error.pos]):
             where = f" at move {len(re.findall(_STRING, moves[1])) + 1}"
         raise ValueError(
             f"not a game record, or damaged or cut off{where} (line {error.lineno}: {error.msg})"
@@ -93,13 +93,10 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _replay(record: Any) -> Record:
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise ValueError(f'not a game record: it lacks "format": "{FORMAT}"')
-    if as_integer(record.get("format_version")) != FORMAT_VERSION:
-        raise ValueError(
-            f"format_version is {shown(record.get('format_version'))}, and this release reads "
-            f"{FORMAT_VERSION}; a newer pyramid-envs may read it"
-        )
+    found = record.get("format") if isinstance(record, dict) else None
+    if found != FORMAT:
+        raise ValueError(f'not a game record: "format" must be {FORMAT!r}, not {shown(found)}')
+    check_format_version(record.get("format_version"), FORMAT_VERSION)
     for key, kind in {"game": str, "version": int, "options": dict, "moves": list}.items():
         if not isinstance(record.get(key), kind):
             raise ValueError(f'"{key}" must be a {kind.__name__}, not {shown(record.get(key))}')
