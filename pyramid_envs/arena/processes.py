@@ -31,7 +31,7 @@ class Processes:
                     self._latest[worker] = worker.submit(function, argument)
                     return self._latest[worker]
         worker = ProcessPoolExecutor(1, self._context, _become_worker, (self._lifeline,))
-        with _one_thread_each():
+        with _one_thread_each(), _ctrl_c_held():
             self._latest[worker] = worker.submit(function, argument)
         return self._latest[worker]
 
@@ -58,8 +58,19 @@ def _one_thread_each() -> Iterator[None]:
             del os.environ[name]
 
 
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Ctrl-C is the parent's to deal with: a process started meanwhile never hears it."""
+    mask = getattr(signal, "pthread_sigmask", None)  # Windows has none
+    before = mask(signal.SIG_BLOCK, [signal.SIGINT]) if mask else None
+    try:
+        yield
+    finally:
+        if mask:
+            mask(signal.SIG_SETMASK, before)
+
+
 def _become_worker(lifeline: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
     threading.Thread(target=_stop_when_cut, args=(lifeline,), daemon=True).start()
 
 

@@ -40,7 +40,7 @@ def rate(
     rng = np.random.default_rng(0)
     draws = []
     for _ in range(_DRAWS):
-        weights = rng.standard_exponential(shares.shape[1])
+        weights = rng.standard_exponential(size=shares.shape[1:])
         won, (for_i, for_j) = shares @ weights, rng.standard_gamma(_PRIOR, (2, len(pairs)))
         lost = np.maximum(weights.sum() - won, 0)
         draws.append(_fit(pairs, won + for_i, lost + for_j, seats, best))

@@ -29,7 +29,7 @@ def test_a_maskable_model_plays_what_it_predicts():
 
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
-    [(contrib.MaskablePPO, {}), (sb3.PPO, {}), (sb3.DQN, {"buffer_size": 8})],
+    [(contrib.MaskablePPO, {}), (sb3.PPO, {}), (sb3.A2C, {}), (sb3.DQN, {"buffer_size": 8})],
 )
 def test_a_model_plays_legal_games_and_its_training_is_undisturbed(algorithm, settings, tmp_path):
     model = model_of(algorithm, **settings)
