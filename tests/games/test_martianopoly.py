@@ -316,12 +316,17 @@ def test_the_text_shows_what_a_payer_needs():
     assert "Rent left to pay to p1: 5" in text
 
 
-def test_a_seat_sees_what_each_total_would_bring():
+def test_a_seat_sees_where_its_throws_and_the_next_seats_would_lead():
     trees = {0: "r3", 1: "r1", 2: "y3", 3: "g3"}
-    view = seen(position("y1 g2", "g3", squares=[25], nests={4: "b1"}, trees=trees))
-    nest, low_rent, high_rent = (np.flatnonzero(row) + 2 for row in view["ahead"][0])
-    assert (list(nest), list(low_rent), list(high_rent)) == ([8], [2, 4], [5])
-    assert view["risk"][0] == 3 * (1 + 3) + 6 * 4
+    view = seen(position("y1 g2", "g3", squares=[25, 0], nests={4: "b1"}, trees=trees))
+    assert view["prospects"].tolist() == [[1, 1 + 3, 0, 4], [4, 2, 0, 0]]
+    assert view["exposure"].T.tolist() == [[1 + 3 + 4, 3, 2, 0], [1, 2, 3, 0]]
+
+
+def test_a_seat_sees_the_rent_that_awaits_it_after_its_allowance():
+    state = play(position("", "y3 y3", squares=[27], trees={1: "y2"}), "roll 1 2")
+    assert seen(state)["here"].tolist() == [*(np.arange(20) == 1), 0, 2, 0, 0, 5]
+    assert not seen(state, 1)["here"].any()
 
 
 def test_a_seat_sees_what_is_at_stake_in_each_lots_colour():

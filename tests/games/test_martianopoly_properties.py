@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
+from pyramid_envs.core.position import next_seat_in
 from pyramid_envs.games.martianopoly import heuristic, rules
 from pyramid_envs.games.martianopoly.board import LOT_BESIDE, NONE
 from pyramid_envs.games.martianopoly.pieces import CENTRE
@@ -58,6 +59,7 @@ def test_no_piece_appears_or_vanishes_and_every_tally_agrees(game, choices):
         assert lots_in(s.lots) == coloured.tolist()
         assert lots_in(s.nests[1:]) == (s.nest == SIZES[:, None]).tolist()
         assert lots_in(s.trees[1:]) == (s.tree == SIZES[:, None]).tolist()
+        assert bool(s.choices) == (s.phase < rules.ROLL)
         assert not any(s.wealth[seat] for seat in range(4) if s.out >> seat & 1)
 
 
@@ -89,8 +91,7 @@ def test_the_movers_observation_gives_back_all_that_affects_play(options):
         assert view["amount"] @ np.arange(1, 9) == s.amount
         assert view["partner"].tolist() == [holder == s.partner for holder in [*seats, CENTRE]]
         assert view["doubles"][0] == (s.roll[0] == s.roll[1])
-        assert (view["holding"][:, :, :3] == hands[seats]).all()
-        assert (view["centre"] == hands[CENTRE]).all()
+        assert (view["hand"] == hands[[*seats, CENTRE]]).all()
         assert (SIZES @ view["lot_height"] == [s.nest, s.tree]).all()
         assert (np.arange(1, s.colours + 1) @ view["lot_colour"] - 1 == s.colour).all()
         for (out, *misses), square, seat in zip(view["status"], view["square"], seats, strict=True):
@@ -108,14 +109,49 @@ def rent_for(s, seat, lot):
     return 0 if adds or owns else RENT[height]
 
 
+def lots_reached(s, seat):
+    """The lot at the end of each of the sixteen throws, those to corners aside."""
+    lots = [LOT_BESIDE[(s.square[seat] + a + b) % 28] for a in range(1, 5) for b in range(1, 5)]
+    return np.array([lot for lot in lots if lot != NONE])
+
+
+def leads(s, seat):
+    return (s.points[seat] - np.delete(s.points[:CENTRE], seat, axis=0).max(axis=0))[: s.colours]
+
+
 @pytest.mark.parametrize("options", SAMPLES)
-def test_the_risk_seen_is_the_rent_of_the_sixteen_throws(options):
-    totals = [a + b for a in range(1, 5) for b in range(1, 5)]
+def test_the_outlook_seen_counts_the_sixteen_throws(options):
     for state in decisions(options, seeds=[0]):
         s, me = state._position, state.current_player
-        rent = sum(rent_for(s, me, LOT_BESIDE[(s.square[me] + total) % 28]) for total in totals)
-        assert state.game.unflatten(state.observation())["risk"][0] == rent
-        assert heuristic.expected_rent(s, me) == rent / 16
+        view = state.game.unflatten(state.observation())
+        mine, theirs = lots_reached(s, me), lots_reached(s, next_seat_in(s, me))
+        owed = [rent_for(s, me, lot) for lot in mine]
+        earned = (RENT[s.tree[theirs]] * (leads(s, me)[s.colour[theirs]] > 0)).tolist()
+        for row, (lots, rents) in enumerate([(mine, owed), (theirs, earned)]):
+            nests, trees = np.count_nonzero(s.nest[lots]), s.colour[lots[s.tree[lots] > 0]]
+            assert view["prospects"][row].tolist() == [nests, *map(rents.count, RENT[1:])]
+            assert (view["exposure"][:, row] == np.bincount(trees, minlength=s.colours)).all()
+        assert heuristic.expected_rent(s, me) == sum(owed) / 16
+
+
+@pytest.mark.parametrize("options", SAMPLES)
+def test_the_summaries_seen_agree_with_the_position(options):
+    for state in decisions(options, seeds=[0]):
+        s, n, me = state._position, state.game.num_players, state.current_player
+        view = state.game.unflatten(state.observation())
+        rents, ahead, coloured = s.rents[: s.colours], leads(s, me), view["lot_colour"]
+        stakes = [ahead > 0, (ahead > -3) & (ahead <= 0), rents == rents.max()]
+        assert (view["lot_stakes"] == np.array(stakes) @ coloured).all()
+        assert (view["lead"] == np.eye(15)[ahead.clip(-7, 7) + 7]).all()
+        assert (view["trees"] == coloured @ (s.tree[:, None] == [1, 2])).all()
+        assert (view["rents"] == rents).all()
+        assert (view["wealth"] == s.wealth[[*np.roll(range(n), -me), CENTRE]].clip(0, 40)).all()
+        lot = LOT_BESIDE[s.square[me]]
+        if s.phase <= rules.TAKE and lot != NONE:
+            here = [*np.eye(20)[lot], *coloured[:, lot] * s.tree[lot], rent_for(s, me, lot)]
+            assert view["here"].tolist() == here
+        else:
+            assert not view["here"].any()
 
 
 def least_waste(amount, offered, phase, first=SIZES):

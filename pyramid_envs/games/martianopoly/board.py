@@ -30,4 +30,3 @@ ROLLS = [(low, high) for low in FACES for high in FACES if low <= high]
 DICE = np.array(ROLLS)
 THROWS = np.array([ROLLS.index((min(a, b), max(a, b))) for a in FACES for b in FACES])
 HIGHEST_TOTAL = 8
-TOTALS = range(2, HIGHEST_TOTAL + 1)

@@ -6,11 +6,12 @@ from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL
+from pyramid_envs.games.martianopoly.pieces import whole
 from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, SET_UP, TAKE
 
 MOST_WASTE = 2
-ONES, TWOS, THREES = 8, 4, 3  # having more pieces or nests than these changes nothing
-SHAPE = (HIGHEST_TOTAL + 1, ONES + 1, TWOS + 1, THREES + 1)
+ENOUGH = (8, 4, 3)  # having more 1s, 2s or 3s on offer than these changes nothing
+SHAPE = (HIGHEST_TOTAL + 1, *(most + 1 for most in ENOUGH))
 
 
 def _waste_table(phase: int) -> Array:
@@ -34,17 +35,20 @@ def _waste_table(phase: int) -> Array:
     return table
 
 
-WASTE = np.zeros((SET_UP + 1, *SHAPE, 3), np.int8)
-WASTE[[COLLECT, TAKE, PAY]] = [_waste_table(phase) for phase in (COLLECT, TAKE, PAY)]
+# For each case, the least overpayment or lost allowance after a 1, a 2 and a 3; 0 if illegal.
+LEAST_WASTE = np.zeros((SET_UP + 1, *SHAPE, 3), np.int8)
+LEAST_WASTE[[COLLECT, TAKE, PAY]] = [_waste_table(phase) for phase in (COLLECT, TAKE, PAY)]
 
 
 @rule
-def waste(s: Position, points: int) -> int:
-    """The least overpayment or lost allowance after a piece of this size; 0 if illegal."""
-    if s.phase == COLLECT:
-        ones, twos, threes = count_of(s.nests[1]), count_of(s.nests[2]), count_of(s.nests[3])
-    else:
-        giver = s.partner if s.phase == TAKE else s.turn
-        ones, twos, threes = s.sizes[giver, 0], s.sizes[giver, 1], s.sizes[giver, 2]
-    ones, twos, threes = min(ones, ONES), min(twos, TWOS), min(threes, THREES)
-    return WASTE[s.phase, s.amount, ones, twos, threes, points - 1]
+def case_of(s: Position) -> tuple[int, int, int, int, int]:
+    """The row of LEAST_WASTE for this position."""
+    giver = whole(s.partner if s.phase == TAKE else s.turn)
+    ones, twos, threes = on_offer(s, giver, 1), on_offer(s, giver, 2), on_offer(s, giver, 3)
+    return whole(s.phase), whole(s.amount), ones, twos, threes
+
+
+@rule
+def on_offer(s: Position, giver: int, points: int) -> int:
+    in_nests, in_hand = count_of(s.nests[points]), whole(s.sizes[giver, points - 1])
+    return min(in_nests if s.phase == COLLECT else in_hand, ENOUGH[points - 1])

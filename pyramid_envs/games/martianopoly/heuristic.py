@@ -9,7 +9,7 @@ from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import copy_of
 from pyramid_envs.core.position import Array, Position, seat_after
 from pyramid_envs.games.martianopoly.board import NONE, THROWS
-from pyramid_envs.games.martianopoly.change import waste
+from pyramid_envs.games.martianopoly.change import LEAST_WASTE, case_of
 from pyramid_envs.games.martianopoly.outlook import costly_lots, lot_here, rent_ahead, rent_due
 from pyramid_envs.games.martianopoly.pieces import lead, points_of
 from pyramid_envs.games.martianopoly.rules import (
@@ -67,7 +67,7 @@ def rate_choice(s: Position, choice: int, control_now: float) -> float:
     if s.phase == BUILD:
         return gain
     points = s.nest[choice] if s.phase == COLLECT else points_of(choice)
-    rating = gain / points - WASTE_COST[s.phase] * waste(s, points)
+    rating = gain / points - WASTE_COST[s.phase] * LEAST_WASTE[case_of(s)][points - 1]
     if s.phase == PAY:
         return rating + BURDEN[points]
     return rating - BURDEN[points] + rate_landing(after, seat)

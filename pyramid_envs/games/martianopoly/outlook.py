@@ -10,43 +10,36 @@ from pyramid_envs.games.martianopoly.board import (
     LOT_BESIDE,
     LOTS,
     NONE,
-    SIDE,
     SQUARES,
     THROWS,
-    TOTALS,
 )
-from pyramid_envs.games.martianopoly.pieces import RENT, lead, piece_of
+from pyramid_envs.games.martianopoly.pieces import RENT, lead, piece_of, whole
 
 # A roll leads to one of at most six lots in a row. The part of a set of lots that lies among them
-# is a *window*, few enough in kind to look up: HITS[window] tells which totals lead into the set,
-# and WAYS[window] how many throws do. The board's four sides share their windows.
-_IN_REACH = 6
-_PATTERNS = 2**_IN_REACH
-_REACHED = LOT_BESIDE[np.add.outer(np.arange(SQUARES), TOTALS) % SQUARES]  # [square, total]
-FIRST_IN_REACH = np.where(_REACHED[:, 0] == NONE, _REACHED[:, 1], _REACHED[:, 0])
-FIRST_WINDOW = (np.arange(SQUARES) % SIDE * _PATTERNS).astype(np.uint16)
-HITS = np.array(
+# is a *window*, few enough in kind to look up: WAYS[square, window] throws lead into the set.
+_WINDOWS = 2**6
+_REACHED = LOT_BESIDE[np.add.outer(np.arange(SQUARES), DICE[THROWS].sum(axis=1)) % SQUARES]
+FIRST_IN_REACH = np.array([lots[lots != NONE][0] for lots in _REACHED], np.uint8)
+WAYS = np.array(
     [
-        [lot != NONE and pattern >> (lot - first) & 1 for lot in reached]
-        for reached, first in zip(_REACHED[:SIDE].tolist(), FIRST_IN_REACH.tolist(), strict=False)
-        for pattern in range(_PATTERNS)
+        (np.arange(_WINDOWS)[:, None] >> (lots[lots != NONE] - first) % LOTS & 1).sum(axis=1)
+        for lots, first in zip(_REACHED, FIRST_IN_REACH, strict=True)
     ],
     np.int8,
 )
-WAYS = (HITS @ np.bincount(DICE[THROWS].sum(axis=1))[TOTALS]).astype(np.int8)
 
 
 @rule
-def window(square: int, lots: int) -> int:
+def throws_to(square: int, lots: int) -> int:
+    """How many of the 16 throws from a square lead to a set of lots."""
     twice_round = lots << LOTS | lots
-    pattern = (twice_round >> FIRST_IN_REACH[square]) & (_PATTERNS - 1)
-    return FIRST_WINDOW[square] | pattern
+    return WAYS[square, (twice_round >> whole(FIRST_IN_REACH[square])) & (_WINDOWS - 1)]
 
 
 @rule
 def lot_here(s: Position, seat: int) -> int:
     """The lot next to a seat's token, or NONE."""
-    return LOT_BESIDE[s.square[seat]]
+    return LOT_BESIDE[whole(s.square[seat])]
 
 
 @rule
@@ -63,7 +56,7 @@ def costly_lots(s: Position, seat: int, colour: int) -> int:
 @rule
 def rent_due(s: Position, seat: int, lot: int) -> int:
     """What the seat would owe next to a lot."""
-    if s.tree[lot] and has(costly_lots(s, seat, int(np.int64(s.colour[lot]))), lot):
+    if s.tree[lot] and has(costly_lots(s, seat, whole(s.colour[lot])), lot):
         return RENT[s.tree[lot]]
     return 0
 
@@ -73,5 +66,5 @@ def rent_ahead(s: Position, square: int, costly: int) -> int:
     """The rent that a set of lots would cost, summed over the 16 throws from a square."""
     rent = 0
     for height in range(1, 4):
-        rent += RENT[height] * WAYS[window(square, costly & s.trees[height])]
+        rent += RENT[height] * throws_to(square, costly & s.trees[height])
     return rent

@@ -5,8 +5,8 @@ A piece is the number 3 * colour + points - 1. A *holder* is a seat, or CENTRE.
 
 import numpy as np
 
-from pyramid_envs.core.bits import only, pop, set_of
-from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.bits import has, only, pop, set_of
+from pyramid_envs.core.compiling import large_rule, rule
 from pyramid_envs.core.position import Position
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, NONE
 
@@ -18,10 +18,19 @@ HOLDERS = CENTRE + 1
 
 RENT = np.array([0, 3, 5, 6])  # by a tree's height
 
+COLOUR_OF, POINTS_OF = np.array([(p // 3, p % 3 + 1) for p in range(PIECES)], np.uint8).T.copy()
+THREES = set_of(range(2, PIECES, 3))
+
 # FITTING[points] is the set of pieces that are worth no more.
 FITTING = np.array(
     [set_of(p for p in range(PIECES) if p % 3 < points) for points in range(HIGHEST_TOTAL + 1)]
 )
+
+
+@rule
+def whole(number: int) -> int:
+    """A small number that is not negative, as the compiler then knows: it indexes faster."""
+    return int(np.int64(np.uint8(number)))
 
 
 @rule
@@ -31,12 +40,12 @@ def piece_of(colour: int, points: int) -> int:
 
 @rule
 def colour_of(piece: int) -> int:
-    return piece // 3
+    return whole(COLOUR_OF[np.uint8(piece)])
 
 
 @rule
 def points_of(piece: int) -> int:
-    return piece % 3 + 1
+    return whole(POINTS_OF[np.uint8(piece)])
 
 
 @rule
@@ -55,18 +64,18 @@ def hand_over(s: Position, giver: int, taker: int, piece: int, copies: int) -> N
     add(s, taker, piece, copies)
 
 
-@rule
+@large_rule
 def hand_over_everything(s: Position, giver: int, taker: int) -> None:
     pieces = s.held[giver]
     while pieces:
         piece, pieces = pop(pieces)
-        hand_over(s, giver, taker, piece, s.hand[giver, piece])
+        hand_over(s, giver, taker, piece, np.int64(s.hand[giver, piece]))
 
 
 @rule
 def set_nest(s: Position, lot: int, colour: int, top: int) -> None:
     """Make a lot hold a nest whose top piece is worth `top`, or with 0 make it empty."""
-    s.nests[s.nest[lot]] &= ~only(lot)
+    s.nests[whole(s.nest[lot])] &= ~only(lot)
     s.nests[top] |= only(lot)
     s.lots[colour] = s.lots[colour] & ~only(lot) | only(lot) * (top > 0)
     s.nest[lot] = top
@@ -75,14 +84,15 @@ def set_nest(s: Position, lot: int, colour: int, top: int) -> None:
 
 @rule
 def take_from_nest(s: Position, seat: int, lot: int) -> None:
-    add(s, seat, piece_of(s.colour[lot], s.nest[lot]), 1)
-    set_nest(s, lot, s.colour[lot], s.nest[lot] - 1)
+    colour, top = whole(s.colour[lot]), whole(s.nest[lot])
+    add(s, seat, piece_of(colour, top), 1)
+    set_nest(s, lot, colour, top - 1)
 
 
 @rule
 def add_to_tree(s: Position, seat: int, lot: int, colour: int) -> None:
     """Place a tree's next piece from a hand: its 3, then its 2, then its 1."""
-    height = s.tree[lot]
+    height = whole(s.tree[lot])
     add(s, seat, piece_of(colour, 3 - height), -1)
     s.trees[height] &= ~only(lot)
     s.trees[height + 1] |= only(lot)
@@ -93,8 +103,8 @@ def add_to_tree(s: Position, seat: int, lot: int, colour: int) -> None:
 
 @rule
 def can_add_to_tree(s: Position, seat: int, lot: int) -> bool:
-    height = s.tree[lot]
-    return height < 3 and s.hand[seat, piece_of(s.colour[lot], 3 - height)] > 0
+    height = whole(s.tree[lot])
+    return (height < 3) & has(s.held[seat], piece_of(whole(s.colour[lot]), max(3 - height, 1)))
 
 
 @rule
@@ -113,7 +123,9 @@ def lead(s: Position, seat: int, colour: int) -> int:
 @rule
 def owner(s: Position, colour: int) -> int:
     """The one seat with the most points of a colour, or CENTRE on a tie."""
-    for seat in range(s.num_players):
-        if lead(s, seat, colour) > 0:
-            return seat
-    return CENTRE
+    leader, most = CENTRE, 0
+    for seat in range(CENTRE):
+        points = s.points[seat, colour]
+        leader = seat if points > most else CENTRE if points == most else leader
+        most = max(most, points)
+    return leader

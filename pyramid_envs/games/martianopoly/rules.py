@@ -37,6 +37,7 @@ from pyramid_envs.games.martianopoly.pieces import (
     MOST_COLOURS,
     PIECES,
     RENT,
+    THREES,
     add_to_tree,
     can_add_to_tree,
     hand_over,
@@ -46,6 +47,7 @@ from pyramid_envs.games.martianopoly.pieces import (
     points_of,
     set_nest,
     take_from_nest,
+    whole,
 )
 
 # The phases. The first five are decisions, each with its own run of action numbers.
@@ -55,6 +57,7 @@ MOST_MOVES = PIECES
 
 POSITION = position_type(
     ("held", np.int32, HOLDERS),  # for each holder, the set of pieces that it has
+    ("choices", np.int32),  # the set of lots, opponents, pieces or colours that the mover may name
     ("nests", np.int32, 4),  # for 1 to 3, the set of lots whose nest has that top piece
     ("trees", np.int32, 4),  # for 1 to 3, the set of lots whose tree is that high
     ("lots", np.int32, MOST_COLOURS),  # the set of lots with a nest or tree of each colour
@@ -95,7 +98,7 @@ def set_up(s: Position, options: Options) -> None:
 
 @rule
 def mover(s: Position) -> int:
-    return int(np.int64(s.turn))  # one integer type, so that what it is passed to compiles once
+    return whole(s.turn)
 
 
 @rule
@@ -131,17 +134,18 @@ def lay_nest(s: Position, colour: int) -> None:
 @rule
 def move_token(s: Position, low: int, high: int) -> None:
     s.roll[0], s.roll[1] = low, high
-    reached = s.square[s.turn] + low + high
-    s.square[s.turn] = reached % SQUARES
-    if reached >= SQUARES:
+    seat = mover(s)
+    s.square[seat] += low + high
+    if s.square[seat] >= SQUARES:
+        s.square[seat] -= SQUARES
         grant_allowance(s, low + high)
-    if s.phase == ROLL or not choices(s):
+    if not s.choices:
         land(s)
 
 
 @rule
-def ask(s: Position, phase: int, amount: int, partner: int) -> None:
-    s.phase, s.amount, s.partner = phase, amount, partner
+def ask(s: Position, phase: int, amount: int, partner: int, choices: int) -> None:
+    s.phase, s.amount, s.partner, s.choices = phase, amount, partner, choices
     s.player = s.turn
 
 
@@ -153,9 +157,9 @@ def points_in_nests(s: Position) -> int:
 @rule
 def grant_allowance(s: Position, allowance: int) -> None:
     if points_in_nests(s) == 0:
-        ask(s, ROB, allowance, NONE)
+        ask(s, ROB, allowance, NONE, opponents_to_rob(s))
     elif points_in_nests(s) > allowance:
-        ask(s, COLLECT, allowance, NONE)
+        ask(s, COLLECT, allowance, NONE, lots_to_collect(s, allowance))
     else:
         for lot in range(LOTS):
             while s.nest[lot]:
@@ -165,17 +169,15 @@ def grant_allowance(s: Position, allowance: int) -> None:
 @large_rule
 def land(s: Position) -> None:
     """Settle the square on which the mover's token has stopped."""
-    seat, square = mover(s), s.square[s.turn]
-    s.phase = ROLL
-    if square == LIAJ:
-        s.misses[seat] = 1
-    elif square == OG_OT_LIAJ:
-        s.square[seat], s.misses[seat] = LIAJ, 2
+    seat = mover(s)
+    square = whole(s.square[seat])
+    if LOT_BESIDE[square] != NONE:
+        visit(s, seat, whole(LOT_BESIDE[square]))
     elif square == EERFGNIKRAP:
-        hand_over_everything(s, CENTRE, seat)
+        hand_over_everything(s, whole(CENTRE), seat)
     elif square != OG:
-        visit(s, seat, LOT_BESIDE[square])
-    if s.phase == ROLL:
+        s.square[seat], s.misses[seat] = LIAJ, 2 if square == OG_OT_LIAJ else 1
+    if not s.choices:
         finish_roll(s)
 
 
@@ -184,12 +186,12 @@ def visit(s: Position, seat: int, lot: int) -> None:
     if s.nest[lot]:
         take_from_nest(s, seat, lot)
     elif not s.tree[lot]:
-        if colours_to_build(s, seat):
-            ask(s, BUILD, 0, NONE)
+        if s.held[seat] & THREES:
+            ask(s, BUILD, 0, NONE, colours_to_build(s, seat))
     elif can_add_to_tree(s, seat, lot):
-        add_to_tree(s, seat, lot, s.colour[lot])
+        add_to_tree(s, seat, lot, whole(s.colour[lot]))
     else:
-        charge_rent(s, seat, RENT[s.tree[lot]], owner(s, s.colour[lot]))
+        charge_rent(s, seat, RENT[whole(s.tree[lot])], owner(s, whole(s.colour[lot])))
 
 
 @rule
@@ -197,7 +199,7 @@ def charge_rent(s: Position, seat: int, rent: int, payee: int) -> None:
     if payee == seat:
         return
     if s.wealth[seat] > rent:
-        ask(s, PAY, rent, payee)
+        ask(s, PAY, rent, payee, s.held[seat])
         return
     bankrupt = s.wealth[seat] < rent
     hand_over_everything(s, seat, payee)
@@ -217,18 +219,20 @@ def finish_roll(s: Position) -> None:
     if s.player == OVER:
         return
     s.player = CHANCE
-    if rolled_doubles(s) and is_in(s, s.turn) and not s.misses[s.turn]:
-        return
-    s.turn = next_seat_in(s, s.turn)
-    while s.misses[s.turn]:
-        s.misses[s.turn] -= 1
-        s.turn = next_seat_in(s, s.turn)
+    seat, following = mover(s), next_seat_in(s, mover(s))
+    again = rolled_doubles(s) & is_in(s, seat) & (s.misses[seat] == 0)
+    s.turn = seat if again else following
+    while s.misses[mover(s)]:
+        s.misses[mover(s)] -= 1
+        s.turn = next_seat_in(s, mover(s))
 
 
 @rule
-def lots_to_collect(s: Position) -> int:
+def lots_to_collect(s: Position, allowance: int) -> int:
     return (
-        s.nests[1] * (s.amount >= 1) | s.nests[2] * (s.amount >= 2) | s.nests[3] * (s.amount >= 3)
+        s.nests[1] * (allowance >= 1)
+        | s.nests[2] * (allowance >= 2)
+        | s.nests[3] * (allowance >= 3)
     )
 
 
@@ -236,8 +240,13 @@ def lots_to_collect(s: Position) -> int:
 def opponents_to_rob(s: Position) -> int:
     opponents = 0
     for steps in range(1, s.num_players):
-        opponents |= only(steps - 1) * is_in(s, seat_after(s, s.turn, steps))
+        opponents |= only(steps - 1) * is_in(s, seat_after(s, mover(s), steps))
     return opponents
+
+
+@rule
+def pieces_to_take(s: Position) -> int:
+    return s.held[whole(s.partner)] & FITTING[whole(s.amount)]
 
 
 @rule
@@ -249,45 +258,39 @@ def colours_to_build(s: Position, seat: int) -> int:
 
 
 @rule
-def choices(s: Position) -> int:
-    """The set of lots, opponents, pieces or colours that the mover may name."""
-    if s.phase == COLLECT:
-        return lots_to_collect(s)
-    if s.phase == ROB:
-        return opponents_to_rob(s)
-    if s.phase == TAKE:
-        return s.held[s.partner] & FITTING[s.amount]
-    if s.phase == BUILD:
-        return colours_to_build(s, mover(s))
-    return s.held[s.turn] if s.amount > 0 else 0
+def first_action(s: Position) -> int:
+    return whole(s.first_action[whole(s.phase)])
 
 
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
-    count, left = 0, choices(s)
+    count, left, first = 0, s.choices, first_action(s)
     while left:
         choice, left = pop(left)
-        count = offer(legal, count, s.first_action[s.phase] + choice)
+        count = offer(legal, count, first + choice)
     return count
 
 
 @rule
 def carry_out(s: Position, choice: int) -> None:
-    """The decision alone, without what follows from it."""
-    seat, partner = mover(s), int(np.int64(s.partner))
-    if s.phase == COLLECT:
-        s.amount -= s.nest[choice]
-        take_from_nest(s, seat, choice)
-    elif s.phase == ROB:
-        rob(s, seat, seat_after(s, seat, choice + 1))
+    """The decision and the choices that it leaves, without what follows once there are none."""
+    if s.phase == PAY:
+        pay(s, mover(s), choice)
     elif s.phase == TAKE:
-        s.amount -= points_of(choice)
-        hand_over(s, partner, seat, choice, 1)
-    elif s.phase == BUILD:
-        add_to_tree(s, seat, LOT_BESIDE[s.square[seat]], choice)
+        take(s, mover(s), choice)
+    elif s.phase == COLLECT:
+        collect(s, mover(s), choice)
+    elif s.phase == ROB:
+        rob(s, mover(s), seat_after(s, mover(s), choice + 1))
     else:
-        s.amount -= points_of(choice)
-        hand_over(s, seat, partner, choice, 1)
+        build(s, mover(s), choice)
+
+
+@rule
+def collect(s: Position, seat: int, lot: int) -> None:
+    s.amount -= s.nest[lot]
+    take_from_nest(s, seat, lot)
+    s.choices = lots_to_collect(s, s.amount)
 
 
 @rule
@@ -295,6 +298,27 @@ def rob(s: Position, seat: int, victim: int) -> None:
     s.phase, s.partner = TAKE, victim
     if s.wealth[victim] <= s.amount:
         hand_over_everything(s, victim, seat)
+    s.choices = pieces_to_take(s)
+
+
+@rule
+def take(s: Position, seat: int, piece: int) -> None:
+    s.amount -= points_of(piece)
+    hand_over(s, whole(s.partner), seat, piece, 1)
+    s.choices = pieces_to_take(s)
+
+
+@rule
+def build(s: Position, seat: int, colour: int) -> None:
+    add_to_tree(s, seat, whole(LOT_BESIDE[whole(s.square[seat])]), colour)
+    s.choices = 0
+
+
+@rule
+def pay(s: Position, seat: int, piece: int) -> None:
+    s.amount -= points_of(piece)
+    hand_over(s, seat, whole(s.partner), piece, 1)
+    s.choices = s.held[seat] * (s.amount > 0)
 
 
 @rule
@@ -305,8 +329,8 @@ def before_landing(s: Position) -> bool:
 
 @rule
 def apply_action(s: Position, action: int) -> None:
-    carry_out(s, action - s.first_action[s.phase])
-    if s.phase != BUILD and choices(s):
+    carry_out(s, whole(action - first_action(s)))
+    if s.choices:
         return
     if before_landing(s):
         land(s)
