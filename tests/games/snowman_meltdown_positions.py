@@ -3,6 +3,7 @@
 import pyramid_envs as pe
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import CELLS, cell_name
+from pyramid_envs.games.snowman_meltdown.sets import SLOTS
 from tests.support import play
 
 CELL_NAMES = [cell_name(cell) for cell in range(CELLS)]
@@ -31,7 +32,7 @@ def position(*snowmen, coins=(), clocks=(), **options):
     for seat, names in enumerate(snowmen):
         for name in names.split():
             snowman = rules.snowman_at(CELL_NAMES.index(name[:2]), int(name[3]))
-            rules.replace(s, seat, rules.SLOTS - 1, snowman)
+            rules.replace(s, seat, SLOTS - 1, snowman)
     return state
 
 

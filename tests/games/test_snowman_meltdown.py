@@ -277,12 +277,12 @@ def test_the_decision_limit_truncates_even_in_a_holdup():
 # Actions, observations and text
 
 
-def test_actions_go_by_slot_tallest_first_and_by_way_from_the_tiles_heading():
+def test_actions_go_by_slot_tallest_first_and_then_by_cell():
     state = position("b2:1 d1:3", "b4:3")
-    ways = ["d2", "a2", "a1", "a4", "d4", "c4", "c1", "c2", "d3", "d1"]
-    assert [state.action_name(way) for way in range(10)] == [f"move d1 3 {to}" for to in ways]
-    assert state.action_name(10) == "move b2 1 c2"
-    assert state.action_name(20) == "move with empty slot 2"
+    cells = [file + rank for rank in "1234" for file in "abcd"]
+    assert [state.action_name(cell) for cell in range(16)] == [f"move d1 3 {to}" for to in cells]
+    assert state.action_name(16 + 6) == "move b2 1 c2"
+    assert state.action_name(32) == "move with empty slot 2"
 
 
 def test_opponents_are_numbered_clockwise_from_the_mover():
@@ -294,14 +294,15 @@ def test_opponents_are_numbered_clockwise_from_the_mover():
 
 def test_a_move_that_melts_away_the_only_threat_is_seen_to_be_safe():
     def open_to_no_strike(height):
-        return seen(position("b2:3 a2:3", f"c2:{height} a4:3"))["moves"][0, 0, 6]
+        return seen(position("b2:3 a2:3", f"c2:{height} a4:3"))["moves"][0, 1, 2, 2]  # b2 to c2
 
     assert (open_to_no_strike(1), open_to_no_strike(2)) == (1, 0)
 
 
 def test_the_field_that_stops_the_last_strike_is_pointed_out():
-    state = play(position("c2:3 b4:3", "b2:3", coins=[1]), "melt c2 3")
-    assert seen(state)["shelters"].tolist() == [[0, 0], [1, 1], [0, 0], [0, 0]]
+    view = seen(play(position("c2:3 b4:3", "b2:3", coins=[1]), "melt c2 3"))
+    assert view["slots"][:, 3:5].tolist() == [[0, 0], [1, 1], [0, 0], [0, 0]]
+    assert view["exposed"][:4].tolist() == [1, 0, 1, 0]
 
 
 def test_the_text_shows_all_that_a_player_needs():

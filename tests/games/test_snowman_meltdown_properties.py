@@ -1,10 +1,13 @@
 """What holds throughout any game of Snowman Meltdown."""
 
+import re
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
+from pyramid_envs.core.bits import has
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import SUITS
 from tests.games.snowman_meltdown_positions import CELL_NAMES, coins, seen
@@ -57,26 +60,29 @@ def test_every_seat_has_a_view_in_bounds_and_the_bot_a_legal_move(game, choices)
             assert all(state.action_name(action) for action in range(game.num_actions))
 
 
+def cell_in(plane):
+    return plane.argmax() if plane.any() else rules.NONE
+
+
 def rebuild(view, me):
     """The position's own fields, from one seat's observation alone."""
-    n = len(view["turn"])
+    n = len(view["coins"])
     seats = (me + np.arange(n)) % n
     s = pe.load("snowman_meltdown", num_players=n).new_state()._position
-    tiles = view["tiles"].reshape(16, 2, 4).argmax(axis=2)
-    s.tile[:] = 4 * tiles[:, 0] + tiles[:, 1]
-    s.turn, s.phase = seats[view["turn"].argmax()], rules.MOVING + view["phase"].argmax()
+    s.tile[:] = (4 * view["tile_suits"].argmax(axis=0) + view["tile_values"].argmax(axis=0)).ravel()
+    s.phase, s.landing = rules.MOVING + view["phase"].argmax(), cell_in(view["cells"][0])
     for row, seat in enumerate(seats):
-        s.suit[seat], s.coins[seat] = view["suit"][row].argmax(), view["coins"][row]
-        s.clock[seat] = view["clock"][row].sum()
-        counts = view["snowmen"][:, :, row].reshape(16, 3).T.ravel()
-        for slot, snowman in enumerate(np.repeat(np.arange(16, 64), counts)[::-1]):
-            s.snowmen[seat, slot] = snowman
-            if view["slots"][row, slot, 3]:
-                s.field[seat] = rules.cell_of(snowman)
-            if view["slots"][row, slot, 4]:
-                s.landing = rules.cell_of(snowman)
-        if view["held_up"][row].any():
-            s.victim, s.victim_height = seat, view["held_up"][row].argmax() + 1
+        suit, clock, held_up, turn, has_coins = np.split(view["seats"][row], [4, 7, 10, 11])
+        s.suit[seat], s.clock[seat], s.coins[seat] = suit.argmax(), clock.sum(), view["coins"][row]
+        assert has_coins.tolist() == [s.coins[seat] > i for i in range(5)]
+        s.field[seat] = cell_in(view["fields"][row])
+        snowmen = np.repeat(np.arange(16, 64), view["snowmen"][row].ravel())[::-1]
+        s.snowmen[seat, : len(snowmen)] = snowmen
+        assert view["pieces"][row] == rules.height_of(snowmen).sum()
+        if turn.any():
+            s.turn = seat
+        if held_up.any():
+            s.victim, s.victim_height = seat, held_up.argmax() + 1
     return s
 
 
@@ -100,40 +106,69 @@ def cells_reached(state, seat, with_coins):
     return {move[-2:] for move in state.legal_moves() if move.startswith("move")}
 
 
-def cells_held(state, seat):
+def cells_held(state, seat, height=None):
     snowmen = state._position.snowmen[seat]
-    return {CELL_NAMES[cell] for cell in rules.cell_of(snowmen[snowmen != rules.GONE])}
+    chosen = rules.height_of(snowmen) == height if height else snowmen != rules.GONE
+    return {CELL_NAMES[cell] for cell in rules.cell_of(snowmen[chosen])}
 
 
-@settings(max_examples=8)
-@given(move_choices())
-def test_what_is_shown_of_a_move_comes_true(choices):
-    for state in chosen_walk(pe.load("snowman_meltdown"), choices):
+def opposing(cells_of, state, me, *arguments):
+    others = [seat for seat in range(state.game.num_players) if seat != me]
+    return set().union(*(cells_of(state, seat, *arguments) for seat in others))
+
+
+def named(plane):
+    return {CELL_NAMES[cell] for cell in np.flatnonzero(plane)}
+
+
+@settings(max_examples=12)
+@given(games, move_choices())
+def test_what_is_shown_of_cells_and_slots_is_true(game, choices):
+    for state in chosen_walk(game, choices):
+        if not state.legal_actions():
+            continue
         s, me = state._position, state.current_player
-        if state.is_over or s.phase != rules.MOVING:
+        view, fields = seen(state, me), seen(state, me)["fields"]
+        theirs, heads = opposing(cells_held, state, me), opposing(cells_held, state, me, 1)
+        dangers = [opposing(cells_reached, state, me, paid) for paid in (0, 1)]
+        reaches = [cells_reached(state, me, paid) for paid in (0, 1)]
+        assert list(map(named, view["cells"][1:])) == [theirs, heads, *dangers, reaches[0]]
+
+        exposed = [cells_held(state, me) & danger - named(fields[0]) for danger in dangers]
+        assert view["exposed"].tolist() == [
+            *(len(cells) > count for cells in exposed for count in (0, 1)),
+            *(bool(theirs & reach - named(fields[1:].any(axis=0))) for reach in reaches),
+        ]
+        for snowman, shown in zip(s.snowmen[me].tolist(), view["slots"].tolist(), strict=True):
+            cell, height = rules.cell_of(snowman), rules.height_of(snowman)
+            ways = {CELL_NAMES[to] for to in range(16) if has(s.free_reach[me, cell], to)}
+            facts = [True, height > 1, height > 2, *(CELL_NAMES[cell] in c for c in exposed)]
+            assert shown == ([*facts, bool(ways & theirs), bool(ways)] if height else [0] * 7)
+
+
+@settings(max_examples=12)
+@given(games, move_choices())
+def test_what_is_shown_of_a_move_comes_true(game, choices):
+    for state in chosen_walk(game, choices):
+        me = state.current_player
+        if not state.legal_actions():
             continue
         shown = seen(state, me)["moves"].reshape(rules.MELT, -1)
         legal = state.action_mask()[: rules.MELT] == 1
         assert not shown[~legal].any()
         for action in np.flatnonzero(legal)[::3]:
-            move = state.action_name(action)
-            after = play(state.copy(), move)
-            strikes = [name for name in after.legal_moves() if name.startswith("attack")]
-            head = f"attack p{1 - me} 1"
-            if head in strikes:
-                after.play(head)
-            mine, theirs = cells_held(after, me), cells_held(after, 1 - me)
-            free_danger, danger = (cells_reached(after, 1 - me, paid) for paid in (0, 1))
+            after = play(state.copy(), state.action_name(action))
+            if after._position.phase == rules.STRIKING:
+                kills = [name for name in after.legal_moves() if re.fullmatch("attack p. 1", name)]
+                play(after, *kills[:1])
+            mine, theirs = cells_held(after, me), opposing(cells_held, after, me)
+            free_danger, danger = (opposing(cells_reached, after, me, paid) for paid in (0, 1))
             reach = cells_reached(after, me, 0)
-            expected = {
-                0: coins(after) == coins(state),
-                1: bool(strikes),
-                2: head in strikes,
-                4: move[-2:] in free_danger,
-                5: not mine & free_danger,
-                6: not mine & danger,
-                7: mine & free_danger <= reach,
-                10: len(reach & theirs),
-                11: len(reach),
-            }
-            assert {fact: shown[action, fact] for fact in expected} == expected
+            assert shown[action].tolist() == [
+                coins(after) == coins(state),
+                not mine & free_danger,
+                not mine & danger,
+                mine & free_danger <= reach,
+                min(len(reach & theirs), 4),
+                len(reach),
+            ]

@@ -8,14 +8,11 @@
         a  b  c  d
 
 A tile is the number 4 * suit + the place of its value in VALUES.
-
-The board is so small that every move is one of ten *ways*: a step to one of the eight neighbours
-(numbered clockwise from the tile's heading), a jump of two along the axis, or a lap of four.
 """
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, set_of
+from pyramid_envs.core.bits import set_of
 
 WIDTH = 4
 CELLS = WIDTH * WIDTH
@@ -27,49 +24,27 @@ TILES = [(suit, value) for suit in range(len(SUITS)) for value in VALUES]
 COMPASS = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)]  # (east, north)
 HEADINGS = (0, 2, 3, 1)  # by suit, its axis as a point of the compass: N, E, SE, NE
 
-AHEAD, BACK, JUMP, LAP = 0, 4, 8, 9
-WAYS = 10
-STEPS = set_of(range(len(COMPASS)))
-
-
-def ways_along_axis(distance: int) -> int:
-    if distance <= 0:
-        return 0
-    return set_of({0: [LAP], 2: [JUMP]}.get(distance % WIDTH, [AHEAD, BACK]))
-
-
-def adjusted_ways(value: int) -> int:
-    """The tile's value, or one more or less."""
-    return ways_along_axis(value - 1) | ways_along_axis(value) | ways_along_axis(value + 1)
-
-
-def destinations(suit: int, cell: int) -> list[int]:
-    """Where each way leads."""
-    steps = COMPASS[HEADINGS[suit] :] + COMPASS[: HEADINGS[suit]]
-    jump = (2 * steps[AHEAD][0], 2 * steps[AHEAD][1])
-    return [
-        (cell // WIDTH + north) % WIDTH * WIDTH + (cell + east) % WIDTH
-        for east, north in [*steps, jump, (0, 0)]
-    ]
-
-
-DESTINATION = np.array(  # [tile, cell, way]
-    [[destinations(suit, cell) for cell in range(CELLS)] for suit, _ in TILES], np.uint8
-)
-
 # How far a snowman gets depends on its *fare*: free on another suit, free on its own, or a coin.
-FOREIGN, AT_HOME, PAID = range(3)
-WAYS_FOR = np.array(  # [tile, fare], a set of ways
-    [(ways_along_axis(v), adjusted_ways(v), adjusted_ways(v) | STEPS) for _, v in TILES]
-)
-REACH = np.array(  # [tile, fare, cell], the set of cells that those ways lead to
-    [
-        [
-            [set_of(to[way] for way in range(WAYS) if has(ways, way)) for to in DESTINATION[tile]]
-            for ways in WAYS_FOR[tile]
-        ]
-        for tile in range(len(TILES))
-    ],
+FARES = FOREIGN, AT_HOME, PAID = range(3)
+
+
+def travel(cell: int, point: int, distance: int) -> int:
+    """The cell that lies that far towards a point of the compass."""
+    east, north = COMPASS[point]
+    return (cell // WIDTH + north * distance) % WIDTH * WIDTH + (cell + east * distance) % WIDTH
+
+
+def landings(suit: int, value: int, fare: int, cell: int) -> int:
+    """The set of cells that a snowman reaches from a tile."""
+    distances = [value] if fare == FOREIGN else [value - 1, value, value + 1]
+    cells = [travel(cell, HEADINGS[suit], way * d) for d in distances if d > 0 for way in (1, -1)]
+    if fare == PAID:
+        cells += [travel(cell, point, 1) for point in range(len(COMPASS))]
+    return set_of(cells)
+
+
+REACH = np.array(  # [tile, fare, cell]
+    [[[landings(*tile, fare, cell) for cell in range(CELLS)] for fare in FARES] for tile in TILES],
     np.uint16,
 )
 

@@ -21,8 +21,8 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     barred_cells,
     offer_strikes,
     strike_parts,
-    wide,
 )
+from pyramid_envs.games.snowman_meltdown.sets import wide
 
 # Weights, tuned by self-play at two players.
 COIN = 1.5

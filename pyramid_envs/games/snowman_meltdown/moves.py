@@ -2,27 +2,29 @@
 
 from pyramid_envs.core.position import Position, seat_after
 from pyramid_envs.core.spec import ActionGroup, Options
-from pyramid_envs.games.snowman_meltdown.board import SUITS, TILES, WAYS, cell_name
+from pyramid_envs.games.snowman_meltdown.board import SUITS, TILES, cell_name
 from pyramid_envs.games.snowman_meltdown.rules import (
     END,
     FIELD,
     FULL_HEIGHT,
     GONE,
     MELT,
-    SLOTS,
     STRIKE,
     cell_of,
     height_of,
-    route,
+    move_parts,
     strike_parts,
 )
+from pyramid_envs.games.snowman_meltdown.sets import SLOTS
 
 CHANCE_NAMES = [f"tile {SUITS[suit][0]}{value}" for suit, value in TILES]
 
 
 def groups(options: Options) -> list[ActionGroup]:
     return [
-        ActionGroup(SLOTS * WAYS, "move b2 3 c3", "Move a snowman, by slot and then way."),
+        ActionGroup(
+            MELT, "move b2 3 c3", "Move a snowman, by slot and then the cell that it reaches."
+        ),
         ActionGroup(SLOTS, "melt b2 3", "Melt a snowman of your own, by slot."),
         ActionGroup(SLOTS, "field b2", "Put a force field on a snowman's cell, by slot."),
         ActionGroup(1, "end", "End the turn without a force field."),
@@ -46,10 +48,11 @@ def action_name(s: Position, seat: int, action: int) -> str:
         return _snowman_action(s, seat, "field", action - FIELD)
     if action >= MELT:
         return _snowman_action(s, seat, "melt", action - MELT)
-    return _snowman_action(s, seat, "move", action // WAYS, action)
+    slot, landing = move_parts(action)
+    return _snowman_action(s, seat, "move", slot, landing)
 
 
-def _snowman_action(s: Position, seat: int, verb: str, slot: int, action: int = 0) -> str:
+def _snowman_action(s: Position, seat: int, verb: str, slot: int, landing: int = 0) -> str:
     snowman = int(s.snowmen[seat, slot])
     if snowman == GONE:
         return f"{verb} with empty slot {slot}"
@@ -58,5 +61,5 @@ def _snowman_action(s: Position, seat: int, verb: str, slot: int, action: int = 
     if verb != "field":
         words.append(str(height_of(snowman)))
     if verb == "move":
-        words.append(cell_name(route(s, seat, action)[2]))
+        words.append(cell_name(landing))
     return " ".join(words)

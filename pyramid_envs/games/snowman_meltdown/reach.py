@@ -2,20 +2,14 @@
 
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.position import Position
-from pyramid_envs.games.snowman_meltdown.rules import (
-    CLOCK_LIMIT,
-    SLOTS,
-    height_of,
-    when,
-)
+from pyramid_envs.games.snowman_meltdown.rules import affordable_moves, free_moves, height_of
+from pyramid_envs.games.snowman_meltdown.sets import SLOTS, of_any_slot
 
 
 @rule
 def next_reach(s: Position, seat: int) -> tuple[int, int]:
     """The cells that a seat's next move reaches for free, and those that it reaches at all."""
-    may_move = s.clock[seat] < CLOCK_LIMIT
-    free = when(may_move, s.in_free_reach[seat])
-    return free, free | when(may_move & (s.coins[seat] > 0), s.in_paid_reach[seat])
+    return of_any_slot(free_moves(s, seat)), of_any_slot(affordable_moves(s, seat))
 
 
 @rule

@@ -4,8 +4,6 @@ A snowman is the number 16 * height + cell. Each seat keeps its snowmen in four 
 number first, so that the tallest lead and equal positions number their actions alike.
 """
 
-from typing import Any
-
 import numpy as np
 
 from pyramid_envs.core.bits import has, only, pop, set_of
@@ -22,45 +20,44 @@ from pyramid_envs.core.position import (
     seat_after,
 )
 from pyramid_envs.core.spec import Options
-from pyramid_envs.games.snowman_meltdown.board import (
-    AT_HOME,
-    CELLS,
-    DESTINATION,
-    FOREIGN,
-    PAID,
-    REACH,
-    SUITS,
-    WAYS,
-    WAYS_FOR,
+from pyramid_envs.games.snowman_meltdown.board import AT_HOME, CELLS, FOREIGN, PAID, REACH, SUITS
+from pyramid_envs.games.snowman_meltdown.sets import (
+    ALL_CELLS,
+    SLOTS,
+    in_every_slot,
+    in_slot,
+    of_any_slot,
+    when,
+    wide,
 )
-
-wide: Any = np.int64  # one integer type for arguments, so that each rule is compiled once
 
 NONE = -1
 GONE = 0  # an empty slot
-SEATS = 4  # at most; loops run faster over all of them, and unused ones hold nothing
-SLOTS = 4
+SEATS = 4  # at most
 FULL_HEIGHT = 3
 STARTING_COINS = 6
 CLOCK_LIMIT = 3
 
 SET_UP, MOVING, STRIKING, ANSWERING, SHIELDING = range(5)  # the phases
 
-# The `move` actions come first. The other kinds start at these numbers.
-SLOT_AND_WAY = np.array(list(np.ndindex(SLOTS, WAYS)), np.uint8)
-MELT = len(SLOT_AND_WAY)  # by slot
+# The `move` actions come first, as 16 * slot + cell. The other kinds start at these numbers.
+MELT = SLOTS * CELLS  # by slot
 FIELD = MELT + SLOTS  # by slot
 END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
-MOST_MOVES = FIELD
+MOST_MOVES = SLOTS * 11  # each goes to a neighbour, two cells on or all the way round, or melts
 
 POSITION = position_type(
     # Sets of cells, which follow from the tiles and the snowmen and are kept for speed.
+    ("suit_cells", np.int64),  # the tiles of each suit, as the members 16 * suit + cell
+    ("value_cells", np.int64),  # and likewise those of each value
+    ("spots", np.int64, SEATS),  # by seat, and then by slot: where its snowmen stand
+    ("free_ways", np.int64, SEATS),  # where they go for free
+    ("paid_ways", np.int64, SEATS),  # and with a coin
+    ("repeats", np.int64, SEATS),  # every cell, for a slot that is not `is_distinct`
+    ("occupied", np.uint16, SEATS),  # by seat: where any of its snowmen stands
+    ("heads", np.uint16, SEATS),  # and any of height 1
     ("free_reach", np.uint16, (SEATS, CELLS)),  # by seat and cell: where a snowman goes for free
     ("paid_reach", np.uint16, CELLS),  # by cell: where it can go with a coin
-    ("occupied", np.uint16, SEATS),  # by seat: where its snowmen stand
-    ("heads", np.uint16, SEATS),  # where those of height 1 stand
-    ("in_free_reach", np.uint16, SEATS),  # where any of them goes for free
-    ("in_paid_reach", np.uint16, SEATS),  # and with a coin
     # The position itself.
     ("unlaid", np.uint16),  # the set of tiles still to be laid
     ("tile", np.int8, CELLS),  # a tile, or NONE
@@ -106,15 +103,16 @@ def height_of(snowman: int) -> int:
 
 
 @rule
-def when(condition: bool, members: int) -> int:
-    """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
-    return -wide(condition) & members
-
-
-@rule
 def footprint(snowman: int) -> int:
     """The set of its one cell; empty if it is gone."""
     return when(snowman != GONE, only(cell_of(int(snowman))))
+
+
+@rule
+def is_distinct(s: Position, seat: int, slot: int) -> bool:
+    """Whether a slot holds a snowman. Of two alike on one cell, the first acts for both."""
+    snowman = s.snowmen[seat, slot]
+    return (snowman != GONE) & ((slot == 0) | (snowman != s.snowmen[seat, max(slot - 1, 0)]))
 
 
 @rule
@@ -139,22 +137,24 @@ def replace(s: Position, seat: int, slot: int, snowman: int) -> None:
 @rule
 def survey(s: Position, seat: int) -> None:
     """Bring a seat's sets of cells up to date."""
-    occupied = heads = free = paid = 0
+    spots = free = paid = repeats = heads = 0
     for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
-        occupied |= footprint(snowman)
+        spots |= in_slot(footprint(snowman), slot)
+        free |= in_slot(when(snowman != GONE, s.free_reach[seat, cell_of(snowman)]), slot)
+        paid |= in_slot(when(snowman != GONE, s.paid_reach[cell_of(snowman)]), slot)
+        repeats |= in_slot(when(not is_distinct(s, seat, slot), ALL_CELLS), slot)
         heads |= when(height_of(snowman) == 1, footprint(snowman))
-        free |= when(snowman != GONE, s.free_reach[seat, cell_of(snowman)])
-        paid |= when(snowman != GONE, s.paid_reach[cell_of(snowman)])
-    s.occupied[seat], s.heads[seat] = occupied, heads
-    s.in_free_reach[seat], s.in_paid_reach[seat] = free, paid
+    s.spots[seat], s.free_ways[seat], s.paid_ways[seat] = spots, free, paid
+    s.repeats[seat], s.occupied[seat], s.heads[seat] = repeats, of_any_slot(spots), heads
 
 
 @rule
-def of_opponents(cells_by_seat: Array, seat: int) -> int:
-    cells = 0
-    for other in range(SEATS):
-        cells |= when(other != seat, cells_by_seat[other])
+def of_opponents(s: Position, cells_by_seat: Array, seat: int) -> int:
+    cells, other = 0, seat_after(s, seat, 1)
+    while other != seat:
+        cells |= cells_by_seat[other]
+        other = seat_after(s, other, 1)
     return cells
 
 
@@ -177,10 +177,13 @@ def apply_chance(s: Position, tile: int) -> None:
     s.tile[cell] = tile
     s.unlaid ^= only(tile)
     s.laid += 1
+    s.suit_cells |= only(suit_of(tile) * CELLS + cell)
+    s.value_cells |= only((tile & 3) * CELLS + cell)
     s.paid_reach[cell] = REACH[tile, PAID, cell]
     for seat in range(s.num_players):
-        s.free_reach[seat, cell] = REACH[tile, free_fare(s, seat, cell), cell]
-        if s.suit[seat] == suit_of(tile):
+        at_home = s.suit[seat] == suit_of(tile)
+        s.free_reach[seat, cell] = REACH[tile, AT_HOME if at_home else FOREIGN, cell]
+        if at_home:
             replace(s, seat, SLOTS - 1, snowman_at(cell, FULL_HEIGHT))
     if s.laid == CELLS:
         begin_turn(s, 0)
@@ -200,22 +203,6 @@ def begin_turn(s: Position, seat: int) -> None:
 
 
 @rule
-def free_fare(s: Position, seat: int, cell: int) -> int:
-    return AT_HOME if suit_of(s.tile[cell]) == s.suit[seat] else FOREIGN
-
-
-@rule
-def is_free(s: Position, seat: int, cell: int, landing: int) -> bool:
-    return has(s.free_reach[seat, cell], landing)
-
-
-@rule
-def affordable_ways(s: Position, seat: int, cell: int) -> int:
-    ways = WAYS_FOR[s.tile[cell], free_fare(s, seat, cell)]
-    return ways | when(s.coins[seat] > 0, WAYS_FOR[s.tile[cell], PAID])
-
-
-@rule
 def shielded(s: Position, seat: int) -> int:
     """The set of the one cell under a seat's force field, or the empty set."""
     return when(s.field[seat] != NONE, only(cell_of(s.field[seat])))
@@ -224,45 +211,37 @@ def shielded(s: Position, seat: int) -> int:
 @rule
 def barred_cells(s: Position, seat: int) -> int:
     """The cells under opponents' force fields."""
-    cells = 0
-    for other in range(SEATS):
-        cells |= when(other != seat, shielded(s, other))
+    cells, other = 0, seat_after(s, seat, 1)
+    while other != seat:
+        cells |= shielded(s, other)
+        other = seat_after(s, other, 1)
     return cells
 
 
 @rule
-def is_distinct(s: Position, seat: int, slot: int) -> bool:
-    """Whether a slot holds a snowman. Of two alike on one cell, the first acts for both."""
-    snowman = s.snowmen[seat, slot]
-    return (snowman != GONE) & ((slot == 0) | (snowman != s.snowmen[seat, max(slot - 1, 0)]))
+def free_moves(s: Position, seat: int) -> int:
+    """The set of `move` actions that the clock allows and that cost nothing."""
+    return when(s.clock[seat] < CLOCK_LIMIT, s.free_ways[seat])
 
 
 @rule
 def affordable_moves(s: Position, seat: int) -> int:
-    """The set of `move` actions that the clock and the seat's purse allow."""
-    actions = 0
-    for slot in range(SLOTS):
-        ways = affordable_ways(s, seat, cell_of(s.snowmen[seat, slot]))
-        actions |= when(is_distinct(s, seat, slot), ways) << slot * WAYS
-    return when(s.clock[seat] < CLOCK_LIMIT, actions)
+    may_pay = (s.clock[seat] < CLOCK_LIMIT) & (s.coins[seat] > 0)
+    return free_moves(s, seat) | when(may_pay, s.paid_ways[seat])
 
 
 @rule
-def route(s: Position, seat: int, action: int) -> tuple[int, int, int]:
-    """A `move` action's slot, the cell that it leaves, and the cell that it reaches."""
-    slot, way = SLOT_AND_WAY[action, 0], SLOT_AND_WAY[action, 1]
-    cell = cell_of(s.snowmen[seat, slot])
-    return wide(slot), cell, wide(DESTINATION[np.uint8(s.tile[cell]), cell, way])
+def legal_moves(s: Position, seat: int) -> int:
+    return affordable_moves(s, seat) & ~in_every_slot(barred_cells(s, seat)) & ~s.repeats[seat]
 
 
 @rule
 def offer_moves(s: Position, legal: Array) -> int:
     count, seat = 0, wide(s.turn)
-    barred, actions = barred_cells(s, seat), affordable_moves(s, seat)
+    actions = legal_moves(s, seat)
     while actions:
         action, actions = pop(actions)
-        if not has(barred, route(s, seat, action)[2]):
-            count = offer(legal, count, action)
+        count = offer(legal, count, action)
     for slot in range(SLOTS):
         offer(legal, count, MELT + slot)
         count += is_distinct(s, seat, slot)
@@ -270,12 +249,18 @@ def offer_moves(s: Position, legal: Array) -> int:
 
 
 @rule
+def move_parts(action: int) -> tuple[int, int]:
+    """A `move` action's slot, and the cell that it reaches."""
+    return action >> 4, action & (CELLS - 1)
+
+
+@rule
 def move(s: Position, action: int) -> None:
     seat = wide(s.turn)
-    slot, cell, landing = route(s, seat, action)
-    s.coins[seat] -= not is_free(s, seat, cell, landing)
+    slot, landing = move_parts(action)
+    s.coins[seat] -= not has(s.free_ways[seat], action)
     replace(s, seat, slot, snowman_at(landing, height_of(s.snowmen[seat, slot])))
-    if has(of_opponents(s.occupied, seat), landing):
+    if has(of_opponents(s, s.occupied, seat), landing):
         s.clock[seat] = 0
         s.phase, s.landing = STRIKING, landing
     else:

@@ -1,0 +1,54 @@
+"""Sets of cells *by slot*: four side by side in one number, with the members 16 * slot + cell.
+
+That is also how `move` actions are numbered, so one operation serves all of a seat's snowmen.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.core.bits import set_of
+from pyramid_envs.core.compiling import rule
+from pyramid_envs.games.snowman_meltdown.board import CELLS
+
+wide: Any = np.int64  # one integer type for arguments, so that each rule is compiled once
+
+SLOTS = 4
+ALL_CELLS = set_of(range(CELLS))
+FIRST_CELLS = set_of(range(0, SLOTS * CELLS, CELLS))
+
+
+@rule
+def when(condition: bool, members: int) -> int:
+    """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
+    return -wide(condition) & members
+
+
+@rule
+def in_slot(cells: int, slot: int) -> int:
+    return wide(cells) << slot * CELLS
+
+
+@rule
+def in_every_slot(cells: int) -> int:
+    return cells * FIRST_CELLS
+
+
+@rule
+def of_slot(by_slot: int, slot: int) -> int:
+    return by_slot >> slot * CELLS & ALL_CELLS
+
+
+@rule
+def of_any_slot(by_slot: int) -> int:
+    by_slot |= by_slot >> 2 * CELLS
+    return (by_slot | by_slot >> CELLS) & ALL_CELLS
+
+
+@rule
+def of_other_slots(by_slot: int) -> int:
+    """For each slot, the union of the other three sets. Compiled code only."""
+    sets, others = np.uint64(by_slot), np.uint64(0)
+    for slots in range(1, SLOTS):
+        others |= sets << np.uint64(slots * CELLS) | sets >> np.uint64((SLOTS - slots) * CELLS)
+    return wide(others)
