@@ -29,10 +29,12 @@ def env(
     dtype: DTypeLike = np.int8,
     on_illegal: str = "forfeit",
     skip_forced: bool = False,
+    end_together: bool = False,
     **options: Any,
 ) -> "GameEnv":
     """A PettingZoo AEC environment of `game`, which is a name with `options`, or a `Game`."""
-    return GameEnv(as_game(game, **options), render_mode, dtype, on_illegal, skip_forced)
+    game = as_game(game, **options)
+    return GameEnv(game, render_mode, dtype, on_illegal, skip_forced, end_together)
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
@@ -45,6 +47,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         dtype: DTypeLike,
         on_illegal: str,
         skip_forced: bool,
+        end_together: bool,
     ) -> None:
         super().__init__()
         self.game = game
@@ -56,6 +59,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._converts = self._dtype != np.int8
         self._forfeits = forfeits(on_illegal)
         self._skip_forced = flag("skip_forced", skip_forced)
+        self._end_together = flag("end_together", end_together)
 
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_players)]
         self.agents: list[str] = []
@@ -152,7 +156,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         # A seat is paid once, as it leaves, so between departures every reward stays zero.
         if player != OVER:
             self.agent_selection = self.possible_agents[player]
-        if player == OVER or out != self._paid:
+        if player == OVER or (out != self._paid and not self._end_together):
             self._pay_leavers(state, out)
         if self.render_mode == "human":
             self.render()

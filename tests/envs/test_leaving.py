@@ -85,3 +85,18 @@ def test_a_forfeit_after_a_departure_keeps_the_returns_at_zero_sum():
     expected = np.zeros(4)
     expected[[winner, offender]] = 1, -1
     assert env.game_state.returns() == expected.tolist()
+
+
+@pytest.mark.parametrize("name", ["snowman_meltdown", "martianopoly"])
+def test_end_together_keeps_every_seat_until_the_game_is_over(name):
+    env, rng = pe.env(name, num_players=4, end_together=True), np.random.default_rng(0)
+    env.reset(seed=0)
+    someone_left_early = False
+    while not env.game_state.is_over:
+        assert env.agents == env.possible_agents
+        assert not any(env.terminations.values()) and not any(env.rewards.values())
+        someone_left_early |= any(env.game_state.returns())
+        env.step(pick(env.last()[0]["action_mask"], rng))
+    assert someone_left_early
+    assert all(env.terminations.values())
+    assert list(env.rewards.values()) == env.game_state.returns()
