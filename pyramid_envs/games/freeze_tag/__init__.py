@@ -1,6 +1,6 @@
 """Freeze Tag."""
 
-from pyramid_envs.core.spec import GameSpec
+from pyramid_envs.core.spec import GameSpec, Search
 from pyramid_envs.games.freeze_tag import heuristic, moves, observation, rules
 
 __all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
@@ -10,4 +10,5 @@ SPEC = GameSpec(
     designers="Jeanne Rink Kramer-Smyth",
     summary="Race three pyramids across the board, freezing and throwing back the others.",
     max_players=4,
+    search=Search(simulations=1000, rollout=6),
 )

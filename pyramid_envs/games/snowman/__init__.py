@@ -1,6 +1,6 @@
 """Snowman."""
 
-from pyramid_envs.core.spec import GameSpec
+from pyramid_envs.core.spec import GameSpec, Search
 from pyramid_envs.games.snowman import heuristic, moves, observation, rules
 from pyramid_envs.games.snowman.options import OPTIONS
 
@@ -12,4 +12,5 @@ SPEC = GameSpec(
     summary="Roll a snowman's three parts round a circuit, past the suns, and build it at home.",
     max_players=4,
     own_options=OPTIONS,
+    search=Search(simulations=4000, rollout=12),
 )
