@@ -25,6 +25,7 @@ bench: .venv/bench
 
 docs: .venv/dev
 	$(BIN)/python -m tools.game_pages
+	$(BIN)/python -m tools.training_pages
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

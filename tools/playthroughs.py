@@ -44,6 +44,8 @@ def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
     yield json.dumps({"name": game.name, "version": game.version, **game.options})
     bounds = digest(game._observation_high)
     yield f"{game.num_actions} actions, {game.observation_size} entries with bounds {bounds}"
+    # Checkpoints hold games in progress as bytes, so a change here needs a migration for them.
+    yield f"positions of {game._start.itemsize} bytes, starting as {digest(game._start)}"
     state, decisions = game.new_state(), 0
     for move in moves:
         if state.current_player != pe.CHANCE:
@@ -55,6 +57,7 @@ def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
         views = digest(*(state.observation(seat) for seat in range(game.num_players)))
         yield f"> {move}  # views before: {views}"
         state.play(move)
+    yield f"the last position's bytes: {digest(state._array)}"
     yield f"truncated: {state.is_truncated}, returns: {[round(r, 6) for r in state.returns()]}"
 
 

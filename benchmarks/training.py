@@ -1,0 +1,55 @@
+"""Training against `heuristic`, beside the bare network's passes over as many samples."""
+
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import nn
+
+import pyramid_envs as pe
+from benchmarks.timing import Comparison, Work, compare
+from pyramid_training import load_config
+from pyramid_training.config import Config
+from pyramid_training.display import Display
+from pyramid_training.hardware import cpu_settings
+from pyramid_training.run_folder import RunFolder
+from pyramid_training.trainer import Trainer
+
+
+def compare_training(game: pe.Game) -> Comparison:
+    """The game's shipped config, in its PPO phase. Evaluation and checkpoints are left out."""
+    config = load_config(
+        game.name if game.num_players == 2 else f"{game.name}_4p",
+        {"options.num_players": game.num_players, "opponents": "heuristic", "imitation": None},
+    )
+    with tempfile.TemporaryDirectory() as folder, cpu_settings(1):
+        trainer = Trainer(config, {}, RunFolder(Path(folder)), Display(quiet=True))
+
+        def learn() -> int:
+            trainer._learn()
+            return config.rollout_size
+
+        return compare(learn, bare_network(config, game), rounds=3)
+
+
+def bare_network(config: Config, game: pe.Game) -> Work:
+    """Dense forward and backward passes, and nothing else: no env, loss or optimiser."""
+
+    def mlp(*widths: int) -> nn.Module:
+        activation = {"relu": nn.ReLU, "tanh": nn.Tanh}[config.network.activation]
+        layers = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), activation())]
+        return nn.Sequential(*layers[:-1])
+
+    actor = mlp(game.observation_size, *config.network.actor, game.num_actions)
+    critic = mlp(game.observation_size, *config.network.critic, 1)
+    minibatch = torch.rand(config.ppo.batch_size, game.observation_size)
+
+    def passes() -> int:
+        for _ in range(config.ppo.n_epochs * config.rollout_size // len(minibatch)):
+            actor.zero_grad()
+            critic.zero_grad()
+            (actor(minibatch).sum() + critic(minibatch).sum()).backward()
+        return config.rollout_size
+
+    return passes
