@@ -1,6 +1,6 @@
 """Martianopoly."""
 
-from pyramid_envs.core.spec import GameSpec
+from pyramid_envs.core.spec import GameSpec, Search
 from pyramid_envs.games.martianopoly import heuristic, moves, observation, rules
 from pyramid_envs.games.martianopoly.options import NESTS
 
@@ -12,4 +12,5 @@ SPEC = GameSpec(
     summary="Gather pyramids, grow them into trees, and bankrupt the others with the rent.",
     max_players=4,
     own_options=(NESTS,),
+    search=Search(simulations=12_000, rollout=6, exploration=0.5, trust=0.05),
 )

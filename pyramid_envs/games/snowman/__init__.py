@@ -12,5 +12,5 @@ SPEC = GameSpec(
     summary="Roll a snowman's three parts round a circuit, past the suns, and build it at home.",
     max_players=4,
     own_options=OPTIONS,
-    search=Search(simulations=4000, rollout=12),
+    search=Search(simulations=10_000, rollout=12),
 )

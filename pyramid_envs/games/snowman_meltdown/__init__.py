@@ -1,6 +1,6 @@
 """Snowman Meltdown."""
 
-from pyramid_envs.core.spec import GameSpec
+from pyramid_envs.core.spec import GameSpec, Search
 from pyramid_envs.games.snowman_meltdown import heuristic, moves, observation, options, rules
 
 __all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
@@ -11,4 +11,5 @@ SPEC = GameSpec(
     summary="Chase snowmen around a wrapping board of tiles, to melt them or hold them up.",
     max_players=rules.SEATS,
     own_options=options.OPTIONS,
+    search=Search(simulations=3000, rollout=6),
 )
