@@ -8,6 +8,7 @@ import numpy as np
 
 from pyramid_envs.core.bits import has, only, pop, set_of
 from pyramid_envs.core.compiling import rule
+from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.position import (
     OVER,
     Array,
@@ -44,7 +45,11 @@ SET_UP, MOVING, STRIKING, ANSWERING, SHIELDING = range(5)  # the phases
 MELT = SLOTS * CELLS  # by slot
 FIELD = MELT + SLOTS  # by slot
 END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
-MOST_MOVES = SLOTS * 11  # each goes to a neighbour, two cells on or all the way round, or melts
+MOST_MOVES = SLOTS * 11  # for each: 8 neighbours, two cells on, all the way round, and a melt
+
+# Every move or none. Unlike `when`, a table cannot be compiled back into a branch.
+BY_CLOCK = np.where(np.arange(CLOCK_LIMIT + 1) < CLOCK_LIMIT, -1, 0)
+BY_COINS = np.where(np.arange(SEATS * STARTING_COINS + 1) > 0, -1, 0)
 
 POSITION = position_type(
     # Sets of cells, which follow from the tiles and the snowmen and are kept for speed.
@@ -103,12 +108,6 @@ def height_of(snowman: int) -> int:
 
 
 @rule
-def footprint(snowman: int) -> int:
-    """The set of its one cell; empty if it is gone."""
-    return when(snowman != GONE, only(cell_of(int(snowman))))
-
-
-@rule
 def is_distinct(s: Position, seat: int, slot: int) -> bool:
     """Whether a slot holds a snowman. Of two alike on one cell, the first acts for both."""
     snowman = s.snowmen[seat, slot]
@@ -117,11 +116,11 @@ def is_distinct(s: Position, seat: int, slot: int) -> bool:
 
 @rule
 def slot_of(s: Position, seat: int, snowman: int) -> int:
-    """The first slot that holds such a snowman, or NONE."""
+    """The first slot that holds such a snowman, of which there must be one."""
+    before = 0
     for slot in range(SLOTS):
-        if s.snowmen[seat, slot] == snowman:
-            return slot
-    return NONE
+        before += s.snowmen[seat, slot] > snowman
+    return before
 
 
 @rule
@@ -137,16 +136,19 @@ def replace(s: Position, seat: int, slot: int, snowman: int) -> None:
 @rule
 def survey(s: Position, seat: int) -> None:
     """Bring a seat's sets of cells up to date."""
-    spots = free = paid = repeats = heads = 0
+    standing = repeats = spots = free = paid = heads = 0
     for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
-        spots |= in_slot(footprint(snowman), slot)
-        free |= in_slot(when(snowman != GONE, s.free_reach[seat, cell_of(snowman)]), slot)
-        paid |= in_slot(when(snowman != GONE, s.paid_reach[cell_of(snowman)]), slot)
-        repeats |= in_slot(when(not is_distinct(s, seat, slot), ALL_CELLS), slot)
-        heads |= when(height_of(snowman) == 1, footprint(snowman))
-    s.spots[seat], s.free_ways[seat], s.paid_ways[seat] = spots, free, paid
-    s.repeats[seat], s.occupied[seat], s.heads[seat] = repeats, of_any_slot(spots), heads
+        cell = cell_of(int(snowman))
+        standing |= when(snowman != GONE, in_slot(ALL_CELLS, slot))
+        repeats |= when(not is_distinct(s, seat, slot), in_slot(ALL_CELLS, slot))
+        spots |= in_slot(only(cell), slot)
+        free |= in_slot(s.free_reach[seat, cell], slot)
+        paid |= in_slot(s.paid_reach[cell], slot)
+        heads |= int(height_of(snowman) == 1) << cell
+    s.spots[seat], s.occupied[seat] = spots & standing, of_any_slot(spots & standing)
+    s.free_ways[seat], s.paid_ways[seat] = free & standing, paid & standing
+    s.repeats[seat], s.heads[seat] = repeats, heads
 
 
 @rule
@@ -158,16 +160,31 @@ def of_opponents(s: Position, cells_by_seat: Array, seat: int) -> int:
     return cells
 
 
+@rule
+def offer_if(allowed: bool, legal: Array, count: int, action: int) -> int:
+    """As with `when`, there is no branch: an action that is not counted gets written over."""
+    offer(legal, count, action)
+    return count + allowed
+
+
+@rule
+def offer_all(moves: Array, members: int) -> int:
+    """Start a list with a set. Going by eights, past its end, is faster than stopping exactly."""
+    count, first = count_of(members), 0
+    while members:
+        for i in range(8):
+            member, members = pop(members)
+            offer(moves, first + i, member)
+        first += 8
+    return count
+
+
 # Set-up
 
 
 @rule
 def chance_outcomes(s: Position, outcomes: Array) -> int:
-    count, tiles = 0, wide(s.unlaid)
-    while tiles:
-        tile, tiles = pop(tiles)
-        count = offer(outcomes, count, tile)
-    return count
+    return offer_all(outcomes, wide(s.unlaid))
 
 
 @rule
@@ -184,7 +201,7 @@ def apply_chance(s: Position, tile: int) -> None:
         at_home = s.suit[seat] == suit_of(tile)
         s.free_reach[seat, cell] = REACH[tile, AT_HOME if at_home else FOREIGN, cell]
         if at_home:
-            replace(s, seat, SLOTS - 1, snowman_at(cell, FULL_HEIGHT))
+            replace(s, seat, wide(SLOTS - 1), snowman_at(cell, FULL_HEIGHT))
     if s.laid == CELLS:
         begin_turn(s, 0)
 
@@ -221,13 +238,13 @@ def barred_cells(s: Position, seat: int) -> int:
 @rule
 def free_moves(s: Position, seat: int) -> int:
     """The set of `move` actions that the clock allows and that cost nothing."""
-    return when(s.clock[seat] < CLOCK_LIMIT, s.free_ways[seat])
+    return s.free_ways[seat] & BY_CLOCK[np.uint8(s.clock[seat])]
 
 
 @rule
 def affordable_moves(s: Position, seat: int) -> int:
-    may_pay = (s.clock[seat] < CLOCK_LIMIT) & (s.coins[seat] > 0)
-    return free_moves(s, seat) | when(may_pay, s.paid_ways[seat])
+    paid = s.paid_ways[seat] & BY_COINS[np.uint8(s.coins[seat])]
+    return (s.free_ways[seat] | paid) & BY_CLOCK[np.uint8(s.clock[seat])]
 
 
 @rule
@@ -237,14 +254,10 @@ def legal_moves(s: Position, seat: int) -> int:
 
 @rule
 def offer_moves(s: Position, legal: Array) -> int:
-    count, seat = 0, wide(s.turn)
-    actions = legal_moves(s, seat)
-    while actions:
-        action, actions = pop(actions)
-        count = offer(legal, count, action)
+    seat = wide(s.turn)
+    count = offer_all(legal, legal_moves(s, seat))
     for slot in range(SLOTS):
-        offer(legal, count, MELT + slot)
-        count += is_distinct(s, seat, slot)
+        count = offer_if(is_distinct(s, seat, slot), legal, count, MELT + slot)
     return count
 
 
@@ -309,10 +322,10 @@ def offer_strikes(s: Position, legal: Array) -> int:
         seat = seat_after(s, s.turn, opponent)
         for slot in range(SLOTS):
             snowman = s.snowmen[seat, slot]
-            if cell_of(snowman) == s.landing and is_distinct(s, seat, slot):
-                count = offer(legal, count, strike_action(opponent, height_of(snowman), 0))
-                if s.coins[seat]:
-                    count = offer(legal, count, strike_action(opponent, height_of(snowman), 1))
+            attack = strike_action(opponent, height_of(snowman), 0)
+            is_there = (cell_of(snowman) == s.landing) & is_distinct(s, seat, slot)
+            count = offer_if(is_there, legal, count, attack)
+            count = offer_if(is_there & (s.coins[seat] > 0), legal, count, attack + 1)
     return count
 
 
@@ -355,12 +368,12 @@ def wind_up_turn(s: Position) -> None:
 @rule
 def offer_fields(s: Position, legal: Array) -> int:
     """A cell goes by the first slot that stands on it."""
-    count, cells = offer(legal, 0, END), wide(s.occupied[s.turn])
+    seat = wide(s.turn)
+    count, cells = offer(legal, 0, END), wide(s.occupied[seat])
     for slot in range(SLOTS):
-        cell = cell_of(s.snowmen[s.turn, slot])
-        if has(cells, cell):
-            cells ^= only(cell)
-            count = offer(legal, count, FIELD + slot)
+        cell = cell_of(s.snowmen[seat, slot])
+        count = offer_if(has(cells, cell), legal, count, FIELD + slot)
+        cells &= ~only(cell)
     return count
 
 
