@@ -9,7 +9,7 @@ import numpy as np
 
 from pyramid_envs.core.bits import has
 from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
+from pyramid_envs.core.machine import copy_of, count_of
 from pyramid_envs.core.marks import mark_set, mark_values
 from pyramid_envs.core.position import (
     Array,
@@ -118,11 +118,29 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def observe(s: Position, seat: int, view: Array) -> None:
+def observe(position: Position, seat: int, view: Array) -> None:
+    s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
     me = whole(seat)
-    my_square, next_square = whole(s.square[me]), whole(s.square[whole(next_seat_in(s, me))])
+    squares = whole(s.square[me]), whole(s.square[whole(next_seat_in(s, me))])
+    observe_turn(s, me, view)
+    owned, in_reach, dearest, costly = observe_colours(s, me, squares, view)
+    mark_sets(s, view, LOT_HEIGHT, 0, s.nests[1], s.nests[2], s.nests[3])
+    mark_sets(s, view, LOT_HEIGHT, 3, s.trees[1], s.trees[2], s.trees[3])
+    mark_sets(s, view, LOT_STAKES, 0, owned, in_reach & ~owned, dearest)
+    observe_holders(s, me, view)
+    mark_values(s, view, RENTS, 0, s.rents, MOST_COLOURS)
+    observe_landing(s, me, costly, view)
+    observe_prospects(s, 0, squares[0], costly, view)
+    observe_prospects(s, 1, squares[1], owned, view)
+
+
+@rule
+def observe_colours(
+    s: Position, me: int, squares: tuple[int, int], view: Array
+) -> tuple[int, int, int, int]:
+    """Give the sets of lots that I own, that are in my reach, dearest, and costly to me."""
     trees = s.trees[1] | s.trees[2] | s.trees[3]
-    owned = in_reach = costly = dearest = most_rent = 0
+    owned = in_reach = dearest = costly = most_rent = 0
     for colour in range(whole(s.colours)):
         ahead, lots, rent = lead(s, me, colour), s.lots[colour], s.rents[colour]
         costly |= costly_lots(s, me, colour)
@@ -131,17 +149,9 @@ def observe(s: Position, seat: int, view: Array) -> None:
         dearest = dearest * (rent <= most_rent) | lots * (rent >= most_rent)
         most_rent = max(most_rent, rent)
         observe_colour(s, colour, ahead, view)
-        mark(s, view, EXPOSURE, 2 * colour, throws_to(my_square, lots & trees))
-        mark(s, view, EXPOSURE, 2 * colour + 1, throws_to(next_square, lots & trees))
-    mark_sets(s, view, LOT_HEIGHT, 0, s.nests[1], s.nests[2], s.nests[3])
-    mark_sets(s, view, LOT_HEIGHT, 3, s.trees[1], s.trees[2], s.trees[3])
-    mark_sets(s, view, LOT_STAKES, 0, owned, in_reach & ~owned, dearest)
-    observe_holders(s, me, view)
-    mark_values(s, view, RENTS, 0, s.rents, MOST_COLOURS)
-    observe_landing(s, me, costly, view)
-    observe_turn(s, me, view)
-    observe_prospects(s, 0, my_square, costly, view)
-    observe_prospects(s, 1, next_square, owned, view)
+        mark(s, view, EXPOSURE, 2 * colour, throws_to(squares[0], lots & trees))
+        mark(s, view, EXPOSURE, 2 * colour + 1, throws_to(squares[1], lots & trees))
+    return owned, in_reach, dearest, costly
 
 
 @rule

@@ -29,7 +29,7 @@ FITTING = np.array(
 
 @rule
 def whole(number: int) -> int:
-    """A small number that is not negative, as the compiler then knows: it indexes faster."""
+    """A number from 0 to 255, in one type and known not to be negative, so quick as an index."""
     return int(np.int64(np.uint8(number)))
 
 
@@ -69,7 +69,7 @@ def hand_over_everything(s: Position, giver: int, taker: int) -> None:
     pieces = s.held[giver]
     while pieces:
         piece, pieces = pop(pieces)
-        hand_over(s, giver, taker, piece, np.int64(s.hand[giver, piece]))
+        hand_over(s, giver, taker, piece, whole(s.hand[giver, piece]))
 
 
 @rule

@@ -53,7 +53,10 @@ from pyramid_envs.games.martianopoly.pieces import (
 # The phases. The first five are decisions, each with its own run of action numbers.
 COLLECT, ROB, TAKE, BUILD, PAY, ROLL, SET_UP = range(7)
 FIRST_NEST = len(DICE)  # chance moves: the rolls, then a nest of each colour
-MOST_MOVES = PIECES
+# The set-up lists at least this many nests of each colour, since loops of uneven length are slow.
+# Those in excess are overwritten or not counted.
+AT_ONCE = 5
+MOST_MOVES = max(PIECES, LOTS + AT_ONCE)
 
 POSITION = position_type(
     ("held", np.int32, HOLDERS),  # for each holder, the set of pieces that it has
@@ -109,8 +112,9 @@ def chance_outcomes(s: Position, outcomes: Array) -> int:
         return len(THROWS)
     count = 0
     for colour in range(s.colours):
-        for _ in range(s.unlaid[colour]):
-            count = offer(outcomes, count, FIRST_NEST + colour)
+        for nest in range(max(s.unlaid[colour], AT_ONCE)):
+            offer(outcomes, count + nest, FIRST_NEST + colour)
+        count += s.unlaid[colour]
     return count
 
 
