@@ -38,6 +38,8 @@ class Tables:
         self.positions = game._positions(game._start.tobytes() * count)
         self.seating = np.full((count, game.num_players), CALLER, np.int32)
         self.followed = np.full(count, NOBODY, np.int8)  # a row stops when this seat is out
+        # Give this a zero for each row to add up the followed seat's luck with the dice.
+        self.luck = np.zeros(0)
         self.reseed(seed)
         # Users' own bots get whole States, so their games are logged.
         keep_moves = keep_moves or not all(isinstance(bot, BuiltInBot) for bot in bots)
@@ -99,7 +101,7 @@ class Tables:
         waiting = np.empty(len(rows), np.int64)
         self._loops.advance(
             *(self.positions, rows, self.dice, self.whims, self.seating, scripts, self.followed),
-            *(self.skip_forced, self._logs, self._logged, waiting),
+            *(self.skip_forced, self._logs, self._logged, self.luck, waiting),
         )
         return waiting
 

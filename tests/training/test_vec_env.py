@@ -165,3 +165,17 @@ def test_plain_maskable_ppo_needs_no_wrapper():
     model = MaskablePPO("MlpPolicy", env, n_steps=32, batch_size=256, n_epochs=1, device="cpu")
     model.learn(1024)
     assert {game["r"] for game in model.ep_info_buffer} == {-1, 0}
+
+
+def test_cancelling_luck_takes_noise_out_of_the_rewards_and_leaves_their_mean():
+    def rewards(cancel_luck):
+        game = pe.load("martianopoly")
+        bots, chances = [pe.make_bot("heuristic", game)], np.ones(1)
+        env = GameVecEnv(game, 256, bots, chances, seed=0, shaping=1, cancel_luck=cancel_luck)
+        env.reset()
+        return np.array([env.advance(env.masks.argmax(axis=1))[0] for _ in range(100)])
+
+    plain, cancelled = rewards(False), rewards(True)
+    luck = plain - cancelled
+    assert abs(luck.mean()) < 4 * luck.std() / luck.size**0.5
+    assert cancelled.std() < 0.7 * plain.std()

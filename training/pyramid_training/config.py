@@ -160,6 +160,8 @@ class Config(Section):
     """Who takes each other seat, by weight: `latest`, `past`, bots and saved policies."""
     shaping: Annotated[float, real(0, 100)] = 0.0
     """Weight of potential-based shaping. At 1, the potential is the game's estimated return."""
+    cancel_luck: bool = False
+    """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
     initial_policy: str | None = None
     """A saved policy to start from. Its network must have the same shape."""
     network: Network = Network()

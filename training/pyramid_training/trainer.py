@@ -89,6 +89,7 @@ class Trainer:
             seed=sequence(config.seed, _GAMES),
             shaping=config.shaping,
             gamma=config.ppo.gamma,
+            cancel_luck=config.cancel_luck,
         )
         seed, device = sequence(config.seed, _LEARNER), checked_device(config.device)
         self._model = LeanPPO(env, config.ppo, config.network, seed, device)

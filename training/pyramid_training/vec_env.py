@@ -70,12 +70,14 @@ class GameVecEnv(VecEnv):
         dtype: DTypeLike = np.int8,
         shaping: float = 0.0,
         gamma: float = 1.0,
+        cancel_luck: bool = False,
     ) -> None:
         self.game, self._shaping, self._gamma = game, shaping, gamma
         self._dtype = common.observation_dtype(dtype)
         self.num_envs = count = common.checked_num_envs(num_envs, game, self._dtype)
         self.batch = SeatBatch(game, count, bots, chances, seat=seat, skip_forced=skip_forced)
         self.batch.reseed(seed)
+        self._luck = self.batch.tables.luck = np.zeros(count * cancel_luck)
         self._lengths = np.zeros(count, np.int64)
         self._next_seed: int | None = None
         self._started = False
@@ -97,7 +99,9 @@ class GameVecEnv(VecEnv):
     def advance(self, actions: Array) -> tuple[Array, Endings]:
         """`step` without a dictionary for each env. Read `observations` and `masks` after it."""
         batch, before = self.batch, self._potentials
+        self._luck[:] = 0
         outcome = batch.step(batch.rows, actions)
+        luck = self._luck.copy() if len(self._luck) else 0.0
         self._lengths += 1
         rows = np.flatnonzero(outcome.terminated | outcome.truncated)
         endings = Endings(
@@ -113,7 +117,7 @@ class GameVecEnv(VecEnv):
         self._restart(rows)
         after = np.where(outcome.terminated, 0.0, self._potentials)
         after[cut_off] = at_the_cut
-        rewards = outcome.rewards * outcome.terminated + self._gamma * after - before
+        rewards = outcome.rewards * outcome.terminated + self._gamma * after - before - luck
         return rewards.astype(np.float32), endings
 
     def step_async(self, actions: Array) -> None:

@@ -4,14 +4,24 @@ import math
 
 import numpy as np
 
-from pyramid_envs.core.compiling import entry, large_rule, this_game
-from pyramid_envs.core.machine import scratch
-from pyramid_envs.core.position import OVER, Array, Position, equal_share, is_in, lowest_return
+from pyramid_envs.core.compiling import entry, for_game, large_rule, this_game
+from pyramid_envs.core.machine import copy_of, scratch
+from pyramid_envs.core.position import (
+    MAX_SEATS,
+    OVER,
+    Array,
+    Position,
+    equal_share,
+    is_in,
+    lowest_return,
+)
 from pyramid_envs.core.streams import Stream, below, uniform
 
 game = this_game(__name__)
 rules, heuristic = game.rules, game.heuristic
+play = for_game(game, "pyramid_envs.core.loops.play")
 MOST_MOVES = rules.MOST_MOVES
+OUTCOMES = len(game.moves.CHANCE_NAMES)
 
 
 @large_rule
@@ -53,6 +63,25 @@ def estimate_returns(s: Position, estimates: Array) -> None:
     for seat in range(s.num_players):
         if is_in(s, seat):
             estimates[seat] = share + spread * (estimates[seat] / total - 1 / s.seats_in)
+
+
+@large_rule
+def draw_with_luck(s: Position, dice: Stream, seat: int) -> tuple[int, float]:
+    """Make a chance move. Gives it, and how much better it is for `seat` than the average one."""
+    outcomes, estimates = scratch(np.int16, MOST_MOVES), scratch(np.float64, MAX_SEATS)
+    worth = scratch(np.float64, OUTCOMES)
+    for outcome in range(OUTCOMES):
+        worth[outcome] = math.nan
+    count, total = rules.chance_outcomes(s, outcomes), 0.0
+    for outcome in outcomes[:count]:
+        if math.isnan(worth[outcome]):
+            after = copy_of(s)
+            rules.apply_chance(after, np.int64(outcome))
+            estimate_returns(after, estimates)
+            worth[outcome] = estimates[seat]
+        total += worth[outcome]
+    drawn = play.draw(s, dice)
+    return drawn, worth[drawn] - total / count
 
 
 @entry

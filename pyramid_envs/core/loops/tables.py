@@ -53,6 +53,7 @@ def advance(
     skip_forced: bool,
     logs: Array,
     logged: Array,
+    luck: Array,
     waiting: Array,
 ) -> None:
     """Play each row until it needs Python, and say in `waiting` what for."""
@@ -65,7 +66,12 @@ def advance(
                 waiting[i] = LOG_FULL
                 break
             if s.player == CHANCE:
-                note(logs, logged, row, play.draw(s, dice[row]))
+                if len(luck):
+                    outcome, windfall = scripted.draw_with_luck(s, dice[row], followed[row])
+                    luck[row] += windfall
+                else:
+                    outcome = play.draw(s, dice[row])
+                note(logs, logged, row, outcome)
                 continue
             player = seating[row, s.player]
             count = rules.legal_actions(s, legal)
