@@ -32,10 +32,15 @@ objective = ClipPPOLoss(actor, critic, normalize_advantage=True)
 optimiser = torch.optim.Adam(objective.parameters(), lr=2e-3)
 
 
+def act(step: TensorDict) -> TensorDict:
+    actor(step["seats"])
+    return step
+
+
 @torch.no_grad()
 def one_game() -> TensorDict:
     """Each decision of a game, with its own seat's return as the target."""
-    steps = env.rollout(2000, lambda step: step.set("seats", actor(step["seats"])))
+    steps = env.rollout(2000, act)
     seats, returns = steps["seats"], steps["next", "seats", "reward"].sum(0)
     seats["value_target"] = returns.expand(len(steps), -1, -1)
     seats["advantage"] = seats["value_target"] - critic(seats)["state_value"]

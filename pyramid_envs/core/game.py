@@ -64,6 +64,7 @@ class Game:
         self.num_actions: int = sum(g.size for g in self._package.moves.groups(self._options))
         self.observation_size: int = sum(self._sizes)
         self._start = self._starting_position()
+        self._templates: dict[str, Any] = {}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -135,7 +136,9 @@ class Game:
         return restore_state(self, positions[row : row + 1].tobytes(), moves)
 
     def _compiled(self, template: str) -> Any:
-        return for_game(self._package, template)
+        if template not in self._templates:
+            self._templates[template] = for_game(self._package, template)
+        return self._templates[template]
 
     def _module(self, name: str) -> Any:
         """One of the game's files that is not needed for play, such as `text`."""

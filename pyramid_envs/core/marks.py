@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_BYTE, _LANE = ir.IntType(8), ir.IntType(32)
+_BYTE = ir.IntType(8)
 
 
 def _store(context: Any, builder: Any, signature: Any, arguments: Any, entries: Any) -> None:
@@ -35,16 +35,18 @@ def _mark_set(
     if not isinstance(size, types.IntegerLiteral):
         return None
     count = size.literal_value
-    width = max(16, 1 << (count - 1).bit_length())
+    width = 1 << count.bit_length() - 1
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        low = builder.trunc(arguments[4], ir.IntType(width))
-        bits = builder.bitcast(low, ir.VectorType(ir.IntType(1), width))
-        entries = builder.zext(bits, ir.VectorType(_BYTE, width))
-        first = ir.Constant(ir.VectorType(_LANE, count), list(range(count)))
-        _store(
-            context, builder, signature, arguments, builder.shuffle_vector(entries, entries, first)
-        )
+        s, view, feature, index, members = arguments[:5]
+        # Only a power of two makes a vector, so other sizes take two that overlap.
+        for first in map(index.type, sorted({0, count - width})):
+            part = builder.trunc(builder.lshr(members, first), ir.IntType(width))
+            bits = builder.bitcast(part, ir.VectorType(ir.IntType(1), width))
+            entries = builder.zext(bits, ir.VectorType(_BYTE, width))
+            _store(
+                context, builder, signature, (s, view, feature, builder.add(index, first)), entries
+            )
 
     return types.none(s, view, types.int64, types.int64, types.int64, size), generate
 
