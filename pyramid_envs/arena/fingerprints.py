@@ -12,8 +12,8 @@ from pyramid_envs.bots.policy import PolicyBot
 
 
 def fingerprint(bot: Bot) -> str:
-    """A digest of a network's weights, or of the file that defines a user's bot."""
-    digest = hashlib.sha256(type(bot).__qualname__.encode())
+    """A digest of a network's weights, a bot's name, or the file that defines a user's bot."""
+    digest = hashlib.sha256()
     for part in _substance(bot):
         digest.update(part)
     return digest.hexdigest()[:16]
@@ -21,9 +21,12 @@ def fingerprint(bot: Bot) -> str:
 
 def _substance(bot: Bot) -> Iterator[bytes]:
     if isinstance(bot, PolicyBot):
-        yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
+        yield from (tensor.tobytes() for layer in bot._policy.actor for tensor in layer)
     elif isinstance(bot, ModelBot):
-        yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
-    elif not isinstance(bot, BuiltInBot):
+        yield from (tensor.cpu().numpy().tobytes() for tensor in bot._network.state_dict().values())
+    elif isinstance(bot, BuiltInBot):
+        yield bot._name.encode()
+    else:
+        yield type(bot).__qualname__.encode()
         with suppress(TypeError, OSError):  # defined at a prompt
             yield Path(inspect.getfile(type(bot))).read_bytes()

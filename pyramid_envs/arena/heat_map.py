@@ -5,9 +5,9 @@ from html import escape
 
 import numpy as np
 
-from pyramid_envs.arena.reports import printable
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings
+from pyramid_envs.console import printable
 
 _WIDE, _HIGH, _MARGIN, _TITLE = 76, 46, 20, 76
 _LETTER = 8.5  # room for an average letter of a name

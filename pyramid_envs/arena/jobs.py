@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
-from pyramid_envs.arena.progress import progress_bar
+from pyramid_envs.console import progress_bar
 from pyramid_envs.core.errors import whole_number
 
 Result = TypeVar("Result")

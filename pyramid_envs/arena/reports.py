@@ -9,14 +9,10 @@ from importlib.metadata import version
 from typing import Any
 
 from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.console import printable
 from pyramid_envs.core.game import Game
 
 FORMAT_VERSION = 1
-
-
-def printable(text: str) -> str:
-    """`text` without the control characters that would upset a terminal or a picture."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
 def conditions(game: Game, seed: int, deterministic: bool) -> dict[str, Any]:

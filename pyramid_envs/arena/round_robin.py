@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -51,8 +52,8 @@ class RoundRobin:
         }
 
     def usual_folder(self) -> Path:
-        """A name that the same tournament always gets, and no other."""
-        digest = hashlib.sha256(as_json("tournament", self.settings).encode()).hexdigest()
+        """A name that the same tournament gets in every release, and no other."""
+        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
         return Path("tournaments", f"{self.game.name}-{digest[:8]}")
 
     def play(

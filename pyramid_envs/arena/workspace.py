@@ -8,8 +8,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pyramid_envs.arena.reports import as_json
-from pyramid_envs.core.errors import shown
+from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
+from pyramid_envs.core.errors import check_format_version, shown
 from pyramid_envs.core.files import read_file, write_file
 
 _MAX_BYTES = 2**24
@@ -30,16 +30,26 @@ def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[
         wanted = as_json(f"{kind} settings", settings)
         if not manifest.exists():
             write_file(manifest, wanted)
-        elif change := _difference("", _read(manifest), json.loads(wanted)):
+        elif change := _difference("", _read(manifest), _settings_in(wanted)):
             raise ValueError(f"{folder} holds another {kind} ({change}): choose another folder")
         yield
 
 
 def _read(manifest: Path) -> Any:
     try:
-        return json.loads(read_file(manifest, _MAX_BYTES))
+        return _settings_in(read_file(manifest, _MAX_BYTES))
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{manifest} is damaged: {error}") from None
+        raise ValueError(f"cannot read {manifest}: {error}") from None
+
+
+def _settings_in(content: str | bytes) -> dict[str, Any]:
+    """Which release wrote them does not matter, so long as this one knows the format."""
+    settings = json.loads(content)
+    if not isinstance(settings, dict):
+        raise ValueError("it holds no settings")
+    check_format_version(settings.pop("format_version", None), FORMAT_VERSION)
+    settings.pop("package_version", None)
+    return settings
 
 
 def _difference(where: str, old: Any, new: Any) -> str | None:

@@ -27,27 +27,28 @@ class BotError(RuntimeError):
 
     def __init__(self, problem: str, state: State) -> None:
         super().__init__(problem, state)
-        self.problem, self.state = problem, state
+        self._problem, self.state = problem, state
 
     def __str__(self) -> str:
-        return f"{self.problem}\nThe game's record: {json.dumps(record_of(self.state))}"
+        return f"{self._problem}\nThe game's record: {json.dumps(record_of(self.state))}"
 
 
 class BuiltInBot(ABC):
     """A bot that needs only positions, and so can answer for many games at once."""
 
+    _name: str  # of a bot that is fixed, as `make_bot` knows it
     _script = FROM_PYTHON  # or the name under which the compiled loops play it themselves
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
-        self.game = game
+        self._game = game
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:
         self._stream = new_streams(seed, 1, 1)  # apart from the dice of an env with this seed
 
     def act(self, state: State) -> int:
-        if state.game is not self.game:
-            check_fit("this bot", self.game, state.game)
+        if state.game is not self._game:
+            check_fit("this bot", self._game, state.game)
         if not state.legal_actions():
             raise ValueError(f"no seat is to move: {state._status()}")
         return int(self._choose(state._array, np.zeros(1, np.int64), self._stream)[0])
@@ -77,7 +78,11 @@ def ask(bot: Bot, state: State) -> int:
     return int(action)
 
 
-def prepare(bot: Bot, seed: int) -> None:
+def prepare(bot: Bot, game: Game, seed: int) -> None:
     """Tell a bot that a game begins, if it wants to know."""
     if hasattr(bot, "reset"):
-        bot.reset(seed)
+        try:
+            bot.reset(seed)
+        except Exception as error:
+            problem = f"{type(bot).__name__}.reset({seed}) raised {error!r}"
+            raise BotError(problem, game.new_state()) from error

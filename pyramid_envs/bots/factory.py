@@ -31,7 +31,7 @@ def make_bot(
         check_fit(f"the policy {bot}", policy.game, game)
         return PolicyBot(policy, game, seed, deterministic)
     if isinstance(bot, BuiltInBot):
-        check_fit("this bot", bot.game, game)
+        check_fit("this bot", bot._game, game)
     if callable(getattr(bot, "act", None)) and not isinstance(bot, type):
         return bot
     if (network := network_of(bot)) is not None:
@@ -64,12 +64,12 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
         return OptimalBot(game, seed)
     from pyramid_envs.bots.mcts import MctsBot
 
-    return MctsBot.named(name, game, seed)
+    return MctsBot._named(name, game, seed)
 
 
-def no_such_player(name: str) -> ValueError:
+def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:
     try:
-        one_of("bot", name, BOT_NAMES)
+        one_of("bot", name, (*other_names, *BOT_NAMES))
     except ValueError as error:
         return ValueError(f"{error}, or give the path of a run or a policy file")
     return ValueError(f"there is no run or policy file at {name}")

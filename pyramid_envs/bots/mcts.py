@@ -19,13 +19,14 @@ class MctsBot(BuiltInBot):
 
     def __init__(self, game: Game, seed: int | None = None, simulations: object = None) -> None:
         super().__init__(game, seed)
-        self.settings = game._spec.search
+        self._settings = game._spec.search
         if simulations is not None:
             budget = whole_number("mcts's simulations", simulations, 1, MAX_SIMULATIONS)
-            self.settings = self.settings._replace(simulations=budget)
+            self._settings = self._settings._replace(simulations=budget)
+        self._name = f"mcts:{self._settings.simulations}"
 
     @classmethod
-    def named(cls, name: str, game: Game, seed: int | None) -> "MctsBot":
+    def _named(cls, name: str, game: Game, seed: int | None) -> "MctsBot":
         """From `mcts` or `mcts:500`."""
         _, colon, budget = name.partition(":")
         if not colon:
@@ -33,11 +34,11 @@ class MctsBot(BuiltInBot):
         return cls(game, seed, int(budget) if budget.isdecimal() and len(budget) < 20 else budget)
 
     def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        search = self.game._compiled("pyramid_envs.bots.search")
-        nodes = min((self.settings.simulations + 2) * search.MOST_CHILDREN, _MAX_NODES)
+        search = self._game._compiled("pyramid_envs.bots.search")
+        nodes = min((self._settings.simulations + 2) * search.MOST_CHILDREN, _MAX_NODES)
         tree = np.empty(nodes, search.NODE)
         actions = np.empty(len(rows), np.int64)
         for first in range(0, len(rows), _ROWS_PER_CALL):
             some = slice(first, first + _ROWS_PER_CALL)
-            search.choose(positions, rows[some], streams, tree, self.settings, actions[some])
+            search.choose(positions, rows[some], streams, tree, self._settings, actions[some])
         return actions

@@ -6,6 +6,7 @@ depend on), `SOURCES` (the files that it does depend on), `obstacle(game)` and `
 
 import hashlib
 import importlib.util
+import sys
 import warnings
 from functools import lru_cache
 from pathlib import Path
@@ -13,11 +14,10 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
-from rich.console import Console
-from rich.progress import Progress
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.solution_file import CHANCE_TYPE, read_table, write_table
+from pyramid_envs.console import progress_bar
 from pyramid_envs.core.files import cache_folder
 from pyramid_envs.core.game import Game, load
 from pyramid_envs.core.position import Array
@@ -39,15 +39,17 @@ class Solution:
 class OptimalBot(BuiltInBot):
     """Makes a move with the highest winning chance. Ties are drawn by lot."""
 
+    _name = "optimal"
+
     def __init__(self, game: Game, seed: int | None = None) -> None:
         super().__init__(game, seed)
         solution_for(game)  # refuse or solve now; a copy of the bot need not carry the table
 
     def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        values = solution_for(self.game).action_values(positions, rows)
+        values = solution_for(self._game).action_values(positions, rows)
         best_so_far = np.cumsum(values == values.max(axis=1, keepdims=True), axis=1)
         lots = np.empty(len(rows))
-        self.game._scripted.draw_uniform(streams, rows, lots)
+        self._game._scripted.draw_uniform(streams, rows, lots)
         return np.argmax(best_so_far > lots[:, None] * best_so_far[:, -1:], axis=1)
 
 
@@ -104,15 +106,15 @@ def _locked(path: Path, game: Game) -> Any:
     try:
         return lock.acquire(blocking=False)
     except Timeout:
-        Console(stderr=True).print(f"Waiting for another process to solve {game._spec.title}")
+        print(f"Waiting for another process to solve {game._spec.title}", file=sys.stderr)
         return lock.acquire()
 
 
 def _solve(game: Game, solver: Any) -> Array:
     table = np.zeros(solver.shape, CHANCE_TYPE)
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
-        task = progress.add_task(f"Solving {game._spec.title}", total=1)
+    print(f"Solving {game._spec.title} on this board", file=sys.stderr)
+    with progress_bar("Solving", 1) as show:
         for share in solver.fill(table):
-            progress.update(task, completed=share)
+            show(share)
     table.flags.writeable = False  # like a table read from a file: compiled code wants one type
     return table

@@ -1,5 +1,6 @@
 """Trained networks, played with NumPy alone."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -55,21 +56,21 @@ class ScoringBot(BuiltInBot):
 
     def __init__(self, game: Game, seed: int | None = None, deterministic: bool = True) -> None:
         super().__init__(game, seed)
-        self.deterministic = deterministic
+        self._deterministic = deterministic
 
+    @abstractmethod
     def _logits(self, observations: Array, masks: Array) -> Array:
         """One row for each observation, with minus infinity for illegal actions."""
-        raise NotImplementedError
 
     def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        logits = self._logits(*self.game._views(positions, rows, positions["player"][rows]))
+        logits = self._logits(*self._game._views(positions, rows, positions["player"][rows]))
         best = logits.max(axis=1, keepdims=True)
         if not np.isfinite(best).all():
             raise ValueError("the policy's output is not a finite number")
-        if self.deterministic:
+        if self._deterministic:
             return logits.argmax(axis=1)
         draws = np.empty(len(rows))
-        self.game._scripted.draw_uniform(streams, rows, draws)
+        self._game._scripted.draw_uniform(streams, rows, draws)
         running = np.exp(logits - best).cumsum(axis=1)
         return (running > draws[:, None] * running[:, -1:]).argmax(axis=1)
 
@@ -80,7 +81,7 @@ class PolicyBot(ScoringBot):
     ) -> None:
         check_fit("this policy", policy.game, game)
         super().__init__(game, seed, deterministic)
-        self.policy = policy
+        self._policy = policy
 
     def _logits(self, observations: Array, masks: Array) -> Array:
-        return self.policy.logits(observations, masks)
+        return self._policy.logits(observations, masks)

@@ -21,6 +21,8 @@ MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
 PRETRAINED = Path(__file__).parent / "pretrained"
 
+_MALFORMED = (safetensors.SafetensorError, ValueError, TypeError, OverflowError, RecursionError)
+
 
 def save_policy(
     policy: Policy, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
@@ -50,7 +52,10 @@ def load_policy(path: str | os.PathLike[str]) -> Policy:
     if file.is_dir():
         file /= FINAL_POLICY
         if not file.exists():
-            raise ValueError(f"{path} holds no {FINAL_POLICY}: it is not a finished run")
+            raise ValueError(
+                f"{path} holds no {FINAL_POLICY}: it is not a finished run. "
+                "To play one that is under way, give its best.safetensors or a checkpoint"
+            )
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
     try:
@@ -58,7 +63,7 @@ def load_policy(path: str | os.PathLike[str]) -> Policy:
             return _read(stored)
     except KeyError as error:
         raise ValueError(f"{file} is not a usable policy file: it lacks {error}") from None
-    except (safetensors.SafetensorError, ValueError, TypeError, RecursionError) as error:
+    except _MALFORMED as error:
         raise ValueError(f"{file} is not a usable policy file: {error}") from None
 
 

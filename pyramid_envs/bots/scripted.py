@@ -10,20 +10,20 @@ from pyramid_envs.core.seating import HEURISTIC, RANDOM
 class RandomBot(BuiltInBot):
     """Chooses uniformly among the legal actions."""
 
-    _script = RANDOM
+    _name, _script = "random", RANDOM
 
     def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        self.game._scripted.choose_random(positions, rows, streams, actions)
+        self._game._scripted.choose_random(positions, rows, streams, actions)
         return actions
 
 
 class HeuristicBot(BuiltInBot):
     """Follows the game's rules of thumb."""
 
-    _script = HEURISTIC
+    _name, _script = "heuristic", HEURISTIC
 
     def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
         actions = np.empty(len(rows), np.int64)
-        self.game._scripted.choose_heuristic(positions, rows, streams, actions)
+        self._game._scripted.choose_heuristic(positions, rows, streams, actions)
         return actions

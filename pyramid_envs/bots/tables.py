@@ -61,7 +61,7 @@ class Tables:
                 seeds = np.empty(len(seated))
                 self.game._scripted.draw_uniform(self.whims, seated, seeds)
                 for row, seed in zip(seated.tolist(), seeds, strict=True):
-                    prepare(self._users_bot(index, row), int(seed * 2**32))
+                    prepare(self._users_bot(index, row), self.game, int(seed * 2**32))
 
     def advance(self, rows: Array) -> Array:
         """Play chance and the bots. Gives, for each row, whether the caller is now to decide."""

@@ -10,11 +10,13 @@ import typer
 from rich.console import Console
 
 from pyramid_envs.arena.evaluation import empty_folder, evaluate
-from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv, printable
+from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.policy_file import FINAL_POLICY
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.tables import percent_span, print_table
+from pyramid_envs.console import printable
 from pyramid_envs.core.files import write_file
 from pyramid_envs.core.game import Game
 
@@ -72,7 +74,7 @@ def eval_command(
 
 
 def _check_outputs(files: list[Path], players: list[str]) -> None:
-    taken = {Path(player).resolve() for player in players}
+    taken = {Path(player, policy).resolve() for player in players for policy in ("", FINAL_POLICY)}
     for file in files:
         if file.is_dir() or file.resolve() in taken:
             raise ValueError(f"cannot write to {file}: it is a folder, a player or another output")

@@ -10,11 +10,11 @@ from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_built_in, make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.terminal import TerminalGame
+from pyramid_envs.console import printable
 from pyramid_envs.core.errors import shown, whole_number
 from pyramid_envs.core.game import Game, canonical_name
 from pyramid_envs.core.records import Record, read_record
 from pyramid_envs.core.streams import sequence
-from pyramid_envs.render.story import printable
 
 PERSON = "human"  # what a record calls a seat that a person played
 DEFAULT_BOT = "heuristic"
@@ -78,7 +78,7 @@ def play_command(
         spec = arguments.player_from(player, game) if player in typed else _recorded(player)
         own_seed = int(sequence(root, 1, place).generate_state(1)[0])
         bot = make_bot(spec, game, own_seed, deterministic=deterministic)
-        prepare(bot, own_seed)
+        prepare(bot, game, own_seed)
         return bot
 
     bots = {seat: bot_called(who, seat) for seat, who in enumerate(players) if who != PERSON}

@@ -75,4 +75,4 @@ def _policy(name: str, game: Game) -> Policy:
     bot = make_bot(name, game)
     if not isinstance(bot, PolicyBot):
         raise ValueError(f"--policy takes a run, a policy file or pretrained, not {shown(name)}")
-    return bot.policy
+    return bot._policy

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from pyramid_envs.arena.reports import printable
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.tables import print_table
+from pyramid_envs.console import printable
 from pyramid_envs.core.errors import require
 
 

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pyramid_envs.arena.reports import printable
 from pyramid_envs.arena.statistics import Interval
+from pyramid_envs.console import printable
 
 _UNLIMITED = 10_000
 

@@ -15,6 +15,10 @@ from pyramid_envs.core.streams import Seed, sequence
 from pyramid_envs.envs.common import checked_seat, in_env, warn_of_forfeit
 
 
+class NoDecisionError(RuntimeError, ValueError):
+    """Also a ValueError, since an option is at fault: the commands explain those."""
+
+
 class Outcome(NamedTuple):
     """For each row stepped."""
 
@@ -68,7 +72,7 @@ class SeatBatch:
             self.tables.restart(rows)
             rows = rows[~self.tables.advance(rows)]
         if len(rows):
-            raise never_decides()
+            raise NoDecisionError(never_decides())
 
     def step(self, rows: Array, actions: Array, forfeits: bool = False) -> Outcome:
         """Make int64 actions, and play on to the caller's next decision or its ending."""

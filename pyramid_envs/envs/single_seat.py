@@ -64,7 +64,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
             self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
             self._seating = rng.choice(len(self._bots), seats, p=self._chances)
             for index in np.unique(np.delete(self._seating, self._seat)):
-                prepare(self._bots[index], int(rng.integers(2**32)))
+                prepare(self._bots[index], self.game, int(rng.integers(2**32)))
             self._env.reset(seed=int(rng.integers(2**63)), options=options)
             observation, _, _, _, info = self._play_opponents()
             if self._playing:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pyramid_envs.bots.policy import Policy
+from pyramid_envs.console import printable
 from pyramid_envs.core.records import Record
 from pyramid_envs.core.state import State
 from pyramid_envs.render.scene import Scene, scenes
@@ -57,8 +58,3 @@ class Story:
                 f"{what} has a limit of {limit:,} moves, and this one would have "
                 f"{self.last - self.first:,}; choose a part with --from and --to"
             )
-
-
-def printable(name: str) -> str:
-    """A name from a record, without anything that a terminal would obey or UTF-8 cannot hold."""
-    return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in name)

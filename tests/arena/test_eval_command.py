@@ -64,10 +64,12 @@ def test_names_stay_text(cli, tmp_path):
         (["p.safetensors", "--option", "num_players=3"], "is for num_players=2"),
         (["p.safetensors", "--json", "p.safetensors"], "cannot write"),
         (["p.safetensors", "--json", "."], "cannot write"),
+        (["run", "--csv", "run/policy.safetensors"], "cannot write"),
     ],
 )
 def test_a_mistake_gets_a_message(cli, tmp_path, words, cause):
     untrained_policy(pe.load("freeze_tag"), tmp_path / "p.safetensors")
+    untrained_policy(pe.load("freeze_tag"), tmp_path / "run/policy.safetensors")
     assert cause in cli("eval", *words)[1]
 
 

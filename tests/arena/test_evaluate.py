@@ -114,6 +114,13 @@ def test_a_bot_at_fault_is_reported_with_the_games_record(answer, cause, tmp_pat
     assert pe.load_record(tmp_path / "game.json").history == fault.value.state.history != []
 
 
+def test_a_bot_that_fails_to_reset_is_reported():
+    bot = Answers(lambda state: state.legal_actions()[0])
+    bot.reset = lambda: None
+    with pytest.raises(pe.BotError, match=r"Answers.reset\(\d+\) raised TypeError"):
+        pe.evaluate(bot, "freeze_tag")
+
+
 def test_a_bot_that_cannot_be_sent_to_workers_is_refused():
     with pytest.raises(ValueError, match="use one worker"):
         pe.evaluate(Answers(lambda state: 0), "freeze_tag", games=40, workers=2)

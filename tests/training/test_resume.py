@@ -179,7 +179,7 @@ def test_with_every_checkpoint_damaged_nothing_is_thrown_away(copied):
 def test_a_checkpoint_from_a_newer_release_is_refused(copied):
     path = newest_state(copied)
     write_checkpoint(path, read_checkpoint(path) | {"format_version": 2})
-    with pytest.raises(ValueError, match="has format_version 2"):
+    with pytest.raises(ValueError, match=r"format_version is 2.*a newer pyramid-envs"):
         resume(copied)
 
 

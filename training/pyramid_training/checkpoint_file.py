@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from pyramid_envs.core.errors import shown
+from pyramid_envs.core.errors import check_format_version
 from pyramid_envs.core.files import write_file
 from pyramid_envs.core.position import Array
 
@@ -43,10 +43,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if metadata.get("sha256") != _digest(text, arrays):
         raise DamagedCheckpoint(f"{path} is damaged (its checksum does not match)")
     state = json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)
-    if (version := state.pop("format_version")) != FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has format_version {shown(version)}, and this release reads {FORMAT_VERSION}"
-        )
+    try:
+        check_format_version(state.pop("format_version"), FORMAT_VERSION)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
     return state
 
 

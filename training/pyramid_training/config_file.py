@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyramid_envs.bots.factory import BOT_NAMES, is_built_in, make_bot
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
 from pyramid_envs.bots.optimal import is_solvable
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.core.errors import one_of, shown
 from pyramid_envs.core.game import Game
 from pyramid_training.config import LATEST, PAST, Config, Network
+from pyramid_training.run_folder import user_path
 from pyramid_training.schema import validate
 from pyramid_training.yaml_file import Document, Key, parse_yaml, read_yaml
 
@@ -54,7 +54,7 @@ def shipped_configs() -> dict[str, Path]:
 
 
 def _found(config: str | os.PathLike[str]) -> Path:
-    path, shipped = Path(config).expanduser(), shipped_configs()
+    path, shipped = user_path(config), shipped_configs()
     if path.exists() and not path.is_dir():
         return path
     name = os.fspath(config).removesuffix(".yaml")
@@ -77,20 +77,12 @@ def _parsed(overrides: Overrides) -> Iterator[tuple[str, Document]]:
         yield key, parse_yaml(value, f"--set {shown(text)}", numbered=False)
 
 
-@contextmanager
-def _blaming(document: Document, *key: str | int) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, OSError) as error:
-        raise document.error(key, error) from None
-
-
 def _resolved(config: Config, document: Document) -> Config:
     """Fill in the game's options, and check each player against the game."""
     game = _game(config, document)
 
     def player(name: str, *key: str | int) -> str:
-        with _blaming(document, *key):
+        with document.blaming(*key):
             return _checked_player(name, game, (LATEST, PAST) if key[0] == "opponents" else ())
 
     data: dict[str, Any] = config.model_dump() | {"options": game.options, "opponents": {}}
@@ -104,20 +96,20 @@ def _resolved(config: Config, document: Document) -> Config:
         data["imitation"]["bot"] = player(config.imitation.bot, "imitation", "bot")
     if config.initial_policy:
         data["initial_policy"] = player(config.initial_policy, "initial_policy")
-        with _blaming(document, "initial_policy"):
+        with document.blaming("initial_policy"):
             _check_shape(data["initial_policy"], game, config.network)
     return Config.model_validate(data)
 
 
 def _game(config: Config, document: Document) -> Game:
-    with _blaming(document, "version"):
+    with document.blaming("version"):
         spec = Game(config.game, config.version, {})._spec
     for name in config.options:
-        with _blaming(document, "options", name):
+        with document.blaming("options", name):
             one_of(f"{spec.title} option", name, (option.name for option in spec.options))
     resolved: dict[str, Any] = {}
     for option in spec.options:
-        with _blaming(document, "options", option.name):
+        with document.blaming("options", option.name):
             resolved[option.name] = option.resolve(config.options.get(option.name), resolved)
     return config.load_game()
 
@@ -127,12 +119,9 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
     if name in also or (name == "optimal" and is_solvable(game)):  # solving can wait
         return name
     if not is_built_in(name):
-        path = Path(name).expanduser()
+        path = user_path(name)
         if not path.exists():
-            try:
-                one_of("player", name, (*also, *BOT_NAMES))
-            except ValueError as error:
-                raise ValueError(f"{error}, or give the path of a run or a policy file") from None
+            raise no_such_player(name, also)
         name = str(path.resolve())
     make_bot(name, game)
     return name
@@ -143,9 +132,9 @@ def _check_shape(name: str, game: Game, network: Network) -> None:
     if not isinstance(bot, PolicyBot):
         raise ValueError(f"{name} is not a saved policy; to copy a bot, use `imitation`")
     found = {
-        "actor": [len(bias) for _, bias in bot.policy.actor[:-1]],
-        "critic": [len(bias) for _, bias in bot.policy.critic[:-1]],
-        "activation": bot.policy.activation,
+        "actor": [len(bias) for _, bias in bot._policy.actor[:-1]],
+        "critic": [len(bias) for _, bias in bot._policy.critic[:-1]],
+        "activation": bot._policy.activation,
     }
     for key, wanted in network.model_dump().items():
         if found[key] != wanted:

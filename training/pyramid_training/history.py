@@ -12,7 +12,7 @@ import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from pyramid_training.metrics import STEPS
+from pyramid_training.metrics import FORMAT_VERSION, STEPS
 from pyramid_training.run_folder import RunFolder
 
 
@@ -30,7 +30,7 @@ class History:
         for stale in self._folder.tensorboard.glob("events.out.tfevents.*"):
             stale.unlink()
         self._folder.progress.unlink(missing_ok=True)
-        _append(self._folder.progress, _csv_line(self._columns))
+        _append(self._folder.progress, _csv_line(["format_version", *self._columns]))
         _append(self._events, _record(Event(file_version="brain.Event:2")))
         self._write(self.rows)
 
@@ -49,7 +49,8 @@ class History:
         ]
 
     def _write(self, rows: list[dict[str, float]]) -> None:
-        lines = (_csv_line(_cell(row.get(name)) for name in self._columns) for row in rows)
+        cells = ([_cell(row.get(name)) for name in self._columns] for row in rows)
+        lines = (_csv_line([str(FORMAT_VERSION), *line]) for line in cells)
         _append(self._folder.progress, b"".join(lines))
         _append(self._events, b"".join(_record(_event(row)) for row in rows))
 

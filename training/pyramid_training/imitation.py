@@ -21,7 +21,7 @@ class Teacher:
         bot = make_bot(settings.bot, model.games.game)
         assert isinstance(bot, BuiltInBot)
         self._model, self._settings, self._bot = model, settings, bot
-        self._random = RandomBot(bot.game, 0)
+        self._random = RandomBot(model.games.game, 0)
         self._remaining = 1.0
 
     def set_progress(self, remaining: float) -> None:
@@ -29,7 +29,7 @@ class Teacher:
 
     def collect(self) -> Endings:
         """Fill the model's rollout buffer, with the teacher's choices as its actions."""
-        tables, rng = self._model.games.batch.tables, self._model.rng
+        tables, rng = self._model.games._batch.tables, self._model.rng
         share = self._settings.teacher_share(self._remaining)
         labels = []
 

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from pyramid_envs.core.files import replacing
 from pyramid_training.config import Config
 from pyramid_training.display import label
 from pyramid_training.metrics import STEPS
+from pyramid_training.plots import against_steps, picture
 
 Rows = Sequence[Mapping[str, float]]
 
@@ -19,8 +17,7 @@ Rows = Sequence[Mapping[str, float]]
 def draw_learning_curve(path: Path, rows: Rows, config: Config) -> None:
     """Win rates with their intervals; without evaluation, the return in training games."""
     game = config.load_game()
-    with rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(7, 4), layout="constrained")
+    with picture(path, 7, 4) as figure:
         axes = figure.subplots()
         if config.evaluation.against:
             _draw_win_rates(axes, rows, config.evaluation.against, game.num_players)
@@ -32,12 +29,7 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config) -> None:
             axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
-        axes.set(title=f"{game._spec.title}, {game.num_players} players", xlabel="steps")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.margins(x=0)
-        axes.grid(alpha=0.3)
-        with replacing(path) as draft:
-            figure.savefig(draft, dpi=110)
+        against_steps(axes, f"{game._spec.title}, {game.num_players} players")
 
 
 def _draw_win_rates(axes: Any, rows: Rows, rivals: Sequence[str], seats: int) -> None:

@@ -1,11 +1,13 @@
-"""Every column of progress.csv. docs/training.md shows this table."""
+"""Every metric in progress.csv. docs/training.md shows this table."""
 
 import csv
 import math
 from pathlib import Path
 
+from pyramid_envs.core.errors import check_format_version
 from pyramid_training.config import LATEST, PAST, Config
 
+FORMAT_VERSION = 1
 STEPS = "time/total_timesteps"
 
 METRICS = {
@@ -56,7 +58,9 @@ def columns(config: Config) -> list[str]:
 
 
 def read_progress(path: Path) -> dict[str, list[float]]:
-    """A progress.csv by column, with NaN where a row has no value."""
+    """The metrics of a progress.csv, with NaN where a row has no value."""
     with path.open(newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
-    return {name: [float(row[i] or math.nan) for row in rows] for i, name in enumerate(header)}
+    table = {name: [float(row[i] or math.nan) for row in rows] for i, name in enumerate(header)}
+    check_format_version(int(max(table.pop("format_version", ()), default=1)), FORMAT_VERSION)
+    return table

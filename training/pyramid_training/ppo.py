@@ -68,18 +68,18 @@ class LeanPPO(MaskablePPO):
         ended = []
         for step in range(self.n_steps):
             lots = self.rng.random(self.n_envs)
-            actions, values, log_probs = self.policy.act(games.observations, games.masks, lots)
-            buffer.observations[step] = games.observations
-            buffer.action_masks[step] = games.masks
+            actions, values, log_probs = self.policy.act(games._observations, games._masks, lots)
+            buffer.observations[step] = games._observations
+            buffer.action_masks[step] = games._masks
             buffer.episode_starts[step] = dones
             buffer.actions[step, :, 0] = actions
             buffer.log_probs[step], buffer.values[step] = log_probs, values
-            rewards, endings = games.advance(steer(actions) if steer else actions)
+            rewards, endings = games._advance(steer(actions) if steer else actions)
             buffer.rewards[step] = self._bootstrapped(rewards, endings)
             dones[:] = False
             dones[endings.rows] = True
             ended.append(endings)
-        buffer.compute_returns_and_advantage(self._values(games.observations), dones)
+        buffer.compute_returns_and_advantage(self._values(games._observations), dones)
         self.num_timesteps += self.n_steps * self.n_envs
         return Endings(*map(np.concatenate, zip(*ended, strict=True)))
 

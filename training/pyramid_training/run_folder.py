@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import platform
 import shlex
 import sys
@@ -23,6 +24,11 @@ STATES_KEPT = 2
 _LOCK = ".lock"
 _DRAFTS = ".*.draft*"
 _PACKAGES = ("pyramid-envs", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it lets an unknown `~name` stand."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 class FolderInUse(ValueError):

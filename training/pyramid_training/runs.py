@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.core.errors import require
 from pyramid_envs.core.files import write_file
-from pyramid_training.config import Config
+from pyramid_training.config import Config, Imitation
 from pyramid_training.config_file import ConfigSource, Overrides, load_config
 from pyramid_training.display import Display
-from pyramid_training.run_folder import RunFolder
+from pyramid_training.run_folder import RunFolder, user_path
 from pyramid_training.stopping import TrainingStopped, stop_requests
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def train(
     The folder must be new or empty. With `resume`, it may also hold a run of the same config.
     """
     config = load_config(config, overrides)
-    folder = RunFolder.numbered(config.game) if out is None else RunFolder(Path(out).expanduser())
+    folder = RunFolder.numbered(config.game) if out is None else RunFolder(user_path(out))
     if not (resume and folder.config.exists()):
         folder.check_unused()
     with stop_requests() as stops, folder.locked():
@@ -59,7 +59,7 @@ def resume(run: str | os.PathLike[str], overrides: Overrides = (), *, quiet: boo
 
 
 def run_config(run: str | os.PathLike[str]) -> Path:
-    folder = RunFolder(Path(run).expanduser())
+    folder = RunFolder(user_path(run))
     if not folder.config.is_file():
         raise ValueError(f"{folder.path} is not a run folder: it has no {folder.config.name}")
     return folder.config
@@ -117,8 +117,15 @@ def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
             yield prefix + name, value
 
 
+def _defaults(game: str, imitating: bool) -> dict[str, Any]:
+    """What a run from an earlier release had, for each key that did not exist then."""
+    imitation = Imitation().model_dump() if imitating else None
+    return _definition(Config.model_validate({"game": game, "imitation": imitation}))
+
+
 def _check_same_run(before: Mapping[str, Any], config: Config, folder: RunFolder) -> None:
     now = _definition(config)
+    before = {**_defaults(before["game"], imitating="imitation.bot" in before), **before}
     for key in {**before, **now}:
         if before.get(key) != now.get(key):
             raise ValueError(

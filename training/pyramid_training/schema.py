@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from pyramid_envs.core.errors import as_integer, one_of, shown
+from pyramid_envs.core.errors import as_integer, check_format_version, one_of, shown
 from pyramid_training.yaml_file import Document, Key
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -64,11 +64,20 @@ class Section(BaseModel):
 
 def validate(model: type[Model], document: Document) -> Model:
     """Check a document, or raise a ValueError with a line for each of the first problems."""
+    _check_version(model, document)
     try:
         return model.model_validate(document.data)
     except ValidationError as error:
         problems = [str(_explained(problem, document)) for problem in error.errors()[:5]]
         raise ValueError("\n".join(problems)) from None
+
+
+def _check_version(model: type[BaseModel], document: Document) -> None:
+    """This comes first, since a newer format's keys would only be called unknown."""
+    if isinstance(document.data, dict) and "format_version" in document.data:
+        newest = model.model_fields["format_version"].default
+        with document.blaming("format_version"):
+            check_format_version(plain(document.data["format_version"]), newest)
 
 
 def _explained(problem: Any, document: Document) -> ValueError:

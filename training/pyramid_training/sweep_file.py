@@ -93,10 +93,8 @@ def load_sweep(path: Path) -> Sweep:
 def _base(config: Any, document: Document, folder: Path) -> Document:
     if isinstance(config, dict):
         return document.part(("config",))
-    try:
+    with document.blaming("config"):
         return config_document(folder / config if (folder / config).is_file() else config)
-    except (ValueError, OSError) as error:
-        raise document.error(("config",), error) from None
 
 
 def _setting(name: str, document: Document, chosen: dict[str, Document]) -> Setting:

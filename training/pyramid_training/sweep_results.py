@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from pyramid_envs.arena.reports import as_csv, as_json, printable
-from pyramid_envs.core.files import replacing, write_file
+from pyramid_envs.arena.reports import as_csv, as_json
+from pyramid_envs.console import printable
+from pyramid_envs.core.files import write_file
 from pyramid_training.display import label
 from pyramid_training.metrics import STEPS, read_progress
+from pyramid_training.plots import against_steps, picture
 from pyramid_training.run_folder import RunFolder
 from pyramid_training.sweep_file import Setting
 
-PICTURE = "sweep.png"
 _MOST_CURVES = 10  # as many as have a colour of their own
 
 
@@ -76,8 +75,7 @@ def publish(spreads: Sequence[Spread], failures: Mapping[str, str], out: Path) -
     content = {"results": rows, "failed": dict(sorted(failures.items()))}
     write_file(out / "summary.json", as_json("sweep", content))
     write_file(out / "summary.csv", as_csv(rows))
-    with rc_context({"text.parse_math": False}), replacing(out / PICTURE) as draft:
-        _figure(spreads).savefig(draft, dpi=110)
+    _plot(spreads, out / "sweep.png")
 
 
 def _measured(log: Mapping[str, list[float]], metric: str) -> dict[float, float]:
@@ -86,27 +84,24 @@ def _measured(log: Mapping[str, list[float]], metric: str) -> dict[float, float]
     }
 
 
-def _figure(spreads: Sequence[Spread]) -> Figure:
+def _plot(spreads: Sequence[Spread], path: Path) -> None:
     """A panel for each opponent, in which a setting keeps its colour."""
     rivals = list(dict.fromkeys(spread.against for spread in spreads))
     names = _leading_settings(spreads)
-    figure = Figure(figsize=(8, 0.6 + 2.8 * len(rivals) + 0.25 * len(names)), layout="constrained")
-    panels = dict(zip(rivals, figure.subplots(len(rivals), squeeze=False).flat, strict=True))
-    lines = {}
-    for spread in spreads:
-        if (name := spread.setting.name) in names:
-            lines[name] = _draw(panels[spread.against], spread, f"C{names.index(name)}")
-    for rival, axes in panels.items():
-        axes.set(title=f"against {printable(label(rival))}", xlabel="steps", ylabel="games won")
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.margins(x=0)
-        axes.grid(alpha=0.3)
     key = "Lines are means over seeds; bands run from the worst seed to the best."
     if len(names) < len({spread.setting.name for spread in spreads}):
         key += f" The best {len(names)} settings are shown."
-    figure.legend(handles=list(lines.values()), loc="outside lower center", title=key)
-    return figure
+    with picture(path, 8, 0.6 + 2.8 * len(rivals) + 0.25 * len(names)) as figure:
+        panels = dict(zip(rivals, figure.subplots(len(rivals), squeeze=False).flat, strict=True))
+        lines = {}
+        for spread in spreads:
+            if (name := spread.setting.name) in names:
+                lines[name] = _draw(panels[spread.against], spread, f"C{names.index(name)}")
+        for rival, axes in panels.items():
+            against_steps(axes, f"against {printable(label(rival))}")
+            axes.set_ylabel("games won")
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        figure.legend(handles=list(lines.values()), loc="outside lower center", title=key)
 
 
 def _leading_settings(spreads: Sequence[Spread]) -> list[str]:

@@ -95,7 +95,7 @@ class Trainer:
         self._model = LeanPPO(env, config.ppo, config.network, seed, device)
         self._teacher = Teacher(self._model, config.imitation) if config.imitation else None
         self._league = League(
-            env.batch, config.opponents, config.self_play.pool_size, self._policy()
+            env._batch, config.opponents, config.self_play.pool_size, self._policy()
         )
         self._history = History(self._folder, columns(config))
         self._parts: dict[str, Any] = {
@@ -109,12 +109,9 @@ class Trainer:
         if self._config.initial_policy:
             bot = pe.make_bot(self._config.initial_policy, self._game)
             assert isinstance(bot, PolicyBot)
-            set_weights(self._model.policy, bot.policy.actor, bot.policy.critic)
+            set_weights(self._model.policy, bot._policy.actor, bot._policy.critic)
             self._league.seat_latest(self._policy())
-        try:
-            self._model.games.reset()
-        except RuntimeError as error:  # the learner never gets to decide
-            raise ValueError(str(error)) from None
+        self._model.games.reset()
         self._saved_at = -1
 
     def _restore(self, state: dict[str, Any]) -> None:

@@ -5,6 +5,8 @@ import io
 import os
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -39,6 +41,14 @@ class Document:
         known = next(key[:n] for n in range(len(key), -1, -1) if key[:n] in self.places)
         name = ".".join(str(part)[:80] for part in key)
         return ValueError(": ".join(filter(None, [self.places[known], name, str(cause)])))
+
+    @contextmanager
+    def blaming(self, *key: str | int) -> Iterator[None]:
+        """Put an error that is raised inside down to this key."""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            raise self.error(key, error) from None
 
     def part(self, key: Key) -> "Document":
         """The value at `key`, as a document of its own."""

@@ -1,0 +1,31 @@
+"""Showing things to a person: users' text made harmless, and a progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+
+
+def printable(text: str) -> str:
+    """`text` without what a terminal would obey, or a picture or UTF-8 cannot hold."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+@contextmanager
+def progress_bar(title: str | None, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with the amount done. It needs a title, and a terminal, to show."""
+    console = Console(stderr=True)
+    if title is None or not console.is_terminal:
+        yield lambda done: None
+        return
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task(printable(title), total=total)
+        yield lambda done: bar.update(task, completed=done)
