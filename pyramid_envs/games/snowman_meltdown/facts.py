@@ -1,0 +1,21 @@
+"""Which entries of an observation are about which action: see `bots.policy.action_facts`."""
+
+from collections.abc import Iterator
+
+from pyramid_envs.core.position import Array
+from pyramid_envs.games.snowman_meltdown.board import CELLS, WIDTH
+from pyramid_envs.games.snowman_meltdown.sets import SLOTS
+
+
+def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:
+    for slot in range(SLOTS):
+        for cell in range(CELLS):
+            rank, file = divmod(cell, WIDTH)
+            yield {
+                "move": entries["moves"][slot, rank, file],
+                "mover": entries["slots"][slot],
+                **{n: entries[n][..., rank, file] for n in ("cells", "snowmen", "tile_values")},
+            }
+    for action in ("melt", "field"):
+        for slot in range(SLOTS):
+            yield {action: entries["slots"][slot]}
