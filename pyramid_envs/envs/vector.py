@@ -96,7 +96,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self._started()
         if self.render_mode in (None, "human"):
             return self._renderer.render(self._batch.tables.state(0))
-        return tuple(self._renderer.render(self._batch.tables.state(r)) for r in self._batch.rows)
+        states = map(self._batch.tables.state, range(self.num_envs))
+        return tuple(map(self._renderer.render, states))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._renderer.close()
