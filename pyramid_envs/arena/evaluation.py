@@ -31,7 +31,7 @@ def evaluate(
 ) -> Evaluation:
     """Play `bot` in every seat in turn, on paired seeds, with `against` in all the other seats.
 
-    Each may be anything that `make_bot` takes. `games` is rounded up to a multiple of the seats.
+    Each may be anything that `make_bot` takes. `games` goes up until the seats share it evenly.
     Policies sample their moves if `deterministic` is False. With `solve`, a game that has an exact
     solution also yields `given_away`. `save_games` names a new or empty folder for the records.
     """

@@ -16,7 +16,7 @@ from pyramid_envs.core.streams import new_streams
 
 
 class Bot(Protocol):
-    """Any object with this method. An optional `reset(seed)` is called before each game."""
+    """Any object with this method. If it has `reset(seed)`, each new game calls that too."""
 
     def act(self, state: State) -> int:
         """A legal action for the seat to move."""

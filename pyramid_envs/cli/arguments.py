@@ -34,7 +34,7 @@ GameOptions = Annotated[
     typer.Option("--option", metavar="KEY=VALUE", help="A game option, such as num_players=3."),
 ]
 Games = Annotated[
-    int, typer.Option(help="Games in each match, rounded up to a multiple of the seats.")
+    int, typer.Option(help="Games in each match; raised until the seats share them evenly.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
 Deterministic = Annotated[
