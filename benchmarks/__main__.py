@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named, and print Markdown tables. Needs Linux and an idle machine."""
+"""Run the benchmarks and print Markdown tables. Needs Linux and an idle machine."""
 
 import argparse
 from collections.abc import Callable, Iterator
@@ -36,12 +36,13 @@ def playouts(game: pe.Game) -> list[str]:
 def threads(game: pe.Game) -> list[str]:
     """two threads, steps/s | one thread | ratio"""
     with on_cores(2):
-        return rates(compare(*(workloads.batch_steps(game, 8192, count) for count in (2, 1))))
+        two, one = (workloads.batch_steps(game, 8192, count) for count in (2, 1))
+        return rates(compare(two, one))
 
 
 def scaling(game: pe.Game) -> list[str]:
     """1,024 envs, steps/s | 10,240 envs | cost of a step, large over small"""
-    return rates(compare(*(workloads.batch_steps(game, count) for count in (1024, 10240))))
+    return rates(compare(workloads.batch_steps(game, 1024), workloads.batch_steps(game, 10240)))
 
 
 def start(game: pe.Game) -> list[str]:

@@ -59,14 +59,13 @@ def pgx_connect_four(num_envs: int) -> Work:
 
     env = pgx.make("connect_four")
 
-    @jax.jit
-    def step(state: Any, key: Any) -> Any:
+    def choose_and_step(state: Any, key: Any) -> Any:
         key, choice, resets = jax.random.split(key, 3)
         actions = jax.random.categorical(choice, jax.numpy.log(state.legal_action_mask), axis=1)
         keys = jax.random.split(resets, num_envs)
         return jax.vmap(auto_reset(env.step, env.init))(state, actions, keys), key
 
-    key = jax.random.PRNGKey(0)
+    step, key = jax.jit(choose_and_step), jax.random.PRNGKey(0)
     carried = jax.vmap(env.init)(jax.random.split(key, num_envs)), key
 
     def some_steps() -> int:

@@ -1,10 +1,10 @@
 # What `make demo` trains: about two minutes of Freeze Tag on one core.
 game: freeze_tag
-total_timesteps: 3e6
+total_timesteps: 2.5e6
 num_envs: 1024
 opponents: heuristic
 shaping: 1
-network: {actor: [256, 128], critic: [128, 64]}
+network: {actor: [256, 128], critic: [128, 64], action_facts: true}
 ppo:
   n_steps: 16
   batch_size: 1024

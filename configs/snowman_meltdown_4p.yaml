@@ -5,7 +5,7 @@ total_timesteps: 8e5
 num_envs: 1024
 opponents: {heuristic: 0.7, latest: 0.3}
 shaping: 1
-network: {actor: [256, 128], critic: [256, 128]}
+network: {actor: [256, 128], critic: [256, 128], action_facts: true}
 ppo:
   n_steps: 16
   batch_size: 1024

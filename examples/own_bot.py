@@ -1,6 +1,7 @@
 """A bot of your own meets the built-in ones. Any object with `act(state)` is a bot.
 
-From this folder, the command line can seat it too: `pyramid-envs eval own_bot:Sprinter --game freeze_tag`.
+From this folder, the command line can seat it too:
+`pyramid-envs eval own_bot:Sprinter --game freeze_tag`.
 """
 
 import pyramid_envs as pe

@@ -33,7 +33,7 @@ def move_choices(draw):
 
 
 def chosen_walk(game, choices):
-    """Yield one State at every point of a game drawn by `move_choices`, checking the shared laws."""
+    """Like `random_walk`, for a game drawn by `move_choices`. Checks the shared laws."""
     picks, seed = iter(choices[0]), np.random.default_rng(choices[1])
     state = game.new_state()
     yield state

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import pyramid_envs as pe
+from pyramid_envs.bots.policy import action_facts
 from pyramid_envs.core.files import write_file
 
 FOLDER = Path(__file__).parents[1] / "tests" / "games" / "playthroughs"
@@ -44,6 +45,7 @@ def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
     yield json.dumps({"name": game.name, "version": game.version, **game.options})
     bounds = digest(game._observation_high)
     yield f"{game.num_actions} actions, {game.observation_size} entries with bounds {bounds}"
+    yield f"action facts: {action_facts(game).shape[1]}, listed as {digest(action_facts(game))}"
     # Checkpoints hold games in progress as bytes, so a change here needs a migration for them.
     yield f"positions of {game._start.itemsize} bytes, starting as {digest(game._start)}"
     state, decisions = game.new_state(), 0

@@ -1,8 +1,11 @@
 """Trained networks, played with NumPy alone."""
 
+import importlib.util
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
@@ -20,9 +23,32 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
+@cache
+def action_facts(game: Game) -> Array:
+    """[action, fact]: the entry of the observation that holds this fact about this action, or -1.
+
+    A game's `facts` module yields, action by action, a dict of named groups of entries. It may
+    stop before the last action. A game without that module has no facts.
+    """
+    rows: list[dict[str, Array]] = []
+    if importlib.util.find_spec(f"{game._package.__name__}.facts"):
+        entries = game.unflatten(np.arange(game.observation_size))
+        rows += game._module("facts").action_facts(entries)
+    sizes = {name: np.size(group) for row in rows for name, group in row.items()}
+    starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+    table = np.full((game.num_actions, sum(sizes.values())), -1)
+    for action, row in enumerate(rows):
+        for name, group in row.items():
+            table[action, starts[name] : starts[name] + sizes[name]] = np.ravel(group)
+    return table
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """Two MLPs over an observation divided by its upper bounds."""
+    """Two MLPs over an observation divided by its upper bounds.
+
+    The actor gives a logit for each action, and may go on to give a weight for each action fact.
+    """
 
     game: Game
     actor: Layers
@@ -30,8 +56,20 @@ class Policy:
     activation: str
     shaping: float = 0.0  # the critic learnt the return less this times the game's own estimate
 
+    @property
+    def weighs_facts(self) -> bool:
+        return len(self.actor[-1][1]) > self.game.num_actions
+
     def logits(self, observations: Array, masks: Array) -> Array:
-        return np.where(masks, self._run(self.actor, observations), -np.inf)
+        outputs = self._run(self.actor, observations)
+        logits, weights = np.split(outputs, [self.game.num_actions], axis=-1)
+        if self.weighs_facts:
+            *rows, actions = masks.nonzero()
+            sources = action_facts(self.game)[actions]
+            facts = observations[*(row[:, None] for row in rows), sources] * (sources >= 0)
+            facts = facts / self.game._observation_high[sources]
+            logits[*rows, actions] += (facts * weights[*rows]).sum(axis=-1)
+        return np.where(masks, logits, -np.inf)
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
         logits = self.logits(observations, masks)

@@ -10,7 +10,7 @@ import safetensors.numpy
 from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
-from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy
+from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
 from pyramid_envs.core.errors import check_format_version, one_of
 from pyramid_envs.core.files import write_file
 from pyramid_envs.core.game import Game
@@ -35,6 +35,7 @@ def save_policy(
         "options": policy.game.options,
         "activation": policy.activation,
         "shaping": policy.shaping,
+        "action_facts": policy.weighs_facts,
         **{name: [len(bias) for _, bias in layers[:-1]] for name, layers in networks.items()},
     }
     tensors = {
@@ -84,9 +85,12 @@ def _read(stored: Any) -> Policy:
     header = json.loads((stored.metadata() or {})[HEADER_KEY])
     check_format_version(header["format_version"], FORMAT_VERSION)
     game = Game(header["game"], header["version"], {**header["options"]})
+    facts = action_facts(game).shape[1] if header.get("action_facts") else 0
     return Policy(
         game,
-        _layers(stored, "actor", [game.observation_size, *header["actor"], game.num_actions]),
+        _layers(
+            stored, "actor", [game.observation_size, *header["actor"], game.num_actions + facts]
+        ),
         _layers(stored, "critic", [game.observation_size, *header["critic"], 1]),
         one_of("activation", header["activation"], ACTIVATIONS),
         float(header["shaping"]),

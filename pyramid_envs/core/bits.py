@@ -4,9 +4,14 @@ Walk one with `while cells: cell, cells = pop(cells)`.
 """
 
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import lowest
+
+wide: Any = np.int64  # one integer type for arguments, so that each rule is compiled once
 
 
 def set_of(members: Iterable[int]) -> int:

@@ -90,7 +90,7 @@ class BatchEnv:
         return self._run(actions)
 
     def random_actions(self) -> Array:
-        """One uniformly drawn legal action for each env."""
+        """For each env, one of its legal actions, all equally likely."""
         self._check_started()
         actions = np.empty(self.num_envs, np.int64)
         self._loops.random_actions(self._legal, self._counts, self._whims, actions)

@@ -117,7 +117,7 @@ def test_a_drop_can_lift_another_piece_even_the_movers_but_never_takes_it_off():
     assert board(play(state, "drop e5")) == {"a2": "L0", "c5": "M1", "e5": "S0"}
 
 
-def test_a_lifted_piece_may_be_dropped_on_the_piece_that_lifted_it():
+def test_a_captive_can_freeze_its_captor():
     assert board(play(position(a1="L0", a2="S1"), "roll l", "a1-a2", "drop a2")) == {"a2": "S1/L0"}
 
 

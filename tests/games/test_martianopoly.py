@@ -98,7 +98,7 @@ def test_the_allowance_is_settled_before_the_square():
     assert hand(state, 0) == "r2 r3"
 
 
-def test_allowance_that_no_piece_fits_is_lost_even_if_other_choices_would_use_it():
+def test_a_badly_divided_allowance_forfeits_its_remainder():
     state = reaching_og("", "", allowance=3, nests={4: "r1", 9: "y3"})
     play(state, "collect 4")
     assert (hand(state, 0), to_roll(state)) == ("r1", 1)
@@ -132,7 +132,7 @@ def test_the_robber_chooses_pieces_while_one_fits():
     assert moves(state) == {"take y2"}
 
 
-def test_the_robber_loses_what_no_piece_fits():
+def test_the_robber_forfeits_a_remainder_too_small_for_any_piece():
     state = play(reaching_og("", "r3 y2 y2", allowance=4), "rob p1", "take r3")
     assert (hand(state, 0), hand(state, 1), to_roll(state)) == ("r3", "y2 y2", 1)
 

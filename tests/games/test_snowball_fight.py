@@ -143,7 +143,7 @@ def test_a_top_of_the_fighters_colour_shields_the_whole_stack():
     assert state.current_player == 1
 
 
-def test_what_a_capture_uncovers_can_be_taken_in_the_same_turn():
+def test_one_fighter_can_capture_its_way_down_a_stack():
     state = play(position("r3", "g1", stacks=["b1 on y2 r3"]), "send r3", "take b1 on y2 r3")
     assert moves(state) == {"take y2 on r3", "stop"}
 

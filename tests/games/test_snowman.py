@@ -24,7 +24,7 @@ def test_the_default_is_the_basic_game_on_24_squares_with_four_suns():
 
 
 @pytest.mark.parametrize(("length", "suns"), [(8, []), (12, []), (16, [3, 7, 11, 15])])
-def test_by_default_the_fourth_square_of_each_quarter_is_a_sun(length, suns):
+def test_the_default_board_has_a_sun_three_squares_into_every_quarter(length, suns):
     assert pe.load("snowman", circuit_length=length).options["suns"] == suns
 
 

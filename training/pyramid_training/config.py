@@ -64,6 +64,8 @@ class Network(Section):
     """The same for the value network, which shares no weights with the policy."""
     activation: Annotated[str, choice(*ACTIVATIONS)] = "relu"
     """`relu` or `tanh`."""
+    action_facts: bool = False
+    """Also weigh what the observation says of each action, with weights that actions share."""
 
     @field_validator("actor", "critic")
     @classmethod

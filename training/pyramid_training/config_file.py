@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
 from pyramid_envs.bots.optimal import is_solvable
-from pyramid_envs.bots.policy import PolicyBot
+from pyramid_envs.bots.policy import PolicyBot, action_facts
 from pyramid_envs.core.errors import one_of, shown
 from pyramid_envs.core.game import Game
 from pyramid_training.config import LATEST, PAST, Config, Network
@@ -94,6 +94,9 @@ def _resolved(config: Config, document: Document) -> Config:
     data["evaluation"]["against"] = list(dict.fromkeys(rivals))
     if config.imitation:
         data["imitation"]["bot"] = player(config.imitation.bot, "imitation", "bot")
+    with document.blaming("network", "action_facts"):
+        if config.network.action_facts and not action_facts(game).size:
+            raise ValueError(f"{game._spec.title} has no action facts")
     if config.initial_policy:
         data["initial_policy"] = player(config.initial_policy, "initial_policy")
         with document.blaming("initial_policy"):
@@ -135,6 +138,7 @@ def _check_shape(name: str, game: Game, network: Network) -> None:
         "actor": [len(bias) for _, bias in bot._policy.actor[:-1]],
         "critic": [len(bias) for _, bias in bot._policy.critic[:-1]],
         "activation": bot._policy.activation,
+        "action_facts": bot._policy.weighs_facts,
     }
     for key, wanted in network.model_dump().items():
         if found[key] != wanted:

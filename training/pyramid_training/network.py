@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from pyramid_envs.bots.policy import Layers
+from pyramid_envs.bots.policy import Layers, action_facts
 from pyramid_envs.core.game import Game
 from pyramid_envs.core.position import Array
 from pyramid_training.config import Network
+from pyramid_training.fact_policy import FactPolicy
 from pyramid_training.sparse import (
+    FactScores,
     FirstLayer,
     LastLayer,
+    Listed,
     SparseInputs,
     legal_log_softmax,
     list_nonzero,
@@ -25,29 +26,14 @@ _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _TOO_DENSE = 0.25  # with more of its inputs set, a dense first layer is quicker
 
 
-class ScaledObservations(BaseFeaturesExtractor):
-    """Divides each entry by its upper bound."""
-
-    high: Tensor
-
-    def __init__(self, observation_space: spaces.Box) -> None:
-        super().__init__(observation_space, observation_space.shape[0])
-        self.register_buffer("high", torch.tensor(observation_space.high).float(), False)
-
-    def forward(self, observations: Tensor) -> Tensor:
-        return observations.to(torch.float32, copy=True).div_(self.high)
-
-
-class ActorCritic(MaskableActorCriticPolicy):
+class ActorCritic(FactPolicy):
     """sb3-contrib's policy. On a CPU, its first and last layers are computed sparsely."""
 
-    action_net: nn.Linear
-
     def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
-        kwargs["features_extractor_class"] = ScaledObservations
         super().__init__(*args, **kwargs)
         self._loops = game._compiled("pyramid_training.sparse_loops")
         self._scale = np.divide(1, game._observation_high, dtype=np.float32)
+        self._facts = np.array(self.facts, np.int64)
         self._bodies = list(self.mlp_extractor.policy_net), list(self.mlp_extractor.value_net)
 
     @property
@@ -66,7 +52,7 @@ class ActorCritic(MaskableActorCriticPolicy):
         if self.is_sparse:
             hidden, values = self._hidden_and_values(inputs)
             legal = list_nonzero(self._loops, masks)
-            last = self.action_net.weight, self.action_net.bias
+            last = self._last_layer(legal, observations, hidden)
             log_probs, _ = legal_log_softmax(self._loops, legal, hidden, *last)
         else:
             values = self.predict_values(inputs)
@@ -84,7 +70,7 @@ class ActorCritic(MaskableActorCriticPolicy):
         if self.is_sparse:
             hidden, values = self._hidden_and_values(observations)
             legal = list_nonzero(self._loops, masks.to(torch.int8).numpy())
-            last = self.action_net.weight, self.action_net.bias
+            last = self._last_layer(legal, observations.numpy(), hidden)
             log_probs, entropies = LastLayer.apply(  # type: ignore[no-untyped-call]
                 self._loops, legal, actions.numpy(), hidden, *last
             )
@@ -92,10 +78,24 @@ class ActorCritic(MaskableActorCriticPolicy):
             values, log_probs, entropies = self.evaluate_actions(observations, actions, masks)
         return values.flatten(), log_probs, entropies
 
+    def _last_layer(
+        self, legal: Listed, observations: Array, hidden: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The actions' own weight and bias, and what their facts add to their logits."""
+        weight, bias, actions = self.action_net.weight, self.action_net.bias, len(self._facts)
+        if not actions:
+            return weight, bias, torch.empty(0, 0)
+        of_facts = nn.functional.linear(hidden, weight[actions:], bias[actions:])
+        scores = FactScores.apply(  # type: ignore[no-untyped-call]
+            self._loops, legal, self._facts, observations, self._scale, of_facts
+        )
+        return weight[:actions], bias[:actions], scores
+
     def _hidden_and_values(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         entries = observations.numpy()
         if np.count_nonzero(entries) > _TOO_DENSE * entries.size:
-            actor, critic = self.mlp_extractor(self.features_extractor(observations))
+            scaled, bodies = self.features_extractor(observations), self.mlp_extractor
+            actor, critic = bodies.policy_net(scaled), bodies.value_net(scaled)
         else:
             inputs = SparseInputs(self._loops, entries, self._scale)
             actor, critic = (self._through(body, inputs) for body in self._bodies)
@@ -117,6 +117,11 @@ def shape_arguments(network: Network) -> dict[str, Any]:
         "net_arch": {"pi": list(network.actor), "vf": list(network.critic)},
         "activation_fn": _ACTIVATIONS[network.activation],
     }
+
+
+def fact_arguments(network: Network, game: Game) -> dict[str, Any]:
+    """What `FactPolicy` takes beyond that."""
+    return {"facts": action_facts(game).tolist() if network.action_facts else []}
 
 
 def get_weights(policy: MaskableActorCriticPolicy) -> tuple[Layers, Layers]:

@@ -14,7 +14,7 @@ from torch.nn.functional import mse_loss
 from pyramid_envs.core.position import Array
 from pyramid_envs.core.streams import Seed
 from pyramid_training.config import Network, Ppo
-from pyramid_training.network import ActorCritic, shape_arguments
+from pyramid_training.network import ActorCritic, fact_arguments, shape_arguments
 from pyramid_training.vec_env import Endings, GameVecEnv
 
 
@@ -41,6 +41,7 @@ class LeanPPO(MaskablePPO):
         self.games, self.settings = env, settings
         self.rng = np.random.default_rng(seed)
         policy_kwargs = shape_arguments(network) | {
+            **fact_arguments(network, env.game),
             "game": env.game,
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         }

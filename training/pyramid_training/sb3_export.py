@@ -1,4 +1,4 @@
-"""A trained model in stable-baselines3's own format, which needs none of our classes to load."""
+"""A trained model in stable-baselines3's own format."""
 
 import io
 import warnings
@@ -10,24 +10,29 @@ from sb3_contrib import MaskablePPO
 
 from pyramid_envs.core.files import write_file
 from pyramid_training.config import Network
-from pyramid_training.network import get_weights, set_weights, shape_arguments
+from pyramid_training.fact_policy import FactPolicy
+from pyramid_training.network import fact_arguments, get_weights, set_weights, shape_arguments
 from pyramid_training.ppo import LeanPPO
 
 
 def export_model(model: LeanPPO, network: Network, path: Path) -> None:
-    """The export takes raw observations: their scaling is folded into its first layers."""
+    """A plain MLP loads without our classes: its scaling is folded into its first layers."""
+    game, arguments = model.games.game, shape_arguments(network)
+    weights = get_weights(model.policy)
+    if network.action_facts:
+        arguments |= fact_arguments(network, game)
+    else:
+        for (first_weight, _), *_ in weights:
+            first_weight /= game._observation_high
     settings: dict[str, Any] = {k: getattr(value, "start", value) for k, value in model.settings}
     with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
         export = MaskablePPO(
-            "MlpPolicy",
+            FactPolicy if network.action_facts else "MlpPolicy",
             model.games,
-            policy_kwargs=shape_arguments(network),
+            policy_kwargs=arguments,
             device="cpu",
             **settings,
         )
-    weights = get_weights(model.policy)
-    for (first_weight, _), *_ in weights:
-        first_weight /= model.games.game._observation_high
     set_weights(export.policy, *weights)
     export.num_timesteps = model.num_timesteps
     content = io.BytesIO()

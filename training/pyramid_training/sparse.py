@@ -66,12 +66,17 @@ class FirstLayer(torch.autograd.Function):
 
 
 def legal_log_softmax(
-    loops: Any, legal: Listed, hidden: Tensor, weight: Tensor, bias: Tensor
+    loops: Any, legal: Listed, hidden: Tensor, weight: Tensor, bias: Tensor, scores: Tensor
 ) -> tuple[Array, Array]:
-    """Log-probabilities, which are set only for legal actions, and each row's entropy."""
+    """Log-probabilities, which are set only for legal actions, and each row's entropy.
+
+    `scores` are added to the logits, unless they are empty.
+    """
     log_probs = np.empty((len(hidden), len(bias)), np.float32)
     entropies = np.empty(len(hidden), np.float32)
-    loops.legal_log_softmax(*legal, *map(_array, (hidden, weight, bias)), log_probs, entropies)
+    loops.legal_log_softmax(
+        *legal, *map(_array, (hidden, weight, bias, scores)), log_probs, entropies
+    )
     return log_probs, entropies
 
 
@@ -87,8 +92,9 @@ class LastLayer(torch.autograd.Function):
         hidden: Tensor,
         weight: Tensor,
         bias: Tensor,
+        scores: Tensor,
     ) -> tuple[Tensor, Tensor]:
-        log_probs, entropies = legal_log_softmax(loops, legal, hidden, weight, bias)
+        log_probs, entropies = legal_log_softmax(loops, legal, hidden, weight, bias, scores)
         ctx.inputs = loops, legal, chosen, log_probs, entropies
         ctx.save_for_backward(hidden, weight, bias)
         of_chosen = log_probs[np.arange(len(chosen)), chosen]
@@ -105,7 +111,37 @@ class LastLayer(torch.autograd.Function):
         loops.last_layer_gradient(
             *legal, _array(hidden), _array(weight), of_logits, *map(_array, gradients)
         )
-        return None, None, None, *gradients
+        of_scores = torch.from_numpy(of_logits) if ctx.needs_input_grad[-1] else None
+        return None, None, None, *gradients, of_scores
+
+
+class FactScores(torch.autograd.Function):
+    """Each legal action's facts, which are scaled entries of the observation, times `weights`."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        loops: Any,
+        legal: Listed,
+        facts: Array,
+        observations: Array,
+        scale: Array,
+        weights: Tensor,
+    ) -> Tensor:
+        ctx.loops, ctx.inputs, ctx.shape = (
+            loops,
+            (*legal, facts, observations, scale),
+            weights.shape,
+        )
+        scores = torch.empty(len(observations), len(facts))
+        loops.fact_scores(*ctx.inputs, _array(weights), scores.numpy())
+        return scores
+
+    @staticmethod
+    def backward(ctx: Any, of_scores: Tensor) -> Any:
+        of_weights = torch.zeros(ctx.shape)
+        ctx.loops.fact_gradient(*ctx.inputs, _array(of_scores), of_weights.numpy())
+        return None, None, None, None, None, of_weights
 
 
 def _product(listed: Listed, entries: Array, dense: Tensor) -> Tensor:

@@ -68,6 +68,7 @@ def legal_log_softmax(
     hidden: Array,
     weights: Array,
     bias: Array,
+    scores: Array,
     log_probs: Array,
     entropies: Array,
 ) -> None:
@@ -76,6 +77,8 @@ def legal_log_softmax(
         highest, total, weighted = -math.inf, 0.0, 0.0
         for action in actions:
             logits[action] = _dot(bias[action], hidden[row], weights[action])
+            if len(scores):
+                logits[action] += scores[row, action]
             highest = max(highest, logits[action])
         for action in actions:
             logits[action] -= highest
@@ -136,3 +139,41 @@ def draw(masks: Array, log_probs: Array, lots: Array, actions: Array) -> None:
                 left -= math.exp(log_probs[row, action])
                 if left < 0:
                     break
+
+
+@entry
+def fact_scores(
+    starts: Array,
+    legal: Array,
+    facts: Array,
+    entries: Array,
+    scale: Array,
+    weights: Array,
+    scores: Array,
+) -> None:
+    for row in range(len(entries)):
+        for action in legal[starts[row] : starts[row + 1]]:
+            score = np.float32(0)
+            for fact, source in enumerate(facts[action]):
+                if source >= 0:
+                    score += weights[row, fact] * entries[row, source] * scale[source]
+            scores[row, action] = score
+
+
+@entry
+def fact_gradient(
+    starts: Array,
+    legal: Array,
+    facts: Array,
+    entries: Array,
+    scale: Array,
+    of_scores: Array,
+    of_weights: Array,
+) -> None:
+    for row in range(len(entries)):
+        for action in legal[starts[row] : starts[row + 1]]:
+            for fact, source in enumerate(facts[action]):
+                if source >= 0:
+                    of_weights[row, fact] += (
+                        of_scores[row, action] * entries[row, source] * scale[source]
+                    )

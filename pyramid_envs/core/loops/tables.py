@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pyramid_envs.core.bits import wide
 from pyramid_envs.core.compiling import entry, for_game, rule, this_game
 from pyramid_envs.core.machine import overwrite, scratch
 from pyramid_envs.core.position import CHANCE, NOBODY, OVER, Array, is_in
@@ -85,4 +86,4 @@ def advance(
                 waiting[i] = player
                 break
             play.decide(s, action)
-            note(logs, logged, row, np.int64(action))
+            note(logs, logged, row, wide(action))

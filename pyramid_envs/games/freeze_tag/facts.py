@@ -9,7 +9,7 @@ from pyramid_envs.games.freeze_tag.board import CELLS, DROPS, EXITS, STEPS
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:
     uncovered, frozen = (entries[name].reshape(-1, CELLS) for name in ("uncovered", "frozen"))
     for source, target in STEPS + EXITS + DROPS:
-        facts = {}
+        facts: dict[str, Array] = {}
         if source < CELLS:
             facts |= {"mover": uncovered[:3, source], "freed": frozen[:, source]}
         if target < CELLS:

@@ -1,11 +1,11 @@
 """Freeze Tag by rule of thumb: shorten your own race and lengthen everyone else's.
 
-That one measure makes the bot advance, freeze the pieces that matter, and drop what it lifts far back.
+That one measure makes the bot advance, freeze the pieces that matter, and drop captives far back.
 """
 
 import numpy as np
 
-from pyramid_envs.core.bits import pop
+from pyramid_envs.core.bits import pop, wide
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import copy_of, scratch
 from pyramid_envs.core.position import Array, Position
@@ -53,12 +53,12 @@ def race_length(s: Position, seat: int) -> float:
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
     for i in range(count):
         after = copy_of(s)
-        apply_action(after, np.int64(legal[i]))
+        apply_action(after, wide(legal[i]))
         nearest_rival = WON
         for seat in range(s.num_players):
             if seat != s.turn:
                 nearest_rival = min(nearest_rival, race_length(after, seat))
-        lead = nearest_rival - race_length(after, np.int64(s.turn))
+        lead = nearest_rival - race_length(after, wide(s.turn))
         ratings[i] = WON if after.winner == s.turn else lead
 
 

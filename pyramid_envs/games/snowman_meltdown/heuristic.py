@@ -5,6 +5,7 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 
 import numpy as np
 
+from pyramid_envs.core.bits import wide
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import copy_of, count_of, scratch
 from pyramid_envs.core.position import Array, Position, is_in, next_seat_in
@@ -22,7 +23,6 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     offer_strikes,
     strike_parts,
 )
-from pyramid_envs.games.snowman_meltdown.sets import wide
 
 # Weights, tuned by self-play at two players.
 COIN = 1.5

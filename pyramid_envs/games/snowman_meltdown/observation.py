@@ -6,7 +6,7 @@ cell and move by move, in the order of the actions.
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, only, pop
+from pyramid_envs.core.bits import has, only, pop, wide
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.marks import mark_set
@@ -41,7 +41,6 @@ from pyramid_envs.games.snowman_meltdown.sets import (
     of_other_slots,
     of_slot,
     when,
-    wide,
 )
 
 TILE_SUITS, TILE_VALUES, SNOWMEN, FIELDS, PIECES, COINS, SEAT_FACTS = range(7)

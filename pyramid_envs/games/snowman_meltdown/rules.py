@@ -6,7 +6,7 @@ number first, so that the tallest lead and equal positions number their actions 
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, only, pop, set_of
+from pyramid_envs.core.bits import has, only, pop, set_of, wide
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.core.machine import count_of
 from pyramid_envs.core.position import (
@@ -29,7 +29,6 @@ from pyramid_envs.games.snowman_meltdown.sets import (
     in_slot,
     of_any_slot,
     when,
-    wide,
 )
 
 NONE = -1

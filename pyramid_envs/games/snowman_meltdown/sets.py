@@ -3,15 +3,11 @@
 That is also how `move` actions are numbered, so one operation serves all of a seat's snowmen.
 """
 
-from typing import Any
-
 import numpy as np
 
-from pyramid_envs.core.bits import set_of
+from pyramid_envs.core.bits import set_of, wide
 from pyramid_envs.core.compiling import rule
 from pyramid_envs.games.snowman_meltdown.board import CELLS
-
-wide: Any = np.int64  # one integer type for arguments, so that each rule is compiled once
 
 SLOTS = 4
 ALL_CELLS = set_of(range(CELLS))

@@ -1,0 +1,82 @@
+"""The network that weighs each action's facts is one function in all three of its forms."""
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+
+import pyramid_envs as pe
+from pyramid_envs.bots.policy import Policy, action_facts
+from pyramid_envs.bots.policy_file import load_policy
+from pyramid_training import load_config, make_vec_env, train
+from pyramid_training.config import Network, Ppo
+from pyramid_training.network import get_weights
+from pyramid_training.ppo import LeanPPO
+from tests.support import play
+
+GAMES = [
+    pe.load("freeze_tag", num_players=3),
+    pe.load("snowman_meltdown"),
+    pe.load("martianopoly", num_players=3, nests=[4, 4, 3, 3, 2, 2, 1, 1]),
+]
+
+
+def sample(game):
+    batch = pe.batch_env(game, 64, seed=0)
+    batch.reset()
+    for _ in range(45):
+        step = batch.step(batch.random_actions())
+    return step.observation, step.action_mask, batch.random_actions()
+
+
+@pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
+def test_sparse_dense_and_numpy_agree(game):
+    network = Network(actor=[16], critic=[8], action_facts=True)
+    policy = LeanPPO(make_vec_env(game, 16), Ppo(), network, seed=0).policy
+    policy.action_net.weight.data.normal_(generator=torch.Generator().manual_seed(0))
+    observations, masks, actions = sample(game)
+    inputs = [torch.as_tensor(array) for array in (observations, actions, masks)]
+
+    results = []
+    for assess in (policy.assess, policy.evaluate_actions):
+        values, log_probs, entropies = assess(*inputs)
+        loss = values.sum() + log_probs.sum() + 0.3 * entropies.sum()
+        results.append([log_probs, *torch.autograd.grad(loss, list(policy.parameters()))])
+    for sparse, dense in zip(*results, strict=True):
+        torch.testing.assert_close(sparse, dense, atol=1e-3, rtol=1e-3)
+
+    chances = Policy(game, *get_weights(policy), "relu").probabilities(observations, masks)
+    np.testing.assert_allclose(chances[range(64), actions], results[0][0].exp().detach(), atol=1e-4)
+
+
+def test_a_moves_facts_are_about_its_own_cells():
+    game = pe.load("freeze_tag")
+    state = play(game.new_state(), "roll s", "b1-b2", "roll s", "d5-d4", "roll m")
+    facts = dict(zip(state.legal_moves(), action_facts(game)[state.legal_actions()], strict=True))
+    seen = {move: np.flatnonzero(state.observation()[row]).tolist() for move, row in facts.items()}
+    assert seen["c1-c2"] == [1, 4]  # my medium moves, and frees my medium
+    assert seen["c1-d2"] == seen["c1-c2"]
+    assert (action_facts(game)[-1, :9] == -1).all()  # a drop comes from no cell
+
+
+def test_a_run_saves_and_exports_the_same_policy(tmp_path):
+    config = {
+        "game": "martianopoly",
+        "total_timesteps": 512,
+        "num_envs": 16,
+        "network": {"actor": [16], "critic": [8], "action_facts": True},
+        "evaluation": {"against": []},
+    }
+    run = train(config, tmp_path / "run", quiet=True)
+    ours, exported = load_policy(run), MaskablePPO.load(run / "model.zip", device="cpu")
+    assert ours.weighs_facts
+    observations, masks, _ = sample(ours.game)
+    theirs = exported.policy.get_distribution(torch.as_tensor(observations), masks).distribution
+    np.testing.assert_allclose(
+        ours.probabilities(observations, masks), theirs.probs.detach(), atol=1e-5
+    )
+
+
+def test_a_game_without_facts_is_refused():
+    with pytest.raises(ValueError, match=r"network\.action_facts: Snowman has no action facts"):
+        load_config({"game": "snowman", "network": {"action_facts": True}})
