@@ -10,7 +10,8 @@ from stable_baselines3.common.logger import Logger
 
 from pyramid_training import make_vec_env
 from pyramid_training.config import Network, Ppo
-from pyramid_training.network import ScaledObservations, get_weights, set_weights, shape_arguments
+from pyramid_training.fact_policy import ScaledObservations
+from pyramid_training.network import get_weights, set_weights, shape_arguments
 from pyramid_training.ppo import LeanPPO
 
 CASES = {
