@@ -92,7 +92,7 @@ def test_the_wheel_holds_everything_and_its_base_install_works(wheel, tmp_path):
 
 @pytest.mark.full
 def test_a_git_url_installs_and_trains(tmp_path):
-    tools = install(tmp_path, f"pyramid-envs[train] @ git+{ROOT.as_uri()}", *PINNED)
+    tools = install(tmp_path, f"pyramid-envs[train] @ git+file://localhost{ROOT}", *PINNED)
     check_training(tools, tmp_path)
     check_pretrained(tools, tmp_path)
 
