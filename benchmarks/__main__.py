@@ -48,13 +48,14 @@ def scaling(game: pe.Game) -> list[str]:
 def start(game: pe.Game) -> list[str]:
     """seconds | the imports alone | ratio"""
     imports = workloads.process("import numba, pettingzoo")
-    result = compare(imports, workloads.first_step(game), rounds=3)
+    first_step = workloads.process(workloads.FIRST_STEP.format(game=game))
+    result = compare(imports, first_step, rounds=3)
     return [f"{1 / result.theirs:.2f}", f"{1 / result.ours:.2f}", ratio(result)]
 
 
 def cold(game: pe.Game) -> list[str]:
-    """seconds"""
-    return [f"{footprint.cold_seconds(game):.0f}"]
+    """AEC, seconds | Gymnasium, vector and batch together"""
+    return [f"{seconds:.0f}" for seconds in footprint.cold_seconds(game)]
 
 
 def memory(game: pe.Game) -> list[str]:

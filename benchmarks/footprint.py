@@ -7,6 +7,7 @@ import tempfile
 import time
 
 import pyramid_envs as pe
+from benchmarks.workloads import FIRST_STEP
 
 _MEMORY = """
 import resource, pyramid_envs as pe
@@ -32,7 +33,7 @@ for num_envs in (50_000, 200_000):
     print((run(started(num_envs), 3 * num_envs) - before) / num_envs)
 """
 
-_EVERY_ENV = """
+_OTHER_ENVS = """
 import gymnasium, pyramid_envs as pe
 env = gymnasium.make("pyramid/{game.name}-v0")
 env.step(env.reset()[1]["action_mask"].argmax())
@@ -50,12 +51,16 @@ def memory(game: pe.Game) -> list[float]:
     return [float(number) for number in output.split()]
 
 
-def cold_seconds(game: pe.Game) -> float:
-    """To make and step the AEC, Gymnasium, vector and batch envs, compiling them all."""
+def cold_seconds(game: pe.Game) -> list[float]:
+    """To make and step the AEC env, and the Gymnasium, vector and batch envs in one process."""
+    return [_with_empty_cache(code.format(game=game)) for code in (FIRST_STEP, _OTHER_ENVS)]
+
+
+def _with_empty_cache(code: str) -> float:
     with tempfile.TemporaryDirectory() as empty:
         start = time.perf_counter()
         subprocess.run(
-            [sys.executable, "-c", _EVERY_ENV.format(game=game)],
+            [sys.executable, "-c", code],
             env={**os.environ, "PYRAMID_ENVS_CACHE": empty},
             stderr=subprocess.DEVNULL,
             check=True,

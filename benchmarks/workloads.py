@@ -12,6 +12,13 @@ import pettingzoo
 import pyramid_envs as pe
 from benchmarks.timing import Work
 
+FIRST_STEP = """
+import pyramid_envs as pe
+env = pe.env(pe.{game!r})
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+"""
+
 
 def aec_loop(env: Any) -> Work:
     """The same loop for our envs and PettingZoo's. Counts the steps that carry an action."""
@@ -104,10 +111,3 @@ def process(code: str) -> Work:
         return 1
 
     return run
-
-
-def first_step(game: pe.Game) -> Work:
-    return process(
-        f"import pyramid_envs as pe; env = pe.env(pe.{game!r}); env.reset(); "
-        "env.step(env.last()[0]['action_mask'].argmax())"
-    )
