@@ -11,6 +11,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+BLOCK = 16
+
 
 def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
     """`scratch(np.int16, SIZE)`: an uninitialised array of constant size."""
@@ -76,8 +78,37 @@ def _count(typing: Any, members: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _claim(typing: Any, counter: Any, amount: Any) -> Any:
+    """`claim(counter, amount)`: add to `counter[0]` atomically, and give its old value."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(counter)(context, builder, arguments[0])
+        return builder.atomic_rmw("add", array.data, arguments[1], "monotonic")
+
+    return types.int64(counter, types.int64), generate
+
+
+def _matches(typing: Any, values: Any, wanted: Any) -> Any:
+    """`matches(values, wanted)`: the bit set of places that hold `wanted`, of the first BLOCK."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        stored = ir.VectorType(context.get_data_type(values.dtype), BLOCK)
+        wide = ir.VectorType(ir.IntType(64), BLOCK)
+        block = builder.load(builder.bitcast(data, stored.as_pointer()), align=1)
+        repeated = wide(ir.Undefined)
+        for place in range(BLOCK):
+            repeated = builder.insert_element(repeated, arguments[1], ir.IntType(32)(place))
+        equal = builder.icmp_signed("==", builder.sext(block, wide), repeated)
+        return builder.zext(builder.bitcast(equal, ir.IntType(BLOCK)), ir.IntType(64))
+
+    return types.int64(values, types.int64), generate
+
+
 scratch: Any = intrinsic(prefer_literal=True)(_scratch)
 copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)
 lowest: Any = intrinsic(_lowest)
 count_of: Any = intrinsic(_count)
+claim: Any = intrinsic(_claim)
+matches: Any = intrinsic(_matches)

@@ -67,7 +67,7 @@ class BatchEnv:
         self._skip_forced = flag("skip_forced", skip_forced)
         self._positions = np.zeros(count, game._start.dtype)
         self._endings = np.zeros(count, game._start.dtype)  # where games stood when truncated
-        self._legal = np.zeros((count, game._package.rules.MOST_MOVES), np.int16)
+        self._legal = np.zeros((count, self._loops.LIST_SIZE), np.int16)
         self._counts = np.zeros(count, np.int16)
         self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
         self._started = False
@@ -123,12 +123,12 @@ class BatchEnv:
             truncated,
         )
         kept = (self._positions, self._dice, self._legal, self._counts, self._paid, self._endings)
-        step, arguments = self._loops.step, (game._start, self._skip_forced, actions, kept, out)
+        step, shares = self._loops.step, np.array(self._shares, np.int64)
+        arguments = (shares, game._start, self._skip_forced, actions, kept, out)
 
         self._started = False  # stays so if the step is cut short
-        mine, *theirs = self._shares
-        helpers = [_pool(os.getpid()).submit(step, *share, *arguments) for share in theirs]
-        if not all([step(*mine, *arguments), *(helper.result() for helper in helpers)]):
+        helpers = [_pool(os.getpid()).submit(step, i, *arguments) for i in range(1, len(shares))]
+        if not all([step(0, *arguments), *(helper.result() for helper in helpers)]):
             raise never_decides()
         self._started = True
 

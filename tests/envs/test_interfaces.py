@@ -47,12 +47,27 @@ def test_the_batch_hands_out_fresh_arrays_and_keeps_none():
 
 @pytest.mark.parametrize("name", pe.list_games())
 def test_threads_change_nothing(name):
-    one, three = (pe.batch_env(name, 50, seed=1, threads=t, max_decisions=90) for t in (1, 3))
+    one, three = (pe.batch_env(name, 500, seed=1, threads=t, max_decisions=90) for t in (1, 3))
     steps = one.reset(), three.reset()
     for _ in range(200):
         assert all(map(np.array_equal, *map(arrays, steps)))
         assert steps[0].final_observations.keys() == steps[1].final_observations.keys()
         steps = one.step(one.random_actions()), three.step(three.random_actions())
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_the_batch_takes_exactly_the_actions_in_its_mask(name):
+    batch = pe.batch_env(name, 1, seed=0)
+    step = batch.reset()
+    for _ in range(60):
+        mask = step.action_mask[0]
+        legal = mask.nonzero()[0]
+        for action in [*(mask == 0).nonzero()[0], -1, len(mask), 2**16 + legal[0]]:
+            with pytest.raises(pe.IllegalMoveError):
+                batch.step([action])
+        for action in legal:
+            copy.deepcopy(batch).step([action])
+        step = batch.step(batch.random_actions())
 
 
 def test_reset_with_a_seed_starts_the_batch_over():

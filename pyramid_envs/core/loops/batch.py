@@ -6,7 +6,7 @@ import numpy as np
 
 from pyramid_envs.core.bits import has
 from pyramid_envs.core.compiling import entry, for_game, large_rule, rule, this_game
-from pyramid_envs.core.machine import overwrite
+from pyramid_envs.core.machine import BLOCK, claim, lowest, matches, overwrite
 from pyramid_envs.core.position import CHANCE, OVER, Array, Position, is_in
 from pyramid_envs.core.seating import MAX_TRIES
 from pyramid_envs.core.streams import Stream, below
@@ -14,6 +14,9 @@ from pyramid_envs.core.streams import Stream, below
 game = this_game(__name__)
 rules, observation = game.rules, game.observation
 play = for_game(game, "pyramid_envs.core.loops.play")
+
+AT_A_TIME = 64  # rows that a thread claims
+LIST_SIZE = -(-rules.MOST_MOVES // BLOCK) * BLOCK  # whole blocks, for `matches`
 
 
 @large_rule
@@ -36,10 +39,20 @@ def clear(values: Array) -> None:
         values[i] = 0
 
 
+@rule
+def listed(action: int, legal: Array, count: int) -> bool:
+    """Compares whole blocks, since the processor cannot predict where a list ends."""
+    for block in range(0, count, BLOCK):
+        places = matches(legal[block:], action)
+        if places:
+            return block + lowest(places) < count
+    return False
+
+
 @entry
 def first_illegal(legal: Array, counts: Array, actions: Array) -> int:
     for row in range(len(actions)):
-        if not play.listed(actions[row], legal[row], counts[row]):
+        if not listed(actions[row], legal[row], counts[row]):
             return row
     return -1
 
@@ -52,6 +65,25 @@ def random_actions(legal: Array, counts: Array, streams: Array, actions: Array) 
 
 @entry
 def step(
+    mine: int, shares: Array, start: Array, skip_forced: bool, actions: Array, kept: Any, out: Any
+) -> bool:
+    """Step this thread's share of the rows, and then help with what is left of the others'.
+
+    A share is its next row and its end. Keeping to the same rows keeps them in one core's cache.
+    """
+    for turn in range(len(shares)):
+        share = shares[(mine + turn) % len(shares)]
+        first = claim(share, AT_A_TIME)
+        while first < share[1]:
+            last = min(first + AT_A_TIME, share[1])
+            if not step_rows(first, last, start, skip_forced, actions, kept, out):
+                return False
+            first = claim(share, AT_A_TIME)
+    return True
+
+
+@rule
+def step_rows(
     first: int, last: int, start: Array, skip_forced: bool, actions: Array, kept: Any, out: Any
 ) -> bool:
     """Step the rows from `first` to `last`, or only start their games if `actions` is empty.

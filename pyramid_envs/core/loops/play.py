@@ -32,18 +32,13 @@ def draw(s: Position, dice: Stream) -> int:
     return int(outcome)
 
 
-@rule
-def listed(action: int, legal: Array, count: int) -> bool:
-    found = False
-    for i in range(count):
-        found |= legal[i] == action
-    return found
-
-
 @large_rule
 def is_legal(s: Position, action: int) -> bool:
-    legal = scratch(np.int16, MOST_MOVES)
-    return s.player >= 0 and listed(action, legal, rules.legal_actions(s, legal))
+    legal, found = scratch(np.int16, MOST_MOVES), False
+    if s.player >= 0:
+        for i in range(rules.legal_actions(s, legal)):
+            found |= legal[i] == action
+    return found
 
 
 @rule
