@@ -9,7 +9,7 @@ from benchmarks.timing import Comparison, compare, on_cores, pin
 
 
 def ratio(c: Comparison) -> str:
-    return f"**{c.ratio:.2f}x** ({c.lowest:.2f}-{c.highest:.2f})"
+    return f"**{c.ratio:.2f}x** ({c.low:.2f}-{c.high:.2f})"
 
 
 def rates(c: Comparison) -> list[str]:
@@ -49,7 +49,7 @@ def start(game: pe.Game) -> list[str]:
     """seconds | the imports alone | ratio"""
     imports = workloads.process("import numba, pettingzoo")
     first_step = workloads.process(workloads.FIRST_STEP.format(game=game))
-    result = compare(imports, first_step, rounds=3)
+    result = compare(imports, first_step, rounds=7)
     return [f"{1 / result.theirs:.2f}", f"{1 / result.ours:.2f}", ratio(result)]
 
 

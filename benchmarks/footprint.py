@@ -9,7 +9,7 @@ import time
 import pyramid_envs as pe
 from benchmarks.workloads import FIRST_STEP
 
-_MEMORY = """
+_BATCH = """
 import resource, pyramid_envs as pe
 
 def resident():
@@ -27,10 +27,6 @@ def started(num_envs):
 
 batch = started(1024)
 warm = run(batch, 10**6)
-print(run(batch, 10**7) - warm)
-for num_envs in (50_000, 200_000):
-    before = resident()
-    print((run(started(num_envs), 3 * num_envs) - before) / num_envs)
 """
 
 _OTHER_ENVS = """
@@ -47,8 +43,12 @@ batch.step(batch.random_actions())
 
 def memory(game: pe.Game) -> list[float]:
     """Bytes gained over ten million steps, and bytes for each of 50,000 and of 200,000 envs."""
-    output = subprocess.check_output([sys.executable, "-c", _MEMORY.format(game=game)], text=True)
-    return [float(number) for number in output.split()]
+    sizes = [f"(run(started({n}), 3 * {n}) - warm) / {n}" for n in (50_000, 200_000)]
+    programs = [
+        f"{_BATCH.format(game=game)}print({figure})"
+        for figure in ("run(batch, 10**7) - warm", *sizes)
+    ]
+    return [float(subprocess.check_output([sys.executable, "-c", code])) for code in programs]
 
 
 def cold_seconds(game: pe.Game) -> list[float]:

@@ -13,13 +13,13 @@ CORES = sorted(os.sched_getaffinity(0))
 
 
 class Comparison(NamedTuple):
-    """Medians over the rounds, with the spread of the ratio."""
+    """Medians over the rounds, with the quartiles of the ratio."""
 
     ours: float
     theirs: float
     ratio: float
-    lowest: float
-    highest: float
+    low: float
+    high: float
 
 
 def pin(cores: int) -> None:
@@ -44,11 +44,11 @@ def rate(work: Work, seconds: float) -> float:
     return units / elapsed
 
 
-def compare(ours: Work, theirs: Work, rounds: int = 5, seconds: float = 0.2) -> Comparison:
+def compare(ours: Work, theirs: Work, rounds: int = 31, seconds: float = 0.1) -> Comparison:
     """Warm both up, then time them in turn."""
     ours()
     theirs()
     rates = [(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)]
-    ratios = [a / b for a, b in rates]
+    low, ratio, high = statistics.quantiles([a / b for a, b in rates], method="inclusive")
     our_rate, their_rate = map(statistics.median, zip(*rates, strict=True))
-    return Comparison(our_rate, their_rate, statistics.median(ratios), min(ratios), max(ratios))
+    return Comparison(our_rate, their_rate, ratio, low, high)

@@ -30,7 +30,7 @@ def compare_training(game: pe.Game) -> Comparison:
             trainer._learn()
             return config.rollout_size
 
-        return compare(learn, bare_network(config, game), rounds=3)
+        return compare(learn, bare_network(config, game), rounds=7)
 
 
 def bare_network(config: Config, game: pe.Game) -> Work:
