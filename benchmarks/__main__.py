@@ -37,7 +37,7 @@ def threads(game: pe.Game) -> list[str]:
     """two threads, steps/s | one thread | ratio"""
     with on_cores(2):
         two, one = (workloads.batch_steps(game, 8192, count) for count in (2, 1))
-        return rates(compare(two, one))
+        return rates(compare(two, one, rounds=101))  # two cores are seldom steady at once
 
 
 def scaling(game: pe.Game) -> list[str]:
@@ -54,7 +54,7 @@ def start(game: pe.Game) -> list[str]:
 
 
 def cold(game: pe.Game) -> list[str]:
-    """AEC, seconds | Gymnasium, vector and batch together"""
+    """AEC, seconds | Gymnasium | vector | batch"""
     return [f"{seconds:.0f}" for seconds in footprint.cold_seconds(game)]
 
 

@@ -29,16 +29,25 @@ batch = started(1024)
 warm = run(batch, 10**6)
 """
 
-_OTHER_ENVS = """
-import gymnasium, pyramid_envs as pe
+_FIRST_USES = [
+    FIRST_STEP,
+    """
+import gymnasium, pyramid_envs
 env = gymnasium.make("pyramid/{game.name}-v0")
 env.step(env.reset()[1]["action_mask"].argmax())
+""",
+    """
+import gymnasium, pyramid_envs
 envs = gymnasium.make_vec("pyramid/{game.name}-v0", 2)
 envs.step(envs.reset()[1]["action_mask"].argmax(axis=1))
+""",
+    """
+import pyramid_envs as pe
 batch = pe.batch_env("{game.name}", 2)
 batch.reset()
 batch.step(batch.random_actions())
-"""
+""",
+]
 
 
 def memory(game: pe.Game) -> list[float]:
@@ -52,8 +61,8 @@ def memory(game: pe.Game) -> list[float]:
 
 
 def cold_seconds(game: pe.Game) -> list[float]:
-    """To make and step the AEC env, and the Gymnasium, vector and batch envs in one process."""
-    return [_with_empty_cache(code.format(game=game)) for code in (FIRST_STEP, _OTHER_ENVS)]
+    """To make and step the AEC, Gymnasium, vector and batch envs, each from an empty cache."""
+    return [_with_empty_cache(code.format(game=game)) for code in _FIRST_USES]
 
 
 def _with_empty_cache(code: str) -> float:

@@ -1,6 +1,7 @@
 """Random legal play through each of our interfaces, and through its peer."""
 
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -106,8 +107,11 @@ def openspiel_einstein() -> Work:
 
 
 def process(code: str) -> Work:
+    """A new Python that keeps its bytecode, as it does for any installed package."""
+    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+
     def run() -> int:
-        subprocess.run([sys.executable, "-c", code], check=True)
+        subprocess.run([sys.executable, "-c", code], env=env, check=True)
         return 1
 
     return run
