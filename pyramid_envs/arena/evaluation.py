@@ -12,6 +12,7 @@ from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.core.errors import flag
+from pyramid_envs.core.files import make_folder
 from pyramid_envs.core.game import Game, as_game
 from pyramid_envs.core.position import Array
 
@@ -82,7 +83,7 @@ def tournament(
 
 
 def empty_folder(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     if any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty: choose a new folder for the games")
     return folder

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
 from pyramid_envs.core.errors import check_format_version, shown
-from pyramid_envs.core.files import read_file, write_file
+from pyramid_envs.core.files import make_folder, read_file, write_file
 
 _MAX_BYTES = 2**24
 
@@ -19,7 +19,7 @@ _MAX_BYTES = 2**24
 def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[None]:
     """Lock a folder that is new, or empty, or was begun with these same settings."""
     manifest = folder / f"{kind}.json"
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     if not manifest.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
         raise ValueError(f"{folder} holds files, but no {kind}: choose another folder")
     try:

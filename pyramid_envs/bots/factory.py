@@ -9,6 +9,7 @@ from pyramid_envs.bots.model import ModelBot, network_of
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
 from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
+from pyramid_envs.console import printable
 from pyramid_envs.core.errors import one_of, shown
 from pyramid_envs.core.game import Game, as_game
 
@@ -68,8 +69,13 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
 
 
 def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:
-    try:
-        one_of("bot", name, (*other_names, *BOT_NAMES))
-    except ValueError as error:
-        return ValueError(f"{error}, or give the path of a run or a policy file")
-    return ValueError(f"there is no run or policy file at {name}")
+    if Path(name).name == name and not name.endswith(".safetensors"):
+        try:
+            one_of("bot", name, (*other_names, *BOT_NAMES))
+        except ValueError as error:
+            return ValueError(f"{error}, or give the path of a run or a policy file")
+    return no_such_policy(name)
+
+
+def no_such_policy(path: str) -> ValueError:
+    return ValueError(f"there is no run or policy file at {printable(path[:500])}")

@@ -81,11 +81,15 @@ def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[s
                     return Game(trained_on.name, trained_on.version, trained_on.options | options)
                 return Game(trained_on.name, trained_on.version, options)
     if name is None:
-        for player in players:
-            if not (is_built_in(player) or _names_a_class(player)):
-                raise no_such_player(player)
+        check_known(players)
         raise ValueError("say which game with --game; `pyramid-envs list` names them")
     return Game(name, 0, options)
+
+
+def check_known(players: Iterable[str]) -> None:
+    for player in players:
+        if not (is_built_in(player) or is_path(player) or _names_a_class(player)):
+            raise no_such_player(player)
 
 
 def player_from(text: str, game: Game) -> BotSpec:

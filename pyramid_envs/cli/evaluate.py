@@ -10,14 +10,13 @@ import typer
 from rich.console import Console
 
 from pyramid_envs.arena.evaluation import empty_folder, evaluate
-from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
+from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv, is_report
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.policy_file import FINAL_POLICY
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.tables import percent_span, print_table
 from pyramid_envs.console import printable
-from pyramid_envs.core.files import write_file
+from pyramid_envs.core.files import make_folder, write_file
 from pyramid_envs.core.game import Game
 
 USUAL_OPPONENTS = ["random", "heuristic"]
@@ -74,12 +73,17 @@ def eval_command(
 
 
 def _check_outputs(files: list[Path], players: list[str]) -> None:
-    taken = {Path(player, policy).resolve() for player in players for policy in ("", FINAL_POLICY)}
+    """In a player's file or run folder, only earlier results may be replaced."""
+    homes = [Path(player).resolve() for player in players if arguments.is_path(player)]
+    taken = set()
     for file in files:
-        if file.is_dir() or file.resolve() in taken:
-            raise ValueError(f"cannot write to {file}: it is a folder, a player or another output")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        taken.add(file.resolve())
+        target = file.resolve()
+        if file.is_dir() or target in taken:
+            raise ValueError(f"cannot write to {file}: it is a folder or another output")
+        if file.exists() and any(map(target.is_relative_to, homes)) and not is_report(file):
+            raise ValueError(f"cannot write to {file}: it is a player, or part of a player's run")
+        make_folder(file.parent)
+        taken.add(target)
 
 
 def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | None]:

@@ -9,7 +9,7 @@ import typer
 from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_built_in, make_bot
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.terminal import TerminalGame
+from pyramid_envs.cli.terminal import TerminalGame, check_savable
 from pyramid_envs.console import printable
 from pyramid_envs.core.errors import shown, whole_number
 from pyramid_envs.core.game import Game, canonical_name
@@ -63,8 +63,8 @@ def play_command(
     """Play against bots and policies, or watch them play."""
     if watch and seats:
         raise ValueError("--watch seats nobody, so it takes no --seat")
-    if save and (save.is_dir() or not save.parent.is_dir()):
-        raise ValueError(f"cannot write {save}: --save needs a file in a folder that exists")
+    if save:
+        check_savable(save, [resume] if resume else [])
     people, typed = [] if watch else seats, [*(against or []), hint]
     if resume:
         state, players = _continued(resume, name, options)
@@ -85,7 +85,8 @@ def play_command(
     if delay is None:
         delay = WATCHING_DELAY if sys.stdout.isatty() else 0
     adviser = bot_called(hint, len(players))
-    session = TerminalGame(state, players, bots, adviser, sequence(root, 0), delay, save or resume)
+    files = [file for file in (resume, save) if file]
+    session = TerminalGame(state, players, bots, adviser, sequence(root, 0), delay, files)
     try:
         session.run()
     finally:
@@ -98,6 +99,7 @@ def _new_game(
 ) -> Game:
     """Unless the options say how many play, there are seats enough for everyone named."""
     if name is None and not any(Path(player).exists() for player in against):
+        arguments.check_known(against)
         raise ValueError("say which game to play; `pyramid-envs list` names them")
     game = arguments.game_from(name, options, against)
     taken = {0} if people is None else set(people)

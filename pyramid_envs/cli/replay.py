@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_policy
 from pyramid_envs.bots.policy import Policy, PolicyBot
 from pyramid_envs.core.errors import one_of, shown, whole_number
 from pyramid_envs.core.files import write_file
@@ -72,6 +72,8 @@ def replay_command(
 
 
 def _policy(name: str, game: Game) -> Policy:
+    if not (is_built_in(name) or Path(name).exists()):
+        raise no_such_policy(name)
     bot = make_bot(name, game)
     if not isinstance(bot, PolicyBot):
         raise ValueError(f"--policy takes a run, a policy file or pretrained, not {shown(name)}")

@@ -29,7 +29,7 @@ class TerminalGame:
     adviser: Bot
     dice: np.random.SeedSequence
     delay: float  # after each decision, when only bots play
-    file: Path | None  # where a bare `save` goes
+    files: list[Path]  # this game's records; a bare `save` goes to the last
 
     def run(self) -> None:
         """Until the game ends, or a person leaves."""
@@ -49,8 +49,9 @@ class TerminalGame:
         print(f"\n{self.state}")
 
     def save(self, file: Path) -> None:
+        check_savable(file, self.files)
         save_record(file, self.state, self.players)
-        self.file = file
+        self.files.append(file)
         print(f"Saved to {file}")
 
     @property
@@ -100,7 +101,7 @@ class TerminalGame:
             case ["undo"]:
                 self._undo()
             case ["save"]:
-                self.save(self.file or _unused_file(self.state.game.name))
+                self.save(self.files[-1] if self.files else _unused_file(self.state.game.name))
             case ["save", *_]:
                 self.save(Path(typed[len("save") :].strip().strip("\"'")).expanduser())
             case ["board"]:
@@ -123,6 +124,14 @@ class TerminalGame:
         for move in moves[: asked[-1]]:
             self.state._make(move)
         print(f"Took back {self.state._name(moves[asked[-1]])}")
+
+
+def check_savable(file: Path, own: list[Path]) -> None:
+    """A game may replace only its `own` records."""
+    if file.is_dir() or not file.parent.is_dir():
+        raise ValueError(f"cannot write {file}: name a file in a folder that exists")
+    if file.exists() and file.stat().st_size and file.resolve() not in map(Path.resolve, own):
+        raise ValueError(f"{file} exists, and is not this game's record: choose another name")
 
 
 def _menu(moves: list[str]) -> str:

@@ -14,6 +14,8 @@ from pathlib import Path
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write beside `path`, and rename it over `path` once it is on the disk."""
     target = Path(path)
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot write {target}: it is a folder")
     draft = target.with_name(f".{secrets.token_hex(6)}.draft{target.suffix}")
     try:
         yield draft
@@ -30,6 +32,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise ValueError(f"{path} is a file, where a folder is needed") from None
 
 
 def read_file(path: str | os.PathLike[str], limit: int) -> bytes:

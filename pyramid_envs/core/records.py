@@ -67,6 +67,8 @@ def tidy_move(text: str) -> str:
 
 def _parse(content: bytes) -> Any:
     text = content.decode(json.detect_encoding(content), errors="replace")
+    if not text.lstrip().startswith(("{", "[")):
+        raise ValueError("not a game record: it is not JSON")
     depth = 0
     for token in re.finditer(rf"{_STRING}?|[][{{}}]", text):
         depth += (token[0] in "[{") - (token[0] in "]}")

@@ -102,6 +102,8 @@ class State:
         """Make one chance move, drawn with `rng`, and give its name."""
         if self.current_player != CHANCE:
             raise self._refusal("a chance move")
+        if not hasattr(rng, "integers"):
+            raise ValueError(f"rng must come from numpy.random.default_rng, not be {shown(rng)}")
         draws = self._choices()
         draw = draws[rng.integers(len(draws))]
         name = self._name(draw)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.core.files import write_file
+from pyramid_envs.core.files import make_folder, write_file
 from pyramid_envs.core.game import list_games, load
 from pyramid_envs.core.position import CHANCE
 from pyramid_envs.render.raster import png
@@ -57,7 +57,7 @@ def montage(shown: list[Scene]) -> str:
 
 def write_gallery(folder: Path) -> None:
     shown = {name: sample_scene(name) for name in list_games()}
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     for name, scene in shown.items():
         write_file(folder / f"{name}.png", png(scene_svg(scene)))
     write_file(folder / "games.png", png(montage(list(shown.values())), MONTAGE_WIDTH))

@@ -52,7 +52,7 @@ def test_names_stay_text(cli, tmp_path):
     ("words", "cause"),
     [
         (["random"], "--game"),
-        (["runs/missing"], "path of a run"),
+        (["runs/missing"], "there is no run or policy file at runs/missing"),
         (["heuristc", *SNOWMAN], "did you mean 'heuristic'"),
         (["random", "--against", "optimal", "--game", "freeze_tag"], "no exact solver"),
         (["nowhere:Bot", *SNOWMAN], "No module named 'nowhere'"),
@@ -65,12 +65,25 @@ def test_names_stay_text(cli, tmp_path):
         (["p.safetensors", "--json", "p.safetensors"], "cannot write"),
         (["p.safetensors", "--json", "."], "cannot write"),
         (["run", "--csv", "run/policy.safetensors"], "cannot write"),
+        (["run", "--save-games", "p.safetensors"], "p.safetensors is a file"),
     ],
 )
 def test_a_mistake_gets_a_message(cli, tmp_path, words, cause):
     untrained_policy(pe.load("freeze_tag"), tmp_path / "p.safetensors")
     untrained_policy(pe.load("freeze_tag"), tmp_path / "run/policy.safetensors")
     assert cause in cli("eval", *words)[1]
+
+
+@pytest.mark.parametrize("flag", ["--json", "--csv"])
+def test_results_in_a_run_folder_replace_only_earlier_results(cli, tmp_path, flag):
+    untrained_policy(pe.load("freeze_tag"), tmp_path / "run/policy.safetensors")
+    (tmp_path / "run/progress.csv").write_text("format_version,time/total_timesteps")
+    words = "eval", "run", "--against", "random", flag
+    assert "part of a player's run" in cli(*words, "run/progress.csv")[1]
+    assert (tmp_path / "run/progress.csv").read_text() == "format_version,time/total_timesteps"
+    for games in ("2", "778"):
+        cli(*words, "run/results", "--games", games)
+    assert "778" in (tmp_path / "run/results").read_text()
 
 
 @pytest.mark.parametrize(

@@ -61,12 +61,18 @@ def test_a_record_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (" " * (records.MAX_BYTES + 1), "limit of 8,388,608 bytes"),
         ("", "not a game record"),
         (b"\x89PNG\r\n\x1a\n\xff", "not a game record"),
+        (b"GIF89a" + b"[" * 20, "not a game record"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_bad_record_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(ValueError, match=rf"game\.json.*{message}"):
         load(tmp_path, content)
+
+
+def test_a_folder_is_no_place_for_a_record(tmp_path):
+    with pytest.raises(OSError, match=r"cannot write \.: it is a folder"):
+        load(tmp_path, TEXT).save(".")
 
 
 def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):

@@ -79,3 +79,10 @@ def test_every_action_has_a_name_in_every_position(name):
     for number, state in enumerate(random_walk(game, 0)):
         if number % 7 == 0 or state.is_over:
             assert all(state.action_name(action) for action in range(game.num_actions))
+
+
+def test_chance_is_sampled_with_a_generator_not_a_seed():
+    state = pe.load("freeze_tag").new_state()
+    with pytest.raises(ValueError, match="default_rng"):
+        state.sample_chance(0)
+    assert state.history == []

@@ -28,6 +28,7 @@ def opening(command):
 
 
 def go_on(command, typed, arguments=""):
+    Path("out.json").unlink(missing_ok=True)
     printed = command(f"play --continue opening.json --save out.json --seed 0 {arguments}", typed)
     return printed, pe.load_record("out.json").history
 
@@ -46,7 +47,10 @@ def test_a_person_plays_a_whole_game(command, name):
 @pytest.mark.parametrize("name", pe.list_games())
 def test_bots_play_alone_and_a_seed_repeats_the_game(command, name):
     line = f"play {name} --watch --option max_decisions=30 --save game.json --seed"
-    printed = [command(f"{line} {seed}") for seed in (1, 0, 0)]
+    printed = []
+    for seed in (1, 0, 0):
+        Path("game.json").unlink(missing_ok=True)
+        printed.append(command(f"{line} {seed}"))
     assert printed[0] != printed[1] == printed[2]
     state = pe.load_record("game.json")
     assert state.is_over
@@ -108,6 +112,17 @@ def test_seating(command, arguments, players):
     assert read_record("game.json").players == players.split()
 
 
+def test_a_game_replaces_no_file_but_its_own_record(command, opening):
+    before = Path("opening.json").read_bytes()
+    assert "exists" in command("play freeze_tag --save opening.json", fails=True)
+    typed = ["save opening.json", "save a.json", "save b.json", "1", "save a.json"]
+    assert command("play freeze_tag --seed 0", typed).count("is not this game's record") == 1
+    assert Path("opening.json").read_bytes() == before
+    assert len(pe.load_record("a.json").history) > len(pe.load_record("b.json").history)
+    command("play --continue opening.json --save ./opening.json", ["b1-b2"])
+    assert pe.load_record("opening.json").history[1] == "b1-b2"
+
+
 def test_a_policy_supplies_the_game(command, policy_for):
     policy = policy_for(pe.load("freeze_tag", num_players=3))
     command("play --against policy.safetensors --save game.json", ["1"] * 3)
@@ -133,6 +148,7 @@ def test_a_record_cannot_name_code_to_run(command, opening):
     ("arguments", "cause"),
     [
         ("", "say which game"),
+        ("--against runs/frist", "there is no run or policy file at runs/frist"),
         ("freeze_tog", "did you mean 'freeze_tag'"),
         ("freeze_tag --against heuristc", "did you mean 'heuristic'"),
         ("freeze_tag --seat 4", "--seat must be"),

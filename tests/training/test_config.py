@@ -7,7 +7,8 @@ import pytest
 
 from pyramid_training import load_config
 from pyramid_training.config_file import shipped_configs
-from tests.training.support import command
+from pyramid_training.display import label
+from tests.training.support import TINY, command
 from tools import training_pages
 
 CLEAN = """\
@@ -70,7 +71,8 @@ REFUSED = [
     ("opponents: [os:system]", "unknown bot 'os:system'"),
     ("evaluation: {against: [optimal]}", "evaluation.against.0: no perfect play"),
     ("initial_policy: random", "line 2: initial_policy: random is not a saved policy"),
-    ("opponents: [~nobody-at-all/run]", "unknown bot '~nobody-at-all/run'"),
+    ("opponents: [~nobody-at-all/run]", "no run or policy file at ~nobody-at-all/run"),
+    ("initial_policy: nope", "initial_policy: there is no run or policy file at nope"),
     ("novelty: 1\nformat_version: 2", "line 3: format_version: format_version is 2, and this"),
     ("device: gpu", "line 2: device: must be auto, cpu, cuda"),
     ("ppo:\n\tgamma: 1", "line 3: a tab in the indent"),
@@ -175,3 +177,22 @@ def test_the_docs_list_every_key_and_metric(page):
     text = page.read_text(encoding="utf-8")
     assert training_pages.BLOCK.search(text)
     assert text == training_pages.current_page(page), "run: python -m tools.training_pages"
+
+
+def test_a_missing_file_is_not_taken_for_the_shipped_config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=r"no file freeze_tag\.yaml.*did you mean 'freeze_tag'"):
+        load_config("freeze_tag.yaml")
+
+
+def test_a_path_object_serves_wherever_a_player_is_named(finished):
+    def config(run):
+        players = {"initial_policy": run, "opponents": {run: 1}, "evaluation": {"against": [run]}}
+        return load_config(TINY | players, {"imitation.bot": run})
+
+    assert config(finished) == config(str(finished))
+
+
+def test_rivals_whose_paths_end_alike_are_told_apart():
+    rivals = ["random", "/x/a/s/r", "/x/b/s/r", "/x/runs/first"]
+    assert [label(name, rivals) for name in rivals] == ["random", "a/s/r", "b/s/r", "runs/first"]

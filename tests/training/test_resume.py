@@ -176,6 +176,21 @@ def test_with_every_checkpoint_damaged_nothing_is_thrown_away(copied):
     assert files(copied) == before
 
 
+@pytest.mark.parametrize("ended", [True, False])
+@pytest.mark.parametrize("whole_folder", [True, False])
+def test_a_run_whose_checkpoints_were_deleted_is_not_trained_over(copied, ended, whole_folder):
+    for path in copied.glob("checkpoints/*.state"):
+        path.unlink()
+    if whole_folder:
+        shutil.rmtree(copied / "checkpoints")
+    if not ended:
+        (copied / "policy.safetensors").unlink()
+    before = files(copied)
+    with pytest.raises(ValueError, match=r"has lost the \.state files.*initial_policy"):
+        resume(copied)
+    assert files(copied) == before
+
+
 def test_a_checkpoint_from_a_newer_release_is_refused(copied):
     path = newest_state(copied)
     write_checkpoint(path, read_checkpoint(path) | {"format_version": 2})

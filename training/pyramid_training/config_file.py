@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, no_such_policy
 from pyramid_envs.bots.optimal import is_solvable
 from pyramid_envs.bots.policy import PolicyBot, action_facts
 from pyramid_envs.core.errors import one_of, shown
@@ -34,7 +34,7 @@ def config_document(config: ConfigSource) -> Document:
     if isinstance(config, Config):
         config = config.model_dump()
     if isinstance(config, Mapping):
-        return Document(dict(config), {(): "config"})
+        return Document(_paths_as_text(config), {(): "config"})
     document = read_yaml(_found(config))
     if not isinstance(document.data, dict | None):
         cause = f"must be a mapping of `key: value` lines, not {shown(document.data)}"
@@ -57,7 +57,7 @@ def _found(config: str | os.PathLike[str]) -> Path:
     path, shipped = user_path(config), shipped_configs()
     if path.exists() and not path.is_dir():
         return path
-    name = os.fspath(config).removesuffix(".yaml")
+    name = os.fspath(config)
     if path.is_dir() and name not in shipped:
         raise ValueError(f"{path} is a folder, not a config file; to carry on a run, use --resume")
     try:
@@ -66,9 +66,21 @@ def _found(config: str | os.PathLike[str]) -> Path:
         raise ValueError(f"there is no file {path}, and {error}") from None
 
 
+def _paths_as_text(value: Any, depth: int = 3) -> Any:
+    """Python's paths as YAML would give them, down to the deepest key that takes a player."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if depth and isinstance(value, Mapping):
+        return {_paths_as_text(k, 0): _paths_as_text(v, depth - 1) for k, v in value.items()}
+    if depth and isinstance(value, list | tuple):
+        return [_paths_as_text(item, depth - 1) for item in value]
+    return value
+
+
 def _parsed(overrides: Overrides) -> Iterator[tuple[str, Document]]:
     if isinstance(overrides, Mapping):
-        yield from ((key, Document(value, {(): "override"})) for key, value in overrides.items())
+        for key, value in overrides.items():
+            yield key, Document(_paths_as_text(value), {(): "override"})
         return
     for text in [overrides] if isinstance(overrides, str) else overrides:
         key, equals, value = (part.strip() for part in text.partition("="))
@@ -98,8 +110,11 @@ def _resolved(config: Config, document: Document) -> Config:
         if config.network.action_facts and not action_facts(game).size:
             raise ValueError(f"{game._spec.title} has no action facts")
     if config.initial_policy:
-        data["initial_policy"] = player(config.initial_policy, "initial_policy")
         with document.blaming("initial_policy"):
+            name = config.initial_policy
+            if not (is_built_in(name) or user_path(name).exists()):
+                raise no_such_policy(name)
+            data["initial_policy"] = _checked_player(name, game, ())
             _check_shape(data["initial_policy"], game, config.network)
     return Config.model_validate(data)
 

@@ -1,6 +1,6 @@
 """What a person sees while a run trains."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,11 +44,17 @@ class Display:
         self._bar.update(self._task, completed=steps, speed=speed)
 
     def show_win_rates(self, steps: int, win_rates: Mapping[str, float]) -> None:
-        wins = ", ".join(f"{rate:.1%} v {label(name)}" for name, rate in win_rates.items())
+        wins = ", ".join(
+            f"{rate:.1%} v {label(name, win_rates)}" for name, rate in win_rates.items()
+        )
         self._bar.update(self._task, wins=wins)
         self.say(f"step {steps:>11,}: wins {wins}")
 
 
-def label(player: str) -> str:
-    """A bot's name, or the end of a policy's path."""
-    return "/".join(Path(player).parts[-2:])
+def label(player: str, among: Collection[str]) -> str:
+    """A bot's name, or as much of the end of a policy's path as tells it from the others."""
+    parts, others = Path(player).parts, [Path(name).parts for name in among if name != player]
+    for length in range(2, len(parts)):
+        if all(other[-length:] != parts[-length:] for other in others):
+            return "/".join(parts[-length:])
+    return player

@@ -36,7 +36,7 @@ def _draw_win_rates(axes: Any, rows: Rows, rivals: Sequence[str], seats: int) ->
     for rival in rivals:
         steps, rates = _series(rows, f"eval/{rival}/win_rate")
         low, high = (_series(rows, f"eval/{rival}/{end}")[1] for end in ("low", "high"))
-        (line,) = axes.plot(steps, rates, marker=".", label=f"against {label(rival)}")
+        (line,) = axes.plot(steps, rates, marker=".", label=f"against {label(rival, rivals)}")
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.axhline(1 / seats, color="0.4", linestyle=":", label="an equal share")
     axes.set(ylabel="games won, with 95% interval", ylim=(-0.02, 1.02))

@@ -23,6 +23,7 @@ STATES_KEPT = 2
 
 _LOCK = ".lock"
 _DRAFTS = ".*.draft*"
+_START_ANEW = "start a run in another folder, with a policy from this one as initial_policy"
 _PACKAGES = ("pyramid-envs", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -110,17 +111,28 @@ class RunFolder:
     def newest_state(self, warn: Callable[[str], None]) -> dict[str, Any] | None:
         """The newest checkpoint that is whole; None if none was ever written."""
         states = self._states()
+        if not states and self._was_trained():
+            raise ValueError(
+                f"the run in {self.path} has lost the .state files in {self.checkpoints.name}/, "
+                f"so it cannot carry on; {_START_ANEW}"
+            )
         for path in states:
             try:
                 return read_checkpoint(path)
             except DamagedCheckpoint as damage:
                 if path == states[-1]:
-                    raise ValueError(
-                        f"{damage}, and there is no earlier checkpoint; to train again from "
-                        f"step 0, delete the .state files in {self.checkpoints}"
-                    ) from None
+                    cause = f"{damage}, and there is no earlier checkpoint; {_START_ANEW}"
+                    raise ValueError(cause) from None
                 warn(f"{damage}; going back to the checkpoint before it")
         return None
+
+    def _was_trained(self) -> bool:
+        """Whether it holds more than a run that was killed before its first state can."""
+        return (
+            self.final_policy.exists()
+            or len(list(self.checkpoints.glob("step_*.safetensors"))) > 1
+            or (self.best_policy.exists() and not self.checkpoints.exists())
+        )
 
     def _states(self) -> list[Path]:
         return sorted(self.checkpoints.glob("step_*.state"), reverse=True)

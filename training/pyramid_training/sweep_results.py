@@ -98,7 +98,7 @@ def _plot(spreads: Sequence[Spread], path: Path) -> None:
             if (name := spread.setting.name) in names:
                 lines[name] = _draw(panels[spread.against], spread, f"C{names.index(name)}")
         for rival, axes in panels.items():
-            against_steps(axes, f"against {printable(label(rival))}")
+            against_steps(axes, f"against {printable(label(rival, rivals))}")
             axes.set_ylabel("games won")
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(handles=list(lines.values()), loc="outside lower center", title=key)
