@@ -128,11 +128,8 @@ class FactScores(torch.autograd.Function):
         scale: Array,
         weights: Tensor,
     ) -> Tensor:
-        ctx.loops, ctx.inputs, ctx.shape = (
-            loops,
-            (*legal, facts, observations, scale),
-            weights.shape,
-        )
+        ctx.loops, ctx.shape = loops, weights.shape
+        ctx.inputs = (*legal, facts, observations, scale)
         scores = torch.empty(len(observations), len(facts))
         loops.fact_scores(*ctx.inputs, _array(weights), scores.numpy())
         return scores

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.core.bits import has
+from pyramid_envs.core.bits import has, wide
 from pyramid_envs.core.compiling import entry, for_game, large_rule, rule, this_game
 from pyramid_envs.core.machine import BLOCK, claim, lowest, matches, overwrite
 from pyramid_envs.core.position import CHANCE, OVER, Array, Position, is_in
@@ -119,7 +119,7 @@ def step_rows(
 
         counts[row], players[row] = count, s.player
         clear(seen[row])
-        observation.observe(s, np.int64(s.player), seen[row])
+        observation.observe(s, wide(s.player), seen[row])
         mask = masks[row]
         clear(mask)
         for i in range(count):

@@ -5,6 +5,7 @@ Nothing here checks its arguments unless it says so.
 
 import numpy as np
 
+from pyramid_envs.core.bits import wide
 from pyramid_envs.core.compiling import entry, large_rule, rule, this_game
 from pyramid_envs.core.machine import copy_of, overwrite, scratch
 from pyramid_envs.core.position import CHANCE, OVER, Array, Position, truncate
@@ -17,7 +18,7 @@ MOST_MOVES = rules.MOST_MOVES
 
 @large_rule
 def decide(s: Position, action: int) -> None:
-    rules.apply_action(s, np.int64(action))
+    rules.apply_action(s, wide(action))
     s.decisions += 1
     if s.decisions >= s.max_decisions and s.player != OVER:
         truncate(s)
@@ -27,7 +28,7 @@ def decide(s: Position, action: int) -> None:
 def draw(s: Position, dice: Stream) -> int:
     """Make a chance move, and give its number."""
     outcomes = scratch(np.int16, MOST_MOVES)
-    outcome = np.int64(outcomes[below(dice, rules.chance_outcomes(s, outcomes))])
+    outcome = wide(outcomes[below(dice, rules.chance_outcomes(s, outcomes))])
     rules.apply_chance(s, outcome)
     return int(outcome)
 
@@ -44,7 +45,7 @@ def is_legal(s: Position, action: int) -> bool:
 @rule
 def view(s: Position, seat: int, seen: Array, mask: Array) -> None:
     """Fill a seat's observation and mask, which come zeroed."""
-    observation.observe(s, np.int64(seat), seen)
+    observation.observe(s, wide(seat), seen)
     if seat == s.player:
         legal = scratch(np.int16, MOST_MOVES)
         for i in range(rules.legal_actions(s, legal)):

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from pyramid_envs.core.bits import wide
 from pyramid_envs.core.compiling import entry, for_game, large_rule, this_game
 from pyramid_envs.core.machine import copy_of, scratch
 from pyramid_envs.core.position import (
@@ -52,7 +53,7 @@ def estimate_returns(s: Position, estimates: Array) -> None:
     highest, total = -math.inf, 0.0
     for seat in range(s.num_players):
         if is_in(s, seat):
-            estimates[seat] = heuristic.standing(s, np.int64(seat))
+            estimates[seat] = heuristic.standing(s, wide(seat))
             highest = max(highest, estimates[seat])
     for seat in range(s.num_players):
         if is_in(s, seat):
@@ -76,7 +77,7 @@ def draw_with_luck(s: Position, dice: Stream, seat: int) -> tuple[int, float]:
     for outcome in outcomes[:count]:
         if math.isnan(worth[outcome]):
             after = copy_of(s)
-            rules.apply_chance(after, np.int64(outcome))
+            rules.apply_chance(after, wide(outcome))
             estimate_returns(after, estimates)
             worth[outcome] = estimates[seat]
         total += worth[outcome]
