@@ -1,0 +1,55 @@
+game: snowman_meltdown
+version: 0
+options:
+  num_players: 3
+  max_decisions: 2000
+  suits:
+  - suns
+  - moons
+  - crowns
+seed: 5
+total_timesteps: 576
+num_envs: 6
+opponents:
+  past: 1.0
+  heuristic: 2.0
+shaping: 0.3
+cancel_luck: false
+initial_policy: null
+network:
+  actor:
+  - 3
+  critic:
+  - 2
+  activation: tanh
+  action_facts: true
+ppo:
+  learning_rate:
+    start: 0.002
+    end: 0.0001
+  n_steps: 16
+  batch_size: 48
+  n_epochs: 2
+  gamma: 0.995
+  gae_lambda: 0.9
+  clip_range: 0.2
+  clip_range_vf: null
+  normalize_advantage: true
+  ent_coef: 0.01
+  vf_coef: 0.5
+  max_grad_norm: 0.5
+  target_kl: null
+self_play:
+  pool_size: 2
+  snapshot_every: 96
+imitation: null
+evaluation:
+  every: 200000
+  games: 400
+  against: []
+  deterministic: true
+checkpoint_every: 288
+policy_dtype: float32
+threads: 1
+device: cpu
+format_version: 1
