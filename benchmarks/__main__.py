@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import pyramid_envs as pe
 from benchmarks import footprint, workloads
 from benchmarks.timing import Comparison, compare, on_cores, pin
+from pyramid_envs.engine.inside import definition_of
 
 
 def ratio(c: Comparison) -> str:
@@ -81,7 +82,7 @@ def games(benchmark: str, names: list[str]) -> Iterator[pe.Game]:
     for name in names:
         yield (game := pe.load(name))
         if benchmark not in TWO_PLAYERS_ONLY:
-            yield pe.load(name, num_players=game._spec.max_players)
+            yield pe.load(name, num_players=definition_of(game).max_players)
 
 
 def main() -> None:

@@ -10,11 +10,11 @@ from torch import nn
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
 from pyramid_training import load_config
-from pyramid_training.config import Config
-from pyramid_training.display import Display
-from pyramid_training.hardware import cpu_settings
-from pyramid_training.run_folder import RunFolder
-from pyramid_training.trainer import Trainer
+from pyramid_training.config.keys import Config
+from pyramid_training.learners.hardware import cpu_settings
+from pyramid_training.runs.display import Display
+from pyramid_training.runs.folder import RunFolder
+from pyramid_training.runs.trainer import Trainer
 
 
 def compare_training(game: pe.Game) -> Comparison:

@@ -5,24 +5,26 @@ from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.core.errors import IllegalMoveError
-from pyramid_envs.core.game import Game, list_games, load
-from pyramid_envs.core.playouts import random_playouts
-from pyramid_envs.core.position import CHANCE
-from pyramid_envs.core.records import load_record
-from pyramid_envs.core.state import State
+from pyramid_envs.engine.game import Game, list_games, load
+from pyramid_envs.engine.playouts import random_playouts
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.records import load_record
+from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.envs import registry as _registry
 from pyramid_envs.envs.aec import env
 from pyramid_envs.envs.batch import batch_env
 from pyramid_envs.envs.single_seat import single_seat
+from pyramid_envs.kit.position import CHANCE, OVER
 
 __all__ = [
     "CHANCE",
+    "OVER",
     "Bot",
     "BotError",
     "Evaluation",
     "Game",
     "IllegalMoveError",
+    "Positions",
     "Standings",
     "State",
     "batch_env",

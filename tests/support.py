@@ -5,6 +5,7 @@ import pytest
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
 
 
 def play(state, *moves):
@@ -51,7 +52,7 @@ def every_game():
     return [
         pytest.param(name, players, id=f"{name}-{players}")
         for name in pe.list_games()
-        for players in range(2, pe.load(name)._spec.max_players + 1)
+        for players in range(2, definition_of(pe.load(name)).max_players + 1)
     ]
 
 

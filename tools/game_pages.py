@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.core.files import write_file
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.files import write_file
 
 PAGES = Path(__file__).parents[1] / "docs" / "games"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -30,13 +31,13 @@ def spans(sizes: Iterable[int]) -> Iterator[str]:
 def options(game: pe.Game) -> str:
     rows = [
         (f"`{option.name}`", f"`{json.dumps(game.options[option.name])}`", option.meaning)
-        for option in game._spec.options
+        for option in definition_of(game).options
     ]
     return table(("option", "default", "meaning"), rows)
 
 
 def observation(game: pe.Game) -> str:
-    features = game._features
+    features = definition_of(game).features(game.options)
     rows = [
         (span, f"`{f.name}`", " x ".join(map(str, f.shape)), np.max(f.high), f.meaning)
         for span, f in zip(spans(math.prod(f.shape) for f in features), features, strict=True)
@@ -46,7 +47,7 @@ def observation(game: pe.Game) -> str:
 
 
 def actions(game: pe.Game) -> str:
-    groups = game._package.moves.groups(game.options)
+    groups = definition_of(game).action_groups(game.options)
     rows = [
         (span, f"`{group.example}`", group.meaning)
         for span, group in zip(spans(group.size for group in groups), groups, strict=True)

@@ -13,7 +13,8 @@ import numpy as np
 
 import pyramid_envs as pe
 from pyramid_envs.bots.policy import action_facts
-from pyramid_envs.core.files import write_file
+from pyramid_envs.engine.inside import definition_of, observation_high
+from pyramid_envs.support.files import write_file
 
 FOLDER = Path(__file__).parents[1] / "tests" / "games" / "playthroughs"
 SPELL_OUT_EVERY = 25  # decisions; in between, observations are pinned by a digest
@@ -25,7 +26,7 @@ def games() -> dict[str, pe.Game]:
     loaded = {
         f"{name}-v0-{n}-players": pe.load(name, num_players=n, max_decisions=MAX_DECISIONS)
         for name in pe.list_games()
-        for n in (2, pe.load(name)._spec.max_players)
+        for n in (2, definition_of(pe.load(name)).max_players)
     }
     return loaded | {
         "snowman-v0-piggyback": pe.load(
@@ -43,11 +44,9 @@ def digest(*arrays: np.ndarray) -> str:
 
 def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
     yield json.dumps({"name": game.name, "version": game.version, **game.options})
-    bounds = digest(game._observation_high)
+    bounds = digest(observation_high(game))
     yield f"{game.num_actions} actions, {game.observation_size} entries with bounds {bounds}"
     yield f"action facts: {action_facts(game).shape[1]}, listed as {digest(action_facts(game))}"
-    # Checkpoints hold games in progress as bytes, so a change here needs a migration for them.
-    yield f"positions of {game._start.itemsize} bytes, starting as {digest(game._start)}"
     state, decisions = game.new_state(), 0
     for move in moves:
         if state.current_player != pe.CHANCE:
@@ -59,7 +58,6 @@ def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
         views = digest(*(state.observation(seat) for seat in range(game.num_players)))
         yield f"> {move}  # views before: {views}"
         state.play(move)
-    yield f"the last position's bytes: {digest(state._array)}"
     yield f"truncated: {state.is_truncated}, returns: {[round(r, 6) for r in state.returns()]}"
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from pyramid_envs.core.files import write_file
-from pyramid_training.config import Config
-from pyramid_training.metrics import METRICS
+from pyramid_envs.support.files import write_file
+from pyramid_training.config.keys import Config
+from pyramid_training.runs.metrics import METRICS
 from tools.game_pages import BLOCK, table
 
 PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("config.md", "training.md")]

@@ -4,8 +4,9 @@ import numpy as np
 
 from pyramid_envs.bots.optimal import solution_for
 from pyramid_envs.bots.tables import Tables
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.state import State
+from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.state import State
+from pyramid_envs.kit.position import Array
 
 
 def audit(ends: list[State], seats: Array, dice: Array) -> tuple[Array, Array]:
@@ -17,14 +18,14 @@ def audit(ends: list[State], seats: Array, dice: Array) -> tuple[Array, Array]:
     solution = solution_for(game)
     replay = Tables(game, len(ends), [], skip_forced=True, keep_moves=True)
     replay.dice = dice.copy()
-    moves = np.concatenate([end._moves for end in ends])
-    first_move = np.cumsum([0] + [len(end._moves) for end in ends])
+    moves = np.concatenate([moves_of(end) for end in ends])
+    first_move = np.cumsum([0] + [len(moves_of(end)) for end in ends])
     choices, given_away = np.zeros(len(ends), np.int64), np.zeros(len(ends))
     rows = replay.rows
     while len(rows := rows[replay.advance(rows)]):
-        actions = moves[first_move[rows] + replay._logged[rows]]
-        audited = replay.positions["player"][rows] == seats[rows]
-        values = solution.action_values(replay.positions, rows[audited])
+        actions = moves[first_move[rows] + replay.moves_made(rows)]
+        audited = replay.positions.current_player[rows] == seats[rows]
+        values = solution.action_values(replay.positions[rows[audited]])
         chosen = values[np.arange(len(values)), actions[audited]]
         choices[rows[audited]] += 1
         given_away[rows[audited]] += values.max(axis=1) - chosen

@@ -9,7 +9,8 @@ from concurrent.futures import BrokenExecutor, Future
 from functools import partial
 from typing import Any
 
-from pyramid_envs.core.errors import require, shown
+from pyramid_envs.support.checks import shown
+from pyramid_envs.support.extras import require
 
 _SECONDS_TO_ANSWER = 10
 

@@ -11,10 +11,10 @@ from pyramid_envs.arena.match import Match, fixed_seed, group_count
 from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.core.errors import flag
-from pyramid_envs.core.files import make_folder
-from pyramid_envs.core.game import Game, as_game
-from pyramid_envs.core.position import Array
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import flag
+from pyramid_envs.support.files import make_folder
 
 
 def evaluate(

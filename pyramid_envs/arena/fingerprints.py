@@ -21,11 +21,11 @@ def fingerprint(bot: Bot) -> str:
 
 def _substance(bot: Bot) -> Iterator[bytes]:
     if isinstance(bot, PolicyBot):
-        yield from (tensor.tobytes() for layer in bot._policy.actor for tensor in layer)
+        yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
     elif isinstance(bot, ModelBot):
-        yield from (tensor.cpu().numpy().tobytes() for tensor in bot._network.state_dict().values())
+        yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
     elif isinstance(bot, BuiltInBot):
-        yield bot._name.encode()
+        yield bot.name.encode()
     else:
         yield type(bot).__qualname__.encode()
         with suppress(TypeError, OSError):  # defined at a prompt

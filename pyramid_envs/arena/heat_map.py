@@ -7,7 +7,8 @@ import numpy as np
 
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings
-from pyramid_envs.console import printable
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.console import printable
 
 _WIDE, _HIGH, _MARGIN, _TITLE = 76, 46, 20, 76
 _LETTER = 8.5  # room for an average letter of a name
@@ -51,7 +52,9 @@ def heat_map(standings: Standings) -> str:
 
 def _heading(standings: Standings) -> Iterator[str]:
     game, sample = standings.game, next(iter(standings.cross_table.values()))
-    title = f"{game._spec.title}, {game.num_players} players, {sample.games:,} games a match"
+    title = (
+        f"{definition_of(game).title}, {game.num_players} players, {sample.games:,} games a match"
+    )
     yield _text(_MARGIN, 30, title, size=17)
     lines = (
         "How often the row's player wins, with the column's in every other seat.",

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias, TypeVar
 
 from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
-from pyramid_envs.console import progress_bar
-from pyramid_envs.core.errors import whole_number
+from pyramid_envs.support.checks import whole_number
+from pyramid_envs.support.console import progress_bar
 
 Result = TypeVar("Result")
 Job: TypeAlias = Callable[[], Result]

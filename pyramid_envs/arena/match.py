@@ -13,12 +13,13 @@ import numpy as np
 
 from pyramid_envs.bots.base import Bot, BuiltInBot
 from pyramid_envs.bots.tables import Tables
-from pyramid_envs.core.errors import whole_number
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.records import save_record
-from pyramid_envs.core.state import State
-from pyramid_envs.core.streams import STREAM, sequence
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import header_of, moves_of
+from pyramid_envs.engine.records import save_record
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import STREAM, sequence
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import whole_number
 
 MAX_GAMES = 10_000_000
 
@@ -66,7 +67,7 @@ class Match:
 
         A network's last digits vary with the size of its batch, and could turn a game.
         """
-        slow = any(getattr(bot, "_slow", not isinstance(bot, BuiltInBot)) for bot in self.bots)
+        slow = any(not isinstance(bot, BuiltInBot) or bot.is_slow for bot in self.bots)
         size = (_GAMES_IN_A_SLOW_BATCH if slow else _GAMES_IN_A_BATCH) // self.game.num_players
         return [range(i, min(i + size, self.groups)) for i in range(0, self.groups, size)]
 
@@ -114,6 +115,6 @@ class Match:
 
 
 def _outcome(end: State, seat: int) -> tuple[float, ...]:
-    s = end._position
-    digest = hashlib.blake2b(np.array(end._moves, "<i2").tobytes(), digest_size=8).digest()
+    s = header_of(end)
+    digest = hashlib.blake2b(np.array(moves_of(end), "<i2").tobytes(), digest_size=8).digest()
     return s.winner, s.truncated, s.decisions, s.returns[seat], int.from_bytes(digest), 0, 0

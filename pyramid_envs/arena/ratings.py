@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyramid_envs.arena.statistics import TAIL, Interval
-from pyramid_envs.core.position import Array
+from pyramid_envs.kit.position import Array
 
 _ELO = 400 / math.log(10)
 _DRAWS = 1000

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from pyramid_envs.arena.results import Evaluation
-from pyramid_envs.console import printable
-from pyramid_envs.core.game import Game
+from pyramid_envs.engine.game import Game
+from pyramid_envs.support.console import printable
 
 FORMAT_VERSION = 1
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyramid_envs.arena.statistics import Interval, mean_interval, ratio_interval
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array, lowest_return
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import header_of
+from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.seats import lowest_return
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,9 @@ def summarise(game: Game, names: tuple[str, str], outcomes: Array) -> Evaluation
         interval=mean_interval(wins.mean(axis=1)),
         baseline=1 / game.num_players,
         mean_return=float(returns.mean()),
-        return_interval=mean_interval(returns.mean(axis=1), float(lowest_return(game._start[0]))),
+        return_interval=mean_interval(
+            returns.mean(axis=1), float(lowest_return(header_of(game.new_state())))
+        ),
         truncated=int(outcomes["truncated"].sum()),
         distinct_games=len(np.unique(outcomes["digest"])),
         mean_length=float(outcomes["decisions"].mean()),

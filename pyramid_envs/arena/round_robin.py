@@ -18,9 +18,9 @@ from pyramid_envs.arena.scorebook import Batch, Scorebook
 from pyramid_envs.arena.standings import Standings, standings_from
 from pyramid_envs.arena.workspace import workspace
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.core.errors import flag, shown, whole_number
-from pyramid_envs.core.files import write_file
-from pyramid_envs.core.game import Game
+from pyramid_envs.engine.game import Game
+from pyramid_envs.support.checks import flag, shown, whole_number
+from pyramid_envs.support.files import write_file
 
 MAX_PLAYERS = 64
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyramid_envs.arena.match import OUTCOME
-from pyramid_envs.core.files import read_file, write_file
-from pyramid_envs.core.position import Array
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.files import read_file, write_file
 
 _CHECKSUM_SIZE = 16
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pyramid_envs.arena.ratings import Rating, rate
 from pyramid_envs.arena.results import Evaluation, summarise, wins_in
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import NOBODY, Array
+from pyramid_envs.engine.game import Game
+from pyramid_envs.kit.position import NOBODY, Array
 
 
 @dataclass(frozen=True)

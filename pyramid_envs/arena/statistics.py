@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pyramid_envs.core.position import Array
+from pyramid_envs.kit.position import Array
 
 Interval: TypeAlias = tuple[float, float]
 

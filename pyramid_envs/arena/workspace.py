@@ -9,8 +9,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
-from pyramid_envs.core.errors import check_format_version, shown
-from pyramid_envs.core.files import make_folder, read_file, write_file
+from pyramid_envs.support.checks import check_format_version, shown
+from pyramid_envs.support.files import make_folder, read_file, write_file
 
 _MAX_BYTES = 2**24
 

@@ -4,15 +4,15 @@ import json
 from abc import ABC, abstractmethod
 from typing import Protocol
 
-import numpy as np
-
-from pyramid_envs.core.errors import as_integer
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.records import record_of
-from pyramid_envs.core.seating import FROM_PYTHON
-from pyramid_envs.core.state import State
-from pyramid_envs.core.streams import new_streams
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import illegal_action, status
+from pyramid_envs.engine.loops.scripted import FROM_PYTHON
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.records import record_of
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import new_streams
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import as_integer
 
 
 class Bot(Protocol):
@@ -36,26 +36,27 @@ class BotError(RuntimeError):
 class BuiltInBot(ABC):
     """A bot that needs only positions, and so can answer for many games at once."""
 
-    _name: str  # of a bot that is fixed, as `make_bot` knows it
-    _script = FROM_PYTHON  # or the name under which the compiled loops play it themselves
+    name: str  # of a bot that is fixed, as `make_bot` knows it
+    script = FROM_PYTHON  # or the name under which the compiled loops play it themselves
+    is_slow = False  # whether its games are worth sharing out in small batches
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
-        self._game = game
+        self.game = game
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:
         self._stream = new_streams(seed, 1, 1)  # apart from the dice of an env with this seed
 
     def act(self, state: State) -> int:
-        if state.game is not self._game:
-            check_fit("this bot", self._game, state.game)
+        if state.game is not self.game:
+            check_fit("this bot", self.game, state.game)
         if not state.legal_actions():
-            raise ValueError(f"no seat is to move: {state._status()}")
-        return int(self._choose(state._array, np.zeros(1, np.int64), self._stream)[0])
+            raise ValueError(f"no seat is to move: {status(state)}")
+        return int(self.choose(Positions([state]), self._stream)[0])
 
     @abstractmethod
-    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        """A legal int64 action for each of `positions[rows]`, drawing on `streams[rows]` alone."""
+    def choose(self, positions: Positions, whims: Array) -> Array:
+        """A legal int64 action for each row, drawing on that row of `whims` alone."""
 
 
 def check_fit(what: str, made_for: Game, game: Game) -> None:
@@ -74,7 +75,7 @@ def ask(bot: Bot, state: State) -> int:
     except Exception as error:
         raise BotError(f"{who} raised {error!r}", state.copy()) from error
     if as_integer(action) not in state.legal_actions():
-        raise BotError(f"{who}: {state._illegal_action(action)}", state.copy())
+        raise BotError(f"{who}: {illegal_action(state, action)}", state.copy())
     return int(action)
 
 

@@ -9,9 +9,9 @@ from pyramid_envs.bots.model import ModelBot, network_of
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
 from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
-from pyramid_envs.console import printable
-from pyramid_envs.core.errors import one_of, shown
-from pyramid_envs.core.game import Game, as_game
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.support.console import printable
 
 BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
 
@@ -32,7 +32,7 @@ def make_bot(
         check_fit(f"the policy {bot}", policy.game, game)
         return PolicyBot(policy, game, seed, deterministic)
     if isinstance(bot, BuiltInBot):
-        check_fit("this bot", bot._game, game)
+        check_fit("this bot", bot.game, game)
     if callable(getattr(bot, "act", None)) and not isinstance(bot, type):
         return bot
     if (network := network_of(bot)) is not None:
@@ -65,7 +65,7 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
         return OptimalBot(game, seed)
     from pyramid_envs.bots.mcts import MctsBot
 
-    return MctsBot._named(name, game, seed)
+    return MctsBot.named(name, game, seed)
 
 
 def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:

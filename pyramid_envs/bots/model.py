@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.bots.policy import ScoringBot
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
+from pyramid_envs.engine.game import Game
+from pyramid_envs.kit.position import Array
 
 
 def network_of(model: object) -> Any:
@@ -26,24 +26,24 @@ class ModelBot(ScoringBot):
     ) -> None:
         _check_fit(network, game)
         super().__init__(game, seed, deterministic)
-        self._network = network
+        self.network = network
 
     def _logits(self, observations: Array, masks: Array) -> Array:
-        was_training = self._network.training
-        self._network.set_training_mode(False)
+        was_training = self.network.training
+        self.network.set_training_mode(False)
         try:
             with sys.modules["torch"].no_grad():
-                scores = self._scores(self._network.obs_to_tensor(observations)[0], masks)
+                scores = self._scores(self.network.obs_to_tensor(observations)[0], masks)
         finally:
-            self._network.set_training_mode(was_training)
+            self.network.set_training_mode(was_training)
         return np.where(masks, scores.cpu().numpy(), -np.inf)
 
     def _scores(self, observations: Any, masks: Array) -> Any:
-        if hasattr(self._network, "q_net"):
-            return self._network.q_net(observations)
-        wanted = inspect.signature(self._network.get_distribution).parameters
+        if hasattr(self.network, "q_net"):
+            return self.network.q_net(observations)
+        wanted = inspect.signature(self.network.get_distribution).parameters
         masking = {"action_masks": masks.astype(bool)} if "action_masks" in wanted else {}
-        return self._network.get_distribution(observations, **masking).distribution.logits
+        return self.network.get_distribution(observations, **masking).distribution.logits
 
 
 def _check_fit(network: Any, game: Game) -> None:

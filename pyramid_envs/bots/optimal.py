@@ -1,11 +1,6 @@
-"""Perfect play, in the games that have an exact solver.
-
-Such a game's folder has a `solver` module with `IGNORED_OPTIONS` (those that a solution does not
-depend on), `SOURCES` (the files that it does depend on), `obstacle(game)` and `Solver(game)`.
-"""
+"""Perfect play, in the games that have an exact solver."""
 
 import hashlib
-import importlib.util
 import sys
 import warnings
 from functools import lru_cache
@@ -17,39 +12,43 @@ from filelock import FileLock, Timeout
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.solution_file import CHANCE_TYPE, read_table, write_table
-from pyramid_envs.console import progress_bar
-from pyramid_envs.core.files import cache_folder
-from pyramid_envs.core.game import Game, load
-from pyramid_envs.core.position import Array
+from pyramid_envs.engine.game import Game, load
+from pyramid_envs.engine.inside import definition_of, records_of, starts
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.streams import draw_lots
+from pyramid_envs.kit.definition import Solver
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.console import progress_bar
+from pyramid_envs.support.files import cache_folder
 
 
 class Solution:
     """Winning chances when both seats play perfectly. An endless game counts as half a win."""
 
-    def __init__(self, solver: Any, table: Array) -> None:
+    def __init__(self, solver: Solver, table: Array) -> None:
         self._solver, self._table = solver, table
         self.first_seat_chance: float = solver.first_seat_chance(table)
 
-    def action_values(self, positions: Array, rows: Array) -> Array:
-        """For each of `positions[rows]`, the mover's chance after each action; -inf if illegal."""
-        rows = np.require(rows, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
-        return self._solver.action_values(self._table, positions, rows)
+    def action_values(self, positions: Positions) -> Array:
+        """The mover's chance after each action, as [row, action]; -inf if it is illegal."""
+        values = np.full((len(positions), positions.game.num_actions), -np.inf)
+        self._solver.value_actions(self._table, records_of(positions), values)
+        return values
 
 
 class OptimalBot(BuiltInBot):
     """Makes a move with the highest winning chance. Ties are drawn by lot."""
 
-    _name = "optimal"
+    name = "optimal"
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
         super().__init__(game, seed)
         solution_for(game)  # refuse or solve now; a copy of the bot need not carry the table
 
-    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        values = solution_for(self._game).action_values(positions, rows)
+    def choose(self, positions: Positions, whims: Array) -> Array:
+        values = solution_for(self.game).action_values(positions)
         best_so_far = np.cumsum(values == values.max(axis=1, keepdims=True), axis=1)
-        lots = np.empty(len(rows))
-        self._game._scripted.draw_uniform(streams, rows, lots)
+        lots = draw_lots(whims)
         return np.argmax(best_so_far > lots[:, None] * best_so_far[:, -1:], axis=1)
 
 
@@ -62,29 +61,30 @@ def solution_for(game: Game) -> Solution:
     """The game's solution, from the user's cache folder, or else solved now and kept there."""
     if obstacle := _obstacle(game):
         raise ValueError(f"no perfect play: {obstacle}")
-    module = game._module("solver")
-    options = {k: v for k, v in game.options.items() if k not in module.IGNORED_OPTIONS}
+    kind = definition_of(game).solver
+    assert kind
+    options = {k: v for k, v in game.options.items() if k not in kind.ignored_options}
     game = load(game.name, version=game.version, **options)
-    solver, folder = module.Solver(game), cache_folder()
+    solver, folder = kind(records_of(starts(game, 1))), cache_folder()
     if folder is None:
         return Solution(solver, _solve(game, solver))
     path = folder / "solutions" / f"{game.name}-{_digest(repr(game).encode())}.table"
-    key = _digest(repr(game).encode(), *(source.read_bytes() for source in module.SOURCES))
+    key = _digest(repr(game).encode(), *(source.read_bytes() for source in kind.sources))
     table = read_table(path, key, solver.shape)
     return Solution(solver, _solve_and_keep(game, solver, path, key) if table is None else table)
 
 
 def _obstacle(game: Game) -> str | None:
-    if importlib.util.find_spec(f"{game._package.__name__}.solver") is None:
-        return f"{game._spec.title} has no exact solver; the strongest search is 'mcts'"
-    return game._module("solver").obstacle(game)
+    if (solver := definition_of(game).solver) is None:
+        return f"{definition_of(game).title} has no exact solver; the strongest search is 'mcts'"
+    return solver.obstacle(records_of(starts(game, 1)))
 
 
 def _digest(*contents: bytes) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:20]
 
 
-def _solve_and_keep(game: Game, solver: Any, path: Path, key: str) -> Array:
+def _solve_and_keep(game: Game, solver: Solver, path: Path, key: str) -> Array:
     """One process solves while any others wait. Trouble with the disk costs only the copy."""
     table = None
     try:
@@ -106,13 +106,13 @@ def _locked(path: Path, game: Game) -> Any:
     try:
         return lock.acquire(blocking=False)
     except Timeout:
-        print(f"Waiting for another process to solve {game._spec.title}", file=sys.stderr)
+        print(f"Waiting for another process to solve {definition_of(game).title}", file=sys.stderr)
         return lock.acquire()
 
 
-def _solve(game: Game, solver: Any) -> Array:
+def _solve(game: Game, solver: Solver) -> Array:
     table = np.zeros(solver.shape, CHANCE_TYPE)
-    print(f"Solving {game._spec.title} on this board", file=sys.stderr)
+    print(f"Solving {definition_of(game).title} on this board", file=sys.stderr)
     with progress_bar("Solving", 1) as show:
         for share in solver.fill(table):
             show(share)

@@ -1,6 +1,5 @@
 """Trained networks, played with NumPy alone."""
 
-import importlib.util
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +10,12 @@ from typing import TypeAlias
 import numpy as np
 
 from pyramid_envs.bots.base import BuiltInBot, check_fit
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.state import State
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of, estimates, observation_high
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import draw_lots
+from pyramid_envs.kit.position import Array
 
 Layers: TypeAlias = list[tuple[Array, Array]]  # float32 weight[out, in] and bias[out]
 
@@ -27,13 +29,11 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 def action_facts(game: Game) -> Array:
     """[action, fact]: the entry of the observation that holds this fact about this action, or -1.
 
-    A game's `facts` module yields, action by action, a dict of named groups of entries. It may
-    stop before the last action. A game without that module has no facts.
+    A game yields, action by action, a dict of named groups of entries. It may stop early.
     """
     rows: list[dict[str, Array]] = []
-    if importlib.util.find_spec(f"{game._package.__name__}.facts"):
-        entries = game.unflatten(np.arange(game.observation_size))
-        rows += game._module("facts").action_facts(entries)
+    if facts_of := definition_of(game).action_facts:
+        rows += facts_of(game.unflatten(np.arange(game.observation_size)))
     sizes = {name: np.size(group) for row in rows for name, group in row.items()}
     starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
     table = np.full((game.num_actions, sum(sizes.values())), -1)
@@ -67,7 +67,7 @@ class Policy:
             *rows, actions = masks.nonzero()
             sources = action_facts(self.game)[actions]
             facts = observations[*(row[:, None] for row in rows), sources] * (sources >= 0)
-            facts = facts / self.game._observation_high[sources]
+            facts = facts / observation_high(self.game)[sources]
             logits[*rows, actions] += (facts * weights[*rows]).sum(axis=-1)
         return np.where(masks, logits, -np.inf)
 
@@ -79,10 +79,10 @@ class Policy:
     def value(self, state: State) -> float:
         """The return that the critic expects for the seat to move."""
         learnt = self._run(self.critic, state.observation()).item()
-        return learnt + self.shaping * self.game._estimates(state._array)[0, state.current_player]
+        return learnt + self.shaping * estimates(Positions([state]))[0, state.current_player]
 
     def _run(self, layers: Layers, observations: Array) -> Array:
-        x = np.divide(observations, self.game._observation_high, dtype=np.float32)
+        x = np.divide(observations, observation_high(self.game), dtype=np.float32)
         for weight, bias in layers[:-1]:
             x = ACTIVATIONS[self.activation](x @ weight.T + bias)
         weight, bias = layers[-1]
@@ -100,15 +100,14 @@ class ScoringBot(BuiltInBot):
     def _logits(self, observations: Array, masks: Array) -> Array:
         """One row for each observation, with minus infinity for illegal actions."""
 
-    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        logits = self._logits(*self._game._views(positions, rows, positions["player"][rows]))
+    def choose(self, positions: Positions, whims: Array) -> Array:
+        logits = self._logits(positions.observation(), positions.action_mask())
         best = logits.max(axis=1, keepdims=True)
         if not np.isfinite(best).all():
             raise ValueError("the policy's output is not a finite number")
         if self._deterministic:
             return logits.argmax(axis=1)
-        draws = np.empty(len(rows))
-        self._game._scripted.draw_uniform(streams, rows, draws)
+        draws = draw_lots(whims)
         running = np.exp(logits - best).cumsum(axis=1)
         return (running > draws[:, None] * running[:, -1:]).argmax(axis=1)
 
@@ -119,7 +118,7 @@ class PolicyBot(ScoringBot):
     ) -> None:
         check_fit("this policy", policy.game, game)
         super().__init__(game, seed, deterministic)
-        self._policy = policy
+        self.policy = policy
 
     def _logits(self, observations: Array, masks: Array) -> Array:
-        return self._policy.logits(observations, masks)
+        return self.policy.logits(observations, masks)

@@ -11,9 +11,9 @@ from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
-from pyramid_envs.core.errors import check_format_version, one_of
-from pyramid_envs.core.files import write_file
-from pyramid_envs.core.game import Game
+from pyramid_envs.engine.game import Game
+from pyramid_envs.support.checks import check_format_version, one_of
+from pyramid_envs.support.files import write_file
 
 HEADER_KEY = "pyramid-envs policy"
 FORMAT_VERSION = 1

@@ -3,27 +3,27 @@
 import numpy as np
 
 from pyramid_envs.bots.base import BuiltInBot
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.seating import HEURISTIC, RANDOM
+from pyramid_envs.engine.inside import bytes_of, door_of
+from pyramid_envs.engine.loops import scripted
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.kit.position import Array
 
 
-class RandomBot(BuiltInBot):
+class ScriptedBot(BuiltInBot):
+    def choose(self, positions: Positions, whims: Array) -> Array:
+        door, actions = door_of(self.game), np.empty(len(positions), np.int64)
+        heuristic = door.heuristic if self.script == scripted.HEURISTIC else scripted.NO_HEURISTIC
+        scripted.choose(self.script, door.rules, heuristic, bytes_of(positions), whims, actions)
+        return actions
+
+
+class RandomBot(ScriptedBot):
     """Chooses uniformly among the legal actions."""
 
-    _name, _script = "random", RANDOM
-
-    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        actions = np.empty(len(rows), np.int64)
-        self._game._scripted.choose_random(positions, rows, streams, actions)
-        return actions
+    name, script = "random", scripted.RANDOM
 
 
-class HeuristicBot(BuiltInBot):
+class HeuristicBot(ScriptedBot):
     """Follows the game's rules of thumb."""
 
-    _name, _script = "heuristic", HEURISTIC
-
-    def _choose(self, positions: Array, rows: Array, streams: Array) -> Array:
-        actions = np.empty(len(rows), np.int64)
-        self._game._scripted.choose_heuristic(positions, rows, streams, actions)
-        return actions
+    name, script = "heuristic", scripted.HEURISTIC

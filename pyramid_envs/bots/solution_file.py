@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pyramid_envs.core.files import replacing
-from pyramid_envs.core.position import Array
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.files import replacing
 
 FORMAT_VERSION = 1
 CHANCE_TYPE = np.dtype("<f4")

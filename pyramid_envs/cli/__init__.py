@@ -12,7 +12,7 @@ from pyramid_envs.cli.replay import replay_command
 from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
-from pyramid_envs.core.errors import MissingExtraError
+from pyramid_envs.support.extras import MissingExtraError
 
 app = typer.Typer(
     help="Five tabletop games as reinforcement-learning environments.",

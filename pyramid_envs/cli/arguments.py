@@ -16,8 +16,8 @@ import typer
 from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
 from pyramid_envs.bots.model import network_of
 from pyramid_envs.bots.policy_file import load_policy
-from pyramid_envs.core.errors import shown
-from pyramid_envs.core.game import Game, canonical_name
+from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.support.checks import shown
 
 PLAYER_HELP = (
     "random, heuristic, mcts[:simulations], optimal, pretrained, a run folder, a policy file, "

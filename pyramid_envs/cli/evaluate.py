@@ -14,10 +14,11 @@ from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv, is_
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.tables import percent_span, print_table
-from pyramid_envs.console import printable
-from pyramid_envs.core.files import make_folder, write_file
-from pyramid_envs.core.game import Game
+from pyramid_envs.cli.printing import percent_span, print_table
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.console import printable
+from pyramid_envs.support.files import make_folder, write_file
 
 USUAL_OPPONENTS = ["random", "heuristic"]
 STANDARD_OUTPUT = Path("-")
@@ -104,7 +105,7 @@ def _write(file: Path | None, text: str) -> None:
 def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) -> None:
     first = results[0]
     console.out(
-        f"{printable(first.player)} in {game._spec.title}: {game.num_players} players, "
+        f"{printable(first.player)} in {definition_of(game).title}: {game.num_players} players, "
         f"{first.games:,} games a match, seed {seed}. Baseline {first.baseline:.1%}.",
         highlight=False,
     )

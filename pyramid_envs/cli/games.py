@@ -4,7 +4,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from pyramid_envs.core.game import list_games, load
+from pyramid_envs.engine.game import list_games, load
+from pyramid_envs.engine.inside import definition_of
 
 
 def list_command() -> None:
@@ -14,7 +15,7 @@ def list_command() -> None:
     for column in ("players", "own options", "what it is"):
         table.add_column(column)
     for name in list_games():
-        spec = load(name)._spec
+        spec = definition_of(load(name))
         options = ", ".join(option.name for option in spec.own_options)
         table.add_row(name, f"2-{spec.max_players}", options, spec.summary)
     Console().print(table)

@@ -10,11 +10,12 @@ from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_built_in, make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.terminal import TerminalGame, check_savable
-from pyramid_envs.console import printable
-from pyramid_envs.core.errors import shown, whole_number
-from pyramid_envs.core.game import Game, canonical_name
-from pyramid_envs.core.records import Record, read_record
-from pyramid_envs.core.streams import sequence
+from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.records import Record, read_record
+from pyramid_envs.engine.streams import sequence
+from pyramid_envs.support.checks import shown, whole_number
+from pyramid_envs.support.console import printable
 
 PERSON = "human"  # what a record calls a seat that a person played
 DEFAULT_BOT = "heuristic"
@@ -104,7 +105,7 @@ def _new_game(
     game = arguments.game_from(name, options, against)
     taken = {0} if people is None else set(people)
     needed = max(len(taken) + len(against), max(taken, default=0) + 1)
-    if game.num_players < needed <= game._spec.max_players:
+    if game.num_players < needed <= definition_of(game).max_players:
         if "num_players" not in arguments.parse_options(options):
             return arguments.game_from(name, [*options, f"num_players={needed}"], against)
     return game

@@ -8,15 +8,16 @@ import typer
 
 from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_policy
 from pyramid_envs.bots.policy import Policy, PolicyBot
-from pyramid_envs.core.errors import one_of, shown, whole_number
-from pyramid_envs.core.files import write_file
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.records import read_record
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.records import read_record
+from pyramid_envs.engine.scenes import scene_svg
 from pyramid_envs.render import raster
-from pyramid_envs.render.page import page
 from pyramid_envs.render.story import Story
-from pyramid_envs.render.svg import scene_svg
 from pyramid_envs.render.transcript import transcript
+from pyramid_envs.support.checks import one_of, shown, whole_number
+from pyramid_envs.support.files import write_file
+from pyramid_envs.web.page import page
 
 
 def _last_picture(story: Story) -> str:
@@ -59,7 +60,7 @@ def replay_command(
     if policy is not None and kind not in (None, ".html"):
         raise ValueError(f"--policy is shown in print and in .html, not in {kind}")
     saved = read_record(record)
-    length = len(saved.state._moves)
+    length = len(moves_of(saved.state))
     last = length if last is None else whole_number("--to (or --at)", last, 0, length)
     watcher = None if policy is None else _policy(policy, saved.state.game)
     story = Story(saved, whole_number("--from", first, 0, last), last, watcher)
@@ -77,4 +78,4 @@ def _policy(name: str, game: Game) -> Policy:
     bot = make_bot(name, game)
     if not isinstance(bot, PolicyBot):
         raise ValueError(f"--policy takes a run, a policy file or pretrained, not {shown(name)}")
-    return bot._policy
+    return bot.policy

@@ -8,9 +8,9 @@ import typer
 from rich.console import Console
 
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.tables import print_table
-from pyramid_envs.console import printable
-from pyramid_envs.core.errors import require
+from pyramid_envs.cli.printing import print_table
+from pyramid_envs.support.console import printable
+from pyramid_envs.support.extras import require
 
 
 def sweep_command(
@@ -25,8 +25,8 @@ def sweep_command(
     ] = False,
 ) -> None:
     """Train a grid of settings and seeds, and compare them. Run it again to carry on."""
-    sweeping = require("pyramid_training.sweep", "train", "a sweep")
-    sweep = require("pyramid_training.sweep_file", "train", "a sweep").load_sweep(file)
+    sweeping = require("pyramid_training.sweeps.launch", "train", "a sweep")
+    sweep = require("pyramid_training.sweeps.sweep_file", "train", "a sweep").load_sweep(file)
     for setting in sweep.settings:
         typer.echo(printable(f"{setting.name}: {setting.label}"))
     typer.echo(f"{len(sweep.settings) * len(sweep.seeds)} runs, with seeds {sweep.seeds}")

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from pyramid_envs.bots.base import Bot, ask
-from pyramid_envs.core.errors import shown
-from pyramid_envs.core.position import CHANCE
-from pyramid_envs.core.records import save_record, tidy_move
-from pyramid_envs.core.state import State
-from pyramid_envs.core.streams import sequence
-from pyramid_envs.render.scene import scenes
+from pyramid_envs.engine.inside import definition_of, moves_of, replayed
+from pyramid_envs.engine.records import save_record, tidy_move
+from pyramid_envs.engine.scenes import scenes
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import sequence
+from pyramid_envs.kit.position import CHANCE
+from pyramid_envs.support.checks import shown
 
 HELP = "Type a move's number or name, or: hint, undo, save [FILE], board, help, quit."
 
@@ -36,7 +37,7 @@ class TerminalGame:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")
         seating = ", ".join(f"p{seat} is {player}" for seat, player in enumerate(self.players))
-        print(f"{self.state.game._spec.title}: {seating}")
+        print(f"{definition_of(self.state.game).title}: {seating}")
         if not self._only_bots:
             print(HELP)
         while (seat := self.state.current_player) is not None:
@@ -60,7 +61,7 @@ class TerminalGame:
 
     def _draw_chance(self) -> None:
         """Each move of the game has its own draw, so undoing a move does not change the dice."""
-        rng = np.random.default_rng(sequence(self.dice, len(self.state._moves)))
+        rng = np.random.default_rng(sequence(self.dice, len(moves_of(self.state))))
         print(f"chance: {self.state.sample_chance(rng)}")
 
     def _play(self, move: str) -> None:
@@ -79,8 +80,8 @@ class TerminalGame:
     def _person_decides(self) -> bool:
         """Ask until the position changes. False if the person leaves instead."""
         self._show_choices()
-        length = len(self.state._moves)
-        while len(self.state._moves) == length:
+        length = len(moves_of(self.state))
+        while len(moves_of(self.state)) == length:
             try:
                 typed = input(f"p{self.state.current_player}> ").strip("\ufeff").strip()
             except EOFError:
@@ -120,10 +121,8 @@ class TerminalGame:
         asked = [made for made, seat in enumerate(movers) if seat not in (CHANCE, *self.bots)]
         if not asked:
             raise ValueError("There is no move to undo.")
-        moves, self.state = self.state._moves, self.state.game.new_state()
-        for move in moves[: asked[-1]]:
-            self.state._make(move)
-        print(f"Took back {self.state._name(moves[asked[-1]])}")
+        print(f"Took back {self.state.history[asked[-1]]}")
+        self.state = replayed(self.state.game, moves_of(self.state)[: asked[-1]])
 
 
 def check_savable(file: Path, own: list[Path]) -> None:

@@ -9,7 +9,8 @@ from rich.console import Console
 
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.tables import print_table
+from pyramid_envs.cli.printing import print_table
+from pyramid_envs.engine.inside import definition_of
 
 
 def tournament_command(
@@ -61,7 +62,7 @@ def _show(standings: Standings) -> None:
     ranked = [f"{place}. {name}" for place, name in enumerate(names, 1)]
     sample = cells[names[0], names[1]]
     console.out(
-        f"{standings.game._spec.title}: {standings.game.num_players} players, "
+        f"{definition_of(standings.game).title}: {standings.game.num_players} players, "
         f"{sample.games:,} games a match.",
         highlight=False,
     )

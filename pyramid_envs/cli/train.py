@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pyramid_envs.core.errors import require
+from pyramid_envs.support.extras import require
 
 
 def train_command(
@@ -31,7 +31,7 @@ def train_command(
     """Train an agent with MaskablePPO."""
     if resume and (config or out):
         raise ValueError("--resume takes neither CONFIG nor --out: the run folder has both")
-    runs = require("pyramid_training.runs", "train", "training")
+    runs = require("pyramid_training.runs.launch", "train", "training")
     source = runs.run_config(resume) if resume else config
     if not source:
         raise ValueError("give a CONFIG, such as freeze_tag, or --resume DIR")

@@ -8,18 +8,15 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.errors import as_integer, flag, one_of
-from pyramid_envs.core.game import Game, as_game
-from pyramid_envs.core.position import OVER, Array, forfeit
-from pyramid_envs.core.seating import MAX_TRIES, never_decides
-from pyramid_envs.core.state import State
-from pyramid_envs.core.streams import new_streams
-from pyramid_envs.envs.common import forfeits, observation_box, observation_dtype, warn_of_forfeit
+from pyramid_envs.engine.dealer import Dealer, forfeit, tries, view
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.inside import illegal_action
+from pyramid_envs.engine.state import State
+from pyramid_envs.envs.common import forfeits, observation_box, warn_of_forfeit
 from pyramid_envs.envs.rendering import METADATA, Renderer
-
-_NO_ACTION = -1
-_LOG_SIZE = 64
+from pyramid_envs.kit.position import OVER, Array
+from pyramid_envs.kit.sets import has
+from pyramid_envs.support.checks import as_integer, flag, number_type, one_of
 
 
 def env(
@@ -55,10 +52,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         name = f"{game.name}_v{game.version}"
         self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
         self._renderer = Renderer(render_mode)
-        self._dtype = observation_dtype(dtype)
+        self._dtype = number_type(dtype)
         self._converts = self._dtype != np.int8
         self._forfeits = forfeits(on_illegal)
-        self._skip_forced = flag("skip_forced", skip_forced)
+        self._dealer = Dealer(flag("skip_forced", skip_forced))
         self._end_together = flag("end_together", end_together)
 
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_players)]
@@ -75,8 +72,6 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             for agent in self.possible_agents
         }
         self._state: State | None = None
-        self._dice = new_streams(None, 1)
-        self._log = np.empty(_LOG_SIZE, np.int16)
 
     @property
     def game_state(self) -> State:
@@ -93,14 +88,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
-            self._dice = new_streams(seed, 1)
-        for _ in range(MAX_TRIES):
+            self._dealer.reseed(seed)
+        for _ in tries():
             state = self.game.new_state()
-            _, player, _ = self._play_on(state, _NO_ACTION)
+            _, player, _ = self._dealer.play_on(state)
             if player != OVER:
                 break
-        else:
-            raise never_decides()
         self._state = state
         self._paid = 0  # the set of seats that have had their return
         self.agents = list(self.possible_agents)
@@ -117,7 +110,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
-        observation, mask = self.game_state._view(self._seats[agent])
+        observation, mask = view(self.game_state, self._seats[agent])
         if self._converts:
             observation = observation.astype(self._dtype)
         return {"observation": observation, "action_mask": mask}
@@ -142,16 +135,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
         number = as_integer(action)
         if number is None or not 0 <= number < self.game.num_actions:
-            raise state._illegal_action(action)
-        legal, player, out = self._play_on(state, number)
+            raise illegal_action(state, action)
+        legal, player, out = self._dealer.play_on(state, number)
         if not legal:
-            error = state._illegal_action(number)
+            error = illegal_action(state, number)
             if not self._forfeits:
                 raise error
             warn_of_forfeit(error)
-            forfeit(state._position, self._seats[agent])
             self.infos[agent] = {"illegal_action": number}
-            player, out = OVER, int(state._position.out)
+            player, out = OVER, forfeit(state, self._seats[agent])
 
         # A seat is paid once, as it leaves, so between departures every reward stays zero.
         if player != OVER:
@@ -166,19 +158,6 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._renderer.close()
-
-    def _play_on(self, state: State, action: int) -> tuple[bool, int, int]:
-        """Whether `action` was legal, who decides next, and the set of seats out."""
-        while True:
-            logged, player, out = self.game._play.play_on(
-                state._array, action, self._dice, self._skip_forced, self._log
-            )
-            if logged < 0:
-                return False, player, out
-            state._moves += self._log[:logged].tolist()
-            if logged < _LOG_SIZE:
-                return True, player, out
-            action = _NO_ACTION
 
     def _pay_leavers(self, state: State, out: int) -> None:
         for agent in self.agents:

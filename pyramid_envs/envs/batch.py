@@ -1,24 +1,19 @@
 """Many games at once, with every seat played by the caller."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, DTypeLike
 
-from pyramid_envs.core.errors import flag, whole_number
-from pyramid_envs.core.game import Game, as_game
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.seating import never_decides
-from pyramid_envs.core.streams import new_streams, sequence
-from pyramid_envs.envs.common import as_actions, checked_num_envs, in_env, observation_dtype
-
-MAX_THREADS = 256
+from pyramid_envs.engine.batch import MAX_THREADS, Batch, Step
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.inside import illegal_action, starts
+from pyramid_envs.engine.positions import as_actions, state_at
+from pyramid_envs.envs.common import checked_num_envs, in_env
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import flag, number_type, whole_number
 
 
 @dataclass(frozen=True)
@@ -60,88 +55,44 @@ class BatchEnv:
         skip_forced: bool,
     ) -> None:
         self.game = game
-        self._dtype = observation_dtype(dtype)
+        self._dtype = number_type(dtype)
         self.num_envs = count = checked_num_envs(num_envs, game, self._dtype)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), count)
-        self._shares = list(pairwise(count * thread // threads for thread in range(threads + 1)))
-        self._skip_forced = flag("skip_forced", skip_forced)
-        self._positions = np.zeros(count, game._start.dtype)
-        self._endings = np.zeros(count, game._start.dtype)  # where games stood when truncated
-        self._legal = np.zeros((count, self._loops.LIST_SIZE), np.int16)
-        self._counts = np.zeros(count, np.int16)
-        self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
+        self._batch = Batch(game, count, threads, flag("skip_forced", skip_forced))
+        self._batch.reseed(seed)
         self._started = False
-        self._reseed(seed)
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Begin a new game in every env."""
         if seed is not None:
-            self._reseed(seed)
-        return self._run(np.empty(0, np.int64))
+            self._batch.reseed(seed)
+        self._started = False  # stays so if the step is cut short
+        return self._finished(self._batch.start(starts(self.game, 1)))
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Make one action in each env. If any is illegal, none is made."""
         self._check_started()
         actions = as_actions(actions, self.num_envs)
-        row = self._loops.first_illegal(self._legal, self._counts, actions)
-        if row >= 0:
-            state = self.game._state_at(self._positions, row)
-            raise in_env(row, state._illegal_action(int(actions[row])))
-        return self._run(actions)
+        if (row := self._batch.first_illegal(actions)) >= 0:
+            state = state_at(self._batch.positions, row)
+            raise in_env(row, illegal_action(state, int(actions[row])))
+        self._started = False
+        return self._finished(self._batch.step(actions))
 
     def random_actions(self) -> Array:
         """For each env, one of its legal actions, all equally likely."""
         self._check_started()
-        actions = np.empty(self.num_envs, np.int64)
-        self._loops.random_actions(self._legal, self._counts, self._whims, actions)
-        return actions
-
-    @property
-    def _loops(self) -> Any:
-        return self.game._compiled("pyramid_envs.core.loops.batch")
+        return self._batch.random_actions()
 
     def _check_started(self) -> None:
         if not self._started:
             raise ResetNeeded("no game has begun: call reset()")
 
-    def _reseed(self, seed: int | None) -> None:
-        root = sequence(seed)
-        self._dice = new_streams(root, self.num_envs)
-        self._whims = new_streams(root, 1, 1)
-
-    def _run(self, actions: Array) -> BatchStep:
-        game, count = self.game, self.num_envs
-        observations = np.empty((count, game.observation_size), np.int8)
-        truncated = np.zeros(count, np.bool_)
-        out = (
-            observations,
-            np.empty((count, game.num_actions), np.int8),
-            np.empty(count, np.int64),
-            np.zeros((count, game.num_players), np.float32),
-            np.zeros((count, game.num_players), np.bool_),
-            np.zeros(count, np.bool_),
-            truncated,
-        )
-        kept = (self._positions, self._dice, self._legal, self._counts, self._paid, self._endings)
-        step, shares = self._loops.step, np.array(self._shares, np.int64)
-        arguments = (shares, game._start, self._skip_forced, actions, kept, out)
-
-        self._started = False  # stays so if the step is cut short
-        helpers = [_pool(os.getpid()).submit(step, i, *arguments) for i in range(1, len(shares))]
-        if not all([step(0, *arguments), *(helper.result() for helper in helpers)]):
-            raise never_decides()
+    def _finished(self, step: Step) -> BatchStep:
         self._started = True
-
-        finals = {row: self._last_views(row) for row in truncated.nonzero()[0].tolist()}
-        return BatchStep(observations.astype(self._dtype, copy=False), *out[1:], finals)
+        finals = {row: self._last_views(row) for row in step.truncated.nonzero()[0].tolist()}
+        return BatchStep(step.observation.astype(self._dtype, copy=False), *step[1:], finals)
 
     def _last_views(self, row: int) -> Array:
         seats = np.arange(self.game.num_players)
-        observations, _ = self.game._views(self._endings, np.full_like(seats, row), seats)
-        return observations.astype(self._dtype, copy=False)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process id, since threads do not survive a fork."""
-    return ThreadPoolExecutor(MAX_THREADS, "pyramid-envs")
+        return self._batch.endings[np.full_like(seats, row)].observation(seats, self._dtype)

@@ -1,7 +1,6 @@
 """The spaces and argument checks that the environments share."""
 
 import math
-import os
 import warnings
 from collections.abc import Mapping
 from numbers import Real
@@ -9,28 +8,21 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike, DTypeLike
 
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import BotSpec, make_bot
-from pyramid_envs.core.errors import IllegalMoveError, one_of, shown, whole_number
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import door_of, observation_high
+from pyramid_envs.engine.state import IllegalMoveError
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import one_of, shown, whole_number
+from pyramid_envs.support.hardware import check_memory
 
 MAX_ENVS = 2**24
 
 
-def observation_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    try:
-        if dtype is not None and np.dtype(dtype).kind in "iuf":
-            return np.dtype(dtype)
-    except TypeError:
-        pass
-    raise ValueError(f"dtype must be a NumPy integer or float type, not {shown(dtype)}")
-
-
 def observation_box(game: Game, dtype: Any) -> spaces.Box:
-    high = game._observation_high.astype(dtype)
+    high = observation_high(game).astype(dtype)
     return spaces.Box(np.zeros_like(high), high, dtype=dtype)
 
 
@@ -38,30 +30,14 @@ def checked_num_envs(num_envs: int, game: Game, dtype: np.dtype[Any]) -> int:
     """Refuse a batch that could not fit in memory, before any of it is allocated."""
     count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
     step = game.observation_size * (1 + dtype.itemsize) + game.num_actions
-    needed = count * 2 * (game._start.itemsize + game._package.rules.MOST_MOVES + step)
-    if hasattr(os, "sysconf"):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > memory:
-            raise ValueError(
-                f"num_envs={count:,} needs about {needed / 2**30:,.1f} GiB, "
-                f"and this machine has {memory / 2**30:,.1f} GiB"
-            )
+    door = door_of(game)
+    each = 2 * (door.layout.itemsize + door.definition.most_moves + step)
+    check_memory(f"num_envs={count:,}", count * each)
     return count
 
 
 def checked_seat(seat: int | None, game: Game) -> int | None:
     return None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
-
-
-def as_actions(actions: ArrayLike, count: int) -> Array:
-    """A private int64 copy of one action for each env."""
-    array = np.asarray(actions)
-    if array.dtype.kind not in "iu" or array.shape != (count,):
-        raise IllegalMoveError(
-            f"actions must be {count} integers, one for each env, "
-            f"not an array of {array.dtype} with shape {array.shape}"
-        )
-    return array.astype(np.int64)
 
 
 def in_env(row: int, error: IllegalMoveError) -> IllegalMoveError:

@@ -1,15 +1,15 @@
 """Every game as an OpenSpiel game."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 import pyspiel
 
-from pyramid_envs.core.errors import shown
-from pyramid_envs.core.game import Game, list_games, load
-from pyramid_envs.core.position import CHANCE
-from pyramid_envs.core.spec import Options
+from pyramid_envs.engine.game import Game, list_games, load
+from pyramid_envs.engine.inside import definition_of, header_of
+from pyramid_envs.kit.definition import Options
+from pyramid_envs.kit.position import CHANCE
+from pyramid_envs.support.checks import shown
 
 
 def register_games() -> None:
@@ -24,14 +24,14 @@ def _game_type(game: Game) -> Any:
     kinds = pyspiel.GameType
     return kinds(
         short_name=f"pyramid_{game.name}",
-        long_name=game._spec.title,
+        long_name=definition_of(game).title,
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kinds.Information.PERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,  # what its MCTSBot demands
         min_num_players=2,
-        max_num_players=game._spec.max_players,
+        max_num_players=definition_of(game).max_players,
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,
@@ -64,7 +64,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         self.game = game = load(self.name, **_options(load(self.name).options, parameters))
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
-            max_chance_outcomes=len(game._package.moves.CHANCE_NAMES),
+            max_chance_outcomes=len(definition_of(game).chance_names),
             num_players=game.num_players,
             min_utility=-1.0,
             max_utility=1.0,
@@ -108,23 +108,23 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return returns if self.is_terminal() else [0.0] * len(returns)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        draws = self.game_state._choices()
-        return [(draw, copies / len(draws)) for draw, copies in Counter(draws).items()]
+        names = definition_of(self.game_state.game).chance_names
+        return [(names.index(name), p) for name, p in self.game_state.chance_outcomes().items()]
 
     def _legal_actions(self, player: int) -> list[int]:
         return self.game_state.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        if self.game_state.current_player == CHANCE and action in self.game_state._choices():
-            self.game_state._make(action)
+        if self.game_state.current_player == CHANCE:
+            self.game_state.play(self.game_state.game.chance_name(action))
         else:
             self.game_state.apply(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        moves = self.game_state.game._package.moves
+        game = self.game_state.game
         if player == pyspiel.PlayerId.CHANCE:
-            return moves.CHANCE_NAMES[action]
-        return moves.action_name(self.game_state._position, player, action)
+            return game.chance_name(action)
+        return definition_of(game).action_name(header_of(self.game_state), player, action)
 
     def __str__(self) -> str:
         return str(self.game_state)

@@ -3,8 +3,11 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from pyramid_envs.core.errors import one_of, require
-from pyramid_envs.core.state import State
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.scenes import state_svg
+from pyramid_envs.engine.state import State
+from pyramid_envs.support.checks import one_of
+from pyramid_envs.support.extras import require
 
 if TYPE_CHECKING:
     from pyramid_envs.render.window import Window
@@ -39,12 +42,11 @@ class Renderer:
         if self.mode in (None, "ansi"):
             return self.mode and str(state)
         from pyramid_envs.render.raster import pixels
-        from pyramid_envs.render.svg import state_svg
         from pyramid_envs.render.window import Window
 
         if self.mode == "rgb_array":
             return pixels(state_svg(state))
-        self._window = self._window or Window(state.game._spec.title, _FPS)
+        self._window = self._window or Window(definition_of(state.game).title, _FPS)
         self._window.show(state_svg(state))
         return None
 

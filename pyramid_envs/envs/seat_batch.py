@@ -7,16 +7,16 @@ import numpy as np
 
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.tables import Tables
-from pyramid_envs.core.errors import IllegalMoveError, flag
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array, forfeit
-from pyramid_envs.core.seating import CALLER, MAX_TRIES, never_decides
-from pyramid_envs.core.streams import Seed, sequence
+from pyramid_envs.engine.dealer import tries
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import are_in, forfeit, illegal_action
+from pyramid_envs.engine.loops.seated import CALLER
+from pyramid_envs.engine.positions import are_legal
+from pyramid_envs.engine.state import IllegalMoveError
+from pyramid_envs.engine.streams import Seed, sequence
 from pyramid_envs.envs.common import checked_seat, in_env, warn_of_forfeit
-
-
-class NoDecisionError(RuntimeError, ValueError):
-    """Also a ValueError, since an option is at fault: the commands explain those."""
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import flag
 
 
 class Outcome(NamedTuple):
@@ -61,7 +61,7 @@ class SeatBatch:
     def restart(self, rows: Array) -> None:
         """Begin new games, and play them to the caller's first decision."""
         seats = self.game.num_players
-        for _ in range(MAX_TRIES):
+        for _ in tries():
             if not len(rows):
                 return
             fixed = self._fixed_seat
@@ -71,32 +71,32 @@ class SeatBatch:
             self.tables.seating[rows, self.seats[rows]] = CALLER
             self.tables.restart(rows)
             rows = rows[~self.tables.advance(rows)]
-        if len(rows):
-            raise NoDecisionError(never_decides())
 
     def step(self, rows: Array, actions: Array, forfeits: bool = False) -> Outcome:
         """Make int64 actions, and play on to the caller's next decision or its ending."""
-        legal = self.tables.are_legal(rows, actions)
+        legal = are_legal(self.tables.positions[rows], actions)
         if not legal.all():
             self._refuse(rows[~legal], actions[~legal], forfeits)
         self.tables.decide(rows[legal], actions[legal])
         ended = ~self.tables.advance(rows)
-        positions, seats = self.tables.positions, self.seats[rows]
-        still_in = (positions["out"][rows] >> seats) & 1 == 0
-        truncated = positions["truncated"][rows] & still_in
-        return Outcome(positions["returns"][rows, seats], ended & ~truncated, truncated, ~legal)
+        positions, mine = self.tables.positions[rows], (np.arange(len(rows)), self.seats[rows])
+        truncated = positions.is_truncated & are_in(positions)[mine]
+        return Outcome(positions.returns()[mine], ended & ~truncated, truncated, ~legal)
 
     def view(self, rows: Array) -> tuple[Array, Array]:
         """The caller's int8 observations and masks."""
-        return self.game._views(self.tables.positions, rows, self.seats[rows])
+        positions, seats = self.tables.positions[rows], self.seats[rows]
+        masks = positions.action_mask()
+        masks[positions.current_player != seats] = 0
+        return positions.observation(seats), masks
 
     def _refuse(self, rows: Array, actions: Array, forfeits: bool) -> None:
         def error(i: int) -> IllegalMoveError:
-            return in_env(rows[i], self.tables.state(rows[i])._illegal_action(int(actions[i])))
+            return in_env(rows[i], illegal_action(self.tables.state(rows[i]), int(actions[i])))
 
         out_of_range = (actions < 0) | (actions >= self.game.num_actions)
         if out_of_range.any() or not forfeits:
             raise error(int(out_of_range.argmax()))
         warn_of_forfeit(error(0))
         for row in rows:
-            forfeit(self.tables.positions[row], int(self.seats[row]))
+            forfeit(self.tables.positions, row, int(self.seats[row]))

@@ -9,14 +9,14 @@ from gymnasium.error import ResetNeeded
 
 from pyramid_envs.bots.base import ask, prepare
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.core.errors import shown
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array
-from pyramid_envs.core.seating import MAX_TRIES, never_decides
-from pyramid_envs.core.state import State
+from pyramid_envs.engine.dealer import tries, view
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.state import State
 from pyramid_envs.envs import aec
 from pyramid_envs.envs.common import checked_seat, opponent_pool
 from pyramid_envs.envs.rendering import METADATA
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import shown
 
 
 def single_seat(
@@ -60,7 +60,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         rng, seats = self.np_random, self.game.num_players
-        for _ in range(MAX_TRIES):
+        for _ in tries():
             self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
             self._seating = rng.choice(len(self._bots), seats, p=self._chances)
             for index in np.unique(np.delete(self._seating, self._seat)):
@@ -68,8 +68,8 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
             self._env.reset(seed=int(rng.integers(2**63)), options=options)
             observation, _, _, _, info = self._play_opponents()
             if self._playing:
-                return observation, info
-        raise never_decides()
+                break
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -78,7 +78,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         return self._play_opponents()
 
     def action_masks(self) -> Array:
-        return self.game_state._view(self._seat)[1]
+        return view(self.game_state, self._seat)[1]
 
     def render(self) -> Any:
         return self._env.render()

@@ -10,12 +10,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.core.errors import one_of
-from pyramid_envs.core.game import Game, as_game
-from pyramid_envs.core.position import Array
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.positions import as_actions
 from pyramid_envs.envs import common
 from pyramid_envs.envs.rendering import METADATA, Renderer
 from pyramid_envs.envs.seat_batch import SeatBatch
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import number_type, one_of
 
 _MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
 
@@ -38,7 +39,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, **options)
-        self._dtype = common.observation_dtype(dtype)
+        self._dtype = number_type(dtype)
         self.num_envs = common.checked_num_envs(num_envs, game, self._dtype)
         self._forfeits = common.forfeits(on_illegal)
         mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), _MODES)
@@ -72,7 +73,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         ended, batch = self._started(), self._batch
-        actions = common.as_actions(actions, self.num_envs)
+        actions = as_actions(actions, self.num_envs)
         outcome = batch.step(batch.rows[~ended], actions[~ended], self._forfeits)
         rewards, terminated, truncated, forfeited = (_spread(part, ~ended) for part in outcome)
 

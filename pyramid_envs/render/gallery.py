@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.core.files import make_folder, write_file
-from pyramid_envs.core.game import list_games, load
-from pyramid_envs.core.position import CHANCE
+from pyramid_envs.engine.game import list_games, load
+from pyramid_envs.engine.scenes import StateScene, drawing, scene_svg, scenes
+from pyramid_envs.kit.drawing.document import document
+from pyramid_envs.kit.drawing.layout import HEIGHT, WIDTH
+from pyramid_envs.kit.drawing.shapes import moved
+from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.raster import png
-from pyramid_envs.render.scene import Scene, scenes
-from pyramid_envs.render.shapes import moved
-from pyramid_envs.render.svg import document, drawing, scene_svg
-from pyramid_envs.render.table import HEIGHT, WIDTH
+from pyramid_envs.support.files import make_folder, write_file
 
 SEATS = 4
 SEED = 0
@@ -22,7 +22,7 @@ GAP = 16
 MONTAGE_WIDTH = 1800
 
 
-def sample_scene(name: str) -> Scene:
+def sample_scene(name: str) -> StateScene:
     """A decision from a seeded game between heuristic bots, before anyone goes out."""
     game = load(name, num_players=SEATS)
     state, bot, dice = (
@@ -39,11 +39,11 @@ def sample_scene(name: str) -> Scene:
     return decisions[2 * len(decisions) // 3]
 
 
-def _is_lively(scene: Scene) -> bool:
+def _is_lively(scene: StateScene) -> bool:
     return bool(scene.state.legal_actions()) and scene.position.seats_in == SEATS
 
 
-def montage(shown: list[Scene]) -> str:
+def montage(shown: list[StateScene]) -> str:
     """The scenes in centred rows."""
     rows = [shown[first : first + COLUMNS] for first in range(0, len(shown), COLUMNS)]
     across, down = WIDTH + GAP, HEIGHT + GAP

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.core.errors import require
-from pyramid_envs.core.position import Array
-from pyramid_envs.render.scene import Scene
+from pyramid_envs.engine.scenes import StateScene, scene_svg
+from pyramid_envs.kit.drawing.document import FONT
+from pyramid_envs.kit.position import Array
 from pyramid_envs.render.story import Story
-from pyramid_envs.render.svg import FONT, scene_svg
+from pyramid_envs.support.extras import require
 
 MAX_GIF_MOVES = 1_000
 _GIF_WIDTH = 768
@@ -48,11 +48,11 @@ def _image(svg: str, width: int | None = None) -> Any:
     return _pillow().open(io.BytesIO(png(svg, width))).convert("RGB")
 
 
-def _frame(scene: Scene) -> Any:
+def _frame(scene: StateScene) -> Any:
     return _image(scene_svg(scene), _GIF_WIDTH)
 
 
-def _palette(scenes: Sequence[Scene]) -> Any:
+def _palette(scenes: Sequence[StateScene]) -> Any:
     """One colour short of full, which leaves one to mean "unchanged"."""
     samples = np.linspace(0, len(scenes) - 1, _PALETTE_SAMPLES).astype(int)
     strip = _pillow().fromarray(np.concatenate([_frame(scenes[i]) for i in set(samples)]))

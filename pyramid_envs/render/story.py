@@ -6,10 +6,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from pyramid_envs.bots.policy import Policy
-from pyramid_envs.console import printable
-from pyramid_envs.core.records import Record
-from pyramid_envs.core.state import State
-from pyramid_envs.render.scene import Scene, scenes
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.records import Record
+from pyramid_envs.engine.scenes import StateScene, scenes
+from pyramid_envs.engine.state import State
+from pyramid_envs.support.console import printable
 
 
 class Opinion(NamedTuple):
@@ -30,7 +31,7 @@ class Story:
 
     @property
     def title(self) -> str:
-        return self.record.state.game._spec.title
+        return definition_of(self.record.state.game).title
 
     @property
     def seating(self) -> list[str]:
@@ -39,7 +40,7 @@ class Story:
             f"p{seat}: {printable(name)}" for seat, name in enumerate(self.record.players or [])
         ]
 
-    def scenes(self) -> Iterator[Scene]:
+    def scenes(self) -> Iterator[StateScene]:
         return islice(scenes(self.record.state), self.first, self.last + 1)
 
     def opinion(self, state: State) -> Opinion | None:

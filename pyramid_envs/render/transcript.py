@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pyramid_envs.render.scene import Move
+from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.position import Header
 from pyramid_envs.render.story import Story
 
 
@@ -20,7 +21,7 @@ def transcript(story: Story, boards: bool = False) -> Iterator[str]:
             yield f"\n{scene.state}\n"
 
 
-def _comment(story: Story, move: Move) -> str:
+def _comment(story: Story, move: Move[Header]) -> str:
     opinion = story.opinion(move.before)
     if opinion is None:
         return ""

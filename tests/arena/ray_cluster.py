@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 
-from pyramid_envs.core.files import cache_folder
+from pyramid_envs.support.files import cache_folder
 
 # Ray reads its settings on import, so the nodes are started from a process of their own.
 HOST = """

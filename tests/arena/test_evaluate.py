@@ -6,7 +6,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.bots.optimal import solution_for
-from pyramid_envs.core.records import read_record
+from pyramid_envs.engine.records import read_record
 from tests.arena.support import small_snowman, untrained_policy
 
 
@@ -134,7 +134,7 @@ def test_chance_given_away_is_the_sum_over_the_players_unforced_decisions(tmp_pa
         state = game.new_state()
         for move in end.history:
             if state.current_player == seat and len(state.legal_moves()) > 1:
-                (values,) = solution_for(game).action_values(state._array, np.arange(1))
+                (values,) = solution_for(game).action_values(pe.Positions([state]))
                 action = state.legal_actions()[state.legal_moves().index(move)]
                 losses.append(values.max() - values[action])
             state.play(move)

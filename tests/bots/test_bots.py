@@ -21,9 +21,9 @@ def test_bots_play_legal_moves_that_follow_from_their_seed(name, bot_name):
     bot, twin = (pe.make_bot(bot_name, game, seed=4) for _ in range(2))
     for state in random_walk(game, 0):
         if state.legal_actions():
-            before = state._array.tobytes()
+            before = state._bytes.tobytes()
             assert bot.act(state) == twin.act(state) in state.legal_actions()
-            assert state._array.tobytes() == before
+            assert state._bytes.tobytes() == before
 
 
 def test_a_bot_refuses_a_state_that_it_cannot_play():

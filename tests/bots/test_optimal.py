@@ -51,7 +51,7 @@ def chance_in_a_new_process(game):
 
 
 def values(state):
-    return solution_for(state.game).action_values(state._array, np.array([0]))[0]
+    return solution_for(state.game).action_values(pe.Positions([state]))[0]
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_state_aec_and_batch_agree(name, players, skip_forced, max_decisions):
         assert (step.terminated[0] or step.truncated[0]) == env.game_state.is_over
 
     state = replayed(game, env.game_state.history)
-    assert state._array.tobytes() == env.game_state._array.tobytes()
+    assert state._bytes.tobytes() == env.game_state._bytes.tobytes()
     assert step.truncated[0] == state.is_truncated != step.terminated[0]
     assert aec_paid.tolist() == state.returns()
     assert batch_paid == pytest.approx(state.returns(), abs=1e-6)

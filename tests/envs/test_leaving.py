@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
 from tests.support import pick
 
 LEAVING = {
@@ -15,7 +16,7 @@ LEAVING = {
 GAMES = [
     pytest.param(pe.load(name, num_players=n, **options), id=f"{name}-{n}")
     for name, options in LEAVING.items()
-    for n in range(3, pe.load(name)._spec.max_players + 1)
+    for n in range(3, definition_of(pe.load(name)).max_players + 1)
 ]
 
 

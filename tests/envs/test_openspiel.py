@@ -7,8 +7,11 @@ from open_spiel.python.algorithms import mcts
 
 import pyramid_envs as pe
 import pyramid_envs.openspiel
+from pyramid_envs.engine.inside import definition_of
 
-EXTREMES = [(name, n) for name in pe.list_games() for n in (2, pe.load(name)._spec.max_players)]
+EXTREMES = [
+    (name, n) for name in pe.list_games() for n in (2, definition_of(pe.load(name)).max_players)
+]
 
 
 @pytest.mark.parametrize(("name", "players"), EXTREMES)

@@ -96,7 +96,7 @@ def test_the_cache_is_shared_kept_out_of_the_install_and_never_stale(tmp_path):
 
 
 def test_an_unusable_cache_folder_is_passed_over(tmp_path, monkeypatch):
-    from pyramid_envs.core.files import cache_folder
+    from pyramid_envs.support.files import cache_folder
 
     (tmp_path / "file").touch()
     monkeypatch.setenv("PYRAMID_ENVS_CACHE", str(tmp_path / "file" / "cache"))

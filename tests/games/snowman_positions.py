@@ -20,7 +20,7 @@ def position(mine, roll, opponents=(), variant="piggyback", **options):
     the finish.
     """
     game = pe.load("snowman", variant=variant, **options)
-    length, entry = game.options["circuit_length"], int(game._start[0].entry[1])
+    length, entry = game.options["circuit_length"], int(game.new_state()._position.entry[1])
     theirs = sorted(((progress - 1 - entry) % length + 1 for progress in opponents), reverse=True)
     state = laid_out(game, [mine, (*theirs, 0, 0, 0)[:3]])
     state.play(f"roll {roll}")

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.core.bits import set_of
 from pyramid_envs.games.freeze_tag.board import REAL
 from pyramid_envs.games.freeze_tag.rules import NONE
+from pyramid_envs.kit.sets import set_of
 from tests.support import chosen_walk, move_choices
 
 games = st.builds(

@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.core.position import next_seat_in
+from pyramid_envs.engine import inside
+from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.games.martianopoly import heuristic, rules
 from pyramid_envs.games.martianopoly.board import LOT_BESIDE, NONE
 from pyramid_envs.games.martianopoly.pieces import CENTRE
+from pyramid_envs.kit.seats import next_seat_in
 from tests.support import chosen_walk, move_choices, random_walk
 
 SIZES = np.array([1, 2, 3])
@@ -67,14 +69,14 @@ def test_no_piece_appears_or_vanishes_and_every_tally_agrees(game, choices):
 @given(games(), move_choices())
 def test_every_position_can_be_observed_rated_and_named(game, choices):
     bot = pe.make_bot("heuristic", game, seed=0)
-    scripted, estimates = game._compiled("pyramid_envs.core.loops.scripted"), np.zeros((1, 4))
+    estimates = np.zeros((1, 4))
     for state in chosen_walk(game, choices):
         for seat in range(game.num_players):
             view = state.observation(seat)
-            assert view.min() >= 0 and (view <= game._observation_high).all()
+            assert view.min() >= 0 and (view <= observation_high(game)).all()
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()
-        scripted.estimate_many(state._array, estimates)
+        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
         assert estimates.sum() == pytest.approx(0)
     names = {state.action_name(action) for action in range(game.num_actions)}
     assert len(names) == game.num_actions

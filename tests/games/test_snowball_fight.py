@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
+from pyramid_envs.engine import inside
 from tests.games.snowball_fight_positions import hand, melee, position
 from tests.support import play
 
@@ -39,7 +40,7 @@ def bot_turn(state):
 
 def estimates(state):
     returns = np.zeros((1, state.game.num_players))
-    state.game._scripted.estimate_many(state._array, returns)
+    returns[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
     return returns[0]
 
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.core.bits import set_of
+from pyramid_envs.engine import inside
+from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.games.snowball_fight import rules
 from pyramid_envs.games.snowball_fight.pieces import (
     COPIES,
@@ -20,6 +21,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     PYRAMIDS,
     TAKE,
 )
+from pyramid_envs.kit.sets import set_of
 from tests.support import chosen_walk, move_choices, random_walk
 
 games = st.builds(
@@ -57,8 +59,8 @@ def test_observations_standings_and_the_heuristic_are_valid_everywhere(game, cho
     estimates = np.zeros((1, game.num_players))
     for state in chosen_walk(game, choices):
         views = np.array([state.observation(seat) for seat in range(game.num_players)])
-        assert ((views >= 0) & (views <= game._observation_high)).all()
-        game._scripted.estimate_many(state._array, estimates)
+        assert ((views >= 0) & (views <= observation_high(game))).all()
+        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
         assert estimates.sum() == pytest.approx(0, abs=1e-9)
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.core.bits import has
+from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import SUITS
+from pyramid_envs.kit.sets import has
 from tests.games.snowman_meltdown_positions import CELL_NAMES, coins, seen
 from tests.support import chosen_walk, move_choices, play
 
@@ -52,7 +53,7 @@ def test_every_seat_has_a_view_in_bounds_and_the_bot_a_legal_move(game, choices)
     for step, state in enumerate(chosen_walk(game, choices)):
         for seat in range(game.num_players):
             view = state.observation(seat)
-            assert np.all((view >= 0) & (view <= game._observation_high))
+            assert np.all((view >= 0) & (view <= observation_high(game)))
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()
         if step % 10 == 0 or state.is_over:

@@ -1,11 +1,12 @@
 """Games to look at."""
 
 import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
 from tests.support import random_walk
 
 
 def fullest(name, **options):
-    return pe.load(name, num_players=pe.load(name)._spec.max_players, **options)
+    return pe.load(name, num_players=definition_of(pe.load(name)).max_players, **options)
 
 
 def played_out(game, seed=0):

@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import pyramid_envs as pe
-from pyramid_envs.core.position import forfeit
+from pyramid_envs.engine.scenes import drawing, scene_of, scene_svg, scenes
+from pyramid_envs.kit.drawing.document import FONT, document
+from pyramid_envs.kit.drawing.palette import SEATS
+from pyramid_envs.kit.drawing.pieces import Sprite
+from pyramid_envs.kit.drawing.shapes import Box, text
+from pyramid_envs.kit.drawing.tray import tray
+from pyramid_envs.kit.seats import forfeit
 from pyramid_envs.render import gallery
-from pyramid_envs.render.palette import SEATS
-from pyramid_envs.render.pieces import Sprite
 from pyramid_envs.render.raster import pixels
-from pyramid_envs.render.scene import Scene, scenes
-from pyramid_envs.render.shapes import Box, text
-from pyramid_envs.render.svg import FONT, document, drawing, scene_svg
-from pyramid_envs.render.tray import tray
 from tests.render.positions import crowded_games, played_out
 from tests.support import every_game, play
 
@@ -47,7 +47,7 @@ def test_positions_that_read_differently_look_different(game):
     """Even without the last move to tell them apart."""
     described = {}
     for scene in list(scenes(played_out(game)))[:150]:
-        picture = drawing(Scene(scene.state))
+        picture = drawing(scene_of(scene.state))
         assert described.setdefault(picture, str(scene.state)) == str(scene.state)
     assert len(described) > 20
 

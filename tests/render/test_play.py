@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.core.records import read_record, save_record
+from pyramid_envs.engine.records import read_record, save_record
 from tests.support import replayed
 
 OWN_BOTS = """

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 import pyramid_envs as pe
-from pyramid_envs.core.records import MAX_BYTES, save_record
-from pyramid_envs.render import page, raster
-from pyramid_envs.render.scene import scenes
-from pyramid_envs.render.svg import drawing
+from pyramid_envs.engine.records import MAX_BYTES, save_record
+from pyramid_envs.engine.scenes import drawing, scenes
+from pyramid_envs.render import raster
+from pyramid_envs.web import page
 from tests.render.positions import fullest, played_out
 from tests.support import replayed
 

@@ -20,4 +20,4 @@ def copied(finished, tmp_path):
 @pytest.fixture
 def no_pictures(finished, monkeypatch):
     """Drawing takes most of a tiny run's time."""
-    monkeypatch.setattr("pyramid_training.trainer.draw_learning_curve", lambda *_: None)
+    monkeypatch.setattr("pyramid_training.runs.trainer.draw_learning_curve", lambda *_: None)

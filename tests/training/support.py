@@ -4,7 +4,7 @@ import pytest
 import safetensors.numpy
 
 from pyramid_envs.cli import main
-from pyramid_training.metrics import read_progress
+from pyramid_training.runs.metrics import read_progress
 
 ROLLOUT = 64
 

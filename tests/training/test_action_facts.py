@@ -9,9 +9,9 @@ import pyramid_envs as pe
 from pyramid_envs.bots.policy import Policy, action_facts
 from pyramid_envs.bots.policy_file import load_policy
 from pyramid_training import load_config, make_vec_env, train
-from pyramid_training.config import Network, Ppo
-from pyramid_training.network import get_weights
-from pyramid_training.ppo import LeanPPO
+from pyramid_training.config.keys import Network, Ppo
+from pyramid_training.learners.ppo import LeanPPO
+from pyramid_training.networks.actor_critic import get_weights
 from tests.support import play
 
 GAMES = [

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from pyramid_training import load_config
-from pyramid_training.config_file import shipped_configs
-from pyramid_training.display import label
+from pyramid_training.config.loading import shipped_configs
+from pyramid_training.runs.display import label
 from tests.training.support import TINY, command
 from tools import training_pages
 

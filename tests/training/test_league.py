@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pyramid_envs.bots.policy import Policy
-from pyramid_envs.core.seating import CALLER
+from pyramid_envs.engine.loops.seated import CALLER
 from pyramid_training import make_vec_env
-from pyramid_training.league import League
-from pyramid_training.vec_env import Endings
+from pyramid_training.learners.league import League
+from pyramid_training.learners.vec_env import Endings
 
 WEIGHTS = {"past": 2, "random": 1, "latest": 1}
 RANDOM, LATEST, FIRST, SECOND = range(4)
@@ -26,7 +26,7 @@ def policy(game, mark):
 
 
 def marks(env):
-    return [bot._policy.actor[0][1][0] for bot in env._batch.tables.bots[LATEST:]]
+    return [bot.policy.actor[0][1][0] for bot in env._batch.tables.bots[LATEST:]]
 
 
 def with_snapshots(env, count, weights=WEIGHTS):

@@ -9,10 +9,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from pyramid_training import make_vec_env
-from pyramid_training.config import Network, Ppo
+from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.fact_policy import ScaledObservations
-from pyramid_training.network import get_weights, set_weights, shape_arguments
-from pyramid_training.ppo import LeanPPO
+from pyramid_training.learners.ppo import LeanPPO
+from pyramid_training.networks.actor_critic import get_weights, set_weights, shape_arguments
 
 CASES = {
     "sparse observations": ("freeze_tag", Network(actor=[16, 8], critic=[8]), {}),

@@ -10,10 +10,10 @@ import sys
 
 import pytest
 
+from pyramid_envs.support.sealed import read_sealed, write_sealed
 from pyramid_training import resume, train
-from pyramid_training.checkpoint_file import read_checkpoint, write_checkpoint
-from pyramid_training.ppo import LeanPPO
-from pyramid_training.run_folder import FolderInUse
+from pyramid_training.learners.ppo import LeanPPO
+from pyramid_training.runs.folder import FolderInUse
 from tests.training.support import ROLLOUT, TINY, command, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -193,7 +193,7 @@ def test_a_run_whose_checkpoints_were_deleted_is_not_trained_over(copied, ended,
 
 def test_a_checkpoint_from_a_newer_release_is_refused(copied):
     path = newest_state(copied)
-    write_checkpoint(path, read_checkpoint(path) | {"format_version": 2})
+    write_sealed(path, read_sealed(path) | {"format_version": 2})
     with pytest.raises(ValueError, match=r"format_version is 2.*a newer pyramid-envs"):
         resume(copied)
 
@@ -209,5 +209,5 @@ def test_a_full_disk_is_explained_and_the_run_resumes(finished, tmp_path, monkey
         patch.setattr(os, "fsync", fsync)
         message = command(patch, finished / "config.yaml", "--out", tmp_path)
     assert "No space left on device" in message and f"--resume {tmp_path}" in message
-    assert read_checkpoint(newest_state(tmp_path))["model"]["steps"] > 0
+    assert read_sealed(newest_state(tmp_path))["model"]["steps"] > 0
     assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)

@@ -16,8 +16,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import pyramid_envs as pe
 from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.engine.inside import definition_of
 from pyramid_training import load_config, make_vec_env, train
-from pyramid_training.metrics import STEPS, read_progress
+from pyramid_training.runs.metrics import STEPS, read_progress
 from tests.training.support import ROLLOUT, TINY, command, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -112,7 +113,7 @@ def test_a_saved_policy_can_be_the_start_the_opponent_and_the_teacher(finished, 
 
 @pytest.mark.parametrize("name", pe.list_games())
 def test_every_game_trains_by_self_play_at_its_largest_table(name, tmp_path):
-    options = {"num_players": pe.load(name)._spec.max_players, "max_decisions": 150}
+    options = {"num_players": definition_of(pe.load(name)).max_players, "max_decisions": 150}
     changes = {"game": name, "options": options, "opponents": ["latest", "past"]}
     run = train(TINY, tmp_path, changes, quiet=True)
     assert load_policy(run).game == pe.load(name, **options)
@@ -145,7 +146,9 @@ def test_the_smallest_config_wins_95_percent_against_random(tmp_path):
 def test_the_bar_shows_speed_time_left_and_win_rates(tmp_path, monkeypatch):
     screen = io.StringIO()
     terminal = {"file": screen, "force_terminal": True, "width": 120, "_environ": {}}
-    monkeypatch.setattr("pyramid_training.display.Console", lambda **k: Console(**k | terminal))
+    monkeypatch.setattr(
+        "pyramid_training.runs.display.Console", lambda **k: Console(**k | terminal)
+    )
     train(TINY, tmp_path / "[red]")
     assert all(text in screen.getvalue() for text in ("steps/s", "left", "% v random", "[red]"))
 

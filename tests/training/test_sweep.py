@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from pyramid_training import train
-from pyramid_training.metrics import read_progress
-from pyramid_training.sweep_file import load_sweep
+from pyramid_training.runs.metrics import read_progress
+from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.arena.ray_cluster import two_nodes
 from tests.arena.support import finish, run_here, start, wait_for
 from tests.training.support import ROLLOUT, TINY, outcome

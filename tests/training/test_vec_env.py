@@ -6,9 +6,11 @@ from gymnasium.error import ResetNeeded
 from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
-from pyramid_envs.core.position import OVER, win
+from pyramid_envs.engine import inside
+from pyramid_envs.kit.position import OVER
+from pyramid_envs.kit.seats import win
 from pyramid_training import make_vec_env
-from pyramid_training.vec_env import GameVecEnv
+from pyramid_training.learners.vec_env import GameVecEnv
 from tests.support import play
 
 
@@ -17,7 +19,7 @@ def env_at(state, **settings):
     bots = [pe.make_bot("random", state.game)]
     env = GameVecEnv(state.game, 1, bots, np.ones(1), seed=0, seat=0, **settings)
     env.reset()
-    env.load_state_dict(env.state_dict() | {"positions": state._array.view(np.uint8)})
+    env.load_state_dict(env.state_dict() | {"positions": state._bytes})
     return env
 
 
@@ -36,7 +38,7 @@ def snowman(nearly_home, **options):
     """Seat 0 has rolled 1. The seat `nearly_home` needs a 1 to finish."""
     state = pe.load("snowman", **options).new_state()
     finish = state.game.options["circuit_length"] + 4
-    state._array["progress"][0, nearly_home] = finish, finish, finish - 1
+    state._position.progress[nearly_home] = finish, finish, finish - 1
     return play(state, next(iter(state.chance_outcomes())))
 
 
@@ -87,7 +89,7 @@ def test_each_of_several_decisions_in_a_row_is_a_step():
 
 def test_truncation_pays_no_share_and_shows_the_learners_own_view():
     state = snowman(nearly_home=1, num_players=3, play_on=True, max_decisions=1)
-    win(state._array[0], 1)  # which leaves -0.5 each for the other two
+    win(state._position, 1)  # which leaves -0.5 each for the other two
     env = env_at(state, skip_forced=False)
     _, reward, done, info = step(env)
     state.apply(state.legal_actions()[0])
@@ -97,13 +99,13 @@ def test_truncation_pays_no_share_and_shows_the_learners_own_view():
 
 
 def estimate(state):
-    return state.game._estimates(state._array)[0, 0]
+    return inside.estimates(pe.Positions([state]))[0, 0]
 
 
 def test_shaping_changes_a_games_discounted_return_only_by_its_first_potential():
     state = play(pe.load("freeze_tag").new_state(), "roll s", "b1-b2", "roll s")
     state = play(state, state.legal_moves()[0], "roll sm")
-    state._array["escaped"][0, 1] = 1
+    state._position.escaped[1] = 1
     env, rng = env_at(state, shaping=0.5, gamma=0.99), np.random.default_rng(0)
     rewards, done = [], False
     while not done:

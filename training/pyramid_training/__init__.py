@@ -4,17 +4,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pyramid_training.config_file import load_config
-    from pyramid_training.runs import resume, train
-    from pyramid_training.vec_env import make_vec_env
+    from pyramid_training.config.loading import load_config
+    from pyramid_training.learners.vec_env import make_vec_env
+    from pyramid_training.runs.launch import resume, train
 
 __all__ = ["load_config", "make_vec_env", "resume", "train"]
 
 _HOMES = {
-    "load_config": "config_file",
-    "make_vec_env": "vec_env",
-    "resume": "runs",
-    "train": "runs",
+    "load_config": "config.loading",
+    "make_vec_env": "learners.vec_env",
+    "resume": "runs.launch",
+    "train": "runs.launch",
 }
 
 
@@ -22,5 +22,5 @@ def __getattr__(name: str) -> Any:
     """Import on first use, since torch takes seconds and may not be installed."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    errors = importlib.import_module("pyramid_envs.core.errors")
-    return getattr(errors.require(f"{__name__}.{_HOMES[name]}", "train", "training"), name)
+    extras = importlib.import_module("pyramid_envs.support.extras")
+    return getattr(extras.require(f"{__name__}.{_HOMES[name]}", "train", "training"), name)

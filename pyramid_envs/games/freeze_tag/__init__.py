@@ -1,14 +1,29 @@
 """Freeze Tag."""
 
-from pyramid_envs.core.spec import GameSpec, Search
-from pyramid_envs.games.freeze_tag import heuristic, moves, observation, rules
+from pyramid_envs.games.freeze_tag import drawing, facts, heuristic, moves, observation, rules, text
+from pyramid_envs.kit import GameDefinition, MctsSettings
 
-__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
-
-SPEC = GameSpec(
+DEFINITION = GameDefinition(
     title="Freeze Tag",
     designers="Jeanne Rink Kramer-Smyth",
     summary="Race three pyramids across the board, freezing and throwing back the others.",
     max_players=4,
-    search=Search(simulations=1000, rollout=6),
+    position=rules.Position,
+    most_moves=rules.MOST_MOVES,
+    set_up=rules.set_up,
+    chance_outcomes=rules.chance_outcomes,
+    apply_chance=rules.apply_chance,
+    legal_actions=rules.legal_actions,
+    apply_action=rules.apply_action,
+    chance_names=moves.CHANCE_NAMES,
+    action_groups=moves.groups,
+    action_name=moves.action_name,
+    features=observation.features,
+    observe=observation.observe,
+    rate_actions=heuristic.rate_actions,
+    standing=heuristic.standing,
+    mcts=MctsSettings(simulations=1000, rollout=6),
+    describe=text.describe,
+    draw=drawing.draw,
+    action_facts=facts.action_facts,
 )

@@ -4,13 +4,20 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import Position
 from pyramid_envs.games.freeze_tag.board import LIFTED, OFF, ROUTE, WIDTH
-from pyramid_envs.games.freeze_tag.rules import FACES, NONE, PIECES_TO_WIN, owner, piece_of, size_of
+from pyramid_envs.games.freeze_tag.rules import (
+    FACES,
+    NONE,
+    PIECES_TO_WIN,
+    Position,
+    owner,
+    piece_of,
+    size_of,
+)
 from pyramid_envs.games.freeze_tag.text import FAR_ROWS
-from pyramid_envs.render import table
-from pyramid_envs.render.palette import (
+from pyramid_envs.kit import has
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import (
     AMBER,
     FADED,
     GLOW,
@@ -22,15 +29,15 @@ from pyramid_envs.render.palette import (
     ink_on,
     mix,
 )
-from pyramid_envs.render.pieces import Sprite, die, highlighted, pyramid, seat_pyramid, stack
-from pyramid_envs.render.scene import Move, Scene
-from pyramid_envs.render.shapes import Box, arrow, arrowhead, bearing, polar, rect, text
-from pyramid_envs.render.tray import tray
+from pyramid_envs.kit.drawing.pieces import Sprite, die, highlighted, pyramid, seat_pyramid, stack
+from pyramid_envs.kit.drawing.scene import Move, Scene
+from pyramid_envs.kit.drawing.shapes import Box, arrow, arrowhead, bearing, polar, rect, text
+from pyramid_envs.kit.drawing.tray import tray
 
 SIZE_NAMES = ("small", "medium", "large")
 COPIES = 2
-GRID = table.BOARD.trim(28, 28, 50, 50)
-BOXES = table.cells(GRID, WIDTH, 4)
+GRID = layout.BOARD.trim(28, 28, 50, 50)
+BOXES = layout.cells(GRID, WIDTH, 4)
 
 # By side: the strip beyond the far row, and the direction in which pieces leave.
 EXITS = (
@@ -41,12 +48,12 @@ EXITS = (
 )
 
 
-def draw(scene: Scene) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
-    yield from table.banner(scene, _prompt(s), [_die(scene.chance.number)] if scene.chance else [])
-    yield table.board()
-    yield from table.coordinates(BOXES, WIDTH, 35)
-    for seat, box in enumerate(table.seat_boxes(s)):
+    yield from layout.banner(scene, _prompt(s), [_die(scene.chance.number)] if scene.chance else [])
+    yield layout.board()
+    yield from layout.coordinates(BOXES, WIDTH, 35)
+    for seat, box in enumerate(layout.seat_boxes(s)):
         yield _exit(s, seat)
         yield from _card(s, seat, box)
     route = _route(scene.decision) if scene.decision else []
@@ -97,8 +104,8 @@ def _exit(s: Position, seat: int) -> str:
     return "".join(parts)
 
 
-def _route(move: Move) -> list[int]:
-    return ROUTE[move.before._position.side[move.seat], move.number].tolist()
+def _route(move: Move[Position]) -> list[int]:
+    return ROUTE[move.before.side[move.seat], move.number].tolist()
 
 
 def _trail(side: int, source: int, target: int) -> str:
@@ -111,8 +118,8 @@ def _trail(side: int, source: int, target: int) -> str:
 
 
 def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
-    yield table.seat_card(s, seat, box, f"leaves from {FAR_ROWS[s.side[seat]]}")
-    room = table.inside(box)
+    yield layout.seat_card(s, seat, box, f"leaves from {FAR_ROWS[s.side[seat]]}")
+    room = layout.inside(box)
     top = room.centre[1] - 48
     dropping = s.lifted != NONE and seat == s.turn
     shelf = Box(room.x if dropping else room.centre[0] - 126, top, 252, 78)
@@ -121,11 +128,11 @@ def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
         yield rect(slot, "none", stroke=mix(PAPER, FADED, 0.5), stroke_dasharray="5 5")
     for slot, piece in zip(slots, _escaped(s, seat), strict=False):
         yield rect(slot, ICE) + tray(slot, [piece])
-    yield table.caption((shelf.centre[0], top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
+    yield layout.caption((shelf.centre[0], top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
     if dropping:
         hand = Box(room.right - 76, top, 76, 78)
         yield tray(hand, [highlighted(_piece(s.lifted))])
-        yield table.caption((hand.centre[0], top + 90), "to drop")
+        yield layout.caption((hand.centre[0], top + 90), "to drop")
 
 
 def _escaped(s: Position, seat: int) -> list[Sprite]:

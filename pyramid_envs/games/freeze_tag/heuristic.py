@@ -5,12 +5,16 @@ That one measure makes the bot advance, freeze the pieces that matter, and drop 
 
 import numpy as np
 
-from pyramid_envs.core.bits import pop, wide
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, scratch
-from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.freeze_tag.board import SEEN, WIDTH
-from pyramid_envs.games.freeze_tag.rules import NONE, PIECES_TO_WIN, apply_action, owner, piece_of
+from pyramid_envs.games.freeze_tag.rules import (
+    NONE,
+    PIECES_TO_WIN,
+    Position,
+    apply_action,
+    owner,
+    piece_of,
+)
+from pyramid_envs.kit import Array, copy_of, pop, rule, scratch, wide
 
 STEPS_LEFT = WIDTH - SEEN // WIDTH  # [side, cell], the step off the board included
 FROZEN_COST = 2.0  # steps that a piece under an opponent is expected to lose

@@ -1,9 +1,8 @@
 """The names of Freeze Tag's moves."""
 
-from pyramid_envs.core.position import Position
-from pyramid_envs.core.spec import ActionGroup, Options
 from pyramid_envs.games.freeze_tag.board import DROPS, EXITS, LIFTED, ROUTE, STEPS, cell_name
-from pyramid_envs.games.freeze_tag.rules import FACES
+from pyramid_envs.games.freeze_tag.rules import FACES, Position
+from pyramid_envs.kit import ActionGroup, Options
 
 SIZE_LETTERS = "sml"
 CHANCE_NAMES = ["roll " + "".join(SIZE_LETTERS[size] for size in face) for face in FACES]

@@ -1,11 +1,15 @@
 """What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
 
-from pyramid_envs.core.bits import has, pop
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
-from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.freeze_tag.board import CELLS, SEEN, WIDTH
-from pyramid_envs.games.freeze_tag.rules import NONE, PIECES_TO_WIN, owner, piece_of, size_of
+from pyramid_envs.games.freeze_tag.rules import (
+    NONE,
+    PIECES_TO_WIN,
+    Position,
+    owner,
+    piece_of,
+    size_of,
+)
+from pyramid_envs.kit import Array, Feature, Options, has, mark, pop, rule, seat_after, steps_to
 
 UNCOVERED, FROZEN, STACKS, ESCAPED, SIDE, TURN, TO_MOVE, LIFTED = range(8)
 

@@ -2,18 +2,6 @@
 
 import numpy as np
 
-from pyramid_envs.core.bits import only, pop, set_of
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import (
-    CHANCE,
-    Array,
-    Position,
-    offer,
-    position_type,
-    seat_after,
-    win,
-)
-from pyramid_envs.core.spec import Options
 from pyramid_envs.games.freeze_tag.board import (
     ACTION,
     CELLS,
@@ -25,6 +13,20 @@ from pyramid_envs.games.freeze_tag.board import (
     SIDES,
     WHOLE_BOARD,
 )
+from pyramid_envs.kit import (
+    CHANCE,
+    Array,
+    Header,
+    Options,
+    offer,
+    only,
+    pop,
+    rule,
+    seat_after,
+    set_of,
+    stored,
+    win,
+)
 
 SMALL, MEDIUM, LARGE = range(3)
 NONE = -1
@@ -34,16 +36,16 @@ MOST_MOVES = 32  # two pieces each of two sizes, eight ways
 FACES = [(SMALL,), (MEDIUM,), (LARGE,), (SMALL, MEDIUM), (SMALL, LARGE), (MEDIUM, LARGE)]
 DIE = np.array([set_of(face) for face in FACES])
 
-POSITION = position_type(
-    ("uncovered", np.int32, 12),  # for each piece, the set of cells where it is on top
-    ("stacks", np.int32),  # the set of cells that hold two pieces
-    ("top", np.int8, CELLS),  # a piece, or NONE
-    ("frozen", np.int8, CELLS),  # the piece under it, or NONE
-    ("side", np.int8, 4),
-    ("escaped", np.int8, 4),  # each seat's pieces off the board
-    ("to_move", np.int8),  # the set of sizes rolled and not yet moved
-    ("lifted", np.int8),  # the piece to be dropped, or NONE
-)
+
+class Position(Header):
+    uncovered: Array = stored(np.int32, 12)  # for each piece, the set of cells where it is on top
+    stacks: int = stored(np.int32)  # the set of cells that hold two pieces
+    top: Array = stored(np.int8, CELLS)  # a piece, or NONE
+    frozen: Array = stored(np.int8, CELLS)  # the piece under it, or NONE
+    side: Array = stored(np.int8, 4)
+    escaped: Array = stored(np.int8, 4)  # each seat's pieces off the board
+    to_move: int = stored(np.int8)  # the set of sizes rolled and not yet moved
+    lifted: int = stored(np.int8)  # the piece to be dropped, or NONE
 
 
 def set_up(s: Position, options: Options) -> None:

@@ -1,16 +1,39 @@
 """Martianopoly."""
 
-from pyramid_envs.core.spec import GameSpec, Search
-from pyramid_envs.games.martianopoly import heuristic, moves, observation, rules
-from pyramid_envs.games.martianopoly.options import NESTS
+from pyramid_envs.games.martianopoly import (
+    drawing,
+    facts,
+    heuristic,
+    moves,
+    observation,
+    options,
+    rules,
+    text,
+)
+from pyramid_envs.kit import GameDefinition, MctsSettings
 
-__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
-
-SPEC = GameSpec(
+DEFINITION = GameDefinition(
     title="Martianopoly",
     designers="Jason Troutman",
     summary="Gather pyramids, grow them into trees, and bankrupt the others with the rent.",
     max_players=4,
-    own_options=(NESTS,),
-    search=Search(simulations=12_000, rollout=6, exploration=0.5, trust=0.05),
+    own_options=(options.NESTS,),
+    position=rules.Position,
+    most_moves=rules.MOST_MOVES,
+    set_up=rules.set_up,
+    chance_outcomes=rules.chance_outcomes,
+    apply_chance=rules.apply_chance,
+    legal_actions=rules.legal_actions,
+    apply_action=rules.apply_action,
+    chance_names=moves.CHANCE_NAMES,
+    action_groups=moves.groups,
+    action_name=moves.action_name,
+    features=observation.features,
+    observe=observation.observe,
+    rate_actions=heuristic.rate_actions,
+    standing=heuristic.standing,
+    mcts=MctsSettings(simulations=12_000, rollout=6, exploration=0.5, trust=0.05),
+    describe=text.describe,
+    draw=drawing.draw,
+    action_facts=facts.action_facts,
 )

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
-from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL
 from pyramid_envs.games.martianopoly.pieces import whole
-from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, SET_UP, TAKE
+from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, SET_UP, TAKE, Position
+from pyramid_envs.kit import Array, count_of, rule
 
 MOST_WASTE = 2
 ENOUGH = (8, 4, 3)  # having more 1s, 2s or 3s on offer than these changes nothing

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 
-from pyramid_envs.core.position import Position, is_in
 from pyramid_envs.games.martianopoly import rules
 from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
 from pyramid_envs.games.martianopoly.pieces import (
@@ -15,9 +14,11 @@ from pyramid_envs.games.martianopoly.pieces import (
     owner,
     points_of,
 )
-from pyramid_envs.render import table
-from pyramid_envs.render.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
-from pyramid_envs.render.pieces import (
+from pyramid_envs.games.martianopoly.rules import Position
+from pyramid_envs.kit import is_in
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
+from pyramid_envs.kit.drawing.pieces import (
     Sprite,
     lettered_pyramid,
     pip_die,
@@ -25,14 +26,23 @@ from pyramid_envs.render.pieces import (
     seat_marker,
     stack,
 )
-from pyramid_envs.render.scene import Scene
-from pyramid_envs.render.shapes import Box, arrowhead, bearing, circle, moved, polar, rect, text
-from pyramid_envs.render.tray import tray
+from pyramid_envs.kit.drawing.scene import Scene
+from pyramid_envs.kit.drawing.shapes import (
+    Box,
+    arrowhead,
+    bearing,
+    circle,
+    moved,
+    polar,
+    rect,
+    text,
+)
+from pyramid_envs.kit.drawing.tray import tray
 
 WIDTH = 8
 MARS = "#b5573a"
 DUST = "#f3cfae"
-GRID = table.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
+GRID = layout.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
 CORNER_LINES = {"EERFGNIKRAP": ["EERF", "GNIKRAP"], "OG OT LIAJ": ["OG OT", "LIAJ"]}
 
 
@@ -47,14 +57,14 @@ def _ring(depth: int) -> list[Box]:
 
 
 TRACK, LOT_BOXES = _ring(0), _ring(1)
-MIDDLE = table.BOARD.inset(_ring(2)[0].x - table.BOARD.x + 6)
+MIDDLE = layout.BOARD.inset(_ring(2)[0].x - layout.BOARD.x + 6)
 
 
-def draw(scene: Scene) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
     dice = [pip_die(pips) for pips in s.roll.tolist() if pips]
-    yield from table.banner(scene, _prompt(s), dice, setting_up=s.phase == rules.SET_UP)
-    yield table.board(surface=MARS)
+    yield from layout.banner(scene, _prompt(s), dice, setting_up=s.phase == rules.SET_UP)
+    yield layout.board(surface=MARS)
     reached = s.square[scene.last.seat] if scene.last and dice else NONE
     for square, box in enumerate(TRACK):
         yield _square(square, square == reached)
@@ -65,10 +75,10 @@ def draw(scene: Scene) -> Iterator[str]:
         yield from _lot(s, lot, box)
     yield _pointers()
     yield from _middle(s)
-    for seat, box in enumerate(table.seat_boxes(s)):
+    for seat, box in enumerate(layout.seat_boxes(s)):
         misses = ("", "misses a turn; ", "misses two turns; ")[s.misses[seat]]
-        yield table.seat_card(s, seat, box, f"{misses}points: {s.wealth[seat]}")
-        yield tray(table.inside(box), _hand(s, seat))
+        yield layout.seat_card(s, seat, box, f"{misses}points: {s.wealth[seat]}")
+        yield tray(layout.inside(box), _hand(s, seat))
 
 
 def _prompt(s: Position) -> str:
@@ -116,10 +126,10 @@ def _pointers() -> str:
     return "".join(notches)
 
 
-def _has_changed(scene: Scene, lot: int) -> bool:
+def _has_changed(scene: Scene[Position], lot: int) -> bool:
     if scene.last is None:
         return False
-    before, s = scene.last.before._position, scene.position
+    before, s = scene.last.before, scene.position
     return (before.nest[lot], before.tree[lot]) != (s.nest[lot], s.tree[lot])
 
 
@@ -172,7 +182,7 @@ def _middle(s: Position) -> Iterator[str]:
         return
     key = MIDDLE.trim(top=MIDDLE.height - 90).inset(4)
     yield rect(key, SAND, 9)
-    yield table.caption((x, key.y + 13), "rent goes to")
+    yield layout.caption((x, key.y + 13), "rent goes to")
     for colour, box in enumerate(key.trim(top=22).grid(int(s.colours), 1)):
         landlord, below = owner(s, colour), (box.centre[0], box.bottom - 14)
         yield lettered_pyramid(1, COLOUR_LETTERS[colour]).at((below[0], box.y + 32), 0.8)

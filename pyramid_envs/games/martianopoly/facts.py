@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyramid_envs.core.position import Array
 from pyramid_envs.games.martianopoly.board import LOTS
+from pyramid_envs.kit import Array
 
 
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:

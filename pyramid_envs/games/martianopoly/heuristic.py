@@ -5,9 +5,6 @@ Small pieces are kept before 3s, which make no change and must be spent on the n
 
 import numpy as np
 
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of
-from pyramid_envs.core.position import Array, Position, seat_after
 from pyramid_envs.games.martianopoly.board import NONE, THROWS
 from pyramid_envs.games.martianopoly.change import LEAST_WASTE, case_of
 from pyramid_envs.games.martianopoly.outlook import costly_lots, lot_here, rent_ahead, rent_due
@@ -17,10 +14,12 @@ from pyramid_envs.games.martianopoly.rules import (
     COLLECT,
     PAY,
     ROB,
+    Position,
     before_landing,
     carry_out,
     mover,
 )
+from pyramid_envs.kit import Array, copy_of, rule, seat_after
 
 HALF_GRIP = 12.0  # the lead that is worth half of an unassailable one
 OWNER_BONUS = 0.07  # for being ahead at all

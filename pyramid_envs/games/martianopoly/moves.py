@@ -1,10 +1,9 @@
 """The names of Martianopoly's moves."""
 
-from pyramid_envs.core.position import Position, seat_after
-from pyramid_envs.core.spec import ActionGroup, Options
 from pyramid_envs.games.martianopoly.board import ROLLS
 from pyramid_envs.games.martianopoly.pieces import COLOUR_LETTERS, colour_of, points_of
-from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, ROB, TAKE, action_counts
+from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, ROB, TAKE, Position, action_counts
+from pyramid_envs.kit import ActionGroup, Options, seat_after
 
 CHANCE_NAMES = [f"roll {low} {high}" for low, high in ROLLS] + [
     f"nest {letter}" for letter in COLOUR_LETTERS

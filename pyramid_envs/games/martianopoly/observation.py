@@ -7,20 +7,6 @@ at most 21 of the entries that follow. Those features come first and are written
 
 import numpy as np
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, count_of
-from pyramid_envs.core.marks import mark_set, mark_values
-from pyramid_envs.core.position import (
-    Array,
-    Position,
-    is_in,
-    mark,
-    next_seat_in,
-    seat_after,
-    steps_to,
-)
-from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
 from pyramid_envs.games.martianopoly.change import LEAST_WASTE, MOST_WASTE, case_of
 from pyramid_envs.games.martianopoly.outlook import WAYS, costly_lots, lot_here, throws_to
@@ -28,8 +14,25 @@ from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, PIECES,
 from pyramid_envs.games.martianopoly.rules import (
     ROLL,
     SET_UP,
+    Position,
     before_landing,
     rolled_doubles,
+)
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    copy_of,
+    count_of,
+    has,
+    is_in,
+    mark,
+    mark_set,
+    mark_values,
+    next_seat_in,
+    rule,
+    seat_after,
+    steps_to,
 )
 
 LOT_COLOUR, LOT_HEIGHT, LOT_STAKES, HAND, RENTS, HERE = range(6)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.core.errors import shown, whole_number
-from pyramid_envs.core.spec import Option, Options
 from pyramid_envs.games.martianopoly.board import LOTS
 from pyramid_envs.games.martianopoly.pieces import MOST_COLOURS
+from pyramid_envs.kit import Option, Options, shown, whole_number
 
 
 def _resolve_nests(value: object, earlier: Options) -> list[int]:

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Position
 from pyramid_envs.games.martianopoly.board import (
     DICE,
     LOT_BESIDE,
@@ -14,6 +11,8 @@ from pyramid_envs.games.martianopoly.board import (
     THROWS,
 )
 from pyramid_envs.games.martianopoly.pieces import RENT, lead, piece_of, whole
+from pyramid_envs.games.martianopoly.rules import Position
+from pyramid_envs.kit import has, rule
 
 # A roll leads to one of at most six lots in a row. The part of a set of lots that lies among them
 # is a *window*, few enough in kind to look up: WAYS[square, window] throws lead into the set.

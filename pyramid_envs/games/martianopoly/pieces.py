@@ -3,12 +3,17 @@
 A piece is the number 3 * colour + points - 1. A *holder* is a seat, or CENTRE.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from pyramid_envs.core.bits import has, only, pop, set_of
-from pyramid_envs.core.compiling import large_rule, rule
-from pyramid_envs.core.position import Position
 from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, NONE
+from pyramid_envs.kit import has, large_rule, only, pop, rule, set_of
+
+if TYPE_CHECKING:
+    from pyramid_envs.games.martianopoly.rules import Position
 
 COLOUR_LETTERS = "rygbkwop"
 MOST_COLOURS = len(COLOUR_LETTERS)

@@ -2,22 +2,6 @@
 
 import numpy as np
 
-from pyramid_envs.core.bits import only, pop
-from pyramid_envs.core.compiling import large_rule, rule
-from pyramid_envs.core.machine import count_of
-from pyramid_envs.core.position import (
-    CHANCE,
-    OVER,
-    Array,
-    Position,
-    eliminate,
-    is_in,
-    next_seat_in,
-    offer,
-    position_type,
-    seat_after,
-)
-from pyramid_envs.core.spec import Options
 from pyramid_envs.games.martianopoly.board import (
     DICE,
     EERFGNIKRAP,
@@ -49,6 +33,24 @@ from pyramid_envs.games.martianopoly.pieces import (
     take_from_nest,
     whole,
 )
+from pyramid_envs.kit import (
+    CHANCE,
+    OVER,
+    Array,
+    Header,
+    Options,
+    count_of,
+    eliminate,
+    is_in,
+    large_rule,
+    next_seat_in,
+    offer,
+    only,
+    pop,
+    rule,
+    seat_after,
+    stored,
+)
 
 # The phases. The first five are decisions, each with its own run of action numbers.
 COLLECT, ROB, TAKE, BUILD, PAY, ROLL, SET_UP = range(7)
@@ -58,31 +60,34 @@ FIRST_NEST = len(DICE)  # chance moves: the rolls, then a nest of each colour
 AT_ONCE = 5
 MOST_MOVES = max(PIECES, LOTS + AT_ONCE)
 
-POSITION = position_type(
-    ("held", np.int32, HOLDERS),  # for each holder, the set of pieces that it has
-    ("choices", np.int32),  # the set of lots, opponents, pieces or colours that the mover may name
-    ("nests", np.int32, 4),  # for 1 to 3, the set of lots whose nest has that top piece
-    ("trees", np.int32, 4),  # for 1 to 3, the set of lots whose tree is that high
-    ("lots", np.int32, MOST_COLOURS),  # the set of lots with a nest or tree of each colour
-    ("hand", np.int8, (HOLDERS, PIECES)),  # copies of each piece
-    ("points", np.int8, (HOLDERS, MOST_COLOURS)),
-    ("sizes", np.int8, (HOLDERS, 3)),  # 1s, 2s and 3s of all colours
-    ("wealth", np.int8, HOLDERS),  # points of all colours
-    ("colour", np.int8, LOTS),  # of the nest or tree on each lot, or NONE
-    ("nest", np.int8, LOTS),  # the points of its top piece, which is also its height; or 0
-    ("tree", np.int8, LOTS),  # its height, or 0
-    ("rents", np.int8, MOST_COLOURS),  # the points in all the trees of each colour
-    ("unlaid", np.int8, MOST_COLOURS),  # nests that the set-up has yet to place
-    ("square", np.int8, 4),
-    ("misses", np.int8, 4),  # turns that each seat has yet to miss
-    ("roll", np.int8, 2),  # the latest, lower die first; zeros before the first
-    ("first_action", np.int8, ROLL),  # of each kind of decision
-    ("colours", np.int8),
-    ("laid", np.int8),  # nests placed so far
-    ("phase", np.int8),
-    ("amount", np.int8),  # what is left of the allowance or the debt
-    ("partner", np.int8),  # the holder being robbed or paid, or NONE
-)
+
+class Position(Header):
+    held: Array = stored(np.int32, HOLDERS)  # for each holder, the set of pieces that it has
+    # the set of lots, opponents, pieces or colours that the mover may name
+    choices: int = stored(np.int32)
+    nests: Array = stored(np.int32, 4)  # for 1 to 3, the set of lots whose nest has that top piece
+    trees: Array = stored(np.int32, 4)  # for 1 to 3, the set of lots whose tree is that high
+    # the set of lots with a nest or tree of each colour
+    lots: Array = stored(np.int32, MOST_COLOURS)
+    hand: Array = stored(np.int8, HOLDERS, PIECES)  # copies of each piece
+    points: Array = stored(np.int8, HOLDERS, MOST_COLOURS)
+    sizes: Array = stored(np.int8, HOLDERS, 3)  # 1s, 2s and 3s of all colours
+    wealth: Array = stored(np.int8, HOLDERS)  # points of all colours
+    colour: Array = stored(np.int8, LOTS)  # of the nest or tree on each lot, or NONE
+    # the points of its top piece, which is also its height; or 0
+    nest: Array = stored(np.int8, LOTS)
+    tree: Array = stored(np.int8, LOTS)  # its height, or 0
+    rents: Array = stored(np.int8, MOST_COLOURS)  # the points in all the trees of each colour
+    unlaid: Array = stored(np.int8, MOST_COLOURS)  # nests that the set-up has yet to place
+    square: Array = stored(np.int8, 4)
+    misses: Array = stored(np.int8, 4)  # turns that each seat has yet to miss
+    roll: Array = stored(np.int8, 2)  # the latest, lower die first; zeros before the first
+    first_action: Array = stored(np.int8, ROLL)  # of each kind of decision
+    colours: int = stored(np.int8)
+    laid: int = stored(np.int8)  # nests placed so far
+    phase: int = stored(np.int8)
+    amount: int = stored(np.int8)  # what is left of the allowance or the debt
+    partner: int = stored(np.int8)  # the holder being robbed or paid, or NONE
 
 
 def action_counts(options: Options) -> list[int]:

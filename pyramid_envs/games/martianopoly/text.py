@@ -1,6 +1,5 @@
 """Martianopoly as text."""
 
-from pyramid_envs.core.position import Position, is_in
 from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, SQUARES
 from pyramid_envs.games.martianopoly.moves import piece_name
 from pyramid_envs.games.martianopoly.pieces import (
@@ -11,7 +10,8 @@ from pyramid_envs.games.martianopoly.pieces import (
     owner,
     piece_of,
 )
-from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, PAY, ROB, TAKE
+from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, PAY, ROB, TAKE, Position
+from pyramid_envs.kit import is_in
 
 ROWS = SQUARES // 2
 

@@ -1,15 +1,29 @@
 """Snowball Fight!"""
 
-from pyramid_envs.core.spec import GameSpec, Search
-from pyramid_envs.games.snowball_fight import heuristic, moves, observation, rules
+from pyramid_envs.games.snowball_fight import drawing, heuristic, moves, observation, rules, text
+from pyramid_envs.kit import GameDefinition, MctsSettings
 
-__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
-
-SPEC = GameSpec(
+DEFINITION = GameDefinition(
     title="Snowball Fight!",
     designers="Erik Oosterwal",
     summary="Trade pyramids with the melee, and be the last with any in hand.",
     max_players=8,
     max_decisions=10_000,
-    search=Search(simulations=15_000),
+    position=rules.Position,
+    most_moves=rules.MOST_MOVES,
+    set_up=rules.set_up,
+    chance_outcomes=rules.chance_outcomes,
+    apply_chance=rules.apply_chance,
+    legal_actions=rules.legal_actions,
+    apply_action=rules.apply_action,
+    chance_names=moves.CHANCE_NAMES,
+    action_groups=moves.groups,
+    action_name=moves.action_name,
+    features=observation.features,
+    observe=observation.observe,
+    rate_actions=heuristic.rate_actions,
+    standing=heuristic.standing,
+    mcts=MctsSettings(simulations=15_000),
+    describe=text.describe,
+    draw=drawing.draw,
 )

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import Array, Position
 from pyramid_envs.games.snowball_fight.pieces import (
     COLOUR_LETTERS,
     COLOURS,
@@ -20,37 +18,39 @@ from pyramid_envs.games.snowball_fight.pieces import (
     colour_of,
     size_of,
 )
-from pyramid_envs.render import table
-from pyramid_envs.render.palette import ICE, WHITE
-from pyramid_envs.render.pieces import Sprite, highlighted, lettered_pyramid, stack
-from pyramid_envs.render.scene import Move, Scene
-from pyramid_envs.render.shapes import path, text
-from pyramid_envs.render.tray import tray
+from pyramid_envs.games.snowball_fight.rules import Position
+from pyramid_envs.kit import Array, has
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import ICE, WHITE
+from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyramid, stack
+from pyramid_envs.kit.drawing.scene import Move, Scene
+from pyramid_envs.kit.drawing.shapes import path, text
+from pyramid_envs.kit.drawing.tray import tray
 
-MELEE = table.TABLE._replace(width=392)
-HANDS = table.TABLE.trim(left=MELEE.width + 16)
+MELEE = layout.TABLE._replace(width=392)
+HANDS = layout.TABLE.trim(left=MELEE.width + 16)
 
 # Stacks first, then loose pyramids from the largest down.
 ORDER = sorted(range(len(PILES)), key=lambda pile: (-len(PILES[pile]), -size_of(TOP[pile])))
 
 
-def draw(scene: Scene) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Iterator[str]:
     s, move = scene.position, scene.decision
     dealing = s.dealt < PYRAMIDS
-    yield from table.banner(scene, _prompt(s), setting_up=dealing)
-    yield table.board(MELEE, ICE)
+    yield from layout.banner(scene, _prompt(s), setting_up=dealing)
+    yield layout.board(MELEE, ICE)
     yield _snowdrift()
     yield text((MELEE.centre[0], MELEE.y + 26), "Still to deal" if dealing else "The melee", 18)
-    yield table.caption(
+    yield layout.caption(
         (MELEE.centre[0], MELEE.bottom - 20), "1, 2 and 3 pips have strength 1, 5 and 25"
     )
     sent = move.number if move and move.number < TAKE else int(s.sent)
     yield tray(MELEE.trim(50, 12, 56, 12), _piles(s.undealt if dealing else s.melee, sent), 1.3)
-    for seat, box in enumerate(table.seat_boxes(s, HANDS)):
+    for seat, box in enumerate(layout.seat_boxes(s, HANDS)):
         strength = s.hand[seat] @ STRENGTH.repeat(COLOURS)
-        yield table.seat_card(s, seat, box, f"strength {strength}")
+        yield layout.seat_card(s, seat, box, f"strength {strength}")
         taken = _taken(move) if move and move.seat == seat else NONE
-        yield tray(table.inside(box), _piles(s.hand[seat], taken), 1.15)
+        yield tray(layout.inside(box), _piles(s.hand[seat], taken), 1.15)
 
 
 def _prompt(s: Position) -> str:
@@ -69,7 +69,7 @@ def _snowdrift() -> str:
     return path(f"{foot}q98,-22 196,-4t196,-6v38q0,16 -16,16h-360q-16,0 -16,-16z", WHITE)
 
 
-def _taken(move: Move) -> int:
+def _taken(move: Move[Position]) -> int:
     return int(TOP[move.number - TAKE]) if TAKE <= move.number < STOP else NONE
 
 

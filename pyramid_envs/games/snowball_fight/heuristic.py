@@ -7,10 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, count_of, lowest
-from pyramid_envs.core.position import Array, Position, is_in, next_seat_in
 from pyramid_envs.games.snowball_fight.pieces import (
     CAPTAIN,
     COLOUR_SETS,
@@ -28,12 +24,14 @@ from pyramid_envs.games.snowball_fight.pieces import (
 )
 from pyramid_envs.games.snowball_fight.prospects import count_size, full_capture
 from pyramid_envs.games.snowball_fight.rules import (
+    Position,
     apply_action,
     colours_held,
     open_trees,
     prey,
     trees_in_hand,
 )
+from pyramid_envs.kit import Array, copy_of, count_of, has, is_in, lowest, next_seat_in, rule
 
 
 class Weights(NamedTuple):

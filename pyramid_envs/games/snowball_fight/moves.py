@@ -1,7 +1,5 @@
 """The names of the moves in Snowball Fight!"""
 
-from pyramid_envs.core.position import Position
-from pyramid_envs.core.spec import ActionGroup, Options
 from pyramid_envs.games.snowball_fight.pieces import (
     COLOUR_LETTERS,
     KINDS,
@@ -12,6 +10,8 @@ from pyramid_envs.games.snowball_fight.pieces import (
     colour_of,
     pyramid_name,
 )
+from pyramid_envs.games.snowball_fight.rules import Position
+from pyramid_envs.kit import ActionGroup, Options
 
 
 def pile_name(pile: tuple[int, ...]) -> str:

@@ -1,10 +1,5 @@
 """What a seat sees of Snowball Fight!: the hands, its own first, the melee, and what it offers."""
 
-from pyramid_envs.core.bits import has, only
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.marks import mark_set, mark_values
-from pyramid_envs.core.position import Array, Position, is_in, mark, seat_after, steps_to
-from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowball_fight.pieces import (
     CAPTAIN,
     COLOURS,
@@ -23,10 +18,25 @@ from pyramid_envs.games.snowball_fight.prospects import (
 )
 from pyramid_envs.games.snowball_fight.rules import (
     GENERALS_PER_TREE,
+    Position,
     colours_held,
     loose_generals,
     trees_in_hand,
     trees_with_prey,
+)
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    has,
+    is_in,
+    mark,
+    mark_set,
+    mark_values,
+    only,
+    rule,
+    seat_after,
+    steps_to,
 )
 
 HAND, HELD, FORCES, SEATS_IN, TURN, MELEE, FOE_COLOURS, BUDGET, GENERALS_DUE = range(9)

@@ -13,9 +13,7 @@ from itertools import permutations
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, set_of
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Array
+from pyramid_envs.kit import Array, has, rule, set_of
 
 NONE = -1
 COLOUR_LETTERS = "rygbk"

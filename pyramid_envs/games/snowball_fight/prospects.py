@@ -1,8 +1,5 @@
 """What the melee offers at a glance. The observation and the heuristic both use this."""
 
-from pyramid_envs.core.bits import only
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Array
 from pyramid_envs.games.snowball_fight.pieces import (
     CAPTAIN,
     COLOURS,
@@ -11,6 +8,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     STRENGTH,
     pyramid_of,
 )
+from pyramid_envs.kit import Array, only, rule
 
 
 @rule

@@ -2,19 +2,6 @@
 
 import numpy as np
 
-from pyramid_envs.core.bits import only, pop
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import (
-    MAX_SEATS,
-    OVER,
-    Array,
-    Position,
-    eliminate,
-    next_seat_in,
-    offer,
-    position_type,
-)
-from pyramid_envs.core.spec import Options
 from pyramid_envs.games.snowball_fight.pieces import (
     ALL_COLOURS,
     CAPTAIN,
@@ -43,22 +30,36 @@ from pyramid_envs.games.snowball_fight.pieces import (
     pyramid_of,
     size_of,
 )
+from pyramid_envs.kit import (
+    MAX_SEATS,
+    OVER,
+    Array,
+    Header,
+    Options,
+    eliminate,
+    next_seat_in,
+    offer,
+    only,
+    pop,
+    rule,
+    stored,
+)
 
 MOST_MOVES = TAKE  # every pyramid and every tree; fewer piles than that fit in the melee
 GENERALS_PER_TREE = 2
 
-POSITION = position_type(
-    ("piles", np.int64, 2),  # the set of piles in the melee, in two halves
-    ("tally", np.int64),  # what the melee offers, kept for the bots and observations
-    ("held", np.int16, MAX_SEATS),  # the set of pyramids in each seat's hand
-    ("hand", np.int8, (MAX_SEATS, KINDS)),  # how many of each
-    ("melee", np.int8, len(PILES)),  # how many of each pile
-    ("undealt", np.int8, KINDS),
-    ("dealt", np.int8),
-    ("sent", np.int8),  # the pile sent in this turn, or NONE
-    ("budget", np.int8),  # the strength that a single fighter may still capture
-    ("generals_due", np.int8),  # the generals that a tree must still capture
-)
+
+class Position(Header):
+    piles: Array = stored(np.int64, 2)  # the set of piles in the melee, in two halves
+    tally: int = stored(np.int64)  # what the melee offers, kept for the bots and observations
+    held: Array = stored(np.int16, MAX_SEATS)  # the set of pyramids in each seat's hand
+    hand: Array = stored(np.int8, MAX_SEATS, KINDS)  # how many of each
+    melee: Array = stored(np.int8, len(PILES))  # how many of each pile
+    undealt: Array = stored(np.int8, KINDS)
+    dealt: int = stored(np.int8)
+    sent: int = stored(np.int8)  # the pile sent in this turn, or NONE
+    budget: int = stored(np.int8)  # the strength that a single fighter may still capture
+    generals_due: int = stored(np.int8)  # the generals that a tree must still capture
 
 
 def set_up(s: Position, options: Options) -> None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import Array, Position, is_in
 from pyramid_envs.games.snowball_fight.moves import ACTION_NAMES, pile_name
 from pyramid_envs.games.snowball_fight.pieces import (
     COLOUR_LETTERS,
@@ -18,6 +16,8 @@ from pyramid_envs.games.snowball_fight.pieces import (
     pyramid_name,
     pyramid_of,
 )
+from pyramid_envs.games.snowball_fight.rules import Position
+from pyramid_envs.kit import Array, has, is_in
 
 
 def describe(s: Position) -> str:

@@ -1,16 +1,39 @@
 """Snowman."""
 
-from pyramid_envs.core.spec import GameSpec, Search
-from pyramid_envs.games.snowman import heuristic, moves, observation, rules
-from pyramid_envs.games.snowman.options import OPTIONS
+from pyramid_envs.games.snowman import (
+    drawing,
+    heuristic,
+    moves,
+    observation,
+    options,
+    rules,
+    solver,
+    text,
+)
+from pyramid_envs.kit import GameDefinition, MctsSettings
 
-__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
-
-SPEC = GameSpec(
+DEFINITION = GameDefinition(
     title="Snowman",
     designers="Nicol Schope",
     summary="Roll a snowman's three parts round a circuit, past the suns, and build it at home.",
     max_players=4,
-    own_options=OPTIONS,
-    search=Search(simulations=10_000, rollout=12),
+    own_options=options.OPTIONS,
+    position=rules.Position,
+    most_moves=rules.MOST_MOVES,
+    set_up=rules.set_up,
+    chance_outcomes=rules.chance_outcomes,
+    apply_chance=rules.apply_chance,
+    legal_actions=rules.legal_actions,
+    apply_action=rules.apply_action,
+    chance_names=moves.CHANCE_NAMES,
+    action_groups=moves.groups,
+    action_name=moves.action_name,
+    features=observation.features,
+    observe=observation.observe,
+    rate_actions=heuristic.rate_actions,
+    standing=heuristic.standing,
+    mcts=MctsSettings(simulations=10_000, rollout=12),
+    describe=text.describe,
+    draw=drawing.draw,
+    solver=solver.Solver,
 )

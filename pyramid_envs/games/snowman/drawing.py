@@ -6,13 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import NOBODY, Position
 from pyramid_envs.games.snowman import rules
 from pyramid_envs.games.snowman.moves import PART_NAMES
-from pyramid_envs.games.snowman.rules import BELLY, HEAD, PARTS, START
-from pyramid_envs.render import table
-from pyramid_envs.render.palette import (
+from pyramid_envs.games.snowman.rules import BELLY, HEAD, PARTS, START, Position
+from pyramid_envs.kit import NOBODY, has
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import (
     AMBER,
     GLOW,
     GOLD,
@@ -25,9 +24,9 @@ from pyramid_envs.render.palette import (
     ink_on,
     mix,
 )
-from pyramid_envs.render.pieces import Sprite, pip_die
-from pyramid_envs.render.scene import Move, Scene
-from pyramid_envs.render.shapes import (
+from pyramid_envs.kit.drawing.pieces import Sprite, pip_die
+from pyramid_envs.kit.drawing.scene import Move, Scene
+from pyramid_envs.kit.drawing.shapes import (
     Box,
     Point,
     arrowhead,
@@ -40,9 +39,9 @@ from pyramid_envs.render.shapes import (
     rect,
     text,
 )
-from pyramid_envs.render.tray import tray
+from pyramid_envs.kit.drawing.tray import tray
 
-CENTRE = table.BOARD.centre
+CENTRE = layout.BOARD.centre
 RING = 264  # the circuit's radius
 SQUARE = 31  # a square's radius, where the circuit has room for it
 LANE, LANE_SQUARE = (205, 151, 97, 40), 25  # the finishing squares and the finish, from the centre
@@ -52,11 +51,11 @@ FAINT = mix(ROAD, INK, 0.4)
 RADII = (17, 13.5, 10.5)  # by part
 
 
-def draw(scene: Scene) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
     dice = [pip_die(scene.chance.number + 1)] if scene.chance else []
-    yield from table.banner(scene, _prompt(s), dice)
-    yield table.board(surface=ICE)
+    yield from layout.banner(scene, _prompt(s), dice)
+    yield layout.board(surface=ICE)
     yield _circuit(tuple(s.sunny[: s.circuit_length].tolist()))
     seats = range(s.num_players)
     for seat in seats:
@@ -64,7 +63,7 @@ def draw(scene: Scene) -> Iterator[str]:
     if scene.decision:
         yield from _last_move(s, scene.decision)
     yield from _numbers(s)
-    for seat, box in zip(seats, table.seat_boxes(s), strict=True):
+    for seat, box in zip(seats, layout.seat_boxes(s), strict=True):
         yield from _units(s, seat)
         yield from _card(s, seat, box)
 
@@ -136,8 +135,8 @@ def _fir() -> str:
 def _start(s: Position, seat: int) -> Box:
     """In the corner of the board beside the seat's entry."""
     x, y = _spot(s, seat, 1)[0]
-    left = table.BOARD.x + 8 if x < CENTRE[0] else table.BOARD.right - 116
-    top = table.BOARD.y + 8 if y < CENTRE[1] else table.BOARD.bottom - 64
+    left = layout.BOARD.x + 8 if x < CENTRE[0] else layout.BOARD.right - 116
+    top = layout.BOARD.y + 8 if y < CENTRE[1] else layout.BOARD.bottom - 64
     return Box(left, top, 108, 56)
 
 
@@ -166,9 +165,9 @@ def _own_squares(s: Position, seat: int) -> str:
     return "".join(parts)
 
 
-def _last_move(s: Position, move: Move) -> Iterator[str]:
+def _last_move(s: Position, move: Move[Position]) -> Iterator[str]:
     """A dashed ring where the unit stood, and a glow where its parts are now."""
-    before, after = move.before._position.progress[move.seat], s.progress[move.seat]
+    before, after = move.before.progress[move.seat], s.progress[move.seat]
     if (origin := int(before[move.number])) != START:
         centre, radius = _spot(s, move.seat, origin)
         yield circle(
@@ -228,8 +227,8 @@ def _units(s: Position, seat: int) -> Iterator[str]:
 def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
     """How far each part has come, the head on top."""
     finish, progress = int(rules.finish(s)), s.progress[seat].tolist()
-    yield table.seat_card(s, seat, box, f"{progress.count(finish)} of {PARTS} on the finish")
-    rows = table.inside(box).grid(1, PARTS)
+    yield layout.seat_card(s, seat, box, f"{progress.count(finish)} of {PARTS} on the finish")
+    rows = layout.inside(box).grid(1, PARTS)
     for part, row in enumerate(reversed(rows)):
         y, unit = row.centre[1], _unit(seat, part, part)
         bar = Box(row.x + 112, y - 6, row.width - 182, 12)
@@ -238,4 +237,4 @@ def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
         yield rect(bar, SAND, 6)
         if progress[part]:
             yield rect(bar._replace(width=bar.width * progress[part] / finish), SEATS[seat], 6)
-        yield table.caption((row.right - 2, y), f"{finish - progress[part]} to go", "end")
+        yield layout.caption((row.right - 2, y), f"{finish - progress[part]} to go", "end")

@@ -8,10 +8,6 @@ import math
 
 import numpy as np
 
-from pyramid_envs.core.bits import pop
-from pyramid_envs.core.compiling import large_rule, rule
-from pyramid_envs.core.machine import copy_of
-from pyramid_envs.core.position import Array, Position, is_in, steps_to
 from pyramid_envs.games.snowman.rules import (
     BELLY,
     BOTTOM,
@@ -19,11 +15,13 @@ from pyramid_envs.games.snowman.rules import (
     FINISHING_SQUARES,
     HEAD,
     Layout,
+    Position,
     finish,
     movable_units,
     place,
     progress_after,
 )
+from pyramid_envs.kit import Array, copy_of, is_in, large_rule, pop, rule, steps_to
 
 # Costs in turns, by variant (basic, piggyback) and by part (bottom, belly, head). In piggyback the
 # parts can share the journey, so it is mostly the head's distance that counts.

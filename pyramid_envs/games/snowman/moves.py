@@ -1,8 +1,7 @@
 """The names of Snowman's moves."""
 
-from pyramid_envs.core.position import Position
-from pyramid_envs.core.spec import ActionGroup, Options
-from pyramid_envs.games.snowman.rules import FACES, PARTS
+from pyramid_envs.games.snowman.rules import FACES, PARTS, Position
+from pyramid_envs.kit import ActionGroup, Options
 
 PART_NAMES = ("bottom", "belly", "head")
 CHANCE_NAMES = [f"roll {face + 1}" for face in range(FACES)]

@@ -1,20 +1,29 @@
 """What a seat sees of Snowman: the race, the circuit from its own entry, and its moves' results."""
 
-from pyramid_envs.core.bits import has, only, pop
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Array, Position, mark, seat_after, steps_to
-from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowman.rules import (
     BOTTOM,
     FACES,
     FINISHING_SQUARES,
     PARTS,
     Layout,
+    Position,
     finish,
     on_circuit,
     progress_after,
     square_of,
     top_of,
+)
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    has,
+    mark,
+    only,
+    pop,
+    rule,
+    seat_after,
+    steps_to,
 )
 
 PROGRESS, DISTANCE, SUNS, OPPONENTS, ENTRY, TURN, ROLL = range(7)

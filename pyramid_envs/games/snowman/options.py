@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pyramid_envs.core.errors import flag, one_of, shown, whole_number
-from pyramid_envs.core.spec import Option, Options
+from pyramid_envs.kit import Option, Options, flag, one_of, shown, whole_number
 
 VARIANTS = ("basic", "piggyback")
 SHORTEST_CIRCUIT, DEFAULT_CIRCUIT, LONGEST_CIRCUIT = 8, 24, 64

@@ -12,21 +12,22 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pyramid_envs.core.bits import only, pop
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import (
+from pyramid_envs.games.snowman.options import LONGEST_CIRCUIT
+from pyramid_envs.kit import (
     CHANCE,
     NOBODY,
     OVER,
     Array,
-    Position,
+    Header,
+    Options,
     next_seat_in,
     offer,
-    position_type,
+    only,
+    pop,
+    rule,
+    stored,
     win,
 )
-from pyramid_envs.core.spec import Options
-from pyramid_envs.games.snowman.options import LONGEST_CIRCUIT
 
 PARTS = 3
 BOTTOM, BELLY, HEAD = range(PARTS)
@@ -38,18 +39,19 @@ MOST_MOVES = 3
 
 Layout: TypeAlias = tuple[int, int, int]  # the progress of a seat's bottom, belly and head
 
-POSITION = position_type(
-    ("progress", np.int8, (4, PARTS)),  # by seat and part
-    ("occupant", np.int8, LONGEST_CIRCUIT),  # the seat on each square of the circuit, or NOBODY
-    ("sunny", np.int8, LONGEST_CIRCUIT),  # 1 on each square with a sun
-    ("suns", np.int8, LONGEST_CIRCUIT // 2),  # the same squares, listed
-    ("sun_count", np.int8),
-    ("entry", np.int8, 4),  # each seat's first square
-    ("circuit_length", np.int8),
-    ("piggyback", np.bool_),
-    ("roll", np.int8),  # the roll to be played, or 0
-    ("movable", np.int8),  # the set of parts that may play it
-)
+
+class Position(Header):
+    progress: Array = stored(np.int8, 4, PARTS)  # by seat and part
+    # the seat on each square of the circuit, or NOBODY
+    occupant: Array = stored(np.int8, LONGEST_CIRCUIT)
+    sunny: Array = stored(np.int8, LONGEST_CIRCUIT)  # 1 on each square with a sun
+    suns: Array = stored(np.int8, LONGEST_CIRCUIT // 2)  # the same squares, listed
+    sun_count: int = stored(np.int8)
+    entry: Array = stored(np.int8, 4)  # each seat's first square
+    circuit_length: int = stored(np.int8)
+    piggyback: bool = stored(np.bool_)
+    roll: int = stored(np.int8)  # the roll to be played, or 0
+    movable: int = stored(np.int8)  # the set of parts that may play it
 
 
 def set_up(s: Position, options: Options) -> None:

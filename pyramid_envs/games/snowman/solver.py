@@ -5,65 +5,62 @@ layouts in order, a move leads to a later one or changes nothing: one backward p
 """
 
 import itertools
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
-from pyramid_envs.core.game import Game
-from pyramid_envs.core.position import Array, Position
-from pyramid_envs.games.snowman import rules
+from pyramid_envs.games.snowman import backward_pass, rules
+from pyramid_envs.games.snowman.rules import Position
+from pyramid_envs.kit import Array
 
-IGNORED_OPTIONS = ("max_decisions", "play_on")
-SOURCES = [Path(__file__).with_name(name) for name in ("rules.py", "solver.py", "sweeps.py")]
 LONGEST_PIGGYBACK_CIRCUIT = 32  # up to 167 million positions, in 670 MB
 
 
-def obstacle(game: Game) -> str | None:
-    """Why a game with these options cannot be solved, if it cannot."""
-    s = game._start[0]
-    if s.num_players > 2:
-        return f"Snowman is solved for two players only, not num_players={s.num_players}"
-    if s.piggyback and s.circuit_length > LONGEST_PIGGYBACK_CIRCUIT:
-        return (
-            f"piggyback Snowman is solved up to circuit_length={LONGEST_PIGGYBACK_CIRCUIT}, "
-            f"not {s.circuit_length}"
-        )
-    return None
-
-
 class Solver:
-    """Fills and reads a table of winning chances, laid out as `sweeps` describes."""
+    """Fills and reads a table of winning chances, laid out as `backward_pass` describes."""
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
-        s = game._start[0]
+    ignored_options: ClassVar[Sequence[str]] = ("max_decisions", "play_on")
+    sources: ClassVar[Sequence[Path]] = [
+        Path(file) for file in (rules.__file__, backward_pass.__file__, __file__)
+    ]
+
+    def __init__(self, start: Array) -> None:
+        self._start, s = start, start[0]
         self._layouts = _layouts(s)
         self._numbers = np.zeros((rules.finish(s) + 1,) * rules.PARTS, np.int32)
         self._numbers[tuple(self._layouts.T)] = np.arange(len(self._layouts))
-        self.shape = (1 if _is_symmetric(s) else 2, len(self._layouts), len(self._layouts))
+        self.shape: tuple[int, ...] = (
+            1 if _is_symmetric(s) else 2,
+            len(self._layouts),
+            len(self._layouts),
+        )
+
+    @staticmethod
+    def obstacle(start: Array) -> str | None:
+        s = start[0]
+        if s.num_players > 2:
+            return f"Snowman is solved for two players only, not num_players={s.num_players}"
+        if s.piggyback and s.circuit_length > LONGEST_PIGGYBACK_CIRCUIT:
+            return (
+                f"piggyback Snowman is solved up to circuit_length={LONGEST_PIGGYBACK_CIRCUIT}, "
+                f"not {s.circuit_length}"
+            )
+        return None
 
     def fill(self, table: Array) -> Iterator[float]:
-        """Solve into a zeroed table, yielding now and then the share that is done."""
         planes, unfinished = self.shape[0], len(self._layouts) - 1
         for done, first in enumerate(reversed(range(unfinished)), 1):
-            self._sweeps.sweep(self._game._start, first, self._layouts, self._numbers, table)
+            backward_pass.sweep(self._start, first, self._layouts, self._numbers, table)
             share = done / unfinished
             yield share**2 if planes == 1 else share  # one plane is filled as a growing square
 
-    def action_values(self, table: Array, positions: Array, rows: Array) -> Array:
-        values = np.full((len(rows), self._game.num_actions), -np.inf)
-        self._sweeps.value_actions(positions, rows, self._numbers, table, values)
-        return values
+    def value_actions(self, table: Array, positions: Array, values: Array) -> None:
+        backward_pass.value_actions(positions, self._numbers, table, values)
 
     def first_seat_chance(self, table: Array) -> float:
         return float(table[0, 0, 0])
-
-    @cached_property
-    def _sweeps(self) -> Any:
-        return self._game._compiled(f"{__package__}.sweeps")
 
 
 def _layouts(s: Position) -> Array:

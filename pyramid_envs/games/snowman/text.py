@@ -1,9 +1,9 @@
 """Snowman as text."""
 
-from pyramid_envs.core.bits import has
-from pyramid_envs.core.position import NOBODY, Position
 from pyramid_envs.games.snowman import rules
 from pyramid_envs.games.snowman.moves import PART_NAMES
+from pyramid_envs.games.snowman.rules import Position
+from pyramid_envs.kit import NOBODY, has
 
 PART_MARKS = "Oo^"
 SQUARES_IN_A_ROW = 12

@@ -1,15 +1,39 @@
 """Snowman Meltdown."""
 
-from pyramid_envs.core.spec import GameSpec, Search
-from pyramid_envs.games.snowman_meltdown import heuristic, moves, observation, options, rules
+from pyramid_envs.games.snowman_meltdown import (
+    drawing,
+    facts,
+    heuristic,
+    moves,
+    observation,
+    options,
+    rules,
+    text,
+)
+from pyramid_envs.kit import GameDefinition, MctsSettings
 
-__all__ = ["SPEC", "heuristic", "moves", "observation", "rules"]
-
-SPEC = GameSpec(
+DEFINITION = GameDefinition(
     title="Snowman Meltdown",
     designers="Ron Hale-Evans and Marty Hale-Evans",
     summary="Chase snowmen around a wrapping board of tiles, to melt them or hold them up.",
     max_players=rules.SEATS,
     own_options=options.OPTIONS,
-    search=Search(simulations=3000, rollout=6),
+    position=rules.Position,
+    most_moves=rules.MOST_MOVES,
+    set_up=rules.set_up,
+    chance_outcomes=rules.chance_outcomes,
+    apply_chance=rules.apply_chance,
+    legal_actions=rules.legal_actions,
+    apply_action=rules.apply_action,
+    chance_names=moves.CHANCE_NAMES,
+    action_groups=moves.groups,
+    action_name=moves.action_name,
+    features=observation.features,
+    observe=observation.observe,
+    rate_actions=heuristic.rate_actions,
+    standing=heuristic.standing,
+    mcts=MctsSettings(simulations=3000, rollout=6),
+    describe=text.describe,
+    draw=drawing.draw,
+    action_facts=facts.action_facts,
 )

@@ -12,7 +12,7 @@ A tile is the number 4 * suit + the place of its value in VALUES.
 
 import numpy as np
 
-from pyramid_envs.core.bits import set_of
+from pyramid_envs.kit import set_of
 
 WIDTH = 4
 CELLS = WIDTH * WIDTH

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from pyramid_envs.core.position import Position, is_in
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import (
     CELLS,
@@ -15,15 +14,33 @@ from pyramid_envs.games.snowman_meltdown.board import (
     WIDTH,
     cell_name,
 )
-from pyramid_envs.games.snowman_meltdown.rules import CLOCK_LIMIT, GONE, NONE, cell_of, height_of
-from pyramid_envs.render import table
-from pyramid_envs.render.palette import AMBER, GLOW, GOLD, INK, PAPER, PYRAMIDS, SAND, SEATS, mix
-from pyramid_envs.render.pieces import Sprite, highlighted, seat_marker, seat_pyramid, stack
-from pyramid_envs.render.scene import Move, Scene
-from pyramid_envs.render.shapes import Box, arrow, circle, line, moved, path, polar, rect, text
-from pyramid_envs.render.tray import tray
+from pyramid_envs.games.snowman_meltdown.rules import (
+    CLOCK_LIMIT,
+    GONE,
+    NONE,
+    Position,
+    cell_of,
+    height_of,
+)
+from pyramid_envs.kit import is_in
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import (
+    AMBER,
+    GLOW,
+    GOLD,
+    INK,
+    PAPER,
+    PYRAMIDS,
+    SAND,
+    SEATS,
+    mix,
+)
+from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, seat_marker, seat_pyramid, stack
+from pyramid_envs.kit.drawing.scene import Move, Scene
+from pyramid_envs.kit.drawing.shapes import Box, arrow, circle, line, moved, path, polar, rect, text
+from pyramid_envs.kit.drawing.tray import tray
 
-BOXES = table.cells(table.BOARD.trim(10, 10, 30, 30), WIDTH, 6)
+BOXES = layout.cells(layout.BOARD.trim(10, 10, 30, 30), WIDTH, 6)
 CELL_NAMES = [cell_name(cell) for cell in range(CELLS)]
 SUIT_COLOURS = tuple(PYRAMIDS[letter] for letter in "rkgb")  # as in a piecepack
 
@@ -39,11 +56,11 @@ EMBLEMS = (
 )
 
 
-def draw(scene: Scene) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
-    yield from table.banner(scene, _prompt(s), setting_up=s.phase == rules.SET_UP)
-    yield table.board()
-    yield from table.coordinates(BOXES, WIDTH, 15)
+    yield from layout.banner(scene, _prompt(s), setting_up=s.phase == rules.SET_UP)
+    yield layout.board()
+    yield from layout.coordinates(BOXES, WIDTH, 15)
     touched = _cells_touched(scene.decision) if scene.decision else []
     for cell, box in enumerate(BOXES):
         if s.tile[cell] == NONE:
@@ -55,7 +72,7 @@ def draw(scene: Scene) -> Iterator[str]:
         yield from _force_fields(s, cell, box)
         yield _tile_face(int(s.tile[cell]), box)
         yield tray(box.trim(36, 7, 12, 7), _snowmen_on(s, cell))
-    for seat, box in enumerate(table.seat_boxes(s)):
+    for seat, box in enumerate(layout.seat_boxes(s)):
         yield from _card(s, seat, box)
 
 
@@ -73,10 +90,10 @@ def _prompt(s: Position) -> str:
     return "Move or melt a snowman (the edges wrap)"
 
 
-def _cells_touched(move: Move) -> list[int]:
+def _cells_touched(move: Move[Position]) -> list[int]:
     """Where the last decision took effect, after the cell that it left, if any."""
     named = [CELL_NAMES.index(word) for word in move.name.split() if word in CELL_NAMES]
-    return named or [move.before._position.landing]
+    return named or [move.before.landing]
 
 
 @cache
@@ -130,15 +147,15 @@ def _snowmen_on(s: Position, cell: int) -> list[Sprite]:
 def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
     suit = int(s.suit[seat])
     field = "" if s.field[seat] == NONE else f", force field on {cell_name(s.field[seat])}"
-    yield table.seat_card(s, seat, box, f"{SUITS[suit]}{field}")
+    yield layout.seat_card(s, seat, box, f"{SUITS[suit]}{field}")
     if not is_in(s, seat) and seat != s.winner:
         return
-    room = table.inside(box)
+    room = layout.inside(box)
     purse = room.trim(right=104, bottom=20)
     yield tray(purse, [_coin(suit)] * int(s.coins[seat]), 1.15 if s.num_players > 2 else 1.5)
-    yield table.caption((purse.centre[0], room.bottom - 8), f"coins: {s.coins[seat]}")
+    yield layout.caption((purse.centre[0], room.bottom - 8), f"coins: {s.coins[seat]}")
     yield moved(_clock(int(s.clock[seat])), (room.right - 48, purse.centre[1]))
-    yield table.caption(
+    yield layout.caption(
         (room.right - 48, room.bottom - 8), f"clock: {s.clock[seat]} of {CLOCK_LIMIT}"
     )
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from pyramid_envs.core.position import Array
 from pyramid_envs.games.snowman_meltdown.board import CELLS, WIDTH
 from pyramid_envs.games.snowman_meltdown.sets import SLOTS
+from pyramid_envs.kit import Array
 
 
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:

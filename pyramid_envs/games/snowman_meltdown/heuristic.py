@@ -5,10 +5,6 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 
 import numpy as np
 
-from pyramid_envs.core.bits import wide
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import copy_of, count_of, scratch
-from pyramid_envs.core.position import Array, Position, is_in, next_seat_in
 from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
 from pyramid_envs.games.snowman_meltdown.rules import (
     ANSWERING,
@@ -18,11 +14,13 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     PAY,
     REFUSE,
     STRIKING,
+    Position,
     apply_action,
     barred_cells,
     offer_strikes,
     strike_parts,
 )
+from pyramid_envs.kit import Array, copy_of, count_of, is_in, next_seat_in, rule, scratch, wide
 
 # Weights, tuned by self-play at two players.
 COIN = 1.5

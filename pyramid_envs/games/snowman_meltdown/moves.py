@@ -1,7 +1,5 @@
 """The names of Snowman Meltdown's moves."""
 
-from pyramid_envs.core.position import Position, seat_after
-from pyramid_envs.core.spec import ActionGroup, Options
 from pyramid_envs.games.snowman_meltdown.board import SUITS, TILES, cell_name
 from pyramid_envs.games.snowman_meltdown.rules import (
     END,
@@ -10,12 +8,14 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     GONE,
     MELT,
     STRIKE,
+    Position,
     cell_of,
     height_of,
     move_parts,
     strike_parts,
 )
 from pyramid_envs.games.snowman_meltdown.sets import SLOTS
+from pyramid_envs.kit import ActionGroup, Options, seat_after
 
 CHANCE_NAMES = [f"tile {SUITS[suit][0]}{value}" for suit, value in TILES]
 

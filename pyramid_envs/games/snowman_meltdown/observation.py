@@ -6,12 +6,6 @@ cell and move by move, in the order of the actions.
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, only, pop, wide
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
-from pyramid_envs.core.marks import mark_set
-from pyramid_envs.core.position import Array, Position, mark, seat_after
-from pyramid_envs.core.spec import Feature, Options
 from pyramid_envs.games.snowman_meltdown.board import CELLS, WIDTH
 from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
 from pyramid_envs.games.snowman_meltdown.rules import (
@@ -21,6 +15,7 @@ from pyramid_envs.games.snowman_meltdown.rules import (
     MOVING,
     NONE,
     STARTING_COINS,
+    Position,
     affordable_moves,
     barred_cells,
     cell_of,
@@ -41,6 +36,20 @@ from pyramid_envs.games.snowman_meltdown.sets import (
     of_other_slots,
     of_slot,
     when,
+)
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    count_of,
+    has,
+    mark,
+    mark_set,
+    only,
+    pop,
+    rule,
+    seat_after,
+    wide,
 )
 
 TILE_SUITS, TILE_VALUES, SNOWMEN, FIELDS, PIECES, COINS, SEAT_FACTS = range(7)

@@ -1,8 +1,7 @@
 """Snowman Meltdown's own options."""
 
-from pyramid_envs.core.errors import one_of, shown
-from pyramid_envs.core.spec import Option, Options
 from pyramid_envs.games.snowman_meltdown.board import SUITS
+from pyramid_envs.kit import Option, Options, one_of, shown
 
 
 def resolve_suits(value: object, earlier: Options) -> list[str]:

@@ -1,9 +1,13 @@
 """Who can land where: what a player sees at a glance. Force fields are left to the caller."""
 
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.position import Position
-from pyramid_envs.games.snowman_meltdown.rules import affordable_moves, free_moves, height_of
+from pyramid_envs.games.snowman_meltdown.rules import (
+    Position,
+    affordable_moves,
+    free_moves,
+    height_of,
+)
 from pyramid_envs.games.snowman_meltdown.sets import SLOTS, of_any_slot
+from pyramid_envs.kit import rule
 
 
 @rule

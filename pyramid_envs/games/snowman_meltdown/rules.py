@@ -6,21 +6,6 @@ number first, so that the tallest lead and equal positions number their actions 
 
 import numpy as np
 
-from pyramid_envs.core.bits import has, only, pop, set_of, wide
-from pyramid_envs.core.compiling import rule
-from pyramid_envs.core.machine import count_of
-from pyramid_envs.core.position import (
-    OVER,
-    Array,
-    Position,
-    eliminate,
-    is_in,
-    next_seat_in,
-    offer,
-    position_type,
-    seat_after,
-)
-from pyramid_envs.core.spec import Options
 from pyramid_envs.games.snowman_meltdown.board import AT_HOME, CELLS, FOREIGN, PAID, REACH, SUITS
 from pyramid_envs.games.snowman_meltdown.sets import (
     ALL_CELLS,
@@ -29,6 +14,25 @@ from pyramid_envs.games.snowman_meltdown.sets import (
     in_slot,
     of_any_slot,
     when,
+)
+from pyramid_envs.kit import (
+    OVER,
+    Array,
+    Header,
+    Options,
+    count_of,
+    eliminate,
+    has,
+    is_in,
+    next_seat_in,
+    offer,
+    only,
+    pop,
+    rule,
+    seat_after,
+    set_of,
+    stored,
+    wide,
 )
 
 NONE = -1
@@ -50,32 +54,33 @@ MOST_MOVES = SLOTS * 11  # for each: 8 neighbours, two cells on, all the way rou
 BY_CLOCK = np.where(np.arange(CLOCK_LIMIT + 1) < CLOCK_LIMIT, -1, 0)
 BY_COINS = np.where(np.arange(SEATS * STARTING_COINS + 1) > 0, -1, 0)
 
-POSITION = position_type(
+
+class Position(Header):
     # Sets of cells, which follow from the tiles and the snowmen and are kept for speed.
-    ("suit_cells", np.int64),  # the tiles of each suit, as the members 16 * suit + cell
-    ("value_cells", np.int64),  # and likewise those of each value
-    ("spots", np.int64, SEATS),  # by seat, and then by slot: where its snowmen stand
-    ("free_ways", np.int64, SEATS),  # where they go for free
-    ("paid_ways", np.int64, SEATS),  # and with a coin
-    ("repeats", np.int64, SEATS),  # every cell, for a slot that is not `is_distinct`
-    ("occupied", np.uint16, SEATS),  # by seat: where any of its snowmen stands
-    ("heads", np.uint16, SEATS),  # and any of height 1
-    ("free_reach", np.uint16, (SEATS, CELLS)),  # by seat and cell: where a snowman goes for free
-    ("paid_reach", np.uint16, CELLS),  # by cell: where it can go with a coin
+    suit_cells: int = stored(np.int64)  # the tiles of each suit, as the members 16 * suit + cell
+    value_cells: int = stored(np.int64)  # and likewise those of each value
+    spots: Array = stored(np.int64, SEATS)  # by seat, and then by slot: where its snowmen stand
+    free_ways: Array = stored(np.int64, SEATS)  # where they go for free
+    paid_ways: Array = stored(np.int64, SEATS)  # and with a coin
+    repeats: Array = stored(np.int64, SEATS)  # every cell, for a slot that is not `is_distinct`
+    occupied: Array = stored(np.uint16, SEATS)  # by seat: where any of its snowmen stands
+    heads: Array = stored(np.uint16, SEATS)  # and any of height 1
+    # by seat and cell: where a snowman goes for free
+    free_reach: Array = stored(np.uint16, SEATS, CELLS)
+    paid_reach: Array = stored(np.uint16, CELLS)  # by cell: where it can go with a coin
     # The position itself.
-    ("unlaid", np.uint16),  # the set of tiles still to be laid
-    ("tile", np.int8, CELLS),  # a tile, or NONE
-    ("snowmen", np.int8, (SEATS, SLOTS)),  # by seat and slot: a snowman, or GONE
-    ("suit", np.int8, SEATS),
-    ("coins", np.int8, SEATS),
-    ("clock", np.int8, SEATS),
-    ("field", np.int8, SEATS),  # the cell under each seat's force field, or NONE
-    ("laid", np.int8),  # how many tiles are down
-    ("phase", np.int8),
-    ("landing", np.int8),  # while STRIKING or ANSWERING, the cell moved to; otherwise NONE
-    ("victim", np.int8),  # while ANSWERING, the seat held up; otherwise NONE
-    ("victim_height", np.int8),  # and its snowman's height; otherwise 0
-)
+    unlaid: int = stored(np.uint16)  # the set of tiles still to be laid
+    tile: Array = stored(np.int8, CELLS)  # a tile, or NONE
+    snowmen: Array = stored(np.int8, SEATS, SLOTS)  # by seat and slot: a snowman, or GONE
+    suit: Array = stored(np.int8, SEATS)
+    coins: Array = stored(np.int8, SEATS)
+    clock: Array = stored(np.int8, SEATS)
+    field: Array = stored(np.int8, SEATS)  # the cell under each seat's force field, or NONE
+    laid: int = stored(np.int8)  # how many tiles are down
+    phase: int = stored(np.int8)
+    landing: int = stored(np.int8)  # while STRIKING or ANSWERING, the cell moved to; otherwise NONE
+    victim: int = stored(np.int8)  # while ANSWERING, the seat held up; otherwise NONE
+    victim_height: int = stored(np.int8)  # and its snowman's height; otherwise 0
 
 
 def set_up(s: Position, options: Options) -> None:

@@ -5,9 +5,8 @@ That is also how `move` actions are numbered, so one operation serves all of a s
 
 import numpy as np
 
-from pyramid_envs.core.bits import set_of, wide
-from pyramid_envs.core.compiling import rule
 from pyramid_envs.games.snowman_meltdown.board import CELLS
+from pyramid_envs.kit import rule, set_of, wide
 
 SLOTS = 4
 ALL_CELLS = set_of(range(CELLS))

@@ -1,1 +1,0 @@
-"""What every game shares: positions, states, records and the compiled loops."""

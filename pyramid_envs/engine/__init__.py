@@ -1,0 +1,1 @@
+"""Games, states, positions and records, and the compiled loops that play them."""

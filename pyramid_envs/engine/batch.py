@@ -1,0 +1,96 @@
+"""Many games that restart by themselves, stepped and observed in one compiled call."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pyramid_envs.engine.dealer import tries
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import starts
+from pyramid_envs.engine.loops import batch as loops
+from pyramid_envs.engine.loops.play import EVERY_SEAT
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.streams import Seed, new_streams, sequence
+from pyramid_envs.kit.machine import BLOCK
+from pyramid_envs.kit.position import Array
+
+MAX_THREADS = 256
+_NO_ACTIONS = np.empty(0, np.int64)
+
+
+class Step(NamedTuple):
+    observation: Array
+    action_mask: Array
+    current_player: Array
+    rewards: Array
+    done: Array
+    terminated: Array
+    truncated: Array
+
+
+class Batch:
+    """Keeps each row's legal actions from one step to the next."""
+
+    def __init__(self, game: Game, count: int, threads: int, skip_forced: bool) -> None:
+        self.positions = starts(game, count)
+        self.endings = starts(game, count)  # where games stood when truncated
+        self._shares = list(pairwise(count * thread // threads for thread in range(threads + 1)))
+        self._skipped = EVERY_SEAT * skip_forced
+        whole_blocks = -(-game._door.definition.most_moves // BLOCK) * BLOCK
+        self._legal = np.zeros((count, whole_blocks), np.int16)
+        self._counts = np.zeros(count, np.int16)
+        self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
+
+    def reseed(self, seed: Seed) -> None:
+        root = sequence(seed)
+        self._dice = new_streams(root, len(self.positions))
+        self._whims = new_streams(root, 1, 1)
+
+    def start(self, positions: Positions) -> Step:
+        """Begin at these positions: one for each row, or one for all."""
+        self.positions[:] = positions
+        self._paid[:] = self.positions._records["out"]
+        return self.step(_NO_ACTIONS)
+
+    def first_illegal(self, actions: Array) -> int:
+        """The row, or -1."""
+        return loops.first_illegal(self._legal, self._counts, actions)
+
+    def random_actions(self) -> Array:
+        actions = np.empty(len(self._counts), np.int64)
+        loops.random_actions(self._legal, self._counts, self._whims, actions)
+        return actions
+
+    def step(self, actions: Array) -> Step:
+        """Make int64 actions that are known to be legal."""
+        game, count = self.positions.game, len(self._counts)
+        out = (
+            np.empty((count, game.observation_size), np.int8),
+            np.empty((count, game.num_actions), np.int8),
+            np.empty(count, np.int64),
+            np.zeros((count, game.num_players), np.float32),
+            np.zeros((count, game.num_players), np.bool_),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+        )
+        door, rows = game._door, self.positions._bytes
+        fixed = (door.rules, door.observer, game._start, self._skipped)
+        kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
+        for _ in tries():
+            arguments = (np.array(self._shares, np.int64), fixed, actions, kept, out)
+            others = range(1, len(self._shares))
+            helpers = [_pool(os.getpid()).submit(loops.step, i, *arguments) for i in others]
+            if all([loops.step(0, *arguments), *(helper.result() for helper in helpers)]):
+                break
+            actions = _NO_ACTIONS
+        return Step(*out)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process id, since threads do not survive a fork."""
+    return ThreadPoolExecutor(MAX_THREADS, "pyramid-envs")

@@ -1,0 +1,61 @@
+"""Playing on between decisions, as an environment does."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyramid_envs.engine.loops import play
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import Seed, new_streams
+from pyramid_envs.kit import seats
+from pyramid_envs.kit.position import Array
+
+MAX_TRIES = 1000
+_NO_ACTION = -1
+_LOG_SIZE = 64
+
+
+class NoDecisionError(RuntimeError, ValueError):
+    """Also a ValueError, since an option is at fault: the commands explain those."""
+
+
+def tries() -> Iterator[int]:
+    """For starting games until one reaches a decision: leave the loop then, or it raises."""
+    yield from range(MAX_TRIES)
+    raise NoDecisionError(
+        f"{MAX_TRIES:,} games in a row ended before your first decision; raise max_decisions"
+    )
+
+
+class Dealer:
+    """Holds the dice, and takes a `State` from one decision to the next in one compiled call."""
+
+    def __init__(self, skip_forced: bool) -> None:
+        self._skipped = play.EVERY_SEAT * skip_forced
+        self._log = np.empty(_LOG_SIZE, np.int32)
+        self.reseed(None)
+
+    def reseed(self, seed: Seed) -> None:
+        self._dice = new_streams(seed, 1)
+
+    def play_on(self, state: State, action: int = _NO_ACTION) -> tuple[bool, int, int]:
+        """Whether `action` was legal and so made, who decides next, and the set of seats out."""
+        while True:
+            stop, logged, player, out = play.step_one(
+                state.game._door.rules, state._bytes, action, self._dice, self._skipped, self._log
+            )
+            state._moves += self._log[1 : logged + 1].tolist()
+            if stop != play.PAUSED:
+                return stop != play.ILLEGAL, player, out
+            action = _NO_ACTION
+
+
+def view(state: State, seat: int) -> tuple[Array, Array]:
+    """A seat's observation and mask, unchecked."""
+    return state._view(seat)
+
+
+def forfeit(state: State, seat: int) -> int:
+    """End the game against `seat`, and give the set of seats out."""
+    seats.forfeit(state._position, seat)
+    return int(state._position.out)

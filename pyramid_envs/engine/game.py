@@ -1,0 +1,129 @@
+"""A game with its options fixed."""
+
+import copy
+import math
+import re
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.state import State
+from pyramid_envs.games import GAMES, definition
+from pyramid_envs.kit.definition import Options
+from pyramid_envs.kit.position import CHANCE, NOBODY, Array, Header
+from pyramid_envs.support.checks import as_integer, one_of, shown, whole_number
+
+
+def list_games() -> list[str]:
+    """The names that `load` accepts."""
+    return list(GAMES)
+
+
+def load(name: str, *, version: int = 0, **options: Any) -> "Game":
+    """The game called `name`, with these options."""
+    return Game(name, version, options)
+
+
+def as_game(game: "Game | str", **options: Any) -> "Game":
+    """Let an argument be a loaded game, or a name that comes with options."""
+    if not isinstance(game, Game):
+        return load(game, **options)
+    if options:
+        raise ValueError(f"a loaded game takes no further options, but got {', '.join(options)}")
+    return game
+
+
+def canonical_name(name: object) -> str:
+    """`snowball_fight`, from that or from a title such as "Snowball Fight!"."""
+    if isinstance(name, str):
+        name = re.sub(r"[\s_-]+", "_", name.strip().rstrip("!").lower())
+    return one_of("game", name, GAMES)
+
+
+class Game:
+    """The rules and options of a game. It never changes; `load` makes one."""
+
+    def __init__(self, name: str, version: int, options: Options) -> None:
+        self.name = canonical_name(name)
+        versions = GAMES[self.name]
+        if as_integer(version) not in versions:
+            known = ", ".join(map(str, versions))
+            raise ValueError(f"{self.name} has no version {shown(version)}; it has {known}")
+        self.version = int(version)
+        self._door = _door(self.name, self.version)
+        self._options = self._door.definition.resolve(options)
+        self._features = self._door.definition.features(self._options)
+        self._sizes = [math.prod(feature.shape) for feature in self._features]
+        self.num_players: int = self._options["num_players"]
+        self.num_actions = sum(g.size for g in self._door.definition.action_groups(self._options))
+        self.observation_size: int = sum(self._sizes)
+        self._start = self._starting_position()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option, defaults included."""
+        return copy.deepcopy(self._options)
+
+    def new_state(self) -> State:
+        """A game before its first chance move."""
+        return State(self)
+
+    def chance_name(self, move: int) -> str:
+        """The name of the chance outcome with this number."""
+        names = self._door.definition.chance_names
+        return names[whole_number("a chance outcome", move, 0, len(names) - 1)]
+
+    def unflatten(self, observation: ArrayLike) -> dict[str, Array]:
+        """Named, shaped views of an observation, or of a batch of them."""
+        flat = np.asarray(observation)
+        if flat.shape[-1:] != (self.observation_size,):
+            raise ValueError(
+                f"an observation of {self!r} has {self.observation_size} entries, "
+                f"but this has shape {flat.shape}"
+            )
+        parts = np.split(flat, np.cumsum(self._sizes)[:-1], axis=-1)
+        return {
+            feature.name: part.reshape(flat.shape[:-1] + feature.shape)
+            for feature, part in zip(self._features, parts, strict=True)
+            if math.prod(feature.shape)
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self.__reduce__() == other.__reduce__()
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game, (self.name, self.version, self._options)
+
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
+        return f"load({self.name!r}, version={self.version}, {options})"
+
+    @cached_property
+    def _observation_high(self) -> Array:
+        highs = [np.broadcast_to(f.high, f.shape).ravel() for f in self._features]
+        return np.concatenate(highs).astype(np.int8)
+
+    def _starting_position(self) -> Array:
+        """As one row of bytes."""
+        start = np.zeros((1, self._door.layout.itemsize), np.uint8)
+        s: Header = start.view(self._door.layout)[0, 0]
+        s.num_players = s.seats_in = self.num_players
+        s.max_decisions = self._options["max_decisions"]
+        s.player, s.winner = CHANCE, NOBODY
+        s.offsets[1 : len(self._sizes)] = np.cumsum(self._sizes)[:-1]
+        self._door.definition.set_up(s, self._options)
+        return start
+
+
+@cache
+def _door(name: str, version: int) -> Door:
+    return Door(definition(name, version))

@@ -1,0 +1,107 @@
+"""What our other packages may know of games, states and positions, beyond what users are told."""
+
+import ast
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.loops import scripted
+from pyramid_envs.engine.positions import Positions, from_bytes
+from pyramid_envs.engine.state import IllegalMoveError, State
+from pyramid_envs.kit import seats
+from pyramid_envs.kit.definition import GameDefinition
+from pyramid_envs.kit.position import Array, Header
+
+
+def definition_of(game: Game) -> GameDefinition[Any]:
+    return game._door.definition
+
+
+def door_of(game: Game) -> Door:
+    return game._door
+
+
+def observation_high(game: Game) -> Array:
+    """The upper bound of each entry, as int8."""
+    return game._observation_high
+
+
+def header_of(state: State) -> Header:
+    """To read, or to hand to the game's own functions."""
+    return state._position
+
+
+def moves_of(state: State) -> list[int]:
+    """The history, as numbers."""
+    return list(state._moves)
+
+
+def replayed(game: Game, moves: Iterable[int]) -> State:
+    """The state after moves from `moves_of`."""
+    state = game.new_state()
+    for move in moves:
+        state._make(move)
+    return state
+
+
+def status(state: State) -> str:
+    return state._status()
+
+
+def illegal_action(state: State, action: object) -> IllegalMoveError:
+    return state._illegal_action(action)
+
+
+def starts(game: Game, count: int) -> Positions:
+    return from_bytes(game, game._start.repeat(count, axis=0))
+
+
+def bytes_of(positions: Positions) -> Array:
+    """The rows themselves, for a compiled loop that comes in by the `Door`."""
+    return positions._bytes
+
+
+def records_of(positions: Positions) -> Array:
+    """The rows themselves, for the game's own code."""
+    return positions._records
+
+
+def are_in(positions: Positions) -> Array:
+    """[row, seat]: whether the seat has yet to leave."""
+    return positions._records["out"][:, None] >> np.arange(positions.game.num_players) & 1 == 0
+
+
+def forfeit(positions: Positions, row: int, seat: int) -> None:
+    seats.forfeit(positions._records[row], seat)
+
+
+def estimates(positions: Positions) -> Array:
+    """The return that the game's standing predicts, as [row, seat]."""
+    values = np.empty((len(positions), positions.game.num_players))
+    scripted.estimate(positions.game._door.heuristic, positions._bytes, values)
+    return values
+
+
+def as_if_play_went_on(truncated: Positions) -> Positions:
+    positions = truncated[:]
+    positions._records["player"] = positions._records["turn"]
+    return positions
+
+
+def layout_text(game: Game) -> str:
+    """What to store beside the bytes of positions."""
+    return str(game._door.layout)
+
+
+def stored_positions(game: Game, content: Array, layout: str) -> Positions:
+    """Positions from bytes that any release laid out. A field that they lack is as at the start."""
+    described = ast.literal_eval(re.sub(r"^\(numpy\.record, ", "(", layout))
+    stored = np.frombuffer(content.tobytes(), np.dtype(described))
+    positions = starts(game, len(stored))
+    for name in {*(stored.dtype.names or ())} & {*(game._door.layout.names or ())}:
+        positions._records[name] = stored[name]
+    return positions

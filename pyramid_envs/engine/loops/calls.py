@@ -1,0 +1,89 @@
+"""How a compiled loop gets at a game: by the addresses of its functions, which `Door` supplies.
+
+So each rule is compiled once for its game, and each loop once for all games. To a loop, positions
+are rows of bytes, of which it can read only the header.
+"""
+
+from typing import NamedTuple, NewType
+
+import numba
+from numba import types
+
+from pyramid_envs.kit.machine import caller, overwrite, reader
+from pyramid_envs.kit.position import Array, Header, layout
+from pyramid_envs.support.compiling import rule
+
+
+class Rules(NamedTuple):
+    size: int  # of a position, in bytes
+    chance_outcomes: int
+    apply_chance: int
+    legal_actions: int
+    apply_action: int
+
+
+class Heuristic(NamedTuple):
+    rate_actions: int
+    standing: int
+
+
+Observer = NewType("Observer", int)
+
+_S = numba.from_dtype(layout(Header))
+LISTING = types.int64(_S, types.int16[::1])
+MOVING = types.none(_S, types.int64)
+OBSERVING = types.none(_S, types.int64, types.int8[::1])
+RATING = types.none(_S, types.int16[::1], types.int64, types.float64[::1])
+JUDGING = types.float64(_S, types.int64)
+_list, _move, _observe, _rate, _judge = map(caller, (LISTING, MOVING, OBSERVING, RATING, JUDGING))
+_header = reader(_S)
+
+
+@rule
+def at(positions: Array, row: int) -> Header:
+    return _header(positions[row])
+
+
+@rule
+def copied(rules: Rules, s: Header, room: Array) -> Header:
+    """A copy of a position in `room`, which is `scratch(np.uint8, MAX_POSITION_BYTES)` or a row."""
+    copy = _header(room)
+    overwrite(copy, s, rules.size)
+    return copy
+
+
+@rule
+def chance_outcomes(rules: Rules, s: Header, outcomes: Array) -> int:
+    return _list(rules.chance_outcomes, (s, outcomes))
+
+
+@rule
+def apply_chance(rules: Rules, s: Header, outcome: int) -> None:
+    _move(rules.apply_chance, (s, outcome))
+
+
+@rule
+def legal_actions(rules: Rules, s: Header, legal: Array) -> int:
+    return _list(rules.legal_actions, (s, legal))
+
+
+@rule
+def apply_action(rules: Rules, s: Header, action: int) -> None:
+    _move(rules.apply_action, (s, action))
+
+
+@rule
+def observe(observer: Observer, s: Header, seat: int, view: Array) -> None:
+    for i in range(len(view)):
+        view[i] = 0
+    _observe(observer, (s, seat, view))
+
+
+@rule
+def rate_actions(heuristic: Heuristic, s: Header, legal: Array, count: int, ratings: Array) -> None:
+    _rate(heuristic.rate_actions, (s, legal, count, ratings))
+
+
+@rule
+def standing(heuristic: Heuristic, s: Header, seat: int) -> float:
+    return _judge(heuristic.standing, (s, seat))

@@ -1,0 +1,163 @@
+"""Playing one game: the steps that every other loop is made of. They check no arguments."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyramid_envs.engine.loops import calls
+from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, legal_actions, observe
+from pyramid_envs.engine.streams import Stream, below
+from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
+from pyramid_envs.kit.machine import copy_of, scratch
+from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Array, Header
+from pyramid_envs.kit.seats import is_in, truncate
+from pyramid_envs.kit.sets import has
+from pyramid_envs.support.compiling import entry, rule
+
+EVERY_SEAT = -1
+ENDED, PAUSED, ILLEGAL = 0, -1, -2
+
+
+class Pace(NamedTuple):
+    """How far `play_on` goes."""
+
+    skipped: int  # the set of seats whose forced moves it makes
+    followed: int  # a seat whose leaving ends the play, or NOBODY
+    rolls: bool  # whether it makes chance moves, or pauses there
+
+
+@rule
+def decide(rules: Rules, s: Header, action: int) -> None:
+    calls.apply_action(rules, s, action)
+    s.decisions += 1
+    if s.decisions >= s.max_decisions and s.player != OVER:
+        truncate(s)
+
+
+@rule
+def draw(rules: Rules, s: Header, dice: Stream) -> int:
+    """Make a chance move, and give its number."""
+    outcomes = scratch(np.int16, MAX_MOVES)
+    outcome = outcomes[np.uint64(below(dice, calls.chance_outcomes(rules, s, outcomes)))]
+    calls.apply_chance(rules, s, outcome)
+    return outcome
+
+
+@rule
+def list_moves(rules: Rules, s: Header, moves: Array) -> int:
+    """Legal actions, or equally likely chance outcomes with repeats."""
+    if s.player == CHANCE:
+        return calls.chance_outcomes(rules, s, moves)
+    return 0 if s.player == OVER else legal_actions(rules, s, moves)
+
+
+@rule
+def make_move(rules: Rules, s: Header, move: int) -> None:
+    if s.player == CHANCE:
+        calls.apply_chance(rules, s, move)
+    else:
+        decide(rules, s, move)
+
+
+@rule
+def is_legal(rules: Rules, s: Header, action: int) -> bool:
+    legal, found = scratch(np.int16, MAX_MOVES), False
+    if s.player >= 0:
+        for i in range(legal_actions(rules, s, legal)):
+            found |= legal[i] == action
+    return found
+
+
+@rule
+def fill_mask(mask: Array, legal: Array, count: int) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    for i in range(count):
+        mask[np.uint16(legal[i])] = 1  # unsigned: no test for negative indices
+
+
+@rule
+def note(log: Array, move: int) -> None:
+    """A log is the number of its moves, and then the moves. An empty one keeps nothing."""
+    if len(log):
+        log[0] += 1
+        log[log[0]] = move
+
+
+@rule
+def play_on(rules: Rules, s: Header, dice: Stream, pace: Pace, legal: Array, log: Array) -> int:
+    """Play to the next decision, and list its actions. Gives their number, ENDED or PAUSED.
+
+    It pauses before a log is full, so that there is always room for the decision.
+    """
+    while s.player != OVER and (pace.followed == NOBODY or is_in(s, pace.followed)):
+        if (len(log) and log[0] + 1 == len(log)) or (s.player == CHANCE and not pace.rolls):
+            return PAUSED
+        if s.player == CHANCE:
+            note(log, draw(rules, s, dice))
+        else:
+            count = legal_actions(rules, s, legal)
+            if count > 1 or not has(pace.skipped, s.player):
+                return count
+            decide(rules, s, legal[0])
+            note(log, legal[0])
+    return ENDED
+
+
+@entry
+def list_one(rules: Rules, position: Array, moves: Array) -> int:
+    return list_moves(rules, at(position, 0), moves)
+
+
+@entry
+def move_one(rules: Rules, position: Array, move: int) -> None:
+    make_move(rules, at(position, 0), move)
+
+
+@entry
+def view_one(
+    rules: Rules, observer: Observer, position: Array, seat: int, seen: Array, mask: Array
+) -> None:
+    s, legal = at(position, 0), scratch(np.int16, MAX_MOVES)
+    observe(observer, s, seat, seen)
+    fill_mask(mask, legal, legal_actions(rules, s, legal) if seat == s.player else 0)
+
+
+@entry
+def step_one(
+    rules: Rules, position: Array, action: int, dice: Array, skipped: int, log: Array
+) -> tuple[int, int, int, int]:
+    """Make `action`, unless it is negative, and play on into a fresh log.
+
+    Gives ILLEGAL or what `play_on` gave, the moves logged, who moves next, and the seats out.
+    """
+    s, legal = at(position, 0), scratch(np.int16, MAX_MOVES)
+    log[0] = 0
+    if action >= 0:
+        if not is_legal(rules, s, action):
+            return ILLEGAL, log[0], s.player, s.out
+        decide(rules, s, action)
+        note(log, action)
+    stop = play_on(rules, s, dice[0], Pace(skipped, NOBODY, True), legal, log)
+    return stop, log[0], s.player, s.out
+
+
+@entry
+def random_playouts(rules: Rules, start: Array, dice: Array, returns: Array) -> tuple[int, int]:
+    """Play a game for each row of `returns`, and give the total moves and decisions."""
+    legal, room = scratch(np.int16, MAX_MOVES), scratch(np.uint8, MAX_POSITION_BYTES)
+    stream = copy_of(dice[0])  # on the stack, it can stay in a register
+    moves = decisions = 0
+    for row in returns:
+        s = copied(rules, at(start, 0), room)
+        while s.player != OVER:
+            if s.player == CHANCE:
+                draw(rules, s, stream)
+            else:
+                decide(rules, s, legal[np.uint64(below(stream, legal_actions(rules, s, legal)))])
+            moves += 1
+        decisions += s.decisions
+        for seat in range(s.num_players):
+            row[seat] = s.returns[seat]
+    dice[0].state = stream.state
+    return moves, decisions

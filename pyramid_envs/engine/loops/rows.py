@@ -1,0 +1,90 @@
+"""The loops of `Positions`: the same thing done to every row."""
+
+import numpy as np
+
+from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, legal_actions, observe
+from pyramid_envs.engine.loops.play import decide, draw, fill_mask, is_legal, list_moves, make_move
+from pyramid_envs.engine.streams import mixed
+from pyramid_envs.kit.definition import MAX_MOVES
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.position import CHANCE, Array
+from pyramid_envs.support.compiling import entry, rule
+
+
+@entry
+def observations(observer: Observer, positions: Array, seats: Array, seen: Array) -> None:
+    for row in range(len(positions)):
+        observe(observer, at(positions, row), seats[row], seen[row])
+
+
+@entry
+def action_masks(rules: Rules, positions: Array, masks: Array) -> None:
+    legal = scratch(np.int16, MAX_MOVES)
+    for row in range(len(positions)):
+        s = at(positions, row)
+        fill_mask(masks[row], legal, legal_actions(rules, s, legal) if s.player >= 0 else 0)
+
+
+@entry
+def check(rules: Rules, positions: Array, actions: Array, legal: Array) -> None:
+    for row in range(len(positions)):
+        legal[row] = is_legal(rules, at(positions, row), actions[row])
+
+
+@entry
+def apply(rules: Rules, positions: Array, actions: Array) -> None:
+    for row in range(len(positions)):
+        decide(rules, at(positions, row), actions[row])
+
+
+@entry
+def sample_chance(rules: Rules, positions: Array, dice: Array) -> None:
+    for row in range(len(positions)):
+        s = at(positions, row)
+        while s.player == CHANCE:
+            draw(rules, s, dice[row])
+
+
+@entry
+def hashes(words: Array, hashed_bits: Array, digests: Array) -> None:
+    for row in range(len(words)):
+        digest = np.uint64(1)
+        for i in range(len(hashed_bits)):
+            digest = mixed(digest ^ (words[row, i] & hashed_bits[i]))
+        digests[row] = digest
+
+
+@rule
+def sort(values: Array, count: int) -> None:
+    """An insertion sort, since Numba's own allocate, and these lists are nearly in order."""
+    for i in range(1, count):
+        value = values[i]
+        while i and values[i - 1] > value:
+            values[i] = values[i - 1]
+            i -= 1
+        values[i] = value
+
+
+@entry
+def children(
+    rules: Rules, positions: Array, born: Array, parents: Array, moves: Array, chances: Array
+) -> int:
+    """Give the number of children, and make them unless `born` is empty."""
+    listed, total = scratch(np.int16, MAX_MOVES), 0
+    for row in range(len(positions)):
+        s = at(positions, row)
+        count = list_moves(rules, s, listed)
+        if s.player != CHANCE and not len(born):
+            total += count
+            continue
+        sort(listed, count)
+        copies = 0
+        for i in range(count):
+            copies += 1
+            if i + 1 == count or listed[i + 1] != listed[i]:
+                if len(born):
+                    make_move(rules, copied(rules, s, born[total]), listed[i])
+                    parents[total], moves[total] = row, listed[i]
+                    chances[total] = copies / count if s.player == CHANCE else 1.0
+                total, copies = total + 1, 0
+    return total

@@ -1,0 +1,61 @@
+"""Many games at once, with the scripted bots playing their seats inside the loop."""
+
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.engine.loops.calls import Heuristic, Rules, at
+from pyramid_envs.engine.loops.play import ENDED, PAUSED, Pace, decide, note, play_on
+from pyramid_envs.engine.loops.scripted import FROM_PYTHON, RANDOM, draw_with_luck, scripted_action
+from pyramid_envs.kit.definition import MAX_MOVES
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.sets import wide
+from pyramid_envs.support.compiling import entry, rule
+
+# A table waits for a bot (its index, from 0), or for one of these.
+CALLER, FINISHED, LOG_FULL = -1, -2, -3
+
+
+@entry
+def decide_rows(rules: Rules, positions: Array, rows: Array, actions: Array, logs: Array) -> None:
+    for i in range(len(rows)):
+        decide(rules, at(positions, rows[i]), actions[i])
+        note(logs[rows[i]], actions[i])
+
+
+@entry
+def advance(
+    rules: Rules, heuristic: Heuristic, tables: Any, rows: Array, luck: Array, waiting: Array
+) -> None:
+    """Play each row until it needs Python, and say in `waiting` what for."""
+    for i in range(len(rows)):
+        waiting[i] = advance_row(rules, heuristic, tables, rows[i], luck)
+
+
+@rule
+def advance_row(rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array) -> int:
+    """`scripts` ends with the caller's. Luck is added up unless `luck` is empty."""
+    positions, dice, whims, seating, scripts, followed, skip_forced, logs = tables
+    s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)
+    skipped = 0
+    for seat in range(s.num_players):  # `random` draws a lot even for a forced move
+        skipped |= (skip_forced and scripts[seating[row, seat]] != RANDOM) << seat
+    pace = Pace(skipped, wide(followed[row]), not len(luck))
+    while True:
+        count = play_on(rules, s, dice[row], pace, legal, log)
+        if count == ENDED:
+            return FINISHED
+        if count != PAUSED:
+            script = scripts[seating[row, s.player]]
+            if script == FROM_PYTHON:
+                return seating[row, s.player]
+            action = scripted_action(script, heuristic, s, legal, count, whims[row])
+            decide(rules, s, action)
+            note(log, action)
+        elif len(log) and log[0] + 1 == len(log):
+            return LOG_FULL
+        else:
+            outcome, windfall = draw_with_luck(rules, heuristic, s, dice[row], followed[row])
+            luck[row] += windfall
+            note(log, outcome)

@@ -1,0 +1,204 @@
+"""Many positions of one game, moved together at compiled speed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.loops import rows as loops
+from pyramid_envs.engine.state import IllegalMoveError, State, check_generator, restore_state
+from pyramid_envs.engine.streams import STREAM
+from pyramid_envs.kit.position import OVER, Array
+from pyramid_envs.support.checks import number_type, shown
+from pyramid_envs.support.hardware import check_memory
+
+
+class RowError(IndexError, ValueError):
+    """Rows that are not there."""
+
+
+@dataclass(frozen=True)
+class Children:
+    """In the order of their parents, and then of their moves."""
+
+    positions: "Positions"
+    parent: Array  # the row that each came from
+    move: Array  # an action, or a chance outcome
+    probability: Array  # 1 for a decision
+
+
+class Positions:
+    """Copies of states of one game, without their histories, each in a row."""
+
+    def __init__(self, states: Iterable[State]) -> None:
+        listed = list(states) if isinstance(states, Iterable) else []
+        if not listed or not all(isinstance(state, State) for state in listed):
+            raise ValueError(f"Positions needs a list of one or more states, not {shown(states)}")
+        self._game = listed[0].game
+        for state in listed:
+            check_same_game(self._game, state.game)
+        self._bytes = np.concatenate([state._bytes for state in listed])
+
+    @property
+    def game(self) -> Game:
+        return self._game
+
+    def __len__(self) -> int:
+        return len(self._bytes)
+
+    def __getitem__(self, rows: Any) -> "Positions":
+        numbers = self._numbers(rows)
+        check_memory("that many positions", len(numbers) * self._bytes.shape[1])
+        return from_bytes(self._game, self._bytes.take(numbers, axis=0))
+
+    def __setitem__(self, rows: Any, other: "Positions") -> None:
+        """`other` has a position for each of the rows, or one for them all."""
+        if not isinstance(other, Positions):
+            raise ValueError(f"rows can be set only to Positions, not to {shown(other)}")
+        check_same_game(self._game, other._game)
+        numbers = self._numbers(rows)
+        if len(other) not in (1, len(numbers)):
+            raise ValueError(f"cannot put {len(other):,} positions into {len(numbers):,} rows")
+        self._bytes[numbers] = other._bytes.copy() if other is self else other._bytes
+
+    def __copy__(self) -> "Positions":
+        return self[:]
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} Positions of {self._game.name}>"
+
+    @property
+    def current_player(self) -> Array:
+        """For each row, a seat, `CHANCE` or `OVER`."""
+        return self._records["player"].astype(np.int64)
+
+    @property
+    def is_over(self) -> Array:
+        return self._records["player"] == OVER
+
+    @property
+    def is_truncated(self) -> Array:
+        return self._records["truncated"].copy()
+
+    def returns(self) -> Array:
+        """What each seat has been paid so far, as [row, seat]."""
+        return self._records["returns"][:, : self._game.num_players].copy()
+
+    def observation(self, seats: ArrayLike | None = None, dtype: DTypeLike = np.int8) -> Array:
+        """As one seat sees each row, or a seat for each; by default the mover, or else seat 0."""
+        game, kind = self._game, number_type(dtype)
+        viewers = np.maximum(self.current_player, 0) if seats is None else self._seats(seats)
+        entries = len(self) * game.observation_size
+        check_memory("that many observations", entries * (kind.itemsize + (kind != np.int8)))
+        seen = np.empty((len(self), game.observation_size), np.int8)
+        loops.observations(game._door.observer, self._bytes, viewers, seen)
+        return seen.astype(kind, copy=False)
+
+    def action_mask(self) -> Array:
+        """[row, action]; all zero where no seat is to move."""
+        check_memory("that many masks", len(self) * self._game.num_actions)
+        masks = np.empty((len(self), self._game.num_actions), np.int8)
+        loops.action_masks(self._game._door.rules, self._bytes, masks)
+        return masks
+
+    def hashes(self) -> Array:
+        """Equal where play goes on alike, however reached. The decision count is left out."""
+        digests = np.empty(len(self), np.uint64)
+        loops.hashes(self._bytes.view(np.uint64), self._game._door.hashed_bits, digests)
+        return digests
+
+    def apply(self, actions: ArrayLike) -> None:
+        """Make one action in each row. If any is illegal, none is made."""
+        numbers = as_actions(actions, len(self), "row")
+        if not (legal := are_legal(self, numbers)).all():
+            row = int(legal.argmin())
+            error = state_at(self, row)._illegal_action(np.asarray(actions)[row].item())
+            raise IllegalMoveError(f"row {row}: {error}")
+        loops.apply(self._game._door.rules, self._bytes, numbers)
+
+    def sample_chance(self, rng: np.random.Generator) -> None:
+        """Make chance moves in each row, until a seat is to move or the game is over."""
+        dice = check_generator(rng).integers(2**64, size=len(self), dtype=np.uint64)
+        loops.sample_chance(self._game._door.rules, self._bytes, dice.view(STREAM))
+
+    def children(self) -> Children:
+        """Every position that is one move on, by a seat or by chance."""
+        rules, size = self._game._door.rules, self._bytes.shape[1]
+
+        def room_for(count: int) -> tuple[Array, ...]:
+            check_memory(f"making {count:,} children", count * (size + 24))
+            numbers = (np.empty(count, kind) for kind in (np.int64, np.int64, np.float64))
+            return np.empty((count, size), np.uint8), *numbers
+
+        born, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))
+        loops.children(rules, self._bytes, born, *facts)
+        return Children(from_bytes(self._game, born), *facts)
+
+    @property
+    def _records(self) -> Array:
+        return self._bytes.view(self._game._door.layout)[:, 0]
+
+    def _numbers(self, rows: Any) -> Array:
+        count = len(self)
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(count))
+        index = np.atleast_1d(rows)
+        if index.dtype == np.bool_ and np.shape(rows) == (count,):
+            return index.nonzero()[0]
+        if index.shape == (0,) and index.dtype != np.bool_:
+            return np.empty(0, np.int64)
+        if index.ndim > 1 or index.dtype.kind not in "iu" or isinstance(rows, tuple):
+            raise RowError(
+                f"rows must be integers, a slice or a mask of {count:,} booleans, not {shown(rows)}"
+            )
+        for row in (int(index.min()), int(index.max())):
+            if not -count <= row < count:
+                raise RowError(f"there is no row {row:,} in {count:,} positions")
+        return index.astype(np.int64, copy=False)
+
+    def _seats(self, seats: ArrayLike) -> Array:
+        array, last = np.asarray(seats), self._game.num_players - 1
+        fits = array.dtype.kind in "iu" and array.shape in ((), (len(self),))
+        if not fits or ((array < 0) | (array > last)).any():
+            raise ValueError(
+                f"seats must be one seat or {len(self):,}, from 0 to {last}, not {shown(seats)}"
+            )
+        return np.full(len(self), array, np.int64)
+
+
+def from_bytes(game: Game, content: Array) -> Positions:
+    """Positions that own `content`: contiguous bytes, as [row, byte], made by this same code."""
+    positions = Positions.__new__(Positions)
+    positions._game, positions._bytes = game, content
+    return positions
+
+
+def state_at(positions: Positions, row: int, moves: Iterable[int] = ()) -> State:
+    """A copy of one row, with these moves as its history."""
+    return restore_state(positions.game, positions._bytes[row].tobytes(), moves)
+
+
+def are_legal(positions: Positions, actions: Array) -> Array:
+    """`actions` comes from `as_actions`."""
+    legal = np.empty(len(positions), np.bool_)
+    loops.check(positions.game._door.rules, positions._bytes, actions, legal)
+    return legal
+
+
+def as_actions(actions: ArrayLike, count: int, unit: str = "env") -> Array:
+    """A private int64 copy of one action for each of `count`."""
+    array = np.asarray(actions)
+    if (array.dtype.kind not in "iu" and count) or array.shape != (count,):
+        raise IllegalMoveError(
+            f"actions must be {count} integers, one for each {unit}, "
+            f"not an array of {array.dtype} with shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def check_same_game(game: Game, other: Game) -> None:
+    if other is not game and other != game:
+        raise ValueError(f"expected positions of {game!r}, not of {other!r}")

@@ -1,0 +1,200 @@
+"""One game in progress, with every move checked."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pyramid_envs.engine.loops import play
+from pyramid_envs.engine.scenes import state_svg
+from pyramid_envs.kit.definition import MAX_MOVES
+from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
+from pyramid_envs.support.checks import as_integer, shown, whole_number
+
+if TYPE_CHECKING:
+    from pyramid_envs.engine.game import Game
+
+
+class IllegalMoveError(ValueError):
+    """A move or action that the position does not allow. Nothing has changed."""
+
+
+class State:
+    """A position and the moves that led to it. `Game.new_state` makes one."""
+
+    def __init__(self, game: "Game") -> None:
+        self.game = game
+        self._bytes = game._start.copy()  # one row, as compiled code takes it
+        self._position: Header = self._bytes.view(game._door.layout)[0, 0]  # the same memory
+        self._moves: list[int] = []  # action and outcome numbers; `history` names them on demand
+        self._names: list[str] = []
+        self._named_up_to: State | None = None
+
+    @property
+    def current_player(self) -> int | None:
+        """A seat, `CHANCE`, or None when the game is over."""
+        player = int(self._position.player)
+        return None if player == OVER else player
+
+    @property
+    def is_over(self) -> bool:
+        return self.current_player is None
+
+    @property
+    def is_truncated(self) -> bool:
+        return bool(self._position.truncated)
+
+    @property
+    def history(self) -> list[str]:
+        """The names of the moves so far, chance moves included."""
+        replay = self._named_up_to = self._named_up_to or State(self.game)
+        for move in self._moves[len(self._names) :]:
+            self._names.append(replay._name(move))
+            replay._make(move)
+        return list(self._names)
+
+    def returns(self) -> list[float]:
+        """What each seat has been paid so far."""
+        return self._position.returns[: self.game.num_players].tolist()
+
+    def legal_actions(self) -> list[int]:
+        """In ascending order; none at a chance move or after the end."""
+        return [] if self.current_player == CHANCE else self._choices()
+
+    def legal_moves(self) -> list[str]:
+        """The names of `legal_actions`, in the same order."""
+        return [self._name(action) for action in self.legal_actions()]
+
+    def chance_outcomes(self) -> dict[str, float]:
+        """Each chance move's probability; empty unless chance is to move."""
+        draws = self._choices() if self.current_player == CHANCE else []
+        return {self._name(draw): copies / len(draws) for draw, copies in Counter(draws).items()}
+
+    def action_name(self, action: int) -> str:
+        """What `action` means for the seat to move."""
+        action = whole_number("action", action, 0, self.game.num_actions - 1)
+        s = self._position
+        seat = int(s.player if s.player >= 0 else s.turn)
+        return self.game._door.definition.action_name(s, seat, action)
+
+    def action_mask(self) -> Array:
+        mask = np.zeros(self.game.num_actions, np.int8)
+        mask[self.legal_actions()] = 1
+        return mask
+
+    def observation(self, seat: int | None = None) -> Array:
+        """The position as `seat` sees it; by default, as the seat to move does."""
+        if seat is None:
+            seat = self.current_player
+            if seat is None or seat == CHANCE:
+                raise ValueError("no seat is to move, so say whose observation you want")
+        return self._view(whole_number("seat", seat, 0, self.game.num_players - 1))[0]
+
+    def play(self, move: str) -> None:
+        """Make a move, or a chance move, by name."""
+        for choice in self._choices():
+            if self._name(choice) == move:
+                return self._make(choice)
+        raise self._refusal(f"move {shown(move)}")
+
+    def apply(self, action: int) -> None:
+        """Make a move by number."""
+        number = as_integer(action)
+        if number is None or number not in self.legal_actions():
+            raise self._illegal_action(action)
+        self._make(number)
+
+    def sample_chance(self, rng: np.random.Generator) -> str:
+        """Make one chance move, drawn with `rng`, and give its name."""
+        if self.current_player != CHANCE:
+            raise self._refusal("a chance move")
+        draws = self._choices()
+        draw = draws[check_generator(rng).integers(len(draws))]
+        name = self._name(draw)
+        self._make(draw)
+        return name
+
+    def copy(self) -> "State":
+        return restore_state(self.game, self._bytes.tobytes(), self._moves)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the game's record, which `load_record` reads."""
+        from pyramid_envs.engine.records import save_record
+
+        save_record(path, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore_state, (self.game, self._bytes.tobytes(), self._moves)
+
+    def __str__(self) -> str:
+        return f"{self.game._door.definition.describe(self._position)}\n{self._status()}"
+
+    def __repr__(self) -> str:
+        return f"<State of {self.game.name} after {len(self._moves)} moves: {self._status()}>"
+
+    def _repr_svg_(self) -> str:
+        """The picture that a notebook shows."""
+        return state_svg(self)
+
+    def _without_history(self) -> "State":
+        return restore_state(self.game, self._bytes.tobytes(), ())
+
+    def _view(self, seat: int) -> tuple[Array, Array]:
+        """A seat's observation and mask, unchecked."""
+        observation = np.empty(self.game.observation_size, np.int8)
+        mask = np.empty(self.game.num_actions, np.int8)
+        door = self.game._door
+        play.view_one(door.rules, door.observer, self._bytes, seat, observation, mask)
+        return observation, mask
+
+    def _choices(self) -> list[int]:
+        """Legal actions, or equally likely chance outcomes with repeats."""
+        moves = np.empty(MAX_MOVES, np.int16)
+        return sorted(moves[: play.list_one(self.game._door.rules, self._bytes, moves)].tolist())
+
+    def _name(self, move: int) -> str:
+        s, game = self._position, self.game._door.definition
+        seat = int(s.player)
+        return game.chance_names[move] if seat == CHANCE else game.action_name(s, seat, move)
+
+    def _make(self, move: int) -> None:
+        play.move_one(self.game._door.rules, self._bytes, move)
+        self._moves.append(move)
+
+    def _status(self) -> str:
+        s = self._position
+        if s.player == OVER:
+            ending = "Truncated" if s.truncated else "Game over"
+            winner = f", p{s.winner} wins" if s.winner >= 0 else ""
+            return f"{ending}{winner}. Returns: {', '.join(f'{r:+.3g}' for r in self.returns())}"
+        return "Chance to move" if s.player == CHANCE else f"p{s.player} to move"
+
+    def _illegal_action(self, action: object) -> IllegalMoveError:
+        number, last = as_integer(action), self.game.num_actions - 1
+        if number is None or not 0 <= number <= last:
+            return self._refusal(f"action {shown(action)} (not a whole number from 0 to {last})")
+        return self._refusal(f"action {number} ({self.action_name(number)})")
+
+    def _refusal(self, what: str) -> IllegalMoveError:
+        if self.is_over:
+            return IllegalMoveError(f"{what} is illegal: the game is over")
+        if self.current_player == CHANCE:
+            outcomes = ", ".join(self.chance_outcomes())
+            return IllegalMoveError(f"{what} is illegal: chance is to move, with {outcomes}")
+        legal = ", ".join(f"{self._name(action)} ({action})" for action in self.legal_actions())
+        return IllegalMoveError(f"{what} is illegal for p{self.current_player}; legal: {legal}")
+
+
+def restore_state(game: "Game", position: bytes, moves: Iterable[int]) -> State:
+    state = State(game)
+    state._bytes[0] = np.frombuffer(position, np.uint8)
+    state._moves = list(moves)
+    return state
+
+
+def check_generator(rng: np.random.Generator) -> np.random.Generator:
+    if not hasattr(rng, "integers"):
+        raise ValueError(f"rng must come from numpy.random.default_rng, not be {shown(rng)}")
+    return rng

@@ -1,0 +1,144 @@
+"""All that a game supplies. docs/adding-a-game.md gives the promises that go with it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
+
+from pyramid_envs.kit.drawing.scene import P, Scene
+from pyramid_envs.kit.position import Array, layout
+from pyramid_envs.support.checks import one_of, whole_number
+
+Options: TypeAlias = Mapping[str, Any]
+
+MAX_DECISIONS = 10**9
+MAX_MOVES = 128  # in one list
+MAX_POSITION_BYTES = 1024
+
+
+class Option(NamedTuple):
+    """`resolve(value, earlier)` checks a value, or gives the default for None.
+
+    `earlier` holds the options resolved so far. The result is plain JSON data.
+    """
+
+    name: str
+    meaning: str
+    resolve: Callable[[Any, Options], Any]
+
+
+class Feature(NamedTuple):
+    """A named part of an observation. Entries run from 0 to `high`, which is from 1 to 127."""
+
+    name: str
+    shape: tuple[int, ...]
+    high: Any  # a number, or an array that broadcasts to `shape`
+    meaning: str
+
+
+class ActionGroup(NamedTuple):
+    """A run of consecutive action numbers."""
+
+    size: int
+    example: str
+    meaning: str
+
+
+class MctsSettings(NamedTuple):
+    """How the `mcts` bot searches a game. These are part of that bot, and as fixed as it is."""
+
+    simulations: int = 1000  # for each decision, unless the bot's name gives a number
+    rollout: int = 0  # moves of heuristic play, chance included, before a leaf is judged
+    exploration: float = 1.0  # PUCT's constant
+    trust: float = 0.1  # the heuristic's say at the root, against the simulations' returns
+
+
+class Solver(Protocol):
+    """Fills and reads a table of winning chances. Positions come as arrays of records."""
+
+    ignored_options: ClassVar[Sequence[str]]  # those that a solution does not depend on
+    sources: ClassVar[Sequence[Path]]  # the files that it does depend on
+    shape: tuple[int, ...]
+
+    def __init__(self, start: Array) -> None: ...
+
+    @staticmethod
+    def obstacle(start: Array) -> str | None:
+        """Why a game that starts so cannot be solved, if it cannot."""
+
+    def fill(self, table: Array) -> Iterator[float]:
+        """Solve into a zeroed table, yielding now and then the share that is done."""
+
+    def value_actions(self, table: Array, positions: Array, values: Array) -> None:
+        """Write the mover's winning chance after each legal action, as [position, action]."""
+
+    def first_seat_chance(self, table: Array) -> float: ...
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GameDefinition(Generic[P]):
+    """The functions marked "compiled" are `@rule`s. Those that fill a list give its length."""
+
+    title: str
+    designers: str
+    summary: str
+    max_players: int
+    max_decisions: int = 2_000
+    own_options: tuple[Option, ...] = ()
+
+    position: type[P]
+    most_moves: int  # the longest list of actions or of chance outcomes
+    set_up: Callable[[P, Options], None]
+    chance_outcomes: Callable[[P, Array], int]  # compiled; all are equally likely
+    apply_chance: Callable[[P, int], None]  # compiled
+    legal_actions: Callable[[P, Array], int]  # compiled
+    apply_action: Callable[[P, int], None]  # compiled
+
+    chance_names: Sequence[str]
+    action_groups: Callable[[Options], list[ActionGroup]]
+    action_name: Callable[[P, int, int], str]  # for any seat and action, in any position
+
+    features: Callable[[Options], list[Feature]]
+    observe: Callable[[P, int, Array], None]  # compiled; fills a zeroed view for any seat
+
+    rate_actions: Callable[[P, Array, int, Array], None]  # compiled; a gap of 1 is a clear one
+    standing: Callable[[P, int], float]  # compiled; its softmax over seats is their chances
+    mcts: MctsSettings
+
+    describe: Callable[[P], str]
+    draw: Callable[[Scene[P]], Iterable[str]]  # SVG elements
+
+    # From the numbers of an observation's entries, those that are about each action in turn.
+    action_facts: Callable[[dict[str, Array]], Iterable[dict[str, Array]]] | None = None
+    solver: type[Solver] | None = None
+
+    def __post_init__(self) -> None:
+        # Compiled loops keep lists and positions on the stack, in room of these sizes.
+        whole_number("most_moves", self.most_moves, 1, MAX_MOVES)
+        whole_number("the number of chance_names", len(self.chance_names), 0, MAX_MOVES)
+        whole_number("a position's size", layout(self.position).itemsize, 1, MAX_POSITION_BYTES)
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        def bounded(name: str, meaning: str, default: int, low: int, high: int) -> Option:
+            return Option(
+                name,
+                f"{meaning}, from {low:,} to {high:,}.",
+                lambda value, _: default if value is None else whole_number(name, value, low, high),
+            )
+
+        limit = "Decisions after which the game is truncated"
+        return (
+            bounded("num_players", "Seats", 2, 2, self.max_players),
+            bounded("max_decisions", limit, self.max_decisions, 1, MAX_DECISIONS),
+            *self.own_options,
+        )
+
+    def resolve(self, given: Options) -> dict[str, Any]:
+        """Every option, checked, with defaults filled in."""
+        for name in given:
+            one_of(f"{self.title} option", name, (option.name for option in self.options))
+        resolved: dict[str, Any] = {}
+        for option in self.options:
+            resolved[option.name] = option.resolve(given.get(option.name), resolved)
+        return resolved

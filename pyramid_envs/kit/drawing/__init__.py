@@ -1,0 +1,1 @@
+"""What a game is drawn with, as SVG."""

@@ -1,0 +1,37 @@
+"""What a picture shows: a position, and the moves that have just been made."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pyramid_envs.kit.position import CHANCE, Header
+
+P = TypeVar("P", bound=Header, covariant=True)
+
+
+@dataclass(frozen=True)
+class Move(Generic[P]):
+    before: P
+    number: int  # the action, or the chance outcome
+    name: str
+
+    @property
+    def by_chance(self) -> bool:
+        return self.before.player == CHANCE
+
+    @property
+    def seat(self) -> int:
+        """The seat that decided, or in whose turn chance moved."""
+        return int(self.before.turn if self.by_chance else self.before.player)
+
+    @property
+    def mover(self) -> str:
+        return "chance" if self.by_chance else f"p{self.seat}"
+
+
+@dataclass(frozen=True)
+class Scene(Generic[P]):
+    title: str
+    position: P
+    last: Move[P] | None = None
+    decision: Move[P] | None = None  # the latest of each kind
+    chance: Move[P] | None = None

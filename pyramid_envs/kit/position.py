@@ -1,0 +1,57 @@
+"""A position: a NumPy record of fixed size, called `s` throughout. It holds the options too.
+
+A game declares its fields in a subclass of `Header`. Such a class is never instantiated: it tells
+the type checker what the record holds, and `layout` makes the record's type from it.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+CHANCE = -1
+OVER = -2
+NOBODY = -1
+MAX_SEATS = 8
+MAX_FEATURES = 24
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Field(NamedTuple):
+    kind: DTypeLike
+    shape: tuple[int, ...]
+    bears_on_play: bool
+
+
+def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True) -> Any:
+    """A field of a position. Hashes leave out those that do not bear on how play goes on."""
+    return Field(kind, shape, bears_on_play)
+
+
+class Header:
+    """The part of a position that every game has."""
+
+    returns: Array = stored(np.float64, MAX_SEATS)  # what each seat has been paid so far
+    offsets: Array = stored(np.uint16, MAX_FEATURES)  # where each feature starts in an observation
+    decisions: int = stored(np.int32, bears_on_play=False)
+    max_decisions: int = stored(np.int32, bears_on_play=False)
+    out: int = stored(np.int16)  # the set of seats that have left, as losers or winners
+    num_players: int = stored(np.int8)
+    seats_in: int = stored(np.int8)
+    turn: int = stored(np.int8)  # the seat whose turn it is
+    player: int = stored(np.int8)  # who moves next: a seat (not always `turn`), CHANCE or OVER
+    winner: int = stored(np.int8)  # the seat in first place, or NOBODY
+    ranked: bool = stored(np.bool_)  # whether play goes on after a win, and pays by place
+    truncated: bool = stored(np.bool_)
+
+
+def fields(position: type[Header]) -> dict[str, Field]:
+    """In order, the header's first."""
+    members = (item for part in reversed(position.__mro__) for item in vars(part).items())
+    return {name: value for name, value in members if isinstance(value, Field)}
+
+
+def layout(position: type[Header]) -> np.dtype[Any]:
+    parts = [(name, part.kind, part.shape) for name, part in fields(position).items()]
+    return np.dtype((np.record, np.dtype(parts, align=True)), align=True)

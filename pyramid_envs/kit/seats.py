@@ -1,0 +1,100 @@
+"""The rules that every game shares: the order of seats, leaving, and payment."""
+
+from pyramid_envs.kit.position import NOBODY, OVER, Header
+from pyramid_envs.kit.sets import has, only
+from pyramid_envs.support.compiling import rule
+
+
+@rule
+def is_in(s: Header, seat: int) -> bool:
+    return not has(s.out, seat)
+
+
+@rule
+def seat_after(s: Header, seat: int, steps: int) -> int:
+    """The seat that many places clockwise (fewer than a full round), in or out."""
+    seat += steps
+    return seat - s.num_players if seat >= s.num_players else seat
+
+
+@rule
+def steps_to(s: Header, seat: int, other: int) -> int:
+    """How many places clockwise of `seat` the seat `other` is: its number as `seat` sees it."""
+    steps = other - seat
+    return steps + s.num_players if steps < 0 else steps
+
+
+@rule
+def next_seat_in(s: Header, seat: int) -> int:
+    seat = seat_after(s, seat, 1)
+    while not is_in(s, seat):
+        seat = seat_after(s, seat, 1)
+    return seat
+
+
+@rule
+def lowest_return(s: Header) -> float:
+    return -1.0 if s.ranked else -1.0 / (s.num_players - 1)
+
+
+@rule
+def leave(s: Header, seat: int, payment: float) -> None:
+    s.returns[seat] = payment
+    s.out |= only(seat)
+    s.seats_in -= 1
+
+
+@rule
+def win(s: Header, winner: int) -> None:
+    """`winner` takes first place. In a ranked game it takes the best place left, and leaves."""
+    if s.winner == NOBODY:
+        s.winner = winner
+    if s.ranked:
+        place = s.num_players - s.seats_in
+        leave(s, winner, 1.0 - 2.0 * place / (s.num_players - 1))
+        if s.seats_in > 1:
+            return
+    else:
+        s.returns[winner] = 1.0
+    for seat in range(s.num_players):
+        if seat != winner and is_in(s, seat):
+            leave(s, seat, lowest_return(s))
+    s.player = OVER
+
+
+@rule
+def eliminate(s: Header, seat: int) -> None:
+    """`seat` loses. The last seat in wins."""
+    leave(s, seat, lowest_return(s))
+    if s.seats_in == 1:
+        win(s, next_seat_in(s, seat))
+
+
+@rule
+def equal_share(s: Header) -> float:
+    """What each seat still in must get for the returns to sum to zero."""
+    paid = 0.0
+    for seat in range(s.num_players):
+        if not is_in(s, seat):
+            paid += s.returns[seat]
+    return (0.0 - paid) / s.seats_in
+
+
+@rule
+def stop_early(s: Header) -> None:
+    share = equal_share(s)
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            s.returns[seat] = share
+    s.player = OVER
+
+
+@rule
+def truncate(s: Header) -> None:
+    stop_early(s)
+    s.truncated = True
+
+
+def forfeit(s: Header, offender: int) -> None:
+    leave(s, offender, lowest_return(s))
+    stop_early(s)

@@ -1,0 +1,71 @@
+"""Checks on arguments, with errors that name the cause."""
+
+import difflib
+import operator
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough for a message."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    short = reprlib.Repr()
+    short.maxstring = short.maxother = 60
+    short.maxlist = short.maxtuple = 12
+    return short.repr(value)
+
+
+def as_integer(value: Any) -> int | None:
+    """The value of a Python or NumPy integer; None for anything else, booleans included."""
+    if isinstance(value, bool):
+        return None
+    try:
+        return operator.index(value)
+    except TypeError:
+        return None
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    number = as_integer(value)
+    if number is None or number < low or (high is not None and number > high):
+        span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be a whole number {span}, not {shown(value)}")
+    return number
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name} must be true or false, not {shown(value)}")
+    return value
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """`value` if it is among `choices`; otherwise an error that suggests the nearest."""
+    known = list(choices)
+    if isinstance(value, str) and value in known:
+        return value
+    nearest = difflib.get_close_matches(value[:100], known, 1) if isinstance(value, str) else []
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    raise ValueError(f"unknown {name} {shown(value)}{hint}; choose from {', '.join(known)}")
+
+
+def check_format_version(found: object, newest: int) -> None:
+    if whole_number("format_version", found, 1) > newest:
+        raise ValueError(
+            f"format_version is {shown(found)}, and this release reads up to {newest}; "
+            "a newer pyramid-envs may read it"
+        )
+
+
+def number_type(dtype: DTypeLike) -> np.dtype[Any]:
+    try:
+        if dtype is not None and np.dtype(dtype).kind in "iuf":
+            return np.dtype(dtype)
+    except TypeError:
+        pass
+    raise ValueError(f"dtype must be a NumPy integer or float type, not {shown(dtype)}")

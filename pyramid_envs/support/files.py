@@ -1,0 +1,79 @@
+"""Where files go, and how they are written without ever being half there."""
+
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a path to write beside `path`, and rename it over `path` once it is on the disk."""
+    target = Path(path)
+    if target.is_dir():
+        raise IsADirectoryError(f"cannot write {target}: it is a folder")
+    draft = target.with_name(f".{secrets.token_hex(6)}.draft{target.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(f"cannot write {target}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except FileExistsError:
+        raise ValueError(f"{path} is a file, where a folder is needed") from None
+
+
+def read_file(path: str | os.PathLike[str], limit: int) -> bytes:
+    """A file's bytes, refusing more than `limit` of them without reading the rest."""
+    with Path(path).open("rb") as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise ValueError(f"{path} is larger than the limit of {limit:,} bytes")
+    return content
+
+
+@cache
+def cache_folder() -> Path | None:
+    """The user's own writable cache folder, or None where there is none."""
+    for folder in _cache_candidates():
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Compiled code is loaded from here, so nobody else may have put it there.
+            mine = not hasattr(os, "geteuid") or folder.stat().st_uid == os.geteuid()
+            if mine and os.access(folder, os.W_OK):
+                return folder
+    return None
+
+
+def _cache_candidates() -> Iterator[Path]:
+    if chosen := os.environ.get("PYRAMID_ENVS_CACHE"):
+        yield Path(chosen)
+    with suppress(RuntimeError):  # no home folder
+        usual = {"win32": "AppData/Local", "darwin": "Library/Caches"}.get(sys.platform, ".cache")
+        yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "pyramid-envs"
+    with suppress(OSError):
+        user = os.geteuid() if hasattr(os, "geteuid") else "user"
+        yield Path(tempfile.gettempdir()) / f"pyramid-envs-{user}"
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it lets an unknown `~name` stand."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -1,0 +1,1 @@
+"""The page that shows a game in a browser."""

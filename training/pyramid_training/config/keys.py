@@ -1,0 +1,232 @@
+"""Every key of a training config. The docstrings under the keys make up docs/config.md."""
+
+# ruff: noqa: RUF012  (pydantic copies mutable defaults)
+
+import re
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
+
+from pyramid_envs.bots.policy import ACTIVATIONS
+from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.support.checks import shown
+from pyramid_training.config.schema import KeyProblem, Section, as_list, choice, plain, real, whole
+from pyramid_training.config.yaml_file import yaml_text
+
+FORMAT_VERSION = 1
+LATEST, PAST = "latest", "past"
+MAX_ROLLOUT = 2**22
+MAX_WEIGHTS = 50_000_000
+
+Steps = Annotated[int, whole(1, 10**15)]
+Share = Annotated[float, real(0, 1)]
+Positive = Annotated[float, real(0, 1000, above=True)]
+BatchSize = Annotated[int, whole(2, MAX_ROLLOUT)]
+Epochs = Annotated[int, whole(1, 1000)]
+Widths = Annotated[
+    list[Annotated[int, whole(1, 8192)]], Field(max_length=16), BeforeValidator(as_list)
+]
+
+
+class Schedule(Section):
+    """A straight line from `start` to `end`. One number stands for a constant."""
+
+    start: Share
+    end: Share
+
+    def __call__(self, progress_remaining: float) -> float:
+        return self.end + (self.start - self.end) * progress_remaining
+
+    @model_serializer
+    def _as_written(self) -> Any:
+        return self.start if self.start == self.end else {"start": self.start, "end": self.end}
+
+
+def _scheduled(*, positive: bool) -> BeforeValidator:
+    check: Any = real(0, 1, above=positive).func
+
+    def expand(value: Any) -> Any:
+        if isinstance(value, dict | Schedule):
+            return value
+        return dict.fromkeys(("start", "end"), check(value))
+
+    return BeforeValidator(expand)
+
+
+Rate = Annotated[Schedule, _scheduled(positive=True)]
+
+
+class Network(Section):
+    actor: Widths = [128, 128]
+    """The policy's hidden layers: up to 16, of 8,192 each and 50 million weights."""
+    critic: Widths = [128, 128]
+    """The same for the value network, which shares no weights with the policy."""
+    activation: Annotated[str, choice(*ACTIVATIONS)] = "relu"
+    """`relu` or `tanh`."""
+    action_facts: bool = False
+    """Also weigh what the observation says of each action, with weights that actions share."""
+
+    @field_validator("actor", "critic")
+    @classmethod
+    def _small_enough(cls, widths: list[int]) -> list[int]:
+        if sum(a * b for a, b in pairwise(widths)) > MAX_WEIGHTS:
+            raise ValueError(f"these layers pass the limit of {MAX_WEIGHTS:,} weights")
+        return widths
+
+
+class Ppo(Section):
+    learning_rate: Rate = Schedule(start=2e-3, end=1e-4)
+    """Adam's step size. A schedule."""
+    n_steps: Annotated[int, whole(1, MAX_ROLLOUT)] = 32
+    """Steps of each env in a rollout. A rollout holds at most 4,194,304 steps in all."""
+    batch_size: BatchSize = 512
+    """Steps in a minibatch."""
+    n_epochs: Epochs = 3
+    """Passes over each rollout."""
+    gamma: Share = 0.995
+    """Discount for each of the learner's steps."""
+    gae_lambda: Share = 0.9
+    """Lower trusts the critic more, and higher the rewards that followed."""
+    clip_range: Rate = Schedule(start=0.2, end=0.2)
+    """How far an update may move an action's probability ratio from 1. A schedule."""
+    clip_range_vf: Positive | None = None
+    """The same limit for the value, if any."""
+    normalize_advantage: bool = True
+    """Standardise the advantages of each minibatch."""
+    ent_coef: Annotated[Schedule, _scheduled(positive=False)] = Schedule(start=0.01, end=0.01)
+    """Weight of the entropy bonus. A schedule."""
+    vf_coef: Annotated[float, real(0, 1000)] = 0.5
+    """Weight of the value loss."""
+    max_grad_norm: Positive = 0.5
+    """Longer gradients are scaled down to this length."""
+    target_kl: Positive | None = None
+    """If given, an update stops once its KL divergence passes 1.5 times this."""
+
+
+class SelfPlay(Section):
+    pool_size: Annotated[int, whole(1, 256)] = 6
+    """The most snapshots that `past` keeps. Each one in play costs a network call a turn."""
+    snapshot_every: Steps = 100_000
+    """Steps between snapshots."""
+
+
+class Imitation(Section):
+    bot: str = "heuristic"
+    """The teacher: any bot or saved policy."""
+    steps: Annotated[int, whole(0, 10**15)] = 200_000
+    """How many of `total_timesteps` go to imitation, before PPO begins."""
+    teacher_share: Annotated[Schedule, _scheduled(positive=False)] = Schedule(start=1, end=0)
+    """The share of the learner's moves that the teacher makes. A schedule."""
+    learning_rate: Rate = Schedule(start=3e-3, end=5e-4)
+    """Adam's step size. A schedule."""
+    batch_size: BatchSize = 256
+    """Steps in a minibatch."""
+    n_epochs: Epochs = 1
+    """Passes over each rollout. More than one pays when the teacher is slow."""
+    smoothing: Share = 0.02
+    """The share of labels replaced by a random legal action, so that PPO can still explore."""
+
+
+class Evaluation(Section):
+    every: Steps = 200_000
+    """Steps between evaluations. There is also one at the start and one at the end."""
+    games: Annotated[int, whole(1, 10**7)] = 400
+    """Games against each opponent."""
+    against: Annotated[list[str], BeforeValidator(as_list)] = ["random", "heuristic"]
+    """Bots or saved policies. `[]` turns evaluation off."""
+    deterministic: bool = True
+    """Whether policies play their likeliest action, or sample."""
+
+
+class Config(Section):
+    _misplaced: ClassVar = {name: f"options.{name}" for name in ("num_players", "max_decisions")}
+
+    game: Annotated[str, BeforeValidator(canonical_name)]
+    """The game's name or title."""
+    version: Annotated[int, whole(0, 1000)] = 0
+    """The game's version."""
+    options: dict[str, Any] = {}
+    """The game's options, such as `num_players`."""
+    seed: Annotated[int, whole(0, 2**64 - 1)] = 0
+    """Fixes the first weights, every game and every draw."""
+    total_timesteps: Steps = 1_000_000
+    """The learner's unforced decisions, imitation included, rounded up to a rollout."""
+    num_envs: Annotated[int, whole(1, MAX_ROLLOUT)] = 256
+    """Games played at once."""
+    opponents: dict[str, Annotated[float, real(0, 1e9)]] = {
+        LATEST: 0.4,
+        PAST: 0.3,
+        "heuristic": 0.3,
+    }
+    """Who takes each other seat, by weight: `latest`, `past`, bots and saved policies."""
+    shaping: Annotated[float, real(0, 100)] = 0.0
+    """Weight of potential-based shaping. At 1, the potential is the game's estimated return."""
+    cancel_luck: bool = False
+    """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
+    initial_policy: str | None = None
+    """A saved policy to start from. Its network must have the same shape."""
+    network: Network = Network()
+    ppo: Ppo = Ppo()
+    self_play: SelfPlay = SelfPlay()
+    imitation: Imitation | None = None
+    evaluation: Evaluation = Evaluation()
+    checkpoint_every: Steps = 200_000
+    """Steps between checkpoints."""
+    policy_dtype: Annotated[str, choice("float32", "float16")] = "float32"
+    """Precision of the saved policies: `float32`, or `float16` for half the size."""
+    threads: Annotated[int, whole(1, 1024)] = 1
+    """Torch's CPU threads."""
+    device: str = "auto"
+    """`auto` (CUDA if there is one, else the CPU), `cpu`, `cuda`, `cuda:1` or `mps`."""
+    format_version: Annotated[int, whole(1, FORMAT_VERSION)] = FORMAT_VERSION
+    """The version of this file format."""
+
+    @property
+    def rollout_size(self) -> int:
+        return self.num_envs * self.ppo.n_steps
+
+    def load_game(self) -> Game:
+        return Game(self.game, self.version, self.options)
+
+    def to_yaml(self) -> str:
+        return yaml_text(self.model_dump())
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _plain_options(cls, options: Any) -> Any:
+        return {} if options is None else plain(options)
+
+    @field_validator("opponents", mode="before")
+    @classmethod
+    def _weighted(cls, opponents: Any) -> Any:
+        if opponents is None or opponents == {}:
+            return cls.model_fields["opponents"].default
+        if isinstance(opponents, dict):
+            return opponents
+        names = as_list(opponents)
+        if not all(isinstance(name, str) for name in names):
+            raise ValueError(f"must be names, or `name: weight` lines, not {shown(opponents)}")
+        return {name: names.count(name) for name in names}
+
+    @field_validator("imitation", mode="before")
+    @classmethod
+    def _off_when_empty(cls, section: Any) -> Any:
+        return None if section == {} else section
+
+    @field_validator("device")
+    @classmethod
+    def _known_device(cls, device: str) -> str:
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,2})?", device.lower()):
+            raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {shown(device)}")
+        return device.lower()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not any(self.opponents.values()):
+            raise KeyProblem(("opponents",), "needs at least one opponent with a weight above 0")
+        if not 2 <= self.rollout_size <= MAX_ROLLOUT:
+            cause = f"num_envs times ppo.n_steps must be from 2 to {MAX_ROLLOUT:,}"
+            key = ("ppo", "n_steps") if "n_steps" in self.ppo.model_fields_set else ("num_envs",)
+            raise KeyProblem(key, f"{cause}, not {self.rollout_size:,}")
+        return self

@@ -1,0 +1,161 @@
+"""From a file, a shipped config's name or a mapping, with overrides, to a checked config."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, no_such_policy
+from pyramid_envs.bots.optimal import is_solvable
+from pyramid_envs.bots.policy import PolicyBot, action_facts
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.support.files import user_path
+from pyramid_training.config.keys import LATEST, PAST, Config, Network
+from pyramid_training.config.schema import validate
+from pyramid_training.config.yaml_file import Document, Key, parse_yaml, read_yaml
+
+ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+
+def load_config(config: ConfigSource, overrides: Overrides = ()) -> Config:
+    """A resolved config. `overrides` maps dotted keys to values, or lists `KEY=VALUE` texts."""
+    document = config_document(config)
+    for key, value in _parsed(overrides):
+        document = document.replaced(dotted_key(key), value)
+    return _resolved(validate(Config, document), document)
+
+
+def config_document(config: ConfigSource) -> Document:
+    """A config as it was written, not yet checked."""
+    if isinstance(config, Document):
+        return config
+    if isinstance(config, Config):
+        config = config.model_dump()
+    if isinstance(config, Mapping):
+        return Document(_paths_as_text(config), {(): "config"})
+    document = read_yaml(_found(config))
+    if not isinstance(document.data, dict | None):
+        cause = f"must be a mapping of `key: value` lines, not {shown(document.data)}"
+        raise document.error((), cause)
+    return document
+
+
+def dotted_key(key: str) -> Key:
+    """`ppo.n_steps` as a key. An opponent's name may be a path, so its dots stay."""
+    return tuple(key.split(".", 1 if key.startswith("opponents.") else 2))
+
+
+def shipped_configs() -> dict[str, Path]:
+    here = Path(__file__).parents[1]
+    folder = here / "configs" if (here / "configs").is_dir() else here.parents[1] / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def _found(config: str | os.PathLike[str]) -> Path:
+    path, shipped = user_path(config), shipped_configs()
+    if path.exists() and not path.is_dir():
+        return path
+    name = os.fspath(config)
+    if path.is_dir() and name not in shipped:
+        raise ValueError(f"{path} is a folder, not a config file; to carry on a run, use --resume")
+    try:
+        return shipped[one_of("shipped config", name, shipped)]
+    except ValueError as error:
+        raise ValueError(f"there is no file {path}, and {error}") from None
+
+
+def _paths_as_text(value: Any, depth: int = 3) -> Any:
+    """Python's paths as YAML would give them, down to the deepest key that takes a player."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if depth and isinstance(value, Mapping):
+        return {_paths_as_text(k, 0): _paths_as_text(v, depth - 1) for k, v in value.items()}
+    if depth and isinstance(value, list | tuple):
+        return [_paths_as_text(item, depth - 1) for item in value]
+    return value
+
+
+def _parsed(overrides: Overrides) -> Iterator[tuple[str, Document]]:
+    if isinstance(overrides, Mapping):
+        for key, value in overrides.items():
+            yield key, Document(_paths_as_text(value), {(): "override"})
+        return
+    for text in [overrides] if isinstance(overrides, str) else overrides:
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not key or not equals:
+            raise ValueError(f"--set takes KEY=VALUE, such as ppo.n_steps=64, not {shown(text)}")
+        yield key, parse_yaml(value, f"--set {shown(text)}", numbered=False)
+
+
+def _resolved(config: Config, document: Document) -> Config:
+    """Fill in the game's options, and check each player against the game."""
+    game = _game(config, document)
+
+    def player(name: str, *key: str | int) -> str:
+        with document.blaming(*key):
+            return _checked_player(name, game, (LATEST, PAST) if key[0] == "opponents" else ())
+
+    data: dict[str, Any] = config.model_dump() | {"options": game.options, "opponents": {}}
+    for name, weight in config.opponents.items():
+        name = player(name, "opponents", name)
+        data["opponents"][name] = data["opponents"].get(name, 0) + weight
+    against = enumerate(config.evaluation.against)
+    rivals = [player(name, "evaluation", "against", index) for index, name in against]
+    data["evaluation"]["against"] = list(dict.fromkeys(rivals))
+    if config.imitation:
+        data["imitation"]["bot"] = player(config.imitation.bot, "imitation", "bot")
+    with document.blaming("network", "action_facts"):
+        if config.network.action_facts and not action_facts(game).size:
+            raise ValueError(f"{definition_of(game).title} has no action facts")
+    if config.initial_policy:
+        with document.blaming("initial_policy"):
+            name = config.initial_policy
+            if not (is_built_in(name) or user_path(name).exists()):
+                raise no_such_policy(name)
+            data["initial_policy"] = _checked_player(name, game, ())
+            _check_shape(data["initial_policy"], game, config.network)
+    return Config.model_validate(data)
+
+
+def _game(config: Config, document: Document) -> Game:
+    with document.blaming("version"):
+        spec = definition_of(Game(config.game, config.version, {}))
+    for name in config.options:
+        with document.blaming("options", name):
+            one_of(f"{spec.title} option", name, (option.name for option in spec.options))
+    resolved: dict[str, Any] = {}
+    for option in spec.options:
+        with document.blaming("options", option.name):
+            resolved[option.name] = option.resolve(config.options.get(option.name), resolved)
+    return config.load_game()
+
+
+def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
+    """A bot's name, or a policy's absolute path, so that a run resumes from any folder."""
+    if name in also or (name == "optimal" and is_solvable(game)):  # solving can wait
+        return name
+    if not is_built_in(name):
+        path = user_path(name)
+        if not path.exists():
+            raise no_such_player(name, also)
+        name = str(path.resolve())
+    make_bot(name, game)
+    return name
+
+
+def _check_shape(name: str, game: Game, network: Network) -> None:
+    bot = make_bot(name, game)
+    if not isinstance(bot, PolicyBot):
+        raise ValueError(f"{name} is not a saved policy; to copy a bot, use `imitation`")
+    found = {
+        "actor": [len(bias) for _, bias in bot.policy.actor[:-1]],
+        "critic": [len(bias) for _, bias in bot.policy.critic[:-1]],
+        "activation": bot.policy.activation,
+        "action_facts": bot.policy.weighs_facts,
+    }
+    for key, wanted in network.model_dump().items():
+        if found[key] != wanted:
+            raise ValueError(f"its network.{key} is {found[key]}, and this config's is {wanted}")

@@ -1,0 +1,1 @@
+"""The algorithms, and the games that they learn from."""

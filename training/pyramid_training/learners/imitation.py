@@ -1,0 +1,67 @@
+"""Learning to copy a bot, on positions that the learner more and more reaches by itself."""
+
+import numpy as np
+from stable_baselines3.common.utils import update_learning_rate
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from pyramid_envs.bots.base import BuiltInBot
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.scripted import RandomBot
+from pyramid_envs.kit.position import Array
+from pyramid_training.config.keys import Imitation
+from pyramid_training.learners.ppo import LeanPPO, Samples
+from pyramid_training.learners.vec_env import Endings
+
+
+class Teacher:
+    """Labels every decision of a rollout. The critic learns the returns that follow."""
+
+    def __init__(self, model: LeanPPO, settings: Imitation) -> None:
+        bot = make_bot(settings.bot, model.games.game)
+        assert isinstance(bot, BuiltInBot)
+        self._model, self._settings, self._bot = model, settings, bot
+        self._random = RandomBot(model.games.game, 0)
+        self._remaining = 1.0
+
+    def set_progress(self, remaining: float) -> None:
+        self._remaining = remaining
+
+    def collect(self) -> Endings:
+        """Fill the model's rollout buffer, with the teacher's choices as its actions."""
+        tables, rng = self._model.games._batch.tables, self._model.rng
+        share = self._settings.teacher_share(self._remaining)
+        labels = []
+
+        def choice_of(bot: BuiltInBot) -> Array:
+            return bot.choose(tables.positions, tables.whims)
+
+        def steer(own: Array) -> Array:
+            taught, lots = choice_of(self._bot), rng.random((2, len(own)))
+            smoothed = lots[0] < self._settings.smoothing
+            labels.append(np.where(smoothed, choice_of(self._random), taught))
+            return np.where(lots[1] < share, taught, own)
+
+        endings = self._model.collect(steer)
+        self._model.rollout_buffer.actions[:, :, 0] = labels
+        return endings
+
+    def train(self) -> None:
+        model, settings = self._model, self._settings
+        learning_rate = settings.learning_rate(self._remaining)
+        update_learning_rate(model.policy.optimizer, learning_rate)
+        measured = []
+        for samples in model.minibatches(settings.batch_size, settings.n_epochs):
+            measures = self._losses(samples)
+            measured.append({name: value.item() for name, value in measures.items()})
+            model.descend(measures["policy_loss"] + model.vf_coef * measures["value_loss"])
+        model.record("imitation", measured)
+        model.logger.record("train/learning_rate", learning_rate)
+
+    def _losses(self, samples: Samples) -> dict[str, Tensor]:
+        values, log_probs, _ = self._model.policy.assess(*samples[:3])
+        return {
+            "policy_loss": -log_probs.mean(),
+            "value_loss": mse_loss(values, samples.returns),
+            "agreement": log_probs.exp().mean(),
+        }

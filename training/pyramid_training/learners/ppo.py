@@ -1,0 +1,185 @@
+"""MaskablePPO with its slow parts replaced, and with no use of a global generator."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import explained_variance
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from pyramid_envs.engine.streams import Seed
+from pyramid_envs.kit.position import Array
+from pyramid_training.config.keys import Network, Ppo
+from pyramid_training.learners.vec_env import Endings, GameVecEnv
+from pyramid_training.networks.actor_critic import ActorCritic, fact_arguments, shape_arguments
+
+
+class Samples(NamedTuple):
+    """Steps of a rollout, under the rollout buffer's own names."""
+
+    observations: Tensor
+    actions: Tensor
+    action_masks: Tensor
+    log_probs: Tensor
+    values: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+class LeanPPO(MaskablePPO):
+    """The same algorithm and parameters. Call `set_progress`, `collect` and `train` in turn."""
+
+    policy: ActorCritic
+
+    def __init__(
+        self, env: GameVecEnv, settings: Ppo, network: Network, seed: Seed, device: str = "cpu"
+    ) -> None:
+        self.games, self.settings = env, settings
+        self.rng = np.random.default_rng(seed)
+        policy_kwargs = shape_arguments(network) | {
+            **fact_arguments(network, env.game),
+            "game": env.game,
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        }
+        arguments = {**dict(settings), "ent_coef": settings.ent_coef.start}
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(self.rng.integers(2**63)))
+            super().__init__(
+                ActorCritic, env, policy_kwargs=policy_kwargs, device=device, **arguments
+            )
+        if self.policy.is_sparse:
+            self.policy.store_first_layers_by_column()
+        self.set_logger(Logger(None, []))
+        self.rollout_buffer.action_masks = self.rollout_buffer.action_masks.astype(np.int8)
+
+    def set_progress(self, remaining: float) -> None:
+        """Move the schedules: 1 is their start, and 0 their end."""
+        self._current_progress_remaining = remaining
+        self.ent_coef = self.settings.ent_coef(remaining)
+
+    @torch.no_grad()
+    def collect(self, steer: Callable[[Array], Array] | None = None) -> Endings:
+        """Fill the rollout buffer. `steer` may replace the actions that the policy draws."""
+        buffer, games = self.rollout_buffer, self.games
+        dones = np.zeros(self.n_envs, np.bool_)
+        ended = []
+        for step in range(self.n_steps):
+            lots = self.rng.random(self.n_envs)
+            actions, values, log_probs = self.policy.act(games._observations, games._masks, lots)
+            buffer.observations[step] = games._observations
+            buffer.action_masks[step] = games._masks
+            buffer.episode_starts[step] = dones
+            buffer.actions[step, :, 0] = actions
+            buffer.log_probs[step], buffer.values[step] = log_probs, values
+            rewards, endings = games._advance(steer(actions) if steer else actions)
+            buffer.rewards[step] = self._bootstrapped(rewards, endings)
+            dones[:] = False
+            dones[endings.rows] = True
+            ended.append(endings)
+        buffer.compute_returns_and_advantage(self._values(games._observations), dones)
+        self.num_timesteps += self.n_steps * self.n_envs
+        return Endings(*map(np.concatenate, zip(*ended, strict=True)))
+
+    def train(self) -> None:
+        """PPO's update on the rollout in the buffer."""
+        self._update_learning_rate(self.policy.optimizer)
+        clip_range = self.settings.clip_range(self._current_progress_remaining)
+        measured = []
+        for samples in self.minibatches(self.settings.batch_size, self.n_epochs):
+            measures = self._losses(samples, clip_range)
+            measured.append({name: value.item() for name, value in measures.items()})
+            if self.target_kl and measured[-1]["approx_kl"] > 1.5 * self.target_kl:
+                break
+            self.descend(measures["loss"])
+        self.record("train", measured)
+        self.logger.record("train/clip_range", clip_range)
+        self.logger.record("train/ent_coef", self.ent_coef)
+
+    def minibatches(self, size: int, epochs: int) -> Iterator[Samples]:
+        arrays = (getattr(self.rollout_buffer, name) for name in Samples._fields)
+        rollout = [self._tensor(array).flatten(0, 1) for array in arrays]
+        for _ in range(epochs):
+            for rows in torch.split(self._tensor(self.rng.permutation(len(rollout[0]))), size):
+                yield Samples(*(tensor.index_select(0, rows) for tensor in rollout))
+
+    def descend(self, loss: Tensor) -> None:
+        """One step of the optimiser."""
+        self.policy.optimizer.zero_grad()
+        torch.autograd.backward(loss)
+        parameters = self.policy.optimizer.param_groups[0]["params"]
+        norm = torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+        if not norm.isfinite():
+            raise ValueError("training has diverged: try a lower learning_rate or shaping")
+        self.policy.optimizer.step()
+
+    def record(self, group: str, measured: list[dict[str, float]]) -> None:
+        """Log the means over an update's minibatches, and how well the critic did before it."""
+        for name in measured[0]:
+            self.logger.record(f"{group}/{name}", np.mean([each[name] for each in measured]))
+        buffer = self.rollout_buffer
+        fit = explained_variance(buffer.values.flatten(), buffer.returns.flatten())
+        self.logger.record("train/explained_variance", fit)
+
+    def state_dict(self) -> dict[str, Any]:
+        def arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+            return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+
+        adam = self.policy.optimizer.state_dict()["state"]
+        return {
+            "steps": self.num_timesteps,
+            "weights": arrays(self.policy.state_dict()),
+            "adam": {str(index): arrays(moments) for index, moments in adam.items()},
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.num_timesteps = state["steps"]
+        self.policy.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
+        parameters, adam = list(self.policy.parameters()), self.policy.optimizer.state
+        for index, saved in state["adam"].items():
+            parameter = parameters[int(index)]
+            for name, array in saved.items():
+                tensor = torch.tensor(array, device=self.device)
+                # Fused Adam needs a moment to be laid out in memory like its parameter.
+                like = tensor if name == "step" else parameter
+                adam[parameter][name] = torch.empty_like(like).copy_(tensor)
+        self.rng.bit_generator.state = state["rng"]
+
+    def _losses(self, samples: Samples, clip_range: float) -> dict[str, Tensor]:
+        values, log_probs, entropies = self.policy.assess(*samples[:3])
+        log_ratio = log_probs - samples.log_probs
+        ratio = log_ratio.exp()
+        advantages = samples.advantages
+        if self.normalize_advantage and len(advantages) > 1:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
+        policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).mean()
+
+        if limit := self.settings.clip_range_vf:
+            values = samples.values + (values - samples.values).clamp(-limit, limit)
+        value_loss = mse_loss(values, samples.returns)
+        entropy_loss = -entropies.mean()
+        return {
+            "loss": policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss,
+            "policy_gradient_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy_loss": entropy_loss,
+            "approx_kl": (ratio - 1 - log_ratio).mean(),
+            "clip_fraction": (ratio != clipped).float().mean(),
+        }
+
+    def _bootstrapped(self, rewards: Array, endings: Endings) -> Array:
+        if endings.truncated.any():
+            values = self._values(endings.last_observations[endings.truncated])
+            rewards[endings.rows[endings.truncated]] += self.gamma * values.cpu().numpy()
+        return rewards
+
+    def _values(self, observations: Array) -> Tensor:
+        return self.policy.predict_values(self._tensor(observations)).flatten()
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, device=self.device)

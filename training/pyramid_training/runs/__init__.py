@@ -1,0 +1,1 @@
+"""A run and its folder: logs, evaluation, checkpoints and resuming."""

@@ -1,0 +1,132 @@
+"""What a run folder holds, and who may write to it."""
+
+import itertools
+import json
+import platform
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pyramid_envs.bots.policy_file import FINAL_POLICY
+from pyramid_envs.support.files import write_file
+from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
+
+FORMAT_VERSION = 1
+STATES_KEPT = 2
+
+_LOCK = ".lock"
+_DRAFTS = ".*.draft*"
+_START_ANEW = "start a run in another folder, with a policy from this one as initial_policy"
+_PACKAGES = ("pyramid-envs", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class FolderInUse(ValueError):
+    """Another process holds the folder's lock."""
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.versions = path / "versions.json"
+        self.progress = path / "progress.csv"
+        self.tensorboard = path / "tensorboard"
+        self.curve = path / "learning_curve.png"
+        self.checkpoints = path / "checkpoints"
+        self.best_policy = path / "best.safetensors"
+        self.final_policy = path / FINAL_POLICY
+        self.model = path / "model.zip"
+
+    @classmethod
+    def numbered(cls, stem: str) -> "RunFolder":
+        """Make the first of runs/STEM_1, runs/STEM_2... that does not exist."""
+        Path("runs").mkdir(exist_ok=True)
+        numbers = itertools.count(1)
+        while True:
+            with suppress(FileExistsError):
+                (path := Path("runs", f"{stem}_{next(numbers)}")).mkdir()
+                return cls(path)
+
+    @property
+    def resume_command(self) -> str:
+        return f"pyramid-envs train --resume {shlex.quote(str(self.path))}"
+
+    def check_unused(self) -> None:
+        if self.config.exists():
+            raise ValueError(
+                f"{self.path} already holds a run: choose another folder, "
+                f"or carry on with: {self.resume_command}"
+            )
+        if self.path.exists() and not self.path.is_dir():
+            raise ValueError(f"{self.path} is a file: a run needs a new or empty folder")
+        if any(file.name != _LOCK and not file.match(_DRAFTS) for file in self.path.glob("*")):
+            raise ValueError(f"{self.path} is not empty: a run needs a new or empty folder")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The operating system holds the lock, so it goes when its process does."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.path / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise FolderInUse(f"another process is training in {self.path}") from None
+        with held:
+            for draft in [*self.path.glob(_DRAFTS), *self.checkpoints.glob(_DRAFTS)]:
+                draft.unlink()
+            yield
+
+    def note_versions(self, step: int) -> None:
+        """Add this start's command and package versions to those of earlier starts."""
+        starts = []
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            starts = list(json.loads(self.versions.read_bytes())["starts"])
+        packages = {name: metadata.version(name) for name in _PACKAGES}
+        system = {"python": platform.python_version(), "platform": platform.platform()}
+        starts.append({"step": step, "command": sys.argv, **system, "packages": packages})
+        content = {"format_version": FORMAT_VERSION, "starts": starts}
+        write_file(self.versions, json.dumps(content, indent=2) + "\n")
+
+    def policy_at(self, step: int) -> Path:
+        return self.checkpoints / f"step_{step:012}.safetensors"
+
+    def save_state(self, step: int, state: dict[str, Any]) -> None:
+        """Older states go only once the new one is on the disk."""
+        path = self.policy_at(step).with_suffix(".state")
+        write_sealed(path, state)
+        for old in [file for file in self._states() if file <= path][STATES_KEPT:]:
+            old.unlink()
+
+    def newest_state(self, warn: Callable[[str], None]) -> dict[str, Any] | None:
+        """The newest checkpoint that is whole; None if none was ever written."""
+        states = self._states()
+        if not states and self._was_trained():
+            raise ValueError(
+                f"the run in {self.path} has lost the .state files in {self.checkpoints.name}/, "
+                f"so it cannot carry on; {_START_ANEW}"
+            )
+        for path in states:
+            try:
+                return read_sealed(path)
+            except DamagedFile as damage:
+                if path == states[-1]:
+                    cause = f"{damage}, and there is no earlier checkpoint; {_START_ANEW}"
+                    raise ValueError(cause) from None
+                warn(f"{damage}; going back to the checkpoint before it")
+        return None
+
+    def _was_trained(self) -> bool:
+        """Whether it holds more than a run that was killed before its first state can."""
+        return (
+            self.final_policy.exists()
+            or len(list(self.checkpoints.glob("step_*.safetensors"))) > 1
+            or (self.best_policy.exists() and not self.checkpoints.exists())
+        )
+
+    def _states(self) -> list[Path]:
+        return sorted(self.checkpoints.glob("step_*.state"), reverse=True)

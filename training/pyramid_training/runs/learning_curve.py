@@ -1,0 +1,49 @@
+"""The picture of a run's progress."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.ticker import PercentFormatter
+
+from pyramid_envs.engine.inside import definition_of
+from pyramid_training.config.keys import Config
+from pyramid_training.runs.display import label
+from pyramid_training.runs.metrics import STEPS
+from pyramid_training.runs.plots import against_steps, picture
+
+Rows = Sequence[Mapping[str, float]]
+
+
+def draw_learning_curve(path: Path, rows: Rows, config: Config) -> None:
+    """Win rates with their intervals; without evaluation, the return in training games."""
+    game = config.load_game()
+    with picture(path, 7, 4) as figure:
+        axes = figure.subplots()
+        if config.evaluation.against:
+            _draw_win_rates(axes, rows, config.evaluation.against, game.num_players)
+        else:
+            axes.plot(*_series(rows, "rollout/ep_rew_mean"))
+            axes.set_ylabel("mean return in training games")
+        if config.imitation and config.imitation.steps:
+            end = max(_series(rows, "imitation/policy_loss")[0], default=0)
+            axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend()
+        against_steps(axes, f"{definition_of(game).title}, {game.num_players} players")
+
+
+def _draw_win_rates(axes: Any, rows: Rows, rivals: Sequence[str], seats: int) -> None:
+    for rival in rivals:
+        steps, rates = _series(rows, f"eval/{rival}/win_rate")
+        low, high = (_series(rows, f"eval/{rival}/{end}")[1] for end in ("low", "high"))
+        (line,) = axes.plot(steps, rates, marker=".", label=f"against {label(rival, rivals)}")
+        axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+    axes.axhline(1 / seats, color="0.4", linestyle=":", label="an equal share")
+    axes.set(ylabel="games won, with 95% interval", ylim=(-0.02, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _series(rows: Rows, metric: str) -> tuple[list[float], list[float]]:
+    measured = [row for row in rows if metric in row]
+    return [row[STEPS] for row in measured], [row[metric] for row in measured]

@@ -1,0 +1,29 @@
+"""What the pictures of runs and of sweeps share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from pyramid_envs.support.files import replacing
+
+
+@contextmanager
+def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
+    """A figure to draw on, which is then saved. Dollar signs in its labels stay text."""
+    with rc_context({"text.parse_math": False}):
+        figure = Figure(figsize=(width, height), layout="constrained")
+        yield figure
+        with replacing(path) as draft:
+            figure.savefig(draft, dpi=110)
+
+
+def against_steps(axes: Any, title: str) -> None:
+    axes.set(title=title, xlabel="steps")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.margins(x=0)
+    axes.grid(alpha=0.3)

@@ -1,0 +1,79 @@
+"""Training every run of a sweep, in local processes or on Ray."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyramid_envs.arena.jobs import run_jobs
+from pyramid_envs.arena.workspace import workspace
+from pyramid_training.runs.folder import FolderInUse
+from pyramid_training.runs.launch import train
+from pyramid_training.sweeps.results import Spread, publish, spreads_of
+from pyramid_training.sweeps.sweep_file import Setting, Sweep
+
+_SECONDS_FOR_A_LOCK = 60
+
+
+@dataclass(frozen=True)
+class _Run:
+    setting: Setting
+    seed: int
+    sweep_folder: Path  # absolute, since a worker may be anywhere
+
+    @property
+    def name(self) -> str:
+        return f"{self.setting.name}/seed_{self.seed}"
+
+    def __call__(self) -> str | None:
+        """Train to the end from wherever the run has got to, or say why that failed."""
+        if not self.sweep_folder.is_dir():
+            raise ValueError(
+                f"a worker cannot see {self.sweep_folder}: on Ray, --out must be on a disk that "
+                "every node has at the same path"
+            )
+        try:
+            self._train()
+        except Exception as error:  # one setting's failure is no reason to lose the others
+            return f"{type(error).__name__}: {error}"
+        return None
+
+    def _train(self) -> Path:
+        """A worker that was given up for dead may take a moment more to let go of the folder."""
+        config, folder = self.setting.config, self.sweep_folder / self.name
+        deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
+        while True:
+            try:
+                return train(config, folder, {"seed": self.seed}, resume=True, quiet=True)
+            except FolderInUse:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(1)
+
+
+def run_sweep(
+    sweep: Sweep, out: Path, workers: int | None, ray: str | None, tell: Callable[[str], None]
+) -> tuple[list[Spread], dict[str, str]]:
+    """Train what is not yet trained. Gives the spreads, and the cause of each run's failure."""
+    runs = [_Run(each, seed, out.resolve()) for seed in sweep.seeds for each in sweep.settings]
+    failures: dict[str, str] = {}
+
+    def note(index: int, failure: str | None) -> None:
+        tell(f"{runs[index].name} {'failed' if failure else 'is trained'}")
+        if failure:
+            failures[runs[index].name] = failure
+
+    with workspace(out, "sweep", {"settings": {s.name: s.values for s in sweep.settings}}):
+        threads = max(setting.config.threads for setting in sweep.settings)
+        run_jobs(runs, note, workers=workers, ray=ray, cores_each=threads, title="Sweep")
+        trained = [run for run in runs if run.name not in failures]
+        spreads = [
+            spread
+            for setting in sweep.settings
+            for spread in spreads_of(
+                setting, {run.seed: out / run.name for run in trained if run.setting is setting}
+            )
+        ]
+        if spreads:
+            publish(spreads, failures, out)
+    return spreads, failures
