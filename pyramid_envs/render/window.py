@@ -23,7 +23,7 @@ class Window:
         self._pygame: Any = require("pygame", "render", "A window")
         try:
             self._pygame.display.init()
-            self._window = self._pygame.Window(title, (WIDTH, HEIGHT))
+            self.native = self._pygame.Window(title, (WIDTH, HEIGHT))
         except self._pygame.error as error:
             raise OSError(f"cannot open a window ({error}); try rgb_array or ansi") from None
         unseen = self._pygame.display.get_driver() in _WITHOUT_A_SCREEN
@@ -40,20 +40,20 @@ class Window:
             return
         if svg != self._shown:
             picture = self._pygame.image.frombuffer(pixels(svg).tobytes(), (WIDTH, HEIGHT), "RGB")
-            self._window.get_surface().blit(picture, (0, 0))
+            self.native.get_surface().blit(picture, (0, 0))
             self._clock.tick(self._fps)
             self._shown = svg
-        self._window.flip()
+        self.native.flip()
 
     def close(self) -> None:
         if self in self._open:
             self._open.remove(self)
-            self._window.destroy()
+            self.native.destroy()
 
     def _answer_events(self) -> None:
         """All windows share one queue, so whichever reads it answers for the others."""
         events = self._pygame.event.get()
         closed = [event.window for event in events if event.type == self._pygame.WINDOWCLOSE]
         for window in list(self._open):
-            if window._window in closed:
+            if window.native in closed:
                 window.close()

@@ -53,7 +53,7 @@ def test_the_vector_env_draws_each_game():
 def test_a_window_shows_the_position_and_the_env_still_copies():
     env = pe.env("freeze_tag", render_mode="human")
     env.reset(seed=0)
-    surface = env._renderer._window._window.get_surface()
+    surface = env._renderer._window.native.get_surface()
     shown = pygame.surfarray.array3d(surface).swapaxes(0, 1)
     assert (shown == pixels(env.game_state._repr_svg_())).all()
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
@@ -69,7 +69,7 @@ def test_closing_one_window_leaves_its_game_and_other_windows_running():
     for env in envs:
         env.reset(seed=0)
     window = closed._renderer._window
-    pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=window._window))
+    pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=window.native))
     for env in (other, closed):
         env.step(first_action(env))
     assert window not in window._open
