@@ -2,18 +2,18 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import check_format_version, one_of
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.sealed import Tensors, read_tensors, write_tensors
 
 HEADER_KEY = "pyramid-envs policy"
 FORMAT_VERSION = 1
@@ -21,7 +21,42 @@ MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
 PRETRAINED = Path(__file__).parent / "pretrained"
 
-_MALFORMED = (safetensors.SafetensorError, ValueError, TypeError, OverflowError, RecursionError)
+Built = TypeVar("Built")
+
+
+def write_weights(
+    path: str | os.PathLike[str], game: Game, header: dict[str, Any], tensors: Tensors
+) -> None:
+    """Write a policy file of any kind. The format's version and the game join the header."""
+    purpose = {"game": game.name, "version": game.version, "options": game.options}
+    text = json.dumps({"format_version": FORMAT_VERSION, **purpose, **header})
+    write_tensors(path, HEADER_KEY, text, tensors)
+
+
+def read_weights(
+    path: str | os.PathLike[str], build: Callable[[Game, dict[str, Any], Tensors], Built]
+) -> Built:
+    """What `build` makes of a policy file, or a run folder's. Its errors are the file's fault."""
+    file = _located(Path(path))
+    try:
+        text, tensors = read_tensors(file, HEADER_KEY, seal_optional=True)  # 0.1 wrote no checksum
+        header = json.loads(text)
+        check_format_version(header["format_version"], FORMAT_VERSION)
+        game = Game(header["game"], header["version"], {**header["options"]})
+        return build(game, header, tensors)
+    except KeyError as error:
+        raise ValueError(f"{file} is not a usable policy file: it lacks {error}") from None
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"{file} is not a usable policy file: {error}") from None
+
+
+def checked_tensor(tensors: Tensors, key: str, *shape: int) -> Any:
+    values = tensors[key].astype(np.float32)
+    if values.shape != shape:
+        raise ValueError(f"{key} has shape {values.shape}, where the game needs {shape}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"{key} holds values that are not finite")
+    return values
 
 
 def save_policy(
@@ -29,10 +64,6 @@ def save_policy(
 ) -> None:
     networks = {"actor": policy.actor, "critic": policy.critic}
     header = {
-        "format_version": FORMAT_VERSION,
-        "game": policy.game.name,
-        "version": policy.game.version,
-        "options": policy.game.options,
         "activation": policy.activation,
         "shaping": policy.shaping,
         "action_facts": policy.weighs_facts,
@@ -44,28 +75,12 @@ def save_policy(
         for depth, layer in enumerate(layers)
         for part, tensor in zip(("weight", "bias"), layer, strict=True)
     }
-    write_file(path, safetensors.numpy.save(tensors, {HEADER_KEY: json.dumps(header)}))
+    write_weights(path, policy.game, header, tensors)
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy:
     """Read a policy file, or a run folder's final policy."""
-    file = Path(path)
-    if file.is_dir():
-        file /= FINAL_POLICY
-        if not file.exists():
-            raise ValueError(
-                f"{path} holds no {FINAL_POLICY}: it is not a finished run. "
-                "To play one that is under way, give its best.safetensors or a checkpoint"
-            )
-    if file.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
-    try:
-        with safetensors.safe_open(file, "np") as stored:
-            return _read(stored)
-    except KeyError as error:
-        raise ValueError(f"{file} is not a usable policy file: it lacks {error}") from None
-    except _MALFORMED as error:
-        raise ValueError(f"{file} is not a usable policy file: {error}") from None
+    return read_weights(path, _policy)
 
 
 def pretrained_policy(game: Game) -> Policy:
@@ -81,32 +96,30 @@ def pretrained_policy(game: Game) -> Policy:
     raise ValueError("; ".join([f"no pretrained policy fits this {game.name}", *misfits]))
 
 
-def _read(stored: Any) -> Policy:
-    header = json.loads((stored.metadata() or {})[HEADER_KEY])
-    check_format_version(header["format_version"], FORMAT_VERSION)
-    game = Game(header["game"], header["version"], {**header["options"]})
+def _located(path: Path) -> Path:
+    file = path / FINAL_POLICY if path.is_dir() else path
+    if path.is_dir() and not file.exists():
+        raise ValueError(
+            f"{path} holds no {FINAL_POLICY}: it is not a finished run. "
+            "To play one that is under way, give its best.safetensors or a checkpoint"
+        )
+    if file.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
+    return file
+
+
+def _policy(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy:
+    def layers(name: str, outputs: int) -> Layers:
+        widths = [game.observation_size, *header[name], outputs]
+        return [
+            (
+                checked_tensor(tensors, f"{name}.{depth}.weight", width, widths[depth]),
+                checked_tensor(tensors, f"{name}.{depth}.bias", width),
+            )
+            for depth, width in enumerate(widths[1:])
+        ]
+
     facts = action_facts(game).shape[1] if header.get("action_facts") else 0
-    return Policy(
-        game,
-        _layers(
-            stored, "actor", [game.observation_size, *header["actor"], game.num_actions + facts]
-        ),
-        _layers(stored, "critic", [game.observation_size, *header["critic"], 1]),
-        one_of("activation", header["activation"], ACTIVATIONS),
-        float(header["shaping"]),
-    )
-
-
-def _layers(stored: Any, name: str, widths: list[int]) -> Layers:
-    def tensor(key: str, *shape: int) -> Any:
-        values = stored.get_tensor(key).astype(np.float32)
-        if values.shape != shape:
-            raise ValueError(f"{key} has shape {values.shape}, where the game needs {shape}")
-        if not np.isfinite(values).all():
-            raise ValueError(f"{key} holds values that are not finite")
-        return values
-
-    return [
-        (tensor(f"{name}.{i}.weight", width, widths[i]), tensor(f"{name}.{i}.bias", width))
-        for i, width in enumerate(widths[1:])
-    ]
+    actor, critic = layers("actor", game.num_actions + facts), layers("critic", 1)
+    activation = one_of("activation", header["activation"], ACTIVATIONS)
+    return Policy(game, actor, critic, activation, float(header["shaping"]))

@@ -1,9 +1,10 @@
-"""The one checksummed file format: JSON data with arrays in it, as safetensors."""
+"""The one checksummed file format: safetensors, with a JSON header and a SHA-256 of both."""
 
 import hashlib
 import json
+import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import safetensors.numpy
@@ -14,45 +15,62 @@ from pyramid_envs.support.files import write_file
 
 FORMAT_VERSION = 1
 
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+
 
 class DamagedFile(ValueError):
     """The file is not as it was written."""
 
 
+def write_tensors(path: str | os.PathLike[str], label: str, header: str, tensors: Tensors) -> None:
+    """`label` is the header's key in the metadata, and so says what kind of file this is."""
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    metadata = {label: header, "sha256": _checksum(header, tensors)}
+    write_file(path, safetensors.numpy.save(tensors, metadata))
+
+
+def read_tensors(path: Path, label: str, *, seal_optional: bool = False) -> tuple[str, Tensors]:
+    try:
+        with safetensors.safe_open(path, "np") as stored:
+            metadata, names = stored.metadata() or {}, stored.keys()
+            tensors = {name: stored.get_tensor(name) for name in names}
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise DamagedFile(str(error)) from None
+    if label not in metadata:
+        raise DamagedFile(f"it lacks {label!r}")
+    checksum = _checksum(metadata[label], tensors)
+    if metadata.get("sha256", checksum if seal_optional else None) != checksum:
+        raise DamagedFile("its checksum does not match")
+    return metadata[label], tensors
+
+
 def write_sealed(path: Path, state: dict[str, Any]) -> None:
-    arrays: dict[str, NDArray[Any]] = {}
+    """`state` is JSON data, with arrays anywhere in it."""
+    arrays: Tensors = {}
 
     def set_aside(array: NDArray[Any]) -> dict[str, str]:
-        name = str(len(arrays))
-        arrays[name] = np.asarray(array, order="C")
+        arrays[name := str(len(arrays))] = array
         return {"$array": name}
 
     text = json.dumps({"format_version": FORMAT_VERSION, **state}, default=set_aside)
-    metadata = {"state": text, "sha256": checksum(text, arrays)}
-    write_file(path, safetensors.numpy.save(arrays, metadata))
+    write_tensors(path, "state", text, arrays)
 
 
 def read_sealed(path: Path) -> dict[str, Any]:
     try:
-        with safetensors.safe_open(path, "np") as stored:
-            metadata, names = stored.metadata() or {}, stored.keys()
-            arrays = {name: stored.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, TypeError) as error:
-        raise DamagedFile(f"{path} is damaged ({error})") from None
-    text = metadata.get("state", "")
-    if metadata.get("sha256") != checksum(text, arrays):
-        raise DamagedFile(f"{path} is damaged (its checksum does not match)")
-    state = json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)
-    try:
+        text, arrays = read_tensors(path, "state")
+        state = json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)
         check_format_version(state.pop("format_version"), FORMAT_VERSION)
+    except DamagedFile as damage:
+        raise DamagedFile(f"{path} is damaged ({damage})") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return state
 
 
-def checksum(text: str, arrays: dict[str, NDArray[Any]]) -> str:
+def _checksum(text: str, tensors: Tensors) -> str:
     digest = hashlib.sha256(text.encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(array.data)
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+        digest.update(tensor.data)
     return digest.hexdigest()
