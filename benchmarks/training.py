@@ -1,20 +1,17 @@
 """Training against `heuristic`, beside the bare network's passes over as many samples."""
 
-import tempfile
 from itertools import pairwise
-from pathlib import Path
 
 import torch
+from stable_baselines3.common.callbacks import CallbackList
 from torch import nn
 
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
 from pyramid_training import load_config
 from pyramid_training.config.keys import Config
+from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
-from pyramid_training.runs.display import Display
-from pyramid_training.runs.folder import RunFolder
-from pyramid_training.runs.trainer import Trainer
 
 
 def compare_training(game: pe.Game) -> Comparison:
@@ -23,12 +20,14 @@ def compare_training(game: pe.Game) -> Comparison:
         game.name if game.num_players == 2 else f"{game.name}_4p",
         {"options.num_players": game.num_players, "opponents": "heuristic", "imitation": None},
     )
-    with tempfile.TemporaryDirectory() as folder, cpu_settings(1):
-        trainer = Trainer(config, {}, RunFolder(Path(folder)), Display(quiet=True))
+    with cpu_settings(1):
+        learner, callback = make_learner(config), CallbackList([])
+        learner.begin()
+        callback.init_callback(learner.model)
 
         def learn() -> int:
-            trainer._learn()
-            return config.rollout_size
+            learner.learn_round(config.total_timesteps, callback)
+            return learner.steps_per_round
 
         return compare(learn, bare_network(config, game), rounds=7)
 

@@ -8,7 +8,8 @@ from pydantic_core import to_jsonable_python
 
 from pyramid_envs.support.files import write_file
 from pyramid_training.config.keys import Config
-from pyramid_training.runs.metrics import METRICS
+from pyramid_training.learners import ppo_learner
+from pyramid_training.runs.metrics import EVALUATION_METRICS, TIME_METRICS
 from tools.game_pages import BLOCK, table
 
 PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("config.md", "training.md")]
@@ -27,7 +28,8 @@ def keys() -> str:
 
 
 def metrics() -> str:
-    return table(("metric", "meaning"), [(f"`{name}`", text) for name, text in METRICS.items()])
+    meanings = TIME_METRICS | ppo_learner.METRICS | EVALUATION_METRICS
+    return table(("metric", "meaning"), [(f"`{name}`", text) for name, text in meanings.items()])
 
 
 TABLES = {"keys": keys, "metrics": metrics}

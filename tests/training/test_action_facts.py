@@ -1,4 +1,4 @@
-"""The network that weighs each action's facts is one function in all three of its forms."""
+"""Weighing action facts is one function in torch, dense or sparse, and in NumPy."""
 
 import numpy as np
 import pytest

@@ -5,6 +5,7 @@ import pytest
 
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.engine.loops.seated import CALLER
+from pyramid_envs.engine.positions import are_legal
 from pyramid_training import make_vec_env
 from pyramid_training.learners.league import League
 from pyramid_training.learners.vec_env import Endings
@@ -26,11 +27,11 @@ def policy(game, mark):
 
 
 def marks(env):
-    return [bot.policy.actor[0][1][0] for bot in env._batch.tables.bots[LATEST:]]
+    return [bot.policy.actor[0][1][0] for bot in env.batch.tables.bots[LATEST:]]
 
 
 def with_snapshots(env, count, weights=WEIGHTS):
-    league = League(env._batch, weights, 2, policy(env.game, 0))
+    league = League(env.batch, weights, 2, policy(env.game, 0))
     for mark in range(1, count + 1):
         league.seat_latest(policy(env.game, mark))
         league.take_snapshot()
@@ -45,13 +46,13 @@ def endings(*games):
 
 def test_latest_stands_in_for_an_empty_pool(env):
     with_snapshots(env, 0)
-    assert env._batch.chances.tolist() == [0.25, 0.75]
+    assert env.batch.chances.tolist() == [0.25, 0.75]
 
 
 def test_latest_follows_the_learner_and_snapshots_stay(env):
     with_snapshots(env, 2).seat_latest(policy(env.game, 9))
     assert marks(env) == [9, 1, 2]
-    assert env._batch.chances == pytest.approx([0.25] * 4)
+    assert env.batch.chances == pytest.approx([0.25] * 4)
 
 
 def test_snapshots_that_beat_the_learner_are_met_more(env):
@@ -60,7 +61,7 @@ def test_snapshots_that_beat_the_learner_are_met_more(env):
     assert means == {"random": -1, "past": pytest.approx(1 / 3)}
     assert league.loss_rates == pytest.approx([0.98 * 0.5 + 0.02, 0.98**2 * 0.5])
     league.record(endings(*[(FIRST, -1), (SECOND, 1)] * 1000))
-    assert env._batch.chances == pytest.approx([0.25, 0.25, 0.5 * 1.01 / 1.02, 0.5 * 0.01 / 1.02])
+    assert env.batch.chances == pytest.approx([0.25, 0.25, 0.5 * 1.01 / 1.02, 0.5 * 0.01 / 1.02])
 
 
 def test_a_full_pool_drops_the_snapshot_that_is_easiest_to_beat(env):
@@ -77,10 +78,10 @@ def test_no_snapshots_are_kept_unless_past_is_an_opponent(env):
 
 def test_network_opponents_move_legally_and_in_batches(env, monkeypatch):
     with_snapshots(env, 1, {"latest": 1, "past": 1})
-    tables, decide, sizes = env._batch.tables, env._batch.tables.decide, []
+    tables, decide, sizes = env.batch.tables, env.batch.tables.decide, []
 
     def checking_decide(rows, actions):
-        assert tables.are_legal(rows, actions).all()
+        assert are_legal(tables.positions[rows], actions).all()
         sizes.append(len(rows))
         decide(rows, actions)
 

@@ -1,6 +1,7 @@
 """LeanPPO computes what sb3-contrib's MaskablePPO computes."""
 
 import copy
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def twins(game, network, **changes):
     env.reset()
     ours = LeanPPO(env, settings, network, seed=0)
     ours.policy.action_net.weight.data *= 100  # far from uniform
-    ours.collect()
+    ours.collect(Mock())
     theirs = MaskablePPO(
         "MlpPolicy",
         env,
@@ -78,7 +79,7 @@ def test_a_rollout_holds_the_values_and_log_probabilities_of_sb3_contrib(game, n
 
 def test_actions_are_drawn_by_their_probabilities():
     ours, theirs = twins("freeze_tag", Network(actor=[16], critic=[8]))
-    observation, mask = ours.games._observations[:1], ours.games._masks[:1]
+    observation, mask = ours.games.observations[:1], ours.games.masks[:1]
     expected = theirs.policy.get_distribution(torch.tensor(observation), mask).distribution.probs
     lots = np.append(np.arange(2000) / 2000, np.nextafter(1, 0))
     actions, _, _ = ours.policy.act(observation.repeat(2001, 0), mask.repeat(2001, 0), lots)
@@ -92,10 +93,10 @@ def test_truncation_bootstraps_from_the_learners_own_last_view():
     env.reset()
     twin = copy.deepcopy(env)
     model = LeanPPO(env, Ppo(n_steps=1, gamma=0.9), Network(actor=[8], critic=[8]), seed=0)
-    assert model.collect().truncated.all()
+    assert model.collect(Mock()).truncated.all()
 
-    twin._batch.step(twin._batch.rows, model.rollout_buffer.actions[0, :, 0].astype(np.int64))
-    views = np.array([twin._batch.tables.state(row).observation(0) for row in range(8)])
+    twin.batch.step(twin.batch.rows, model.rollout_buffer.actions[0, :, 0].astype(np.int64))
+    views = np.array([twin.batch.tables.state(row).observation(0) for row in range(8)])
     values = model.policy.predict_values(torch.tensor(views)).flatten().detach().numpy()
     assert np.abs(values).min() > 0
     np.testing.assert_allclose(model.rollout_buffer.returns[0], 0.9 * values, atol=1e-6)

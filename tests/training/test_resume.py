@@ -8,10 +8,12 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from pyramid_envs.engine.inside import door_of
 from pyramid_envs.support.sealed import read_sealed, write_sealed
-from pyramid_training import resume, train
+from pyramid_training import load_config, resume, train
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.runs.folder import FolderInUse
 from tests.training.support import ROLLOUT, TINY, command, outcome, weights
@@ -196,6 +198,23 @@ def test_a_checkpoint_from_a_newer_release_is_refused(copied):
     write_sealed(path, read_sealed(path) | {"format_version": 2})
     with pytest.raises(ValueError, match=r"format_version is 2.*a newer pyramid-envs"):
         resume(copied)
+
+
+@pytest.mark.parametrize("where", ["games", "definition"], ids=["today", "release 0.1"])
+def test_a_checkpoint_whose_positions_are_laid_out_otherwise_resumes(where, finished, copied):
+    newest_state(copied).unlink()
+    path, today = newest_state(copied), door_of(load_config(TINY).load_game()).layout
+    state = read_sealed(path)
+    fields = [("a_cache", "i8", 3), *((name, today[name]) for name in reversed(today.names))]
+    positions = state["games"]["positions"].view(today)
+    other = np.ones(len(positions), np.dtype((np.record, np.dtype(fields, align=True))))
+    for name in today.names:
+        other[name] = positions[name]
+    del state["games"]["layout"]
+    state["games"]["positions"] = other.view(np.uint8, np.ndarray)
+    state[where]["layout" if where == "games" else "position layout"] = str(other.dtype)
+    write_sealed(path, state)
+    assert outcome(resume(copied, quiet=True)) == outcome(finished)
 
 
 def test_a_full_disk_is_explained_and_the_run_resumes(finished, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
 from pyramid_envs.engine import inside
-from pyramid_envs.kit.position import OVER
 from pyramid_envs.kit.seats import win
 from pyramid_training import make_vec_env
 from pyramid_training.learners.vec_env import GameVecEnv
@@ -60,13 +59,13 @@ def test_a_learner_that_leaves_as_the_winner_is_paid_at_once():
 def test_an_eliminated_learner_is_paid_while_the_others_play_on(monkeypatch):
     env = make_vec_env("snowman_meltdown", 16, seed=0, num_players=4)
     env.reset()
-    rng, restart, left = np.random.default_rng(0), env._batch.restart, []
+    rng, restart, left = np.random.default_rng(0), env.batch.restart, []
 
     def noting_restart(rows):
-        left.append(env._batch.tables.positions["player"] != OVER)
+        left.append(~env.batch.tables.positions.is_over)
         restart(rows)
 
-    monkeypatch.setattr(env._batch, "restart", noting_restart)
+    monkeypatch.setattr(env.batch, "restart", noting_restart)
     paid = []
     for _ in range(300):
         _, rewards, dones, _ = env.step(random_actions(env, rng))
@@ -131,8 +130,8 @@ def test_seats_and_opponents_are_drawn_for_each_game():
     opponents = {"random": 3, "heuristic": 1}
     env = make_vec_env("freeze_tag", 2000, opponents=opponents, seed=0, num_players=4)
     env.reset()
-    seating = env._batch.tables.seating
-    np.testing.assert_allclose(np.bincount(env._batch.seats) / 2000, 0.25, atol=0.04)
+    seating = env.batch.tables.seating
+    np.testing.assert_allclose(np.bincount(env.batch.seats) / 2000, 0.25, atol=0.04)
     assert np.mean(seating[seating >= 0] == 0) == pytest.approx(0.75, abs=0.03)
 
 
@@ -154,12 +153,12 @@ def test_misuse_is_refused_and_changes_nothing():
     with pytest.raises(ResetNeeded):
         env.step(np.zeros(2, int))
     env.reset()
-    before = env._batch.tables.positions.tobytes()
+    before = inside.bytes_of(env.batch.tables.positions).tobytes()
     masks = env.action_masks()
     for actions in ([masks[0].argmax(), masks[1].argmin()], [-1, 10**9], [0.5, 1], [0]):
         with pytest.raises(pe.IllegalMoveError):
             env.step(np.array(actions))
-    assert env._batch.tables.positions.tobytes() == before
+    assert inside.bytes_of(env.batch.tables.positions).tobytes() == before
 
 
 def test_plain_maskable_ppo_needs_no_wrapper():
@@ -175,7 +174,7 @@ def test_cancelling_luck_takes_noise_out_of_the_rewards_and_leaves_their_mean():
         bots, chances = [pe.make_bot("heuristic", game)], np.ones(1)
         env = GameVecEnv(game, 256, bots, chances, seed=0, shaping=1, cancel_luck=cancel_luck)
         env.reset()
-        return np.array([env._advance(env._masks.argmax(axis=1))[0] for _ in range(100)])
+        return np.array([env.advance(env.masks.argmax(axis=1))[0] for _ in range(100)])
 
     plain, cancelled = rewards(False), rewards(True)
     luck = plain - cancelled

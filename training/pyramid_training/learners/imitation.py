@@ -1,6 +1,7 @@
 """Learning to copy a bot, on positions that the learner more and more reaches by itself."""
 
 import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 from torch.nn.functional import mse_loss
@@ -27,22 +28,23 @@ class Teacher:
     def set_progress(self, remaining: float) -> None:
         self._remaining = remaining
 
-    def collect(self) -> Endings:
+    def collect(self, callback: BaseCallback) -> Endings:
         """Fill the model's rollout buffer, with the teacher's choices as its actions."""
-        tables, rng = self._model.games._batch.tables, self._model.rng
+        tables, rng = self._model.games.batch.tables, self._model.rng
         share = self._settings.teacher_share(self._remaining)
         labels = []
 
-        def choice_of(bot: BuiltInBot) -> Array:
-            return bot.choose(tables.positions, tables.whims)
-
         def steer(own: Array) -> Array:
-            taught, lots = choice_of(self._bot), rng.random((2, len(own)))
+            taught, lots = (
+                self._bot.choose(tables.positions, tables.whims),
+                rng.random((2, len(own))),
+            )
             smoothed = lots[0] < self._settings.smoothing
-            labels.append(np.where(smoothed, choice_of(self._random), taught))
+            at_random = self._random.choose(tables.positions, tables.whims)
+            labels.append(np.where(smoothed, at_random, taught))
             return np.where(lots[1] < share, taught, own)
 
-        endings = self._model.collect(steer)
+        endings = self._model.collect(callback, steer)
         self._model.rollout_buffer.actions[:, :, 0] = labels
         return endings
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
@@ -51,8 +52,7 @@ class LeanPPO(MaskablePPO):
             super().__init__(
                 ActorCritic, env, policy_kwargs=policy_kwargs, device=device, **arguments
             )
-        if self.policy.is_sparse:
-            self.policy.store_first_layers_by_column()
+        self.policy.arrange_for_its_device()
         self.set_logger(Logger(None, []))
         self.rollout_buffer.action_masks = self.rollout_buffer.action_masks.astype(np.int8)
 
@@ -62,26 +62,31 @@ class LeanPPO(MaskablePPO):
         self.ent_coef = self.settings.ent_coef(remaining)
 
     @torch.no_grad()
-    def collect(self, steer: Callable[[Array], Array] | None = None) -> Endings:
+    def collect(
+        self, callback: BaseCallback, steer: Callable[[Array], Array] | None = None
+    ) -> Endings:
         """Fill the rollout buffer. `steer` may replace the actions that the policy draws."""
         buffer, games = self.rollout_buffer, self.games
         dones = np.zeros(self.n_envs, np.bool_)
         ended = []
+        callback.on_rollout_start()
         for step in range(self.n_steps):
             lots = self.rng.random(self.n_envs)
-            actions, values, log_probs = self.policy.act(games._observations, games._masks, lots)
-            buffer.observations[step] = games._observations
-            buffer.action_masks[step] = games._masks
+            actions, values, log_probs = self.policy.act(games.observations, games.masks, lots)
+            buffer.observations[step] = games.observations
+            buffer.action_masks[step] = games.masks
             buffer.episode_starts[step] = dones
             buffer.actions[step, :, 0] = actions
             buffer.log_probs[step], buffer.values[step] = log_probs, values
-            rewards, endings = games._advance(steer(actions) if steer else actions)
+            rewards, endings = games.advance(steer(actions) if steer else actions)
             buffer.rewards[step] = self._bootstrapped(rewards, endings)
             dones[:] = False
             dones[endings.rows] = True
             ended.append(endings)
-        buffer.compute_returns_and_advantage(self._values(games._observations), dones)
-        self.num_timesteps += self.n_steps * self.n_envs
+            self.num_timesteps += self.n_envs
+            callback.on_step()
+        buffer.compute_returns_and_advantage(self._values(games.observations), dones)
+        callback.on_rollout_end()
         return Endings(*map(np.concatenate, zip(*ended, strict=True)))
 
     def train(self) -> None:

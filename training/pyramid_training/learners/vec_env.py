@@ -84,9 +84,9 @@ class GameVecEnv(VecEnv):
         self.game, self._shaping, self._gamma = game, shaping, gamma
         self._dtype = number_type(dtype)
         self.num_envs = count = common.checked_num_envs(num_envs, game, self._dtype)
-        self._batch = SeatBatch(game, count, bots, chances, seat=seat, skip_forced=skip_forced)
-        self._batch.reseed(seed)
-        self._luck = self._batch.tables.luck = np.zeros(count * cancel_luck)
+        self.batch = SeatBatch(game, count, bots, chances, seat=seat, skip_forced=skip_forced)
+        self.batch.reseed(seed)
+        self._luck = self.batch.tables.luck = np.zeros(count * cancel_luck)
         self._lengths = np.zeros(count, np.int64)
         self._next_seed: int | None = None
         self._started = False
@@ -99,15 +99,15 @@ class GameVecEnv(VecEnv):
 
     def reset(self) -> Array:
         if self._next_seed is not None:
-            self._batch.reseed(self._next_seed)
+            self.batch.reseed(self._next_seed)
             self._next_seed = None
-        self._restart(self._batch.rows)
+        self._restart(self.batch.rows)
         self._started = True
-        return self._observations.astype(self._dtype)
+        return self.observations.astype(self._dtype)
 
-    def _advance(self, actions: Array) -> tuple[Array, Endings]:
-        """`step` without a dictionary for each env. It updates `_observations` and `_masks`."""
-        batch, before = self._batch, self._potentials
+    def advance(self, actions: Array) -> tuple[Array, Endings]:
+        """`step` without a dictionary for each env. It updates `observations` and `masks`."""
+        batch, before = self.batch, self._potentials
         self._luck[:] = 0
         outcome = batch.step(batch.rows, actions)
         luck = self._luck.copy() if len(self._luck) else 0.0
@@ -134,7 +134,7 @@ class GameVecEnv(VecEnv):
         self._actions = as_actions(actions, self.num_envs)
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        rewards, endings = self._advance(self._actions)
+        rewards, endings = self.advance(self._actions)
         dones = np.zeros(self.num_envs, np.bool_)
         dones[endings.rows] = True
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -144,30 +144,30 @@ class GameVecEnv(VecEnv):
                 "TimeLimit.truncated": bool(truncated),
                 "episode": {"r": float(paid), "l": int(length)},
             }
-        return self._observations.astype(self._dtype), rewards, dones, infos
+        return self.observations.astype(self._dtype), rewards, dones, infos
 
     def action_masks(self) -> Array:
         self._check_started()
-        return self._masks.copy()
+        return self.masks.copy()
 
     def state_dict(self) -> dict[str, Any]:
         """The games in progress and their generators."""
         arrays = {name: array.copy() for name, array in self._arrays().items()}
-        positions = bytes_of(self._batch.tables.positions).flatten()
+        positions = bytes_of(self.batch.tables.positions).flatten()
         return {
             **arrays,
             "positions": positions,
             "layout": layout_text(self.game),
-            "rng": self._batch.rng.bit_generator.state,
+            "rng": self.batch.rng.bit_generator.state,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, array in self._arrays().items():
             array[...] = state[name]
-        self._batch.tables.positions[:] = stored_positions(
+        self.batch.tables.positions[:] = stored_positions(
             self.game, state["positions"], state["layout"]
         )
-        self._batch.rng.bit_generator.state = state["rng"]
+        self.batch.rng.bit_generator.state = state["rng"]
         self._observe()
         self._started = True
 
@@ -196,13 +196,13 @@ class GameVecEnv(VecEnv):
             raise ResetNeeded("no game has begun: call reset()")
 
     def _restart(self, rows: Array) -> None:
-        self._batch.restart(rows)
+        self.batch.restart(rows)
         self._lengths[rows] = 0
         self._observe()
 
     def _observe(self) -> None:
-        self._observations, self._masks = self._batch.view(self._batch.rows)
-        self._potentials = self._potentials_of(self._batch.tables.positions, self._batch.seats)
+        self.observations, self.masks = self.batch.view(self.batch.rows)
+        self._potentials = self._potentials_of(self.batch.tables.positions, self.batch.seats)
 
     def _potentials_of(self, positions: Positions, seats: Array) -> Array:
         if not self._shaping or not len(seats):
@@ -211,15 +211,15 @@ class GameVecEnv(VecEnv):
 
     def _potentials_if_play_went_on(self, rows: Array) -> Array:
         """The estimate of a truncated game is its share, but the critic sees a game in play."""
-        positions = as_if_play_went_on(self._batch.tables.positions[rows])
-        return self._potentials_of(positions, self._batch.seats[rows])
+        positions = as_if_play_went_on(self.batch.tables.positions[rows])
+        return self._potentials_of(positions, self.batch.seats[rows])
 
     def _arrays(self) -> dict[str, Array]:
-        tables = self._batch.tables
+        tables = self.batch.tables
         return {
             "dice": tables.dice.view(np.uint64),
             "whims": tables.whims.view(np.uint64),
             "seating": tables.seating,
-            "seats": self._batch.seats,
+            "seats": self.batch.seats,
             "lengths": self._lengths,
         }

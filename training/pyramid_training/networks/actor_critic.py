@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
@@ -14,15 +15,9 @@ from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Network
 from pyramid_training.fact_policy import FactPolicy
 from pyramid_training.networks import sparse_loops
-from pyramid_training.networks.sparse import (
-    FactScores,
-    FirstLayer,
-    LastLayer,
-    Listed,
-    SparseInputs,
-    legal_log_softmax,
-    list_nonzero,
-)
+from pyramid_training.networks.sparse import LastLayer, LegalChoices, SparseInputs
+
+Choices = LegalChoices | MaskableCategorical
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _TOO_DENSE = 0.25  # with more of its inputs set, a dense first layer is quicker
@@ -34,82 +29,54 @@ class ActorCritic(FactPolicy):
     def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._scale = np.divide(1, observation_high(game), dtype=np.float32)
-        self._facts = np.array(self.facts, np.int64)
-        self._bodies = list(self.mlp_extractor.policy_net), list(self.mlp_extractor.value_net)
+        self._sources = np.array(self.facts, np.int64, ndmin=2)
+        self._is_sparse = False
 
-    @property
-    def is_sparse(self) -> bool:
-        return self.value_net.weight.device.type == "cpu" and all(self._bodies)
-
-    def store_first_layers_by_column(self) -> None:
-        """The same weights, laid out in memory as the sparse layer reads them."""
-        for first, *_ in _linear_layers(self):
+    def arrange_for_its_device(self) -> None:
+        """The sparse layers need a CPU, a hidden layer, and first weights stored by column."""
+        networks = _linear_layers(self)
+        self._is_sparse = self.device.type == "cpu" and min(map(len, networks)) > 1
+        for first, *_ in networks if self._is_sparse else ():
             first.weight.data = first.weight.data.T.contiguous().T
 
     @torch.no_grad()
     def act(self, observations: Array, masks: Array, lots: Array) -> tuple[Array, Array, Array]:
         """Actions drawn by `lots` in [0, 1), with their values and their log-probabilities."""
-        inputs = torch.as_tensor(observations, device=self.device)
-        if self.is_sparse:
-            hidden, values = self._hidden_and_values(inputs)
-            legal = list_nonzero(masks)
-            last = self._last_layer(legal, observations, hidden)
-            log_probs, _ = legal_log_softmax(legal, hidden, *last)
-        else:
-            values = self.predict_values(inputs)
-            distribution: Any = self.get_distribution(inputs, masks)
-            log_probs = distribution.distribution.logits.cpu().numpy()
-        actions = np.empty(len(lots), np.int64)
+        inputs = (torch.as_tensor(array, device=self.device) for array in (observations, masks))
+        values, choices = self._forward(*inputs)
+        log_probs, actions = choices.logits.cpu().numpy(), np.empty(len(lots), np.int64)
         sparse_loops.draw(masks, log_probs, lots, actions)
-        return actions, values.flatten().cpu().numpy(), log_probs[np.arange(len(lots)), actions]
+        return actions, values.cpu().numpy(), log_probs[np.arange(len(lots)), actions]
 
-    def assess(
-        self, observations: Tensor, actions: Tensor, masks: Tensor
-    ) -> tuple[Tensor, Tensor, Any]:
+    def assess(self, observations: Tensor, actions: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
         """Values, the log-probabilities of these legal actions, and entropies."""
-        actions = actions.long().flatten()
-        if self.is_sparse:
-            hidden, values = self._hidden_and_values(observations)
-            legal = list_nonzero(masks.to(torch.int8).numpy())
-            last = self._last_layer(legal, observations.numpy(), hidden)
-            log_probs, entropies = LastLayer.apply(  # type: ignore[no-untyped-call]
-                legal, actions.numpy(), hidden, *last
-            )
-        else:
-            values, log_probs, entropies = self.evaluate_actions(observations, actions, masks)
-        return values.flatten(), log_probs, entropies
+        values, choices = self._forward(observations, masks)
+        return values, choices.log_prob(actions.long().flatten()), choices.entropy()
 
-    def _last_layer(
-        self, legal: Listed, observations: Array, hidden: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The actions' own weight and bias, and what their facts add to their logits."""
-        weight, bias, actions = self.action_net.weight, self.action_net.bias, len(self._facts)
-        if not actions:
-            return weight, bias, torch.empty(0, 0)
-        of_facts = nn.functional.linear(hidden, weight[actions:], bias[actions:])
-        scores = FactScores.apply(  # type: ignore[no-untyped-call]
-            legal, self._facts, observations, self._scale, of_facts
-        )
-        return weight[:actions], bias[:actions], scores
+    def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Choices]:
+        body, inputs = self.mlp_extractor, self._inputs(observations)
+        values = self.value_net(body.forward_critic(inputs)).flatten()
+        if self._is_sparse:
+            return values, self._legal_choices(body.policy_net(inputs), observations, masks)
+        choices = MaskableCategorical(logits=self.action_net(body.forward_actor(inputs)))
+        choices.apply_masking(masks)
+        return values, choices
 
-    def _hidden_and_values(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        entries = observations.numpy()
-        if np.count_nonzero(entries) > _TOO_DENSE * entries.size:
-            scaled, bodies = self.features_extractor(observations), self.mlp_extractor
-            actor, critic = bodies.policy_net(scaled), bodies.value_net(scaled)
-        else:
-            inputs = SparseInputs(entries, self._scale)
-            actor, critic = (self._through(body, inputs) for body in self._bodies)
-        return actor, self.value_net(critic)
+    def _inputs(self, observations: Tensor) -> Any:
+        if self._is_sparse:
+            entries = observations.numpy()
+            if np.count_nonzero(entries) <= _TOO_DENSE * entries.size:
+                return SparseInputs(entries, self._scale)
+        return self.features_extractor(observations)
 
-    def _through(self, body: list[Any], inputs: SparseInputs) -> Tensor:
-        first, *rest = body
-        hidden = FirstLayer.apply(  # type: ignore[no-untyped-call]
-            inputs, first.weight, first.bias
-        )
-        for layer in rest:
-            hidden = layer(hidden)
-        return hidden
+    def _legal_choices(self, hidden: Tensor, observations: Tensor, masks: Tensor) -> LegalChoices:
+        weight, bias, actions = self.action_net.weight, self.action_net.bias, masks.shape[1]
+        fact_weights = torch.empty(0, 0)
+        if self.facts:
+            fact_weights = nn.functional.linear(hidden, weight[actions:], bias[actions:])
+        facts = self._sources, observations.numpy(), self._scale
+        inputs = masks.to(torch.int8).numpy(), facts, hidden, weight, bias, fact_weights
+        return LegalChoices(*LastLayer.apply(*inputs))  # type: ignore[no-untyped-call]
 
 
 def shape_arguments(network: Network) -> dict[str, Any]:
@@ -128,7 +95,7 @@ def fact_arguments(network: Network, game: Game) -> dict[str, Any]:
 def get_weights(policy: MaskableActorCriticPolicy) -> tuple[Layers, Layers]:
     """Copies of the actor's and the critic's layers."""
 
-    def copied(parameter: Tensor) -> Any:
+    def copied(parameter: Tensor) -> Array:
         return parameter.detach().cpu().numpy().copy()
 
     actor, critic = (

@@ -7,6 +7,10 @@ import numpy as np
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.compiling import entry, vector_rule
 
+Listed = tuple[Array, Array]  # row i of a matrix is not 0 in columns[starts[i] : starts[i + 1]]
+Facts = tuple[Array, Array, Array]  # the table of `action_facts`, observations, and their scale
+LastInputs = tuple[Array, ...]  # hidden units, weights, bias, and each row's weights for the facts
+
 
 @vector_rule
 def _add_multiple(total: Array, factor: float, vector: Array) -> None:
@@ -56,22 +60,22 @@ def transpose(
 
 @entry
 def legal_log_softmax(
-    starts: Array,
-    legal: Array,
-    hidden: Array,
-    weights: Array,
-    bias: Array,
-    scores: Array,
-    log_probs: Array,
-    entropies: Array,
+    legal: Listed, facts: Facts, inputs: LastInputs, log_probs: Array, entropies: Array
 ) -> None:
+    starts, columns = legal
+    sources, entries, scale = facts
+    hidden, weights, bias, fact_weights = inputs
     for row in range(len(hidden)):
-        actions, logits = legal[starts[row] : starts[row + 1]], log_probs[row]
+        actions, logits = columns[starts[row] : starts[row + 1]], log_probs[row]
         highest, total, weighted = -math.inf, 0.0, 0.0
         for action in actions:
+            score = np.float32(0)
+            for fact in range(sources.shape[1]):
+                source = sources[action, fact]
+                if source >= 0:
+                    score += fact_weights[row, fact] * entries[row, source] * scale[source]
             logits[action] = _dot(bias[action], hidden[row], weights[action])
-            if len(scores):
-                logits[action] += scores[row, action]
+            logits[action] += score
             highest = max(highest, logits[action])
         for action in actions:
             logits[action] -= highest
@@ -85,40 +89,33 @@ def legal_log_softmax(
 
 
 @entry
-def logit_gradient(
-    starts: Array,
-    legal: Array,
-    log_probs: Array,
-    entropies: Array,
-    chosen: Array,
-    of_chosen: Array,
-    of_entropies: Array,
-    of_logits: Array,
-) -> None:
-    for row in range(len(starts) - 1):
-        for action in legal[starts[row] : starts[row + 1]]:
-            log_prob = log_probs[row, action]
-            slope = of_chosen[row] + of_entropies[row] * (log_prob + entropies[row])
-            of_logits[row, action] = -math.exp(log_prob) * slope
-        of_logits[row, chosen[row]] += of_chosen[row]
-
-
-@entry
 def last_layer_gradient(
-    starts: Array,
-    legal: Array,
-    hidden: Array,
-    weights: Array,
-    of_logits: Array,
-    of_hidden: Array,
-    of_weights: Array,
-    of_bias: Array,
+    legal: Listed,
+    facts: Facts,
+    inputs: LastInputs,
+    outputs: tuple[Array, Array, Array, Array],
+    of_inputs: LastInputs,
 ) -> None:
-    for row in range(len(starts) - 1):
-        for action in legal[starts[row] : starts[row + 1]]:
-            _add_multiple(of_hidden[row], of_logits[row, action], weights[action])
-            _add_multiple(of_weights[action], of_logits[row, action], hidden[row])
-            of_bias[action] += of_logits[row, action]
+    starts, columns = legal
+    sources, entries, scale = facts
+    hidden, weights, _, _ = inputs
+    log_probs, entropies, of_log_probs, of_entropies = outputs
+    of_hidden, of_weights, of_bias, of_fact_weights = of_inputs
+    for row in range(len(hidden)):
+        actions, of_all = columns[starts[row] : starts[row + 1]], np.float32(0)
+        for action in actions:
+            of_all += of_log_probs[row, action]
+        for action in actions:
+            log_prob = log_probs[row, action]
+            slope = of_all + of_entropies[row] * (log_prob + entropies[row])
+            of_logit = of_log_probs[row, action] - math.exp(log_prob) * slope
+            _add_multiple(of_hidden[row], of_logit, weights[action])
+            _add_multiple(of_weights[action], of_logit, hidden[row])
+            of_bias[action] += of_logit
+            for fact in range(sources.shape[1]):
+                source = sources[action, fact]
+                if source >= 0:
+                    of_fact_weights[row, fact] += of_logit * entries[row, source] * scale[source]
 
 
 @entry
@@ -132,41 +129,3 @@ def draw(masks: Array, log_probs: Array, lots: Array, actions: Array) -> None:
                 left -= math.exp(log_probs[row, action])
                 if left < 0:
                     break
-
-
-@entry
-def fact_scores(
-    starts: Array,
-    legal: Array,
-    facts: Array,
-    entries: Array,
-    scale: Array,
-    weights: Array,
-    scores: Array,
-) -> None:
-    for row in range(len(entries)):
-        for action in legal[starts[row] : starts[row + 1]]:
-            score = np.float32(0)
-            for fact, source in enumerate(facts[action]):
-                if source >= 0:
-                    score += weights[row, fact] * entries[row, source] * scale[source]
-            scores[row, action] = score
-
-
-@entry
-def fact_gradient(
-    starts: Array,
-    legal: Array,
-    facts: Array,
-    entries: Array,
-    scale: Array,
-    of_scores: Array,
-    of_weights: Array,
-) -> None:
-    for row in range(len(entries)):
-        for action in legal[starts[row] : starts[row + 1]]:
-            for fact, source in enumerate(facts[action]):
-                if source >= 0:
-                    of_weights[row, fact] += (
-                        of_scores[row, action] * entries[row, source] * scale[source]
-                    )

@@ -41,7 +41,6 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.best_policy = path / "best.safetensors"
         self.final_policy = path / FINAL_POLICY
-        self.model = path / "model.zip"
 
     @classmethod
     def numbered(cls, stem: str) -> "RunFolder":
@@ -112,7 +111,7 @@ class RunFolder:
             )
         for path in states:
             try:
-                return read_sealed(path)
+                return _migrated(read_sealed(path))
             except DamagedFile as damage:
                 if path == states[-1]:
                     cause = f"{damage}, and there is no earlier checkpoint; {_START_ANEW}"
@@ -130,3 +129,10 @@ class RunFolder:
 
     def _states(self) -> list[Path]:
         return sorted(self.checkpoints.glob("step_*.state"), reverse=True)
+
+
+def _migrated(state: dict[str, Any]) -> dict[str, Any]:
+    """A checkpoint of any release, arranged as today's are."""
+    if layout := state["definition"].pop("position layout", None):  # release 0.1
+        state["games"]["layout"] = layout
+    return state

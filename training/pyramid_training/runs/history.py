@@ -67,14 +67,14 @@ def _csv_line(cells: Iterable[str]) -> bytes:
     return line.getvalue().encode()
 
 
-def _event(row: Mapping[str, float]) -> Any:
+def _event(row: Mapping[str, float]) -> Event:
     event = Event(wall_time=time.time(), step=int(row[STEPS]))
     for name, value in row.items():
         event.summary.value.add(tag=name, simple_value=value)
     return event
 
 
-def _record(event: Any) -> bytes:
+def _record(event: Event) -> bytes:
     """Framed here: TensorBoard's own writer has a thread, which cannot report a full disk."""
     framed = io.BytesIO()
     RecordWriter(framed).write(event.SerializeToString())

@@ -1,13 +1,13 @@
 """Starting a run, and carrying one on. Torch is imported only once the folder is claimed."""
 
 import os
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.support.extras import require
 from pyramid_envs.support.files import user_path, write_file
-from pyramid_training.config.keys import Config, Imitation
+from pyramid_training.config.identity import check_same_run, identity
+from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import ConfigSource, Overrides, load_config
 from pyramid_training.runs.display import Display
 from pyramid_training.runs.folder import RunFolder
@@ -15,17 +15,6 @@ from pyramid_training.runs.stopping import TrainingStopped, stop_requests
 
 if TYPE_CHECKING:
     from pyramid_training.runs.trainer import Trainer
-
-# What may change when a run resumes. The rest defines the run.
-ADJUSTABLE = (
-    "total_timesteps",
-    "checkpoint_every",
-    "evaluation.every",
-    "evaluation.games",
-    "policy_dtype",
-    "threads",
-    "device",
-)
 
 
 def train(
@@ -77,10 +66,8 @@ def _started(config: Config, folder: RunFolder, display: Display) -> "Trainer":
 
 def _resumed(config: Config, folder: RunFolder, display: Display) -> "Trainer":
     state = folder.newest_state(display.warn)
-    if state and "position layout" in state["definition"]:  # where the first release kept it
-        state["games"]["layout"] = state["definition"].pop("position layout")
-    before = state["definition"] if state else _definition(load_config(folder.config))
-    _check_same_run(before, config, folder)
+    before = state["definition"] if state else identity(load_config(folder.config))
+    check_same_run(before, config, folder.path)
     trainer = _trainer(config, folder, display, state)
     write_file(folder.config, config.to_yaml())
     return trainer
@@ -90,7 +77,7 @@ def _trainer(
     config: Config, folder: RunFolder, display: Display, state: dict[str, Any] | None
 ) -> "Trainer":
     module = require("pyramid_training.runs.trainer", "train", "training")
-    return module.Trainer(config, _definition(config), folder, display, state)
+    return module.Trainer(config, folder, display, state)
 
 
 def _run(trainer: "Trainer", folder: RunFolder, stops: list[int]) -> None:
@@ -102,35 +89,3 @@ def _run(trainer: "Trainer", folder: RunFolder, stops: list[int]) -> None:
     if not finished:
         message = f"Saved at step {trainer.steps:,}. Carry on with: {folder.resume_command}"
         raise TrainingStopped(message, stops[0])
-
-
-def _definition(config: Config) -> dict[str, Any]:
-    settings = dict(_flattened(config.model_dump()))
-    settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
-    return {key: value for key, value in settings.items() if key not in ADJUSTABLE}
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in settings.items():
-        if isinstance(value, dict) and not prefix and name != "opponents":
-            yield from _flattened(value, f"{name}.")
-        else:
-            yield prefix + name, value
-
-
-def _defaults(game: str, imitating: bool) -> dict[str, Any]:
-    """What a run from an earlier release had, for each key that did not exist then."""
-    imitation = Imitation().model_dump() if imitating else None
-    return _definition(Config.model_validate({"game": game, "imitation": imitation}))
-
-
-def _check_same_run(before: Mapping[str, Any], config: Config, folder: RunFolder) -> None:
-    now = _definition(config)
-    before = {**_defaults(before["game"], imitating="imitation.bot" in before), **before}
-    for key in {**before, **now}:
-        if before.get(key) != now.get(key):
-            raise ValueError(
-                f"the run in {folder.path} has {key}={before.get(key)!r}, not {now.get(key)!r}. "
-                f"A resumed run may change only {', '.join(ADJUSTABLE)}; "
-                "for anything else, start a new run with initial_policy"
-            )

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training.config.keys import Config
+from pyramid_training.learners.protocol import Learner
 from pyramid_training.runs.display import label
 from pyramid_training.runs.metrics import STEPS
 from pyramid_training.runs.plots import against_steps, picture
@@ -15,25 +16,26 @@ from pyramid_training.runs.plots import against_steps, picture
 Rows = Sequence[Mapping[str, float]]
 
 
-def draw_learning_curve(path: Path, rows: Rows, config: Config) -> None:
-    """Win rates with their intervals; without evaluation, the return in training games."""
+def draw_learning_curve(path: Path, rows: Rows, config: Config, learner: Learner) -> None:
+    """Win rates with their intervals; without evaluation, the learner's own measure."""
     game = config.load_game()
     with picture(path, 7, 4) as figure:
         axes = figure.subplots()
         if config.evaluation.against:
             _draw_win_rates(axes, rows, config.evaluation.against, game.num_players)
         else:
-            axes.plot(*_series(rows, "rollout/ep_rew_mean"))
-            axes.set_ylabel("mean return in training games")
-        if config.imitation and config.imitation.steps:
-            end = max(_series(rows, "imitation/policy_loss")[0], default=0)
-            axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
+            metric, meaning = learner.headline
+            axes.plot(*_series(rows, metric))
+            axes.set_ylabel(meaning)
+        for name, phase in learner.phases.items():
+            if phase.start < (end := min(phase.stop, rows[-1][STEPS])):
+                axes.axvspan(phase.start, end, color="0.92", zorder=0, label=name)
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
         against_steps(axes, f"{definition_of(game).title}, {game.num_players} players")
 
 
-def _draw_win_rates(axes: Any, rows: Rows, rivals: Sequence[str], seats: int) -> None:
+def _draw_win_rates(axes: Axes, rows: Rows, rivals: Sequence[str], seats: int) -> None:
     for rival in rivals:
         steps, rates = _series(rows, f"eval/{rival}/win_rate")
         low, high = (_series(rows, f"eval/{rival}/{end}")[1] for end in ("low", "high"))

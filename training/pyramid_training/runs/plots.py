@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
@@ -22,7 +22,7 @@ def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
             figure.savefig(draft, dpi=110)
 
 
-def against_steps(axes: Any, title: str) -> None:
+def against_steps(axes: Axes, title: str) -> None:
     axes.set(title=title, xlabel="steps")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.margins(x=0)

@@ -4,7 +4,6 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 
 class TrainingStopped(KeyboardInterrupt):
@@ -20,7 +19,7 @@ def stop_requests() -> Iterator[list[int]]:
     """Yield a list that gains the number of each signal. A second Ctrl-C interrupts at once."""
     received: list[int] = []
 
-    def note(number: int, _frame: Any) -> None:
+    def note(number: int, _frame: object) -> None:
         if number == signal.SIGINT and number in received:
             raise KeyboardInterrupt
         received.append(number)

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from pyramid_envs.arena.reports import as_csv, as_json
@@ -112,7 +114,7 @@ def _leading_settings(spreads: Sequence[Spread]) -> list[str]:
     return [name for name in means if name in best]
 
 
-def _draw(axes: Any, spread: Spread, colour: str) -> Any:
+def _draw(axes: Axes, spread: Spread, colour: str) -> Line2D:
     curves = np.array(spread.curves)
     name = textwrap.fill(printable(f"{spread.setting.name}: {spread.setting.label}"), 85)
     axes.fill_between(spread.steps, curves.min(0), curves.max(0), color=colour, alpha=0.2, lw=0)

@@ -1,0 +1,43 @@
+"""The settings that define a run, and so may not change when it resumes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pyramid_training.config.keys import Config
+from pyramid_training.config.loading import load_config
+
+ADJUSTABLE = (
+    "total_timesteps",
+    "checkpoint_every",
+    "evaluation.every",
+    "evaluation.games",
+    "policy_dtype",
+    "threads",
+    "device",
+)
+
+
+def identity(config: Config) -> dict[str, Any]:
+    """By dotted key, as a checkpoint keeps them."""
+    settings = config.model_dump()
+    settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
+    flat = {}
+    for name, value in settings.items():
+        is_section = isinstance(value, dict)
+        flat |= {f"{name}.{key}": value[key] for key in value} if is_section else {name: value}
+    return {key: value for key, value in flat.items() if key not in ADJUSTABLE}
+
+
+def check_same_run(before: Mapping[str, Any], config: Config, run: Path) -> None:
+    """A key that did not exist when the run began counts as its default."""
+    imitation = {"bot": "heuristic"} if "imitation.bot" in before else None
+    defaults = identity(load_config({"game": before["game"], "imitation": imitation}))
+    before, now = {**defaults, **before}, identity(config)
+    for key in {**before, **now}:
+        if before.get(key) != now.get(key):
+            raise ValueError(
+                f"the run in {run} has {key}={before.get(key)!r}, not {now.get(key)!r}. "
+                f"A resumed run may change only {', '.join(ADJUSTABLE)}; "
+                "for anything else, start a new run with initial_policy"
+            )

@@ -1,0 +1,9 @@
+"""The learner that a config asks for."""
+
+from pyramid_training.config.keys import Config
+from pyramid_training.learners.ppo_learner import PpoLearner
+from pyramid_training.learners.protocol import Learner
+
+
+def make_learner(config: Config) -> Learner:
+    return PpoLearner(config)
