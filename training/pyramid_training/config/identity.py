@@ -22,7 +22,7 @@ def identity(config: Config) -> dict[str, Any]:
     """By dotted key, as a checkpoint keeps them."""
     settings = config.model_dump()
     settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         is_section = isinstance(value, dict)
         flat |= {f"{name}.{key}": value[key] for key in value} if is_section else {name: value}

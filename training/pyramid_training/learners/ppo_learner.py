@@ -1,6 +1,7 @@
 """PPO against a league, after any imitation, as a run's learner."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ class PpoLearner:
         self._teacher = Teacher(self.model, config.imitation) if config.imitation else None
         taught = config.imitation.steps if config.imitation else 0
         self._taught = taught + -taught % self.steps_per_round
-        self.phases = {"imitation": range(self._taught)}
+        self.phases: Mapping[str, range] = {"imitation": range(self._taught)}
 
     def begin(self) -> None:
         if self._config.initial_policy:

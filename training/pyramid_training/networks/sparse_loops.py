@@ -93,7 +93,7 @@ def last_layer_gradient(
     legal: Listed,
     facts: Facts,
     inputs: LastInputs,
-    outputs: tuple[Array, Array, Array, Array],
+    outputs: tuple[Array, ...],
     of_inputs: LastInputs,
 ) -> None:
     starts, columns = legal
