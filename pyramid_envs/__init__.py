@@ -11,9 +11,9 @@ from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.records import load_record
 from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.envs import registry as _registry
-from pyramid_envs.envs.aec import env
-from pyramid_envs.envs.batch import batch_env
-from pyramid_envs.envs.single_seat import single_seat
+from pyramid_envs.envs.aec import GameEnv as env
+from pyramid_envs.envs.batch import BatchEnv as batch_env
+from pyramid_envs.envs.single_seat import SingleSeatEnv as single_seat
 from pyramid_envs.kit.position import CHANCE, OVER
 
 __all__ = [

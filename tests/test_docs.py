@@ -46,7 +46,7 @@ def test_the_reference_lists_exactly_the_public_names_and_their_arguments(prefix
         assert documented == list(inspect.signature(getattr(package, name)).parameters)
 
 
-def test_the_reference_lists_every_public_member_of_game_and_state():
+def test_the_reference_lists_every_public_member_of_game_state_and_positions():
     game = pe.load("freeze_tag")
-    for member in (*dir(game), *dir(game.new_state())):
+    for member in (*dir(game), *dir(game.new_state()), *dir(pe.Positions)):
         assert member.startswith("_") or re.search(rf"`{member}[`(]", API), member

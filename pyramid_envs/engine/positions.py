@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ class RowError(IndexError, ValueError):
     """Rows that are not there."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Children:
     """In the order of their parents, and then of their moves."""
 
@@ -35,6 +36,8 @@ class Positions:
 
     def __init__(self, states: Iterable[State]) -> None:
         listed = list(states) if isinstance(states, Iterable) else []
+        if listed and isinstance(listed[0], State):
+            check_memory("that many positions", len(listed) * listed[0]._bytes.size)
         if not listed or not all(isinstance(state, State) for state in listed):
             raise ValueError(f"Positions needs a list of one or more states, not {shown(states)}")
         self._game = listed[0].game
@@ -50,9 +53,7 @@ class Positions:
         return len(self._bytes)
 
     def __getitem__(self, rows: Any) -> "Positions":
-        numbers = self._numbers(rows)
-        check_memory("that many positions", len(numbers) * self._bytes.shape[1])
-        return from_bytes(self._game, self._bytes.take(numbers, axis=0))
+        return from_bytes(self._game, self._bytes.take(self._numbers(rows), axis=0))
 
     def __setitem__(self, rows: Any, other: "Positions") -> None:
         """`other` has a position for each of the rows, or one for them all."""
@@ -62,10 +63,11 @@ class Positions:
         numbers = self._numbers(rows)
         if len(other) not in (1, len(numbers)):
             raise ValueError(f"cannot put {len(other):,} positions into {len(numbers):,} rows")
-        self._bytes[numbers] = other._bytes.copy() if other is self else other._bytes
+        self._bytes[numbers] = other._bytes
 
-    def __copy__(self) -> "Positions":
-        return self[:]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Own the rows: `copy.copy` would share them, and Ray would lend them read-only."""
+        self._game, self._bytes = state["_game"], state["_bytes"].copy()
 
     def __repr__(self) -> str:
         return f"<{len(self):,} Positions of {self._game.name}>"
@@ -145,6 +147,7 @@ class Positions:
         count = len(self)
         if isinstance(rows, slice):
             return np.arange(*rows.indices(count))
+        check_memory("that many positions", length_hint(rows) * self._bytes.shape[1])
         index = np.atleast_1d(rows)
         if index.dtype == np.bool_ and np.shape(rows) == (count,):
             return index.nonzero()[0]
@@ -161,7 +164,7 @@ class Positions:
 
     def _seats(self, seats: ArrayLike) -> Array:
         array, last = np.asarray(seats), self._game.num_players - 1
-        fits = array.dtype.kind in "iu" and array.shape in ((), (len(self),))
+        fits = (array.dtype.kind in "iu" or not array.size) and array.shape in ((), (len(self),))
         if not fits or ((array < 0) | (array > last)).any():
             raise ValueError(
                 f"seats must be one seat or {len(self):,}, from 0 to {last}, not {shown(seats)}"

@@ -19,35 +19,25 @@ from pyramid_envs.kit.sets import has
 from pyramid_envs.support.checks import as_integer, flag, number_type, one_of
 
 
-def env(
-    game: Game | str,
-    *,
-    render_mode: str | None = None,
-    dtype: DTypeLike = np.int8,
-    on_illegal: str = "forfeit",
-    skip_forced: bool = False,
-    end_together: bool = False,
-    **options: Any,
-) -> "GameEnv":
-    """A PettingZoo AEC environment of `game`, which is a name with `options`, or a `Game`."""
-    game = as_game(game, **options)
-    return GameEnv(game, render_mode, dtype, on_illegal, skip_forced, end_together)
-
-
 class GameEnv(AECEnv):  # type: ignore[misc]
-    """Checks the order of calls itself, so it needs none of PettingZoo's slow wrappers."""
+    """A PettingZoo AEC environment of `game`, which is a name with `options`, or a `Game`.
+
+    It checks the order of calls itself, so it needs none of PettingZoo's slow wrappers.
+    """
 
     def __init__(
         self,
-        game: Game,
-        render_mode: str | None,
-        dtype: DTypeLike,
-        on_illegal: str,
-        skip_forced: bool,
-        end_together: bool,
+        game: Game | str,
+        *,
+        render_mode: str | None = None,
+        dtype: DTypeLike = np.int8,
+        on_illegal: str = "forfeit",
+        skip_forced: bool = False,
+        end_together: bool = False,
+        **options: Any,
     ) -> None:
         super().__init__()
-        self.game = game
+        self.game = game = as_game(game, **options)
         self.render_mode = render_mode
         name = f"{game.name}_v{game.version}"
         self.metadata = {**METADATA, "name": name, "is_parallelizable": False}

@@ -30,31 +30,21 @@ class BatchStep:
     final_observations: dict[int, Array]  # for each truncated env, [seat, feature]
 
 
-def batch_env(
-    game: Game | str,
-    num_envs: int = 1024,
-    *,
-    seed: int | None = None,
-    threads: int = 1,
-    dtype: DTypeLike = np.int8,
-    skip_forced: bool = False,
-    **options: Any,
-) -> "BatchEnv":
-    """`num_envs` games of `game`, which is a name with `options`, or a `Game`."""
-    return BatchEnv(as_game(game, **options), num_envs, seed, threads, dtype, skip_forced)
-
-
 class BatchEnv:
+    """`num_envs` games of `game`, which is a name with `options`, or a `Game`."""
+
     def __init__(
         self,
-        game: Game,
-        num_envs: int,
-        seed: int | None,
-        threads: int,
-        dtype: DTypeLike,
-        skip_forced: bool,
+        game: Game | str,
+        num_envs: int = 1024,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        dtype: DTypeLike = np.int8,
+        skip_forced: bool = False,
+        **options: Any,
     ) -> None:
-        self.game = game
+        self.game = game = as_game(game, **options)
         self._dtype = number_type(dtype)
         self.num_envs = count = checked_num_envs(num_envs, game, self._dtype)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), count)

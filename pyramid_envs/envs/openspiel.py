@@ -115,8 +115,9 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.game_state.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        if self.game_state.current_player == CHANCE:
-            self.game_state.play(self.game_state.game.chance_name(action))
+        names = definition_of(self.game_state.game).chance_names
+        if self.game_state.current_player == CHANCE and action in range(len(names)):
+            self.game_state.play(names[action])
         else:
             self.game_state.apply(action)
 

@@ -10,7 +10,7 @@ def register_games() -> None:
     for name, versions in GAMES.items():
         for version in versions:
             env_id, game = f"pyramid/{name}-v{version}", {"game": name, "version": version}
-            pettingzoo.register("aec", env_id, "pyramid_envs.envs.aec:env", kwargs=game)
+            pettingzoo.register("aec", env_id, "pyramid_envs.envs.aec:GameEnv", kwargs=game)
             gymnasium.register(
                 env_id,
                 entry_point="pyramid_envs.envs.single_seat:make",

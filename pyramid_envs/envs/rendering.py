@@ -1,6 +1,6 @@
 """The render modes of every environment."""
 
-import importlib.util
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.engine.inside import definition_of
@@ -17,14 +17,7 @@ _NEEDS = {"ansi": [], "rgb_array": ["resvg_py", "PIL"], "human": ["resvg_py", "P
 
 
 def _missing(mode: str) -> list[str]:
-    return [module for module in _NEEDS[mode] if not _is_installed(module)]
-
-
-def _is_installed(module: str) -> bool:
-    try:
-        return importlib.util.find_spec(module) is not None
-    except ImportError:
-        return False
+    return [module for module in _NEEDS[mode] if not find_spec(module)]
 
 
 # Checkers build every mode that is declared, so an install declares only those that it can show.

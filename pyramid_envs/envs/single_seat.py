@@ -12,33 +12,28 @@ from pyramid_envs.bots.factory import BotSpec
 from pyramid_envs.engine.dealer import tries, view
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
-from pyramid_envs.envs import aec
+from pyramid_envs.envs.aec import GameEnv
 from pyramid_envs.envs.common import checked_seat, opponent_pool
 from pyramid_envs.envs.rendering import METADATA
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
 
 
-def single_seat(
-    env: Any, opponents: BotSpec = "heuristic", seat: int | None = None
-) -> "SingleSeatEnv":
-    """A Gymnasium view of one of our AEC envs, wrapped or not. None draws a seat each game."""
-    return SingleSeatEnv(env, opponents, seat)
-
-
 def make(
     game: Game | str, opponents: BotSpec = "heuristic", seat: int | None = None, **settings: Any
 ) -> "SingleSeatEnv":
     """What `gymnasium.make` calls."""
-    return SingleSeatEnv(aec.env(game, **settings), opponents, seat)
+    return SingleSeatEnv(GameEnv(game, **settings), opponents, seat)
 
 
 make.metadata = METADATA  # type: ignore[attr-defined]
 
 
 class SingleSeatEnv(gymnasium.Env[Any, Any]):
-    def __init__(self, env: Any, opponents: BotSpec, seat: int | None) -> None:
-        if not isinstance(getattr(env, "unwrapped", None), aec.GameEnv):
+    """A Gymnasium view of one of our AEC envs, wrapped or not. None draws a seat each game."""
+
+    def __init__(self, env: Any, opponents: BotSpec = "heuristic", seat: int | None = None) -> None:
+        if not isinstance(getattr(env, "unwrapped", None), GameEnv):
             raise ValueError(f"single_seat needs an env made by pyramid_envs.env, not {shown(env)}")
         self._env = env
         self.game: Game = env.unwrapped.game

@@ -8,6 +8,8 @@ import safetensors.numpy
 import pyramid_envs as pe
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.bots.policy_file import HEADER_KEY, load_policy, save_policy
+from pyramid_envs.bots.tables import Tables
+from pyramid_envs.engine.inside import moves_of
 from tests.games.test_freeze_tag import position
 from tests.support import play, random_walk
 
@@ -57,7 +59,25 @@ def test_search_stops_a_rival_who_is_about_to_win():
     assert state.action_name(pe.make_bot("mcts", state.game, seed=0).act(state)) == "b2-c1"
 
 
-def test_a_search_bot_does_not_disturb_or_foresee_the_dice():
+def test_a_search_bot_cannot_foresee_the_dice():
+    """Its choice in one position varies with its own lots, and never with the rolls to come."""
+
+    def choices_and_next_rolls(shared):
+        tables = Tables(GAME, 64, [pe.make_bot("mcts:30", GAME)], seed=0, keep_moves=True)
+        assert not np.isin(tables.whims["state"], tables.dice["state"]).any()
+        tables.positions[:] = pe.Positions([play(GAME.new_state(), "roll s")])
+        tables.seating[:, 0] = 0
+        getattr(tables, shared)[:] = getattr(tables, shared)[0]
+        tables.advance(tables.rows)
+        return [len({moves_of(tables.state(row))[i] for row in tables.rows}) for i in (0, 1)]
+
+    choices, rolls = choices_and_next_rolls(shared="whims")
+    assert choices == 1 < rolls
+    choices, rolls = choices_and_next_rolls(shared="dice")
+    assert rolls == 1 < choices
+
+
+def test_a_search_bot_does_not_disturb_the_dice():
     def rolls(opponents):
         env = gymnasium.make("pyramid/freeze_tag-v0", opponents=opponents, seat=0)
         env.reset(seed=1)

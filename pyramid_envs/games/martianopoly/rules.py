@@ -81,7 +81,8 @@ class Position(Header):
     unlaid: Array = stored(np.int8, MOST_COLOURS)  # nests that the set-up has yet to place
     square: Array = stored(np.int8, 4)
     misses: Array = stored(np.int8, 4)  # turns that each seat has yet to miss
-    roll: Array = stored(np.int8, 2)  # the latest, lower die first; zeros before the first
+    roll: Array = stored(np.int8, 2, bears_on_play=False)  # the latest, low die first, or zeros
+    doubles: bool = stored(np.bool_)  # until it is settled: all that hashes need of that roll
     first_action: Array = stored(np.int8, ROLL)  # of each kind of decision
     colours: int = stored(np.int8)
     laid: int = stored(np.int8)  # nests placed so far
@@ -142,7 +143,7 @@ def lay_nest(s: Position, colour: int) -> None:
 
 @rule
 def move_token(s: Position, low: int, high: int) -> None:
-    s.roll[0], s.roll[1] = low, high
+    s.roll[0], s.roll[1], s.doubles = low, high, low == high
     seat = mover(s)
     s.square[seat] += low + high
     if s.square[seat] >= SQUARES:
@@ -224,7 +225,7 @@ def rolled_doubles(s: Position) -> bool:
 @rule
 def finish_roll(s: Position) -> None:
     """Roll again after doubles; otherwise pass the turn on, striking off turns to be missed."""
-    s.phase, s.amount, s.partner = ROLL, 0, NONE
+    s.phase, s.amount, s.partner, s.doubles = ROLL, 0, NONE, False
     if s.player == OVER:
         return
     s.player = CHANCE

@@ -1,0 +1,28 @@
+"""Compiled code checks no bounds, so the tests that reach it are run again with checks on."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyramid_envs as pe
+
+TESTS = [
+    "bounds/overruns.py",
+    *(f"games/test_{name}_properties.py" for name in pe.list_games()),
+    "engine/test_positions.py",
+    "envs/test_every_game.py::test_state_aec_and_batch_agree",
+    "envs/test_every_game.py::test_the_vector_env_agrees_with_state",
+    "envs/test_every_game.py::test_random_playouts",
+    "bots/test_bots.py::test_bots_play_legal_moves_that_follow_from_their_seed",
+    "training/test_ppo.py",
+    "training/test_action_facts.py",
+]
+
+
+def test_no_compiled_loop_goes_out_of_bounds():
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    command += [str(Path(__file__).parents[1] / test) for test in TESTS]
+    variables = {**os.environ, "NUMBA_BOUNDSCHECK": "1"}
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout[-3000:]
