@@ -2,11 +2,12 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pyramid_envs.engine.dealer import tries
 from pyramid_envs.engine.game import Game
@@ -22,20 +23,27 @@ MAX_THREADS = 256
 _NO_ACTIONS = np.empty(0, np.int64)
 
 
-class Step(NamedTuple):
-    observation: Array
-    action_mask: Array
-    current_player: Array
-    rewards: Array
-    done: Array
-    terminated: Array
-    truncated: Array
+@dataclass(frozen=True)
+class BatchStep:
+    """The next decision in each env, in a new game after an ending, and the step just taken."""
+
+    observation: Array  # [env, feature], for the seat to move
+    action_mask: Array  # [env, action]
+    current_player: Array  # [env]
+    rewards: Array  # [env, seat]
+    done: Array  # [env, seat]: the seat went out, or its game ended, in this step
+    terminated: Array  # [env]
+    truncated: Array  # [env]
+    final_observations: dict[int, Array]  # for each truncated env, [seat, feature]
 
 
 class Batch:
     """Keeps each row's legal actions from one step to the next."""
 
-    def __init__(self, game: Game, count: int, threads: int, skip_forced: bool) -> None:
+    def __init__(
+        self, game: Game, count: int, threads: int, skip_forced: bool, dtype: DTypeLike = np.int8
+    ) -> None:
+        self.is_ready, self._dtype = False, dtype
         self.positions = starts(game, count)
         self.endings = starts(game, count)  # where games stood when truncated
         self._shares = list(pairwise(count * thread // threads for thread in range(threads + 1)))
@@ -50,7 +58,7 @@ class Batch:
         self._dice = new_streams(root, len(self.positions))
         self._whims = new_streams(root, 1, 1)
 
-    def start(self, positions: Positions) -> Step:
+    def start(self, positions: Positions) -> BatchStep:
         """Begin at these positions: one for each row, or one for all."""
         self.positions[:] = positions
         self._paid[:] = self.positions._records["out"]
@@ -65,7 +73,7 @@ class Batch:
         loops.random_actions(self._legal, self._counts, self._whims, actions)
         return actions
 
-    def step(self, actions: Array) -> Step:
+    def step(self, actions: Array) -> BatchStep:
         """Make int64 actions that are known to be legal."""
         game, count = self.positions.game, len(self._counts)
         out = (
@@ -80,6 +88,7 @@ class Batch:
         door, rows = game._door, self.positions._bytes
         fixed = (door.rules, door.observer, game._start, self._skipped)
         kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
+        self.is_ready = False  # stays so if the step is cut short
         for _ in tries():
             arguments = (np.array(self._shares, np.int64), fixed, actions, kept, out)
             others = range(1, len(self._shares))
@@ -87,7 +96,13 @@ class Batch:
             if all([loops.step(0, *arguments), *(helper.result() for helper in helpers)]):
                 break
             actions = _NO_ACTIONS
-        return Step(*out)
+        self.is_ready = True
+        finals = {row: self._last_views(row) for row in out[-1].nonzero()[0].tolist()}
+        return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], finals)
+
+    def _last_views(self, row: int) -> Array:
+        seats = np.arange(self.positions.game.num_players)
+        return self.endings[np.full_like(seats, row)].observation(seats, self._dtype)
 
 
 @cache

@@ -43,7 +43,6 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
         self._renderer = Renderer(render_mode)
         self._dtype = number_type(dtype)
-        self._converts = self._dtype != np.int8
         self._forfeits = forfeits(on_illegal)
         self._dealer = Dealer(flag("skip_forced", skip_forced))
         self._end_together = flag("end_together", end_together)
@@ -67,7 +66,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def game_state(self) -> State:
         """The game in progress. Read it, or play on a copy of it."""
         if self._state is None:
-            raise ResetNeeded("call reset() before using the environment")
+            raise self._needs_reset()
         return self._state
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -101,9 +100,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
         observation, mask = view(self.game_state, self._seats[agent])
-        if self._converts:
-            observation = observation.astype(self._dtype)
-        return {"observation": observation, "action_mask": mask}
+        return {"observation": observation.astype(self._dtype, copy=False), "action_mask": mask}
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         if self._state is None:

@@ -1,6 +1,5 @@
 """The spaces and argument checks that the environments share."""
 
-import math
 import warnings
 from collections.abc import Mapping
 from numbers import Real
@@ -59,12 +58,15 @@ def opponent_pool(opponents: BotSpec, game: Game) -> tuple[list[Bot], Array]:
     else:
         specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         weights = [1.0] * len(specs)
-    if not all(isinstance(w, Real) and 0 <= float(w) < math.inf for w in weights) or not any(
-        weights
-    ):
+    if not all(map(_is_weight, weights)) or not any(weights):
         raise ValueError(
-            f"opponents needs at least one bot, with weights of 0 or more that are not all 0, "
+            f"opponents needs at least one bot, with weights from 0 to 1e300, not all 0, "
             f"not {shown(opponents)}"
         )
     bots = [make_bot(spec, game, deterministic=False) for spec in specs]
     return bots, np.array(weights, float) / sum(weights)
+
+
+def _is_weight(value: Any) -> bool:
+    number = value.item() if isinstance(value, np.generic) else value
+    return isinstance(value, Real) and 0 <= number <= 1e300  # so that they can be added up

@@ -44,6 +44,7 @@ def test_bad_arguments_are_named(make, arguments, message):
         ({"render_mode": "vr"}, "render_mode"),
         ({"opponents": "huristic"}, "did you mean 'heuristic'"),
         ({"opponents": {"random": -1}}, "weights"),
+        ({"opponents": {"random": 10**400}}, "weights"),
         ({"opponents": []}, "at least one bot"),
         ({"opponents": 3}, "not a bot"),
     ],
