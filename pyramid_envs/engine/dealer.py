@@ -42,7 +42,12 @@ class Dealer:
         """Whether `action` was legal and so made, who decides next, and the set of seats out."""
         while True:
             stop, logged, player, out = play.step_one(
-                state.game._door.rules, state._bytes, action, self._dice, self._skipped, self._log
+                state.game._door.plain_rules,
+                state._bytes,
+                action,
+                self._dice,
+                self._skipped,
+                self._log,
             )
             state._moves += self._log[1 : logged + 1].tolist()
             if stop != play.PAUSED:

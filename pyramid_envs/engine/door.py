@@ -32,6 +32,10 @@ class Door:
         )
 
     @cached_property
+    def plain_rules(self) -> calls.PlainRules:
+        return tuple(self.rules)
+
+    @cached_property
     def observer(self) -> calls.Observer:
         return calls.Observer(self._address(self.definition.observe, calls.OBSERVING))
 

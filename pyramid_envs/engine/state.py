@@ -146,13 +146,15 @@ class State:
         observation = np.empty(self.game.observation_size, np.int8)
         mask = np.empty(self.game.num_actions, np.int8)
         door = self.game._door
-        play.view_one(door.rules, door.observer, self._bytes, seat, observation, mask)
+        play.view_one(door.plain_rules, door.observer, self._bytes, seat, observation, mask)
         return observation, mask
 
     def _choices(self) -> list[int]:
         """Legal actions, or equally likely chance outcomes with repeats."""
         moves = np.empty(MAX_MOVES, np.int16)
-        return sorted(moves[: play.list_one(self.game._door.rules, self._bytes, moves)].tolist())
+        return sorted(
+            moves[: play.list_one(self.game._door.plain_rules, self._bytes, moves)].tolist()
+        )
 
     def _name(self, move: int) -> str:
         s, game = self._position, self.game._door.definition
@@ -160,7 +162,7 @@ class State:
         return game.chance_names[move] if seat == CHANCE else game.action_name(s, seat, move)
 
     def _make(self, move: int) -> None:
-        play.move_one(self.game._door.rules, self._bytes, move)
+        play.move_one(self.game._door.plain_rules, self._bytes, move)
         self._moves.append(move)
 
     def _status(self) -> str:

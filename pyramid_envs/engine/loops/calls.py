@@ -4,7 +4,7 @@ So each rule is compiled once for its game, and each loop once for all games. To
 are rows of bytes, of which it can read only the header.
 """
 
-from typing import NamedTuple, NewType
+from typing import NamedTuple, NewType, TypeAlias
 
 import numba
 from numba import types
@@ -27,6 +27,7 @@ class Heuristic(NamedTuple):
     standing: int
 
 
+PlainRules: TypeAlias = tuple[int, ...]  # the same, which Python passes a microsecond sooner
 Observer = NewType("Observer", int)
 
 _S = numba.from_dtype(layout(Header))

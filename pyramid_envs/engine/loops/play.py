@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pyramid_envs.engine.loops import calls
-from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, legal_actions, observe
+from pyramid_envs.engine.loops.calls import (
+    Observer,
+    PlainRules,
+    Rules,
+    at,
+    copied,
+    legal_actions,
+    observe,
+)
 from pyramid_envs.engine.streams import Stream, below
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
 from pyramid_envs.kit.machine import copy_of, scratch
@@ -105,33 +113,33 @@ def play_on(rules: Rules, s: Header, dice: Stream, pace: Pace, legal: Array, log
 
 
 @entry
-def list_one(rules: Rules, position: Array, moves: Array) -> int:
-    return list_moves(rules, at(position, 0), moves)
+def list_one(plain: PlainRules, position: Array, moves: Array) -> int:
+    return list_moves(Rules(*plain), at(position, 0), moves)
 
 
 @entry
-def move_one(rules: Rules, position: Array, move: int) -> None:
-    make_move(rules, at(position, 0), move)
+def move_one(plain: PlainRules, position: Array, move: int) -> None:
+    make_move(Rules(*plain), at(position, 0), move)
 
 
 @entry
 def view_one(
-    rules: Rules, observer: Observer, position: Array, seat: int, seen: Array, mask: Array
+    plain: PlainRules, observer: Observer, position: Array, seat: int, seen: Array, mask: Array
 ) -> None:
-    s, legal = at(position, 0), scratch(np.int16, MAX_MOVES)
+    rules, s, legal = Rules(*plain), at(position, 0), scratch(np.int16, MAX_MOVES)
     observe(observer, s, seat, seen)
     fill_mask(mask, legal, legal_actions(rules, s, legal) if seat == s.player else 0)
 
 
 @entry
 def step_one(
-    rules: Rules, position: Array, action: int, dice: Array, skipped: int, log: Array
+    plain: PlainRules, position: Array, action: int, dice: Array, skipped: int, log: Array
 ) -> tuple[int, int, int, int]:
     """Make `action`, unless it is negative, and play on into a fresh log.
 
     Gives ILLEGAL or what `play_on` gave, the moves logged, who moves next, and the seats out.
     """
-    s, legal = at(position, 0), scratch(np.int16, MAX_MOVES)
+    rules, s, legal = Rules(*plain), at(position, 0), scratch(np.int16, MAX_MOVES)
     log[0] = 0
     if action >= 0:
         if not is_legal(rules, s, action):
