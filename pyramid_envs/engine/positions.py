@@ -108,8 +108,11 @@ class Positions:
 
     def hashes(self) -> Array:
         """Equal where play goes on alike, however reached. The decision count is left out."""
-        digests = np.empty(len(self), np.uint64)
-        loops.hashes(self._bytes.view(np.uint64), self._game._door.hashed_bits, digests)
+        door, hashed, digests = self._game._door, self, np.empty(len(self), np.uint64)
+        if door.definition.forget:
+            hashed = self[:]
+            door.definition.forget(hashed._records)
+        loops.hashes(hashed._bytes.view(np.uint64), door.hashed_bits, digests)
         return digests
 
     def apply(self, actions: ArrayLike) -> None:

@@ -111,6 +111,8 @@ class GameDefinition(Generic[P]):
     # From the numbers of an observation's entries, those that are about each action in turn.
     action_facts: Callable[[dict[str, Array]], Iterable[dict[str, Array]]] | None = None
     solver: type[Solver] | None = None
+    # In an array of positions about to be hashed, clears what is only left over from earlier play.
+    forget: Callable[[Array], None] | None = None
 
     def __post_init__(self) -> None:
         # Compiled loops keep lists and positions on the stack, in room of these sizes.

@@ -1,7 +1,6 @@
 """Writing an observation. Each call takes the position, the view, a feature and an index in it.
 
 `mark_set` and `mark_values` write many entries with vector instructions, in compiled code only.
-How many must be a constant, such as a module's global.
 """
 
 from typing import Any
@@ -15,8 +14,6 @@ from numba.extending import intrinsic
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.support.compiling import rule
 
-_BYTE = ir.IntType(8)
-
 
 @rule
 def mark(s: Header, view: Array, feature: int, index: int, value: int) -> None:
@@ -24,39 +21,45 @@ def mark(s: Header, view: Array, feature: int, index: int, value: int) -> None:
     view[np.uint64(s.offsets[feature] + index)] = value  # unsigned: no test for negative indices
 
 
-def _store(context: Any, builder: Any, signature: Any, arguments: Any, entries: Any) -> None:
+@rule
+def mark_row(s: Header, view: Array, feature: int, row: int, facts: tuple[int, ...]) -> None:
+    start = s.offsets[feature] + row * len(facts)
+    for i in range(len(facts)):
+        view[np.uint64(start + i)] = facts[i]
+
+
+def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The address of the first entry to write."""
     position, view_type = signature.args[:2]
-    s, view, feature, index = arguments[:4]
+    s, view, feature, index, _, size = arguments
     offsets = cgutils.get_record_member(builder, s, position.offset("offsets"), ir.IntType(16))
     offset = builder.zext(builder.load(builder.gep(offsets, [feature])), index.type)
     start = builder.add(offset, index)
     array = context.make_array(view_type)(context, builder, view)
     if context.enable_boundscheck:
-        for end in (start, builder.add(start, start.type(entries.type.count - 1))):
+        for end in (start, builder.add(start, builder.sub(size, size.type(1)))):
             cgutils.do_boundscheck(context, builder, end, array.nitems)
-    target = builder.bitcast(builder.gep(array.data, [start]), entries.type.as_pointer())
-    builder.store(entries, target, align=1)
+    return builder.gep(array.data, [start])
 
 
 def _mark_set(
     typing: Any, s: Any, view: Any, feature: Any, index: Any, members: Any, size: Any
 ) -> Any:
-    """Write a bit set as `size` zeros and ones, up to 64 of them."""
+    """Write a bit set as `size` zeros and ones, for a constant `size` of up to 64."""
     if not isinstance(size, types.IntegerLiteral):
         return None
     count = size.literal_value
     width = 1 << count.bit_length() - 1
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        s, view, feature, index, members = arguments[:5]
+        place, members = _place(context, builder, signature, arguments), arguments[4]
         # Only a power of two makes a vector, so other sizes take two that overlap.
-        for first in map(index.type, sorted({0, count - width})):
+        for first in map(members.type, sorted({0, count - width})):
             part = builder.trunc(builder.lshr(members, first), ir.IntType(width))
             bits = builder.bitcast(part, ir.VectorType(ir.IntType(1), width))
-            entries = builder.zext(bits, ir.VectorType(_BYTE, width))
-            _store(
-                context, builder, signature, (s, view, feature, builder.add(index, first)), entries
-            )
+            entries = builder.zext(bits, ir.VectorType(ir.IntType(8), width))
+            target = builder.bitcast(builder.gep(place, [first]), entries.type.as_pointer())
+            builder.store(entries, target, align=1)
 
     return types.none(s, view, types.int64, types.int64, types.int64, size), generate
 
@@ -65,18 +68,15 @@ def _mark_values(
     typing: Any, s: Any, view: Any, feature: Any, index: Any, values: Any, size: Any
 ) -> Any:
     """Copy the first `size` entries of a contiguous int8 array."""
-    if not (isinstance(size, types.IntegerLiteral) and values.layout == "C"):
-        return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         source = context.make_array(values)(context, builder, arguments[4]).data
-        vector = ir.VectorType(_BYTE, size.literal_value)
-        entries = builder.load(builder.bitcast(source, vector.as_pointer()), align=1)
-        _store(context, builder, signature, arguments, entries)
+        place = _place(context, builder, signature, arguments)
+        cgutils.raw_memcpy(builder, place, source, arguments[5], 1)
 
-    result = types.none(s, view, types.int64, types.int64, values, size)
-    return (result, generate) if values.dtype == types.int8 else None
+    result = types.none(s, view, types.int64, types.int64, values, types.int64)
+    return (result, generate) if (values.dtype, values.layout) == (types.int8, "C") else None
 
 
 mark_set: Any = intrinsic(prefer_literal=True)(_mark_set)
-mark_values: Any = intrinsic(prefer_literal=True)(_mark_values)
+mark_values: Any = intrinsic(_mark_values)

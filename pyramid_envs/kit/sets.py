@@ -30,6 +30,12 @@ def has(members: int, member: int) -> bool:
 
 
 @rule
+def when(condition: bool, members: int) -> int:
+    """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
+    return -wide(condition) & members
+
+
+@rule
 def pop(members: int) -> tuple[int, int]:
     """The least member, and the rest. Compiled code only."""
     return lowest(members), members & (members - 1)

@@ -1,9 +1,10 @@
 """Martianopoly positions, written in the notation of its moves."""
 
 import pyramid_envs as pe
-from pyramid_envs.games.martianopoly import pieces, rules
+from pyramid_envs.games.martianopoly import pieces
 from pyramid_envs.games.martianopoly.board import LOTS
 from pyramid_envs.games.martianopoly.moves import piece_name
+from pyramid_envs.games.martianopoly.position import ROLL, add, add_to_tree, set_nest
 
 NAMES = [piece_name(piece) for piece in range(pieces.PIECES)]
 
@@ -15,18 +16,18 @@ def position(*hands, squares=(), nests=None, trees=None, centre="", **options):
     """
     state = pe.load("martianopoly", num_players=len(hands), **options).new_state()
     s = state._position
-    s.unlaid[:], s.laid, s.phase = 0, LOTS, rules.ROLL
+    s.unlaid[:], s.laid, s.phase = 0, LOTS, ROLL
     s.square[: len(squares)] = squares
     for holder, names in [*enumerate(hands), (pieces.CENTRE, centre)]:
         for name in names.split():
-            pieces.add(s, holder, NAMES.index(name), 1)
+            add(s, holder, NAMES.index(name), 1)
     for lot, top in (nests or {}).items():
-        pieces.set_nest(s, lot, pieces.COLOUR_LETTERS.index(top[0]), int(top[1]))
+        set_nest(s, lot, pieces.COLOUR_LETTERS.index(top[0]), int(top[1]))
     for lot, top in (trees or {}).items():
         colour = pieces.COLOUR_LETTERS.index(top[0])
         for points in range(3, int(top[1]) - 1, -1):
-            pieces.add(s, 0, pieces.piece_of(colour, points), 1)
-            pieces.add_to_tree(s, 0, lot, colour)
+            add(s, 0, pieces.piece_of(colour, points), 1)
+            add_to_tree(s, 0, lot, colour)
     return state
 
 

@@ -3,7 +3,7 @@
 import pyramid_envs as pe
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import CELLS, cell_name
-from pyramid_envs.games.snowman_meltdown.sets import SLOTS
+from pyramid_envs.games.snowman_meltdown.by_slot import SLOTS
 from tests.support import play
 
 CELL_NAMES = [cell_name(cell) for cell in range(CELLS)]

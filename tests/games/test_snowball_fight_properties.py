@@ -15,12 +15,12 @@ from pyramid_envs.games.snowball_fight import rules
 from pyramid_envs.games.snowball_fight.pieces import (
     COPIES,
     FOES,
-    HALF,
     KINDS,
     PILES,
     PYRAMIDS,
     TAKE,
 )
+from pyramid_envs.games.snowball_fight.position import HALF
 from pyramid_envs.kit.sets import set_of
 from tests.support import chosen_walk, move_choices, random_walk
 

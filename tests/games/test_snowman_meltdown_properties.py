@@ -10,6 +10,7 @@ import pyramid_envs as pe
 from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import SUITS
+from pyramid_envs.games.snowman_meltdown.position import SET_UP
 from pyramid_envs.kit.sets import has
 from tests.games.snowman_meltdown_positions import CELL_NAMES, coins, seen
 from tests.support import chosen_walk, move_choices, play
@@ -38,7 +39,7 @@ def test_pieces_and_coins_leave_only_as_the_rules_say(game, choices):
             melted, spent = np.subtract(before, now)
             assert melted == (verb in ("melt", "attack", "refuse"))
             assert spent in {"field": [1], "move": [0, 1]}.get(verb, [0])
-        elif s.phase != rules.SET_UP:
+        elif s.phase != SET_UP:
             assert now == (12 * game.num_players, 6 * game.num_players)
         assert min(coins(state)) >= 0
         assert s.clock.max() <= rules.CLOCK_LIMIT

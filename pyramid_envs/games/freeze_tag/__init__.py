@@ -1,7 +1,8 @@
 """Freeze Tag."""
 
-from pyramid_envs.games.freeze_tag import drawing, facts, heuristic, moves, observation, rules, text
 from pyramid_envs.kit import GameDefinition, MctsSettings
+
+from . import drawing, facts, heuristic, moves, observation, rules, text
 
 DEFINITION = GameDefinition(
     title="Freeze Tag",

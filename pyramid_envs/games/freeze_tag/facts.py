@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from pyramid_envs.games.freeze_tag.board import CELLS, DROPS, EXITS, STEPS
 from pyramid_envs.kit import Array
+
+from .board import CELLS, DROPS, EXITS, STEPS
 
 
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:

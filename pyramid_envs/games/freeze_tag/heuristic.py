@@ -5,16 +5,10 @@ That one measure makes the bot advance, freeze the pieces that matter, and drop 
 
 import numpy as np
 
-from pyramid_envs.games.freeze_tag.board import SEEN, WIDTH
-from pyramid_envs.games.freeze_tag.rules import (
-    NONE,
-    PIECES_TO_WIN,
-    Position,
-    apply_action,
-    owner,
-    piece_of,
-)
-from pyramid_envs.kit import Array, copy_of, pop, rule, scratch, wide
+from pyramid_envs.kit import Array, copy_of, pop, rule, scratch
+
+from .board import SEEN, WIDTH
+from .rules import NONE, PIECES_TO_WIN, Position, apply_action, owner, piece_of
 
 STEPS_LEFT = WIDTH - SEEN // WIDTH  # [side, cell], the step off the board included
 FROZEN_COST = 2.0  # steps that a piece under an opponent is expected to lose
@@ -57,12 +51,12 @@ def race_length(s: Position, seat: int) -> float:
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
     for i in range(count):
         after = copy_of(s)
-        apply_action(after, wide(legal[i]))
+        apply_action(after, legal[i])
         nearest_rival = WON
         for seat in range(s.num_players):
             if seat != s.turn:
                 nearest_rival = min(nearest_rival, race_length(after, seat))
-        lead = nearest_rival - race_length(after, wide(s.turn))
+        lead = nearest_rival - race_length(after, s.turn)
         ratings[i] = WON if after.winner == s.turn else lead
 
 

@@ -1,8 +1,9 @@
 """The names of Freeze Tag's moves."""
 
-from pyramid_envs.games.freeze_tag.board import DROPS, EXITS, LIFTED, ROUTE, STEPS, cell_name
-from pyramid_envs.games.freeze_tag.rules import FACES, Position
 from pyramid_envs.kit import ActionGroup, Options
+
+from .board import DROPS, EXITS, LIFTED, ROUTE, STEPS, cell_name
+from .rules import FACES, Position
 
 SIZE_LETTERS = "sml"
 CHANCE_NAMES = ["roll " + "".join(SIZE_LETTERS[size] for size in face) for face in FACES]

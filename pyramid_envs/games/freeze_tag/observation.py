@@ -1,15 +1,9 @@
 """What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
 
-from pyramid_envs.games.freeze_tag.board import CELLS, SEEN, WIDTH
-from pyramid_envs.games.freeze_tag.rules import (
-    NONE,
-    PIECES_TO_WIN,
-    Position,
-    owner,
-    piece_of,
-    size_of,
-)
 from pyramid_envs.kit import Array, Feature, Options, has, mark, pop, rule, seat_after, steps_to
+
+from .board import CELLS, SEEN, WIDTH
+from .rules import NONE, PIECES_TO_WIN, Position, owner, piece_of, size_of
 
 UNCOVERED, FROZEN, STACKS, ESCAPED, SIDE, TURN, TO_MOVE, LIFTED = range(8)
 

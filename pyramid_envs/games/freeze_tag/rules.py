@@ -2,17 +2,6 @@
 
 import numpy as np
 
-from pyramid_envs.games.freeze_tag.board import (
-    ACTION,
-    CELLS,
-    LIFTED,
-    OFF,
-    REACH,
-    REAL,
-    ROUTE,
-    SIDES,
-    WHOLE_BOARD,
-)
 from pyramid_envs.kit import (
     CHANCE,
     Array,
@@ -27,6 +16,8 @@ from pyramid_envs.kit import (
     stored,
     win,
 )
+
+from .board import ACTION, CELLS, LIFTED, OFF, REACH, REAL, ROUTE, SIDES, WHOLE_BOARD
 
 SMALL, MEDIUM, LARGE = range(3)
 NONE = -1

@@ -1,9 +1,10 @@
 """Freeze Tag as text."""
 
-from pyramid_envs.games.freeze_tag.board import WIDTH
-from pyramid_envs.games.freeze_tag.moves import SIZE_LETTERS
-from pyramid_envs.games.freeze_tag.rules import NONE, PIECES_TO_WIN, Position, owner, size_of
 from pyramid_envs.kit import has
+
+from .board import WIDTH
+from .moves import SIZE_LETTERS
+from .rules import NONE, PIECES_TO_WIN, Position, owner, size_of
 
 FAR_ROWS = ("rank 5", "file e", "rank 1", "file a")
 

@@ -1,16 +1,8 @@
 """Martianopoly."""
 
-from pyramid_envs.games.martianopoly import (
-    drawing,
-    facts,
-    heuristic,
-    moves,
-    observation,
-    options,
-    rules,
-    text,
-)
 from pyramid_envs.kit import GameDefinition, MctsSettings
+
+from . import drawing, facts, heuristic, moves, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Martianopoly",
@@ -18,7 +10,7 @@ DEFINITION = GameDefinition(
     summary="Gather pyramids, grow them into trees, and bankrupt the others with the rent.",
     max_players=4,
     own_options=(options.NESTS,),
-    position=rules.Position,
+    position=position.Position,
     most_moves=rules.MOST_MOVES,
     set_up=rules.set_up,
     chance_outcomes=rules.chance_outcomes,
@@ -36,4 +28,5 @@ DEFINITION = GameDefinition(
     describe=text.describe,
     draw=drawing.draw,
     action_facts=facts.action_facts,
+    forget=position.forget,
 )

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL
-from pyramid_envs.games.martianopoly.pieces import whole
-from pyramid_envs.games.martianopoly.rules import COLLECT, PAY, SET_UP, TAKE, Position
 from pyramid_envs.kit import Array, count_of, rule
+
+from .board import HIGHEST_TOTAL
+from .position import COLLECT, PAY, SET_UP, TAKE, Position
 
 MOST_WASTE = 2
 ENOUGH = (8, 4, 3)  # having more 1s, 2s or 3s on offer than these changes nothing
@@ -41,12 +41,12 @@ LEAST_WASTE[[COLLECT, TAKE, PAY]] = [_waste_table(phase) for phase in (COLLECT, 
 @rule
 def case_of(s: Position) -> tuple[int, int, int, int, int]:
     """The row of LEAST_WASTE for this position."""
-    giver = whole(s.partner if s.phase == TAKE else s.turn)
+    giver = s.partner if s.phase == TAKE else s.turn
     ones, twos, threes = on_offer(s, giver, 1), on_offer(s, giver, 2), on_offer(s, giver, 3)
-    return whole(s.phase), whole(s.amount), ones, twos, threes
+    return s.phase, s.amount, ones, twos, threes
 
 
 @rule
 def on_offer(s: Position, giver: int, points: int) -> int:
-    in_nests, in_hand = count_of(s.nests[points]), whole(s.sizes[giver, points - 1])
+    in_nests, in_hand = count_of(s.nests[points]), s.sizes[giver, points - 1]
     return min(in_nests if s.phase == COLLECT else in_hand, ENOUGH[points - 1])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from pyramid_envs.games.martianopoly import rules
+from pyramid_envs.games.martianopoly import position
 from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
 from pyramid_envs.games.martianopoly.pieces import (
     CENTRE,
@@ -11,10 +11,9 @@ from pyramid_envs.games.martianopoly.pieces import (
     PIECES,
     RENT,
     colour_of,
-    owner,
     points_of,
 )
-from pyramid_envs.games.martianopoly.rules import Position
+from pyramid_envs.games.martianopoly.position import Position, owner
 from pyramid_envs.kit import is_in
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
@@ -63,7 +62,7 @@ MIDDLE = layout.BOARD.inset(_ring(2)[0].x - layout.BOARD.x + 6)
 def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
     dice = [pip_die(pips) for pips in s.roll.tolist() if pips]
-    yield from layout.banner(scene, _prompt(s), dice, setting_up=s.phase == rules.SET_UP)
+    yield from layout.banner(scene, _prompt(s), dice, setting_up=s.phase == position.SET_UP)
     yield layout.board(surface=MARS)
     reached = s.square[scene.last.seat] if scene.last and dice else NONE
     for square, box in enumerate(TRACK):
@@ -84,13 +83,13 @@ def draw(scene: Scene[Position]) -> Iterator[str]:
 def _prompt(s: Position) -> str:
     partner = "the centre" if s.partner == CENTRE else f"p{s.partner}"
     return {
-        rules.SET_UP: "The nests are laid at random",
-        rules.ROLL: "Two four-sided dice",
-        rules.COLLECT: f"Collect from the nests: {s.amount} left",
-        rules.ROB: f"Choose whom to rob of up to {s.amount}",
-        rules.TAKE: f"Take from {partner}: {s.amount} left",
-        rules.BUILD: f"Build on lot {LOT_BESIDE[s.square[s.turn]]}",
-        rules.PAY: f"Pay rent to {partner}: {s.amount} left",
+        position.SET_UP: "The nests are laid at random",
+        position.ROLL: "Two four-sided dice",
+        position.COLLECT: f"Collect from the nests: {s.amount} left",
+        position.ROB: f"Choose whom to rob of up to {s.amount}",
+        position.TAKE: f"Take from {partner}: {s.amount} left",
+        position.BUILD: f"Build on lot {LOT_BESIDE[s.square[s.turn]]}",
+        position.PAY: f"Pay rent to {partner}: {s.amount} left",
     }[s.phase]
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import LOTS
 from pyramid_envs.kit import Array
+
+from .board import LOTS
 
 
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:

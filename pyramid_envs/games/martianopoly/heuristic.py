@@ -5,21 +5,14 @@ Small pieces are kept before 3s, which make no change and must be spent on the n
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import NONE, THROWS
-from pyramid_envs.games.martianopoly.change import LEAST_WASTE, case_of
-from pyramid_envs.games.martianopoly.outlook import costly_lots, lot_here, rent_ahead, rent_due
-from pyramid_envs.games.martianopoly.pieces import lead, points_of
-from pyramid_envs.games.martianopoly.rules import (
-    BUILD,
-    COLLECT,
-    PAY,
-    ROB,
-    Position,
-    before_landing,
-    carry_out,
-    mover,
-)
 from pyramid_envs.kit import Array, copy_of, rule, seat_after
+
+from .board import NONE, THROWS
+from .change import LEAST_WASTE, case_of
+from .outlook import costly_lots, lot_here, rent_ahead, rent_due
+from .pieces import points_of
+from .position import BUILD, COLLECT, PAY, ROB, Position, lead
+from .rules import before_landing, carry_out
 
 HALF_GRIP = 12.0  # the lead that is worth half of an unassailable one
 OWNER_BONUS = 0.07  # for being ahead at all
@@ -56,7 +49,7 @@ def rate_landing(s: Position, seat: int) -> float:
 
 @rule
 def rate_choice(s: Position, choice: int, control_now: float) -> float:
-    seat = mover(s)
+    seat = s.turn
     if s.phase == ROB:
         wealth = s.wealth[seat_after(s, seat, choice + 1)]
         return min(wealth, s.amount) + LEADER_BIAS * wealth
@@ -74,7 +67,7 @@ def rate_choice(s: Position, choice: int, control_now: float) -> float:
 
 @rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
-    control_now = control(s, mover(s))
+    control_now = control(s, s.turn)
     for i in range(count):
         ratings[i] = rate_choice(s, legal[i] - s.first_action[s.phase], control_now)
 

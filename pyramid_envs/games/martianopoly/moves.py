@@ -1,9 +1,11 @@
 """The names of Martianopoly's moves."""
 
-from pyramid_envs.games.martianopoly.board import ROLLS
-from pyramid_envs.games.martianopoly.pieces import COLOUR_LETTERS, colour_of, points_of
-from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, ROB, TAKE, Position, action_counts
 from pyramid_envs.kit import ActionGroup, Options, seat_after
+
+from .board import ROLLS
+from .pieces import COLOUR_LETTERS, colour_of, points_of
+from .position import BUILD, COLLECT, ROB, TAKE, Position
+from .rules import action_counts
 
 CHANCE_NAMES = [f"roll {low} {high}" for low, high in ROLLS] + [
     f"nest {letter}" for letter in COLOUR_LETTERS

@@ -1,23 +1,7 @@
-"""What a seat sees of Martianopoly: the position, itself first, and what follows at a glance.
-
-Sets of lots and rows of the position are written whole, at a fixed width, and so spill zeros over
-at most 21 of the entries that follow. Those features come first and are written in order. Next is
-`here`, which is long enough to take the last spill and is written afterwards.
-"""
+"""What a seat sees of Martianopoly: the position, itself first, and what follows at a glance."""
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
-from pyramid_envs.games.martianopoly.change import LEAST_WASTE, MOST_WASTE, case_of
-from pyramid_envs.games.martianopoly.outlook import WAYS, costly_lots, lot_here, throws_to
-from pyramid_envs.games.martianopoly.pieces import CENTRE, MOST_COLOURS, PIECES, RENT, lead, whole
-from pyramid_envs.games.martianopoly.rules import (
-    ROLL,
-    SET_UP,
-    Position,
-    before_landing,
-    rolled_doubles,
-)
 from pyramid_envs.kit import (
     Array,
     Feature,
@@ -27,13 +11,22 @@ from pyramid_envs.kit import (
     has,
     is_in,
     mark,
+    mark_row,
     mark_set,
     mark_values,
     next_seat_in,
     rule,
     seat_after,
     steps_to,
+    when,
 )
+
+from .board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
+from .change import LEAST_WASTE, MOST_WASTE, case_of
+from .outlook import WAYS, costly_lots, lot_here, throws_to
+from .pieces import CENTRE, RENT
+from .position import ROLL, SET_UP, Position, lead
+from .rules import before_landing, rolled_doubles
 
 LOT_COLOUR, LOT_HEIGHT, LOT_STAKES, HAND, RENTS, HERE = range(6)
 PHASE, TURN, AMOUNT, PARTNER, DOUBLES, WASTE = range(6, 12)
@@ -43,7 +36,6 @@ CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
 RICH = 40  # and wealth here
 MOST_WAYS = int(WAYS.max())
-ONE_SET, THREE_SETS = 32, 64  # widths for sets of lots: whole vectors are the quickest to write
 
 
 def features(options: Options) -> list[Feature]:
@@ -121,17 +113,17 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def observe(position: Position, seat: int, view: Array) -> None:
+def observe(position: Position, me: int, view: Array) -> None:
     s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
-    me = whole(seat)
-    squares = whole(s.square[me]), whole(s.square[whole(next_seat_in(s, me))])
+    squares = s.square[me], s.square[next_seat_in(s, me)]
     observe_turn(s, me, view)
     owned, in_reach, dearest, costly = observe_colours(s, me, squares, view)
-    mark_sets(s, view, LOT_HEIGHT, 0, s.nests[1], s.nests[2], s.nests[3])
-    mark_sets(s, view, LOT_HEIGHT, 3, s.trees[1], s.trees[2], s.trees[3])
-    mark_sets(s, view, LOT_STAKES, 0, owned, in_reach & ~owned, dearest)
+    for row, lots in enumerate((owned, in_reach & ~owned, dearest)):
+        mark_set(s, view, LOT_STAKES, row * LOTS, lots, LOTS)
+        mark_set(s, view, LOT_HEIGHT, row * LOTS, s.nests[row + 1], LOTS)
+        mark_set(s, view, LOT_HEIGHT, (row + 3) * LOTS, s.trees[row + 1], LOTS)
     observe_holders(s, me, view)
-    mark_values(s, view, RENTS, 0, s.rents, MOST_COLOURS)
+    mark_values(s, view, RENTS, 0, s.rents, s.colours)
     observe_landing(s, me, costly, view)
     observe_prospects(s, 0, squares[0], costly, view)
     observe_prospects(s, 1, squares[1], owned, view)
@@ -144,12 +136,12 @@ def observe_colours(
     """Give the sets of lots that I own, that are in my reach, dearest, and costly to me."""
     trees = s.trees[1] | s.trees[2] | s.trees[3]
     owned = in_reach = dearest = costly = most_rent = 0
-    for colour in range(whole(s.colours)):
+    for colour in range(s.colours):
         ahead, lots, rent = lead(s, me, colour), s.lots[colour], s.rents[colour]
         costly |= costly_lots(s, me, colour)
-        owned |= lots * (ahead > 0)
-        in_reach |= lots * (ahead > -3)
-        dearest = dearest * (rent <= most_rent) | lots * (rent >= most_rent)
+        owned |= when(ahead > 0, lots)
+        in_reach |= when(ahead > -3, lots)
+        dearest = when(rent <= most_rent, dearest) | when(rent >= most_rent, lots)
         most_rent = max(most_rent, rent)
         observe_colour(s, colour, ahead, view)
         mark(s, view, EXPOSURE, 2 * colour, throws_to(squares[0], lots & trees))
@@ -161,27 +153,24 @@ def observe_colours(
 def observe_colour(s: Position, colour: int, ahead: int, view: Array) -> None:
     lots, shown = s.lots[colour], max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
     need_2, need_1 = count_of(lots & s.trees[1]), count_of(lots & s.trees[2])
-    mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, ONE_SET)
+    mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, LOTS)
     mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + shown, 1)
-    mark(s, view, TREES, 2 * colour, need_2)
-    mark(s, view, TREES, 2 * colour + 1, need_1)
+    mark_row(s, view, TREES, colour, (need_2, need_1))
 
 
 @rule
 def observe_holders(s: Position, me: int, view: Array) -> None:
-    n, pieces = whole(s.num_players), 3 * whole(s.colours)
+    n, pieces = s.num_players, 3 * s.colours
     for row in range(n):
-        seat = whole(seat_after(s, me, row))
-        mark_values(s, view, HAND, row * pieces, s.hand[seat], PIECES)
+        seat = seat_after(s, me, row)
+        mark_values(s, view, HAND, row * pieces, s.hand[seat], pieces)
         mark(s, view, WEALTH, row, min(s.wealth[seat], RICH))
         mark(s, view, PARTNER, row, seat == s.partner)
         if is_in(s, seat):
             mark(s, view, SQUARE, row * SQUARES + s.square[seat], 1)
-            mark(s, view, STATUS, 3 * row + 1, s.misses[seat] > 0)
-            mark(s, view, STATUS, 3 * row + 2, s.misses[seat] > 1)
-        else:
-            mark(s, view, STATUS, 3 * row, 1)
-    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], PIECES)
+        status = (not is_in(s, seat), s.misses[seat] > 0, s.misses[seat] > 1)
+        mark_row(s, view, STATUS, row, status)
+    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], pieces)
     mark(s, view, WEALTH, n, min(s.wealth[CENTRE], RICH))
     mark(s, view, PARTNER, n, s.partner == CENTRE)
 
@@ -190,10 +179,10 @@ def observe_holders(s: Position, me: int, view: Array) -> None:
 def observe_landing(s: Position, me: int, costly: int, view: Array) -> None:
     awaits = before_landing(s) & (s.turn == me) & (lot_here(s, me) != NONE)
     lot = max(lot_here(s, me), 0)
-    height = whole(s.tree[lot]) * awaits
+    height = s.tree[lot] * awaits
     mark(s, view, HERE, lot, awaits)
     mark(s, view, HERE, LOTS + max(s.colour[lot], 0), height)
-    mark(s, view, HERE, LOTS + s.colours, RENT[whole(height * has(costly, lot))])
+    mark(s, view, HERE, LOTS + s.colours, RENT[height * has(costly, lot)])
 
 
 @rule
@@ -210,9 +199,3 @@ def observe_prospects(s: Position, row: int, square: int, feared: int, view: Arr
     mark(s, view, PROSPECTS, 4 * row, throws_to(square, s.nests[1] | s.nests[2] | s.nests[3]))
     for height in range(1, 4):
         mark(s, view, PROSPECTS, 4 * row + height, throws_to(square, feared & s.trees[height]))
-
-
-@rule
-def mark_sets(s: Position, view: Array, feature: int, row: int, a: int, b: int, c: int) -> None:
-    """Write three sets of lots at once."""
-    mark_set(s, view, feature, row * LOTS, a | b << LOTS | c << 2 * LOTS, THREE_SETS)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import LOTS
-from pyramid_envs.games.martianopoly.pieces import MOST_COLOURS
 from pyramid_envs.kit import Option, Options, shown, whole_number
+
+from .board import LOTS
+from .pieces import MOST_COLOURS
 
 
 def _resolve_nests(value: object, earlier: Options) -> list[int]:

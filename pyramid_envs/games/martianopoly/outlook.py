@@ -2,17 +2,11 @@
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import (
-    DICE,
-    LOT_BESIDE,
-    LOTS,
-    NONE,
-    SQUARES,
-    THROWS,
-)
-from pyramid_envs.games.martianopoly.pieces import RENT, lead, piece_of, whole
-from pyramid_envs.games.martianopoly.rules import Position
-from pyramid_envs.kit import has, rule
+from pyramid_envs.kit import has, rule, when
+
+from .board import DICE, LOT_BESIDE, LOTS, NONE, SQUARES, THROWS
+from .pieces import RENT, piece_of
+from .position import Position, lead
 
 # A roll leads to one of at most six lots in a row. The part of a set of lots that lies among them
 # is a *window*, few enough in kind to look up: WAYS[square, window] throws lead into the set.
@@ -32,30 +26,28 @@ WAYS = np.array(
 def throws_to(square: int, lots: int) -> int:
     """How many of the 16 throws from a square lead to a set of lots."""
     twice_round = lots << LOTS | lots
-    return WAYS[square, (twice_round >> whole(FIRST_IN_REACH[square])) & (_WINDOWS - 1)]
+    return WAYS[square, (twice_round >> FIRST_IN_REACH[square]) & (_WINDOWS - 1)]
 
 
 @rule
 def lot_here(s: Position, seat: int) -> int:
     """The lot next to a seat's token, or NONE."""
-    return LOT_BESIDE[whole(s.square[seat])]
+    return LOT_BESIDE[s.square[seat]]
 
 
 @rule
 def costly_lots(s: Position, seat: int, colour: int) -> int:
     """The set of a colour's trees next to which the seat would owe rent."""
-    lacks_2, lacks_1 = (
-        s.hand[seat, piece_of(colour, 2)] == 0,
-        s.hand[seat, piece_of(colour, 1)] == 0,
-    )
-    cannot_add = s.trees[1] * lacks_2 | s.trees[2] * lacks_1 | s.trees[3]
-    return (s.lots[colour] & cannot_add) * (lead(s, seat, colour) <= 0)
+    cannot_add = s.trees[3]
+    for height in (1, 2):
+        cannot_add |= when(s.hand[seat, piece_of(colour, 3 - height)] == 0, s.trees[height])
+    return when(lead(s, seat, colour) <= 0, s.lots[colour] & cannot_add)
 
 
 @rule
 def rent_due(s: Position, seat: int, lot: int) -> int:
     """What the seat would owe next to a lot."""
-    if s.tree[lot] and has(costly_lots(s, seat, whole(s.colour[lot])), lot):
+    if s.tree[lot] and has(costly_lots(s, seat, s.colour[lot]), lot):
         return RENT[s.tree[lot]]
     return 0
 

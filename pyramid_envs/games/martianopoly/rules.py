@@ -2,93 +2,47 @@
 
 import numpy as np
 
-from pyramid_envs.games.martianopoly.board import (
-    DICE,
-    EERFGNIKRAP,
-    LIAJ,
-    LOT_BESIDE,
-    LOTS,
-    NONE,
-    OG,
-    OG_OT_LIAJ,
-    SQUARES,
-    THROWS,
-)
-from pyramid_envs.games.martianopoly.pieces import (
-    CENTRE,
-    FITTING,
-    HOLDERS,
-    MOST_COLOURS,
-    PIECES,
-    RENT,
-    THREES,
-    add_to_tree,
-    can_add_to_tree,
-    hand_over,
-    hand_over_everything,
-    owner,
-    piece_of,
-    points_of,
-    set_nest,
-    take_from_nest,
-    whole,
-)
 from pyramid_envs.kit import (
+    AT_ONCE,
     CHANCE,
     OVER,
     Array,
-    Header,
     Options,
     count_of,
     eliminate,
     is_in,
     large_rule,
     next_seat_in,
-    offer,
+    offer_all,
+    offer_copies,
     only,
-    pop,
     rule,
     seat_after,
-    stored,
+    when,
 )
 
-# The phases. The first five are decisions, each with its own run of action numbers.
-COLLECT, ROB, TAKE, BUILD, PAY, ROLL, SET_UP = range(7)
+from .board import DICE, EERFGNIKRAP, LIAJ, LOT_BESIDE, LOTS, NONE, OG, OG_OT_LIAJ, SQUARES, THROWS
+from .pieces import CENTRE, FITTING, PIECES, RENT, THREES, piece_of, points_of
+from .position import (
+    BUILD,
+    COLLECT,
+    PAY,
+    ROB,
+    ROLL,
+    SET_UP,
+    TAKE,
+    Position,
+    add_to_tree,
+    can_add_to_tree,
+    hand_over,
+    hand_over_everything,
+    owner,
+    set_nest,
+    take_from_nest,
+)
+
 FIRST_NEST = len(DICE)  # chance moves: the rolls, then a nest of each colour
-# The set-up lists at least this many nests of each colour, since loops of uneven length are slow.
-# Those in excess are overwritten or not counted.
-AT_ONCE = 5
 MOST_MOVES = max(PIECES, LOTS + AT_ONCE)
-
-
-class Position(Header):
-    held: Array = stored(np.int32, HOLDERS)  # for each holder, the set of pieces that it has
-    # the set of lots, opponents, pieces or colours that the mover may name
-    choices: int = stored(np.int32)
-    nests: Array = stored(np.int32, 4)  # for 1 to 3, the set of lots whose nest has that top piece
-    trees: Array = stored(np.int32, 4)  # for 1 to 3, the set of lots whose tree is that high
-    # the set of lots with a nest or tree of each colour
-    lots: Array = stored(np.int32, MOST_COLOURS)
-    hand: Array = stored(np.int8, HOLDERS, PIECES)  # copies of each piece
-    points: Array = stored(np.int8, HOLDERS, MOST_COLOURS)
-    sizes: Array = stored(np.int8, HOLDERS, 3)  # 1s, 2s and 3s of all colours
-    wealth: Array = stored(np.int8, HOLDERS)  # points of all colours
-    colour: Array = stored(np.int8, LOTS)  # of the nest or tree on each lot, or NONE
-    # the points of its top piece, which is also its height; or 0
-    nest: Array = stored(np.int8, LOTS)
-    tree: Array = stored(np.int8, LOTS)  # its height, or 0
-    rents: Array = stored(np.int8, MOST_COLOURS)  # the points in all the trees of each colour
-    unlaid: Array = stored(np.int8, MOST_COLOURS)  # nests that the set-up has yet to place
-    square: Array = stored(np.int8, 4)
-    misses: Array = stored(np.int8, 4)  # turns that each seat has yet to miss
-    roll: Array = stored(np.int8, 2, bears_on_play=False)  # the latest, low die first, or zeros
-    doubles: bool = stored(np.bool_)  # until it is settled: all that hashes need of that roll
-    first_action: Array = stored(np.int8, ROLL)  # of each kind of decision
-    colours: int = stored(np.int8)
-    laid: int = stored(np.int8)  # nests placed so far
-    phase: int = stored(np.int8)
-    amount: int = stored(np.int8)  # what is left of the allowance or the debt
-    partner: int = stored(np.int8)  # the holder being robbed or paid, or NONE
 
 
 def action_counts(options: Options) -> list[int]:
@@ -106,11 +60,6 @@ def set_up(s: Position, options: Options) -> None:
 
 
 @rule
-def mover(s: Position) -> int:
-    return whole(s.turn)
-
-
-@rule
 def chance_outcomes(s: Position, outcomes: Array) -> int:
     if s.phase == ROLL:
         for throw in range(len(THROWS)):
@@ -118,9 +67,7 @@ def chance_outcomes(s: Position, outcomes: Array) -> int:
         return len(THROWS)
     count = 0
     for colour in range(s.colours):
-        for nest in range(max(s.unlaid[colour], AT_ONCE)):
-            offer(outcomes, count + nest, FIRST_NEST + colour)
-        count += s.unlaid[colour]
+        count = offer_copies(outcomes, count, FIRST_NEST + colour, s.unlaid[colour])
     return count
 
 
@@ -143,8 +90,8 @@ def lay_nest(s: Position, colour: int) -> None:
 
 @rule
 def move_token(s: Position, low: int, high: int) -> None:
-    s.roll[0], s.roll[1], s.doubles = low, high, low == high
-    seat = mover(s)
+    s.roll[0], s.roll[1] = low, high
+    seat = s.turn
     s.square[seat] += low + high
     if s.square[seat] >= SQUARES:
         s.square[seat] -= SQUARES
@@ -173,18 +120,18 @@ def grant_allowance(s: Position, allowance: int) -> None:
     else:
         for lot in range(LOTS):
             while s.nest[lot]:
-                take_from_nest(s, mover(s), lot)
+                take_from_nest(s, s.turn, lot)
 
 
 @large_rule
 def land(s: Position) -> None:
     """Settle the square on which the mover's token has stopped."""
-    seat = mover(s)
-    square = whole(s.square[seat])
+    seat = s.turn
+    square = s.square[seat]
     if LOT_BESIDE[square] != NONE:
-        visit(s, seat, whole(LOT_BESIDE[square]))
+        visit(s, seat, LOT_BESIDE[square])
     elif square == EERFGNIKRAP:
-        hand_over_everything(s, whole(CENTRE), seat)
+        hand_over_everything(s, CENTRE, seat)
     elif square != OG:
         s.square[seat], s.misses[seat] = LIAJ, 2 if square == OG_OT_LIAJ else 1
     if not s.choices:
@@ -199,9 +146,9 @@ def visit(s: Position, seat: int, lot: int) -> None:
         if s.held[seat] & THREES:
             ask(s, BUILD, 0, NONE, colours_to_build(s, seat))
     elif can_add_to_tree(s, seat, lot):
-        add_to_tree(s, seat, lot, whole(s.colour[lot]))
+        add_to_tree(s, seat, lot, s.colour[lot])
     else:
-        charge_rent(s, seat, RENT[whole(s.tree[lot])], owner(s, whole(s.colour[lot])))
+        charge_rent(s, seat, RENT[s.tree[lot]], owner(s, s.colour[lot]))
 
 
 @rule
@@ -225,75 +172,65 @@ def rolled_doubles(s: Position) -> bool:
 @rule
 def finish_roll(s: Position) -> None:
     """Roll again after doubles; otherwise pass the turn on, striking off turns to be missed."""
-    s.phase, s.amount, s.partner, s.doubles = ROLL, 0, NONE, False
+    s.phase, s.amount, s.partner = ROLL, 0, NONE
     if s.player == OVER:
         return
     s.player = CHANCE
-    seat, following = mover(s), next_seat_in(s, mover(s))
+    seat, following = s.turn, next_seat_in(s, s.turn)
     again = rolled_doubles(s) & is_in(s, seat) & (s.misses[seat] == 0)
     s.turn = seat if again else following
-    while s.misses[mover(s)]:
-        s.misses[mover(s)] -= 1
-        s.turn = next_seat_in(s, mover(s))
+    while s.misses[s.turn]:
+        s.misses[s.turn] -= 1
+        s.turn = next_seat_in(s, s.turn)
 
 
 @rule
 def lots_to_collect(s: Position, allowance: int) -> int:
-    return (
-        s.nests[1] * (allowance >= 1)
-        | s.nests[2] * (allowance >= 2)
-        | s.nests[3] * (allowance >= 3)
-    )
+    lots = 0
+    for points in range(1, 4):
+        lots |= when(points <= allowance, s.nests[points])
+    return lots
 
 
 @rule
 def opponents_to_rob(s: Position) -> int:
     opponents = 0
     for steps in range(1, s.num_players):
-        opponents |= only(steps - 1) * is_in(s, seat_after(s, mover(s), steps))
+        opponents |= when(is_in(s, seat_after(s, s.turn, steps)), only(steps - 1))
     return opponents
 
 
 @rule
 def pieces_to_take(s: Position) -> int:
-    return s.held[whole(s.partner)] & FITTING[whole(s.amount)]
+    return s.held[s.partner] & FITTING[s.amount]
 
 
 @rule
 def colours_to_build(s: Position, seat: int) -> int:
     colours = 0
     for colour in range(s.colours):
-        colours |= only(colour) * (s.hand[seat, piece_of(colour, 3)] > 0)
+        colours |= when(s.hand[seat, piece_of(colour, 3)] > 0, only(colour))
     return colours
 
 
 @rule
-def first_action(s: Position) -> int:
-    return whole(s.first_action[whole(s.phase)])
-
-
-@rule
 def legal_actions(s: Position, legal: Array) -> int:
-    count, left, first = 0, s.choices, first_action(s)
-    while left:
-        choice, left = pop(left)
-        count = offer(legal, count, first + choice)
-    return count
+    return offer_all(legal, 0, s.first_action[s.phase], s.choices)
 
 
 @rule
 def carry_out(s: Position, choice: int) -> None:
     """The decision and the choices that it leaves, without what follows once there are none."""
     if s.phase == PAY:
-        pay(s, mover(s), choice)
+        pay(s, s.turn, choice)
     elif s.phase == TAKE:
-        take(s, mover(s), choice)
+        take(s, s.turn, choice)
     elif s.phase == COLLECT:
-        collect(s, mover(s), choice)
+        collect(s, s.turn, choice)
     elif s.phase == ROB:
-        rob(s, mover(s), seat_after(s, mover(s), choice + 1))
+        rob(s, s.turn, seat_after(s, s.turn, choice + 1))
     else:
-        build(s, mover(s), choice)
+        build(s, s.turn, choice)
 
 
 @rule
@@ -314,21 +251,21 @@ def rob(s: Position, seat: int, victim: int) -> None:
 @rule
 def take(s: Position, seat: int, piece: int) -> None:
     s.amount -= points_of(piece)
-    hand_over(s, whole(s.partner), seat, piece, 1)
+    hand_over(s, s.partner, seat, piece, 1)
     s.choices = pieces_to_take(s)
 
 
 @rule
 def build(s: Position, seat: int, colour: int) -> None:
-    add_to_tree(s, seat, whole(LOT_BESIDE[whole(s.square[seat])]), colour)
+    add_to_tree(s, seat, LOT_BESIDE[s.square[seat]], colour)
     s.choices = 0
 
 
 @rule
 def pay(s: Position, seat: int, piece: int) -> None:
     s.amount -= points_of(piece)
-    hand_over(s, seat, whole(s.partner), piece, 1)
-    s.choices = s.held[seat] * (s.amount > 0)
+    hand_over(s, seat, s.partner, piece, 1)
+    s.choices = when(s.amount > 0, s.held[seat])
 
 
 @rule
@@ -339,7 +276,7 @@ def before_landing(s: Position) -> bool:
 
 @rule
 def apply_action(s: Position, action: int) -> None:
-    carry_out(s, whole(action - first_action(s)))
+    carry_out(s, action - s.first_action[s.phase])
     if s.choices:
         return
     if before_landing(s):

@@ -1,17 +1,11 @@
 """Martianopoly as text."""
 
-from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, SQUARES
-from pyramid_envs.games.martianopoly.moves import piece_name
-from pyramid_envs.games.martianopoly.pieces import (
-    CENTRE,
-    COLOUR_LETTERS,
-    PIECES,
-    RENT,
-    owner,
-    piece_of,
-)
-from pyramid_envs.games.martianopoly.rules import BUILD, COLLECT, PAY, ROB, TAKE, Position
 from pyramid_envs.kit import is_in
+
+from .board import CORNER_NAMES, LOT_BESIDE, SQUARES
+from .moves import piece_name
+from .pieces import CENTRE, COLOUR_LETTERS, PIECES, RENT, piece_of
+from .position import BUILD, COLLECT, PAY, ROB, TAKE, Position, owner
 
 ROWS = SQUARES // 2
 

@@ -1,7 +1,8 @@
 """Snowball Fight!"""
 
-from pyramid_envs.games.snowball_fight import drawing, heuristic, moves, observation, rules, text
 from pyramid_envs.kit import GameDefinition, MctsSettings
+
+from . import drawing, heuristic, moves, observation, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowball Fight!",
@@ -9,7 +10,7 @@ DEFINITION = GameDefinition(
     summary="Trade pyramids with the melee, and be the last with any in hand.",
     max_players=8,
     max_decisions=10_000,
-    position=rules.Position,
+    position=position.Position,
     most_moves=rules.MOST_MOVES,
     set_up=rules.set_up,
     chance_outcomes=rules.chance_outcomes,
@@ -26,4 +27,5 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=15_000),
     describe=text.describe,
     draw=drawing.draw,
+    forget=position.forget,
 )

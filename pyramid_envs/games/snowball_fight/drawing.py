@@ -18,7 +18,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     colour_of,
     size_of,
 )
-from pyramid_envs.games.snowball_fight.rules import Position
+from pyramid_envs.games.snowball_fight.position import Position
 from pyramid_envs.kit import Array, has
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import ICE, WHITE

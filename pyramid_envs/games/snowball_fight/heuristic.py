@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.games.snowball_fight.pieces import (
+from pyramid_envs.kit import Array, copy_of, count_of, has, is_in, lowest, next_seat_in, rule
+
+from .pieces import (
     CAPTAIN,
     COLOUR_SETS,
     COLOURS,
@@ -15,23 +17,14 @@ from pyramid_envs.games.snowball_fight.pieces import (
     FIRST_TREE,
     FOES,
     GENERAL,
-    HALF,
     NONE,
     SIZES,
     TAKE,
-    TOPPED_BY,
-    piles_showing,
 )
-from pyramid_envs.games.snowball_fight.prospects import count_size, full_capture
-from pyramid_envs.games.snowball_fight.rules import (
-    Position,
-    apply_action,
-    colours_held,
-    open_trees,
-    prey,
-    trees_in_hand,
-)
-from pyramid_envs.kit import Array, copy_of, count_of, has, is_in, lowest, next_seat_in, rule
+from .position import HALF, TOPPED_BY, Position, colours_held, piles_showing
+from .prospects import count_size, full_capture
+from .rules import apply_action, prey
+from .trees import open_trees, trees_in_hand
 
 
 class Weights(NamedTuple):
@@ -112,11 +105,11 @@ def hand_worth(s: Position, seat: int, weights: Weights) -> float:
 
 
 @rule
-def profit(s: Position, tally: int, size: int) -> float:
+def profit(s: Position, size: int) -> float:
     """How much better the mover's best fighter of this size does than a waiting infantryman."""
     colours, best = colours_held(s, s.turn, size), 0.0
     for colour in range(COLOURS):
-        infantry, captains = full_capture(tally, size, colour)
+        infantry, captains = full_capture(s.tally, size, colour)
         best = max(best, (infantry + captains * PRICE[CAPTAIN]) * has(colours, colour))
     return max(0.0, best + 1.0 - PRICE[size])
 
@@ -124,9 +117,8 @@ def profit(s: Position, tally: int, size: int) -> float:
 @rule
 def move_worth(s: Position, has_tree: bool, weights: Weights) -> float:
     """What it is worth to move next."""
-    tally = s.tally
-    by_general = profit(s, tally, GENERAL)
-    best = max(by_general, profit(s, tally, CAPTAIN))
+    by_general = profit(s, GENERAL)
+    best = max(by_general, profit(s, CAPTAIN))
     stacks = count_of(s.piles[0] >> FIRST_TREE) + count_of(s.piles[1])
     return (
         weights.tempo

@@ -1,17 +1,9 @@
 """The names of the moves in Snowball Fight!"""
 
-from pyramid_envs.games.snowball_fight.pieces import (
-    COLOUR_LETTERS,
-    KINDS,
-    LOOSE,
-    PILES,
-    STUMPS,
-    TREES,
-    colour_of,
-    pyramid_name,
-)
-from pyramid_envs.games.snowball_fight.rules import Position
 from pyramid_envs.kit import ActionGroup, Options
+
+from .pieces import COLOUR_LETTERS, KINDS, LOOSE, PILES, STUMPS, TREES, colour_of, pyramid_name
+from .position import Position
 
 
 def pile_name(pile: tuple[int, ...]) -> str:

@@ -1,29 +1,5 @@
 """What a seat sees of Snowball Fight!: the hands, its own first, the melee, and what it offers."""
 
-from pyramid_envs.games.snowball_fight.pieces import (
-    CAPTAIN,
-    COLOURS,
-    COPIES,
-    FOES,
-    GENERAL,
-    KINDS,
-    NONE,
-    PILES,
-    SIZES,
-    STRENGTH,
-)
-from pyramid_envs.games.snowball_fight.prospects import (
-    count_size,
-    full_capture,
-)
-from pyramid_envs.games.snowball_fight.rules import (
-    GENERALS_PER_TREE,
-    Position,
-    colours_held,
-    loose_generals,
-    trees_in_hand,
-    trees_with_prey,
-)
 from pyramid_envs.kit import (
     Array,
     Feature,
@@ -38,6 +14,12 @@ from pyramid_envs.kit import (
     seat_after,
     steps_to,
 )
+
+from .pieces import CAPTAIN, COLOURS, COPIES, FOES, GENERAL, KINDS, NONE, PILES, SIZES, STRENGTH
+from .position import Position, colours_held, loose_generals
+from .prospects import count_size, full_capture
+from .rules import GENERALS_PER_TREE
+from .trees import trees_in_hand, trees_with_prey
 
 HAND, HELD, FORCES, SEATS_IN, TURN, MELEE, FOE_COLOURS, BUDGET, GENERALS_DUE = range(9)
 CAPTURE, BEST_CAPTURE, HAS_TREE, CAN_SEND_TREE, OPENS_TREE = range(9, 14)

@@ -8,12 +8,12 @@ general  (3)   10  11  12  13  14
 A pile is a loose pyramid (with the same number), a tree, or a stump: a captain on a general.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import permutations
 
 import numpy as np
 
-from pyramid_envs.kit import Array, has, rule, set_of
+from pyramid_envs.kit import rule, set_of
 
 NONE = -1
 COLOUR_LETTERS = "rygbk"
@@ -67,55 +67,3 @@ FOES = np.array([ALL_COLOURS & ~set_of(map(colour_of, pile)) for pile in PILES])
 # Actions below TAKE send the pile of that number, and TAKE + pile takes the top of a pile.
 TAKE = len(LOOSE) + len(TREES)
 STOP = TAKE + len(PILES)
-
-# There are too many piles for the bits of one integer, so a set of them comes in two halves.
-HALF = 48
-
-
-def piles_showing(size: int, colours: int, depth: int = 0) -> list[int]:
-    """The piles with a pyramid of this size and one of these colours, `depth` below the top."""
-    wanted = {pyramid_of(size, colour) for colour in range(COLOURS) if has(colours, colour)}
-    fits = [not wanted.isdisjoint(pile[depth : depth + 1]) for pile in PILES]
-    return [set_of(np.flatnonzero(half)) for half in (fits[:HALF], fits[HALF:])]
-
-
-# TOPPED_BY[size, colours, half] is the set of piles whose top has that size and one of the colours.
-TOPPED_BY = np.array(
-    [[piles_showing(size, colours) for colours in COLOUR_SETS] for size in range(SIZES)]
-)
-
-
-def _trees_by_colours(fits: Callable[[int, int], bool]) -> Array:
-    """For each set of colours, the set of trees (counted from FIRST_TREE) whose piles fit it."""
-    trees = range(len(TREES))
-    return np.array(
-        [set_of(t for t in trees if fits(FIRST_TREE + t, colours)) for colours in COLOUR_SETS]
-    )
-
-
-def _trees_made_with(size: int) -> Array:
-    return _trees_by_colours(lambda pile, colours: has(colours, colour_of(PILES[pile][size])))
-
-
-# Given a set of colours: the trees whose pyramid of some size has one of them, the trees that
-# may capture one of them, and the trees that may capture two of them.
-TREES_MADE_WITH = np.array([_trees_made_with(size) for size in range(SIZES)])
-TREES_AGAINST_ONE = _trees_by_colours(lambda pile, colours: FOES[pile] & colours != 0)
-TREES_AGAINST_TWO = _trees_by_colours(lambda pile, colours: FOES[pile] & colours == FOES[pile])
-
-# A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
-# counts take four bits each of one integer, so that adding up a pile is a single addition.
-COUNT_BITS = 4
-
-
-def _tally_of(pile: tuple[int, ...]) -> int:
-    tally = 0
-    for colour in range(COLOURS):
-        for pyramid in pile:
-            if colour_of(pyramid) == colour or size_of(pyramid) == GENERAL:
-                break
-            tally += 1 << COUNT_BITS * pyramid_of(size_of(pyramid), colour)
-    return tally
-
-
-TALLY = np.array([_tally_of(pile) for pile in PILES])

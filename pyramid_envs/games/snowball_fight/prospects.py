@@ -1,14 +1,37 @@
 """What the melee offers at a glance. The observation and the heuristic both use this."""
 
-from pyramid_envs.games.snowball_fight.pieces import (
+import numpy as np
+
+from pyramid_envs.kit import Array, only, rule
+
+from .pieces import (
     CAPTAIN,
     COLOURS,
-    COUNT_BITS,
+    GENERAL,
     INFANTRY,
+    PILES,
     STRENGTH,
+    colour_of,
     pyramid_of,
+    size_of,
 )
-from pyramid_envs.kit import Array, only, rule
+
+# A tally counts the infantry and the captains that a fighter of each colour can get at. Its ten
+# counts take four bits each of one integer, so that adding up a pile is a single addition.
+COUNT_BITS = 4
+
+
+def _tally_of(pile: tuple[int, ...]) -> int:
+    tally = 0
+    for colour in range(COLOURS):
+        for pyramid in pile:
+            if colour_of(pyramid) == colour or size_of(pyramid) == GENERAL:
+                break
+            tally += 1 << COUNT_BITS * pyramid_of(size_of(pyramid), colour)
+    return tally
+
+
+TALLY = np.array([_tally_of(pile) for pile in PILES])
 
 
 @rule

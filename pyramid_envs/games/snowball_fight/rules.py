@@ -1,96 +1,54 @@
-"""The rules of Snowball Fight! Pyramids and piles are numbered in pieces.py."""
+"""The rules of Snowball Fight! Pyramids, piles and actions are numbered in pieces.py."""
 
-import numpy as np
+from pyramid_envs.kit import (
+    OVER,
+    Array,
+    Options,
+    eliminate,
+    next_seat_in,
+    offer_all,
+    offer_copies,
+    offer_if,
+    rule,
+    when,
+)
 
-from pyramid_envs.games.snowball_fight.pieces import (
-    ALL_COLOURS,
+from .pieces import (
     CAPTAIN,
     COLOURS,
     COPIES,
     FIRST_TREE,
     FOES,
     GENERAL,
-    HALF,
     INFANTRY,
-    KINDS,
     NONE,
-    PILES,
     PYRAMIDS,
-    SIZES,
     STOP,
     STRENGTH,
     TAKE,
-    TALLY,
     TOP,
-    TOPPED_BY,
-    TREES_AGAINST_ONE,
-    TREES_AGAINST_TWO,
-    TREES_MADE_WITH,
     UNDER,
     pyramid_of,
     size_of,
 )
-from pyramid_envs.kit import (
-    MAX_SEATS,
-    OVER,
-    Array,
-    Header,
-    Options,
-    eliminate,
-    next_seat_in,
-    offer,
-    only,
-    pop,
-    rule,
-    stored,
+from .position import (
+    HALF,
+    Position,
+    add_to_hand,
+    add_to_melee,
+    remove_from_hand,
+    remove_from_melee,
+    topped_by,
 )
+from .trees import open_trees, trees_in_hand
 
 MOST_MOVES = TAKE  # every pyramid and every tree; fewer piles than that fit in the melee
 GENERALS_PER_TREE = 2
 
 
-class Position(Header):
-    piles: Array = stored(np.int64, 2)  # the set of piles in the melee, in two halves
-    tally: int = stored(np.int64)  # what the melee offers, kept for the bots and observations
-    held: Array = stored(np.int16, MAX_SEATS)  # the set of pyramids in each seat's hand
-    hand: Array = stored(np.int8, MAX_SEATS, KINDS)  # how many of each
-    melee: Array = stored(np.int8, len(PILES))  # how many of each pile
-    undealt: Array = stored(np.int8, KINDS)
-    dealt: int = stored(np.int8)
-    sent: int = stored(np.int8)  # the pile sent in this turn, or NONE
-    budget: int = stored(np.int8)  # the strength that a single fighter may still capture
-    generals_due: int = stored(np.int8)  # the generals that a tree must still capture
-
-
 def set_up(s: Position, options: Options) -> None:
     s.undealt[:] = COPIES
     s.sent = NONE
-
-
-@rule
-def add_to_hand(s: Position, seat: int, pyramid: int) -> None:
-    s.hand[seat, pyramid] += 1
-    s.held[seat] |= only(pyramid)
-
-
-@rule
-def remove_from_hand(s: Position, seat: int, pyramid: int) -> None:
-    s.hand[seat, pyramid] -= 1
-    s.held[seat] ^= only(pyramid) * (s.hand[seat, pyramid] == 0)
-
-
-@rule
-def add_to_melee(s: Position, pile: int) -> None:
-    s.melee[pile] += 1
-    s.tally += TALLY[pile]
-    s.piles[pile // HALF] |= only(pile % HALF)
-
-
-@rule
-def remove_from_melee(s: Position, pile: int) -> None:
-    s.melee[pile] -= 1
-    s.tally -= TALLY[pile]
-    s.piles[pile // HALF] ^= only(pile % HALF) * (s.melee[pile] == 0)
 
 
 @rule
@@ -100,9 +58,7 @@ def chance_outcomes(s: Position, outcomes: Array) -> int:
     count = 0
     for colour in range(COLOURS):
         pyramid = pyramid_of(size, colour)
-        for copy in range(COPIES):  # written without a branch; only those left are counted
-            outcomes[count + copy] = pyramid
-        count += s.undealt[pyramid]
+        count = offer_copies(outcomes, count, pyramid, s.undealt[pyramid])
     return count
 
 
@@ -116,67 +72,25 @@ def apply_chance(s: Position, pyramid: int) -> None:
 
 
 @rule
-def colours_held(s: Position, seat: int, size: int) -> int:
-    return (s.held[seat] >> pyramid_of(size, 0)) & ALL_COLOURS
-
-
-@rule
-def trees_in_hand(s: Position, seat: int) -> int:
-    """The set of trees that the seat has the pyramids for."""
-    trees = -1
-    for size in range(SIZES):
-        trees &= TREES_MADE_WITH[size, colours_held(s, seat, size)]
-    return trees
-
-
-@rule
-def loose_generals(s: Position, at_least: int) -> int:
-    """The set of colours with that many loose generals in the melee."""
-    colours = 0
-    for colour in range(COLOURS):
-        colours |= (s.melee[pyramid_of(GENERAL, colour)] >= at_least) << colour
-    return colours
-
-
-@rule
-def trees_with_prey(singles: int, doubles: int) -> int:
-    """A tree needs two loose generals in other colours than its own: one of each, or two alike."""
-    return TREES_AGAINST_TWO[singles] | TREES_AGAINST_ONE[doubles]
-
-
-@rule
-def open_trees(s: Position) -> int:
-    """The set of trees that may be sent, by whoever has the pyramids."""
-    return trees_with_prey(loose_generals(s, 1), loose_generals(s, 2))
-
-
-@rule
 def prey(s: Position, half: int) -> int:
     """The piles whose tops can be captured now: never of a colour that was sent."""
     foes = FOES[s.sent]
-    piles = TOPPED_BY[GENERAL, foes, half] if s.generals_due else 0
+    piles = when(s.generals_due > 0, topped_by(s, GENERAL, foes, half))
     for size in (INFANTRY, CAPTAIN):
-        piles |= TOPPED_BY[size, foes, half] if s.budget >= STRENGTH[size] else 0
-    return piles & s.piles[half]
-
-
-@rule
-def offer_all(legal: Array, count: int, first: int, members: int) -> int:
-    while members:
-        member, members = pop(members)
-        count = offer(legal, count, first + member)
-    return count
+        piles |= when(s.budget >= STRENGTH[size], topped_by(s, size, foes, half))
+    return piles
 
 
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
+    """Send a pyramid or a tree, and then capture. Only a single fighter may stop short."""
     if s.sent == NONE:
         count = offer_all(legal, 0, 0, s.held[s.turn])
         return offer_all(legal, count, FIRST_TREE, trees_in_hand(s, s.turn) & open_trees(s))
     count = 0
     for half in range(2):
         count = offer_all(legal, count, TAKE + half * HALF, prey(s, half))
-    return count if s.generals_due else offer(legal, count, STOP)
+    return offer_if(legal, count, STOP, s.generals_due == 0)
 
 
 @rule

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from pyramid_envs.games.snowball_fight.moves import ACTION_NAMES, pile_name
-from pyramid_envs.games.snowball_fight.pieces import (
+from pyramid_envs.kit import Array, has, is_in
+
+from .moves import ACTION_NAMES, pile_name
+from .pieces import (
     COLOUR_LETTERS,
     COLOURS,
     FOES,
@@ -16,8 +18,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
     pyramid_name,
     pyramid_of,
 )
-from pyramid_envs.games.snowball_fight.rules import Position
-from pyramid_envs.kit import Array, has, is_in
+from .position import Position
 
 
 def describe(s: Position) -> str:

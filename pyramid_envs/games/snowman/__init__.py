@@ -1,16 +1,8 @@
 """Snowman."""
 
-from pyramid_envs.games.snowman import (
-    drawing,
-    heuristic,
-    moves,
-    observation,
-    options,
-    rules,
-    solver,
-    text,
-)
 from pyramid_envs.kit import GameDefinition, MctsSettings
+
+from . import drawing, heuristic, moves, observation, options, rules, solver, text
 
 DEFINITION = GameDefinition(
     title="Snowman",

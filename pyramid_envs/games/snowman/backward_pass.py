@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from pyramid_envs.games.snowman import rules
-from pyramid_envs.games.snowman.rules import BELLY, BOTTOM, FACES, HEAD, MOST_MOVES, PARTS, Position
 from pyramid_envs.kit import CHANCE, Array, copy_of, entry, rule, scratch
+
+from . import rules
+from .rules import BELLY, BOTTOM, FACES, HEAD, MOST_MOVES, PARTS, Position
 
 TOLERANCE = 1e-12
 ROLLS = 2 * FACES  # of both seats
@@ -94,7 +95,7 @@ def try_to_place(s: Position, seat: int, layout: Array) -> bool:
 
 
 @entry
-def sweep(start: Array, first: int, layouts: Array, numbers: Array, table: Array) -> None:
+def solve_layout(start: Array, first: int, layouts: Array, numbers: Array, table: Array) -> None:
     """Solve the positions with this layout of the first seat; its later layouts must be done.
 
     The last layout is a finished snowman, against which the table's zeros are already right.

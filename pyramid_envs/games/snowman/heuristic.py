@@ -8,7 +8,9 @@ import math
 
 import numpy as np
 
-from pyramid_envs.games.snowman.rules import (
+from pyramid_envs.kit import Array, copy_of, is_in, large_rule, pop, rule, steps_to
+
+from .rules import (
     BELLY,
     BOTTOM,
     FACES,
@@ -21,7 +23,6 @@ from pyramid_envs.games.snowman.rules import (
     place,
     progress_after,
 )
-from pyramid_envs.kit import Array, copy_of, is_in, large_rule, pop, rule, steps_to
 
 # Costs in turns, by variant (basic, piggyback) and by part (bottom, belly, head). In piggyback the
 # parts can share the journey, so it is mostly the head's distance that counts.

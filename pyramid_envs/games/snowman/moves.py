@@ -1,7 +1,8 @@
 """The names of Snowman's moves."""
 
-from pyramid_envs.games.snowman.rules import FACES, PARTS, Position
 from pyramid_envs.kit import ActionGroup, Options
+
+from .rules import FACES, PARTS, Position
 
 PART_NAMES = ("bottom", "belly", "head")
 CHANCE_NAMES = [f"roll {face + 1}" for face in range(FACES)]

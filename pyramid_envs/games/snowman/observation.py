@@ -1,6 +1,20 @@
 """What a seat sees of Snowman: the race, the circuit from its own entry, and its moves' results."""
 
-from pyramid_envs.games.snowman.rules import (
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    has,
+    mark,
+    mark_row,
+    only,
+    pop,
+    rule,
+    seat_after,
+    steps_to,
+)
+
+from .rules import (
     BOTTOM,
     FACES,
     FINISHING_SQUARES,
@@ -13,22 +27,9 @@ from pyramid_envs.games.snowman.rules import (
     square_of,
     top_of,
 )
-from pyramid_envs.kit import (
-    Array,
-    Feature,
-    Options,
-    has,
-    mark,
-    only,
-    pop,
-    rule,
-    seat_after,
-    steps_to,
-)
 
 PROGRESS, DISTANCE, SUNS, OPPONENTS, ENTRY, TURN, ROLL = range(7)
 EFFECTS, GAIN, GAPS, SUNS_AHEAD, OPPONENTS_AHEAD = range(7, 12)
-LEGAL, CARRIES, HOPS, MELTS, STAYS, STACKS, ARRIVES = range(EFFECT_COUNT := 7)
 WIDE_GAP = 7  # all gaps from this width up look alike
 
 
@@ -47,7 +48,7 @@ def features(options: Options) -> list[Feature]:
         Feature("roll", (FACES,), 1, "The roll to be played."),
         Feature(
             "effects",
-            (PARTS, EFFECT_COUNT),
+            (PARTS, 7),
             1,
             "For each of my actions: it is legal, carries a part, gains by passing an opponent, "
             "sends a part back from a sun, ends where it began, stacks, reaches the finish.",
@@ -108,15 +109,12 @@ def observe_suns(s: Position, me: int, view: Array) -> int:
 
 @rule
 def observe_effects(s: Position, me: int, unit: int, after: Layout, view: Array) -> None:
-    origin, top, row = s.progress[me, unit], top_of(s, me, unit), unit * EFFECT_COUNT
+    origin, top = s.progress[me, unit], top_of(s, me, unit)
     counted, ends = origin + s.roll, after[unit]
-    mark(s, view, EFFECTS, row + LEGAL, 1)
-    mark(s, view, EFFECTS, row + CARRIES, top > unit)
-    mark(s, view, EFFECTS, row + HOPS, ends > counted)
-    mark(s, view, EFFECTS, row + MELTS, after[top] < counted)
-    mark(s, view, EFFECTS, row + STAYS, ends == origin)
-    mark(s, view, EFFECTS, row + STACKS, unit > BOTTOM and ends == s.progress[me, unit - 1])
-    mark(s, view, EFFECTS, row + ARRIVES, ends == finish(s))
+    hops, melts, stays = ends > counted, after[top] < counted, ends == origin
+    stacks = unit > BOTTOM and ends == s.progress[me, unit - 1]
+    effects = (True, top > unit, hops, melts, stays, stacks, ends == finish(s))
+    mark_row(s, view, EFFECTS, unit, effects)
 
 
 @rule

@@ -12,7 +12,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pyramid_envs.games.snowman.options import LONGEST_CIRCUIT
 from pyramid_envs.kit import (
     CHANCE,
     NOBODY,
@@ -21,13 +20,14 @@ from pyramid_envs.kit import (
     Header,
     Options,
     next_seat_in,
-    offer,
+    offer_all,
     only,
-    pop,
     rule,
     stored,
     win,
 )
+
+from .options import LONGEST_CIRCUIT
 
 PARTS = 3
 BOTTOM, BELLY, HEAD = range(PARTS)
@@ -42,8 +42,7 @@ Layout: TypeAlias = tuple[int, int, int]  # the progress of a seat's bottom, bel
 
 class Position(Header):
     progress: Array = stored(np.int8, 4, PARTS)  # by seat and part
-    # the seat on each square of the circuit, or NOBODY
-    occupant: Array = stored(np.int8, LONGEST_CIRCUIT)
+    occupant: Array = stored(np.int8, LONGEST_CIRCUIT)  # the seat on each square, or NOBODY
     sunny: Array = stored(np.int8, LONGEST_CIRCUIT)  # 1 on each square with a sun
     suns: Array = stored(np.int8, LONGEST_CIRCUIT // 2)  # the same squares, listed
     sun_count: int = stored(np.int8)
@@ -211,11 +210,7 @@ def apply_chance(s: Position, face: int) -> None:
 
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
-    count, units = 0, s.movable
-    while units:
-        unit, units = pop(units)
-        count = offer(legal, count, unit)
-    return count
+    return offer_all(legal, 0, 0, s.movable)
 
 
 @rule

@@ -11,9 +11,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from pyramid_envs.games.snowman import backward_pass, rules
-from pyramid_envs.games.snowman.rules import Position
 from pyramid_envs.kit import Array
+
+from . import backward_pass, rules
+from .rules import Position
 
 LONGEST_PIGGYBACK_CIRCUIT = 32  # up to 167 million positions, in 670 MB
 
@@ -52,7 +53,7 @@ class Solver:
     def fill(self, table: Array) -> Iterator[float]:
         planes, unfinished = self.shape[0], len(self._layouts) - 1
         for done, first in enumerate(reversed(range(unfinished)), 1):
-            backward_pass.sweep(self._start, first, self._layouts, self._numbers, table)
+            backward_pass.solve_layout(self._start, first, self._layouts, self._numbers, table)
             share = done / unfinished
             yield share**2 if planes == 1 else share  # one plane is filled as a growing square
 

@@ -1,9 +1,10 @@
 """Snowman as text."""
 
-from pyramid_envs.games.snowman import rules
-from pyramid_envs.games.snowman.moves import PART_NAMES
-from pyramid_envs.games.snowman.rules import Position
 from pyramid_envs.kit import NOBODY, has
+
+from . import rules
+from .moves import PART_NAMES
+from .rules import Position
 
 PART_MARKS = "Oo^"
 SQUARES_IN_A_ROW = 12

@@ -1,25 +1,17 @@
 """Snowman Meltdown."""
 
-from pyramid_envs.games.snowman_meltdown import (
-    drawing,
-    facts,
-    heuristic,
-    moves,
-    observation,
-    options,
-    rules,
-    text,
-)
 from pyramid_envs.kit import GameDefinition, MctsSettings
+
+from . import drawing, facts, heuristic, moves, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowman Meltdown",
     designers="Ron Hale-Evans and Marty Hale-Evans",
     summary="Chase snowmen around a wrapping board of tiles, to melt them or hold them up.",
-    max_players=rules.SEATS,
+    max_players=position.SEATS,
     own_options=options.OPTIONS,
-    position=rules.Position,
-    most_moves=rules.MOST_MOVES,
+    position=position.Position,
+    most_moves=moves.MOST_MOVES,
     set_up=rules.set_up,
     chance_outcomes=rules.chance_outcomes,
     apply_chance=rules.apply_chance,
@@ -36,4 +28,5 @@ DEFINITION = GameDefinition(
     describe=text.describe,
     draw=drawing.draw,
     action_facts=facts.action_facts,
+    forget=position.forget,
 )

@@ -12,7 +12,7 @@ A tile is the number 4 * suit + the place of its value in VALUES.
 
 import numpy as np
 
-from pyramid_envs.kit import set_of
+from pyramid_envs.kit import rule, set_of
 
 WIDTH = 4
 CELLS = WIDTH * WIDTH
@@ -47,6 +47,11 @@ REACH = np.array(  # [tile, fare, cell]
     [[[landings(*tile, fare, cell) for cell in range(CELLS)] for fare in FARES] for tile in TILES],
     np.uint16,
 )
+
+
+@rule
+def suit_of(tile: int) -> int:
+    return tile // len(VALUES)
 
 
 def cell_name(cell: int) -> str:

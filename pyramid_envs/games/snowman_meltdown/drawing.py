@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from pyramid_envs.games.snowman_meltdown import rules
+from pyramid_envs.games.snowman_meltdown import position
 from pyramid_envs.games.snowman_meltdown.board import (
     CELLS,
     COMPASS,
@@ -14,7 +14,7 @@ from pyramid_envs.games.snowman_meltdown.board import (
     WIDTH,
     cell_name,
 )
-from pyramid_envs.games.snowman_meltdown.rules import (
+from pyramid_envs.games.snowman_meltdown.position import (
     CLOCK_LIMIT,
     GONE,
     NONE,
@@ -58,7 +58,7 @@ EMBLEMS = (
 
 def draw(scene: Scene[Position]) -> Iterator[str]:
     s = scene.position
-    yield from layout.banner(scene, _prompt(s), setting_up=s.phase == rules.SET_UP)
+    yield from layout.banner(scene, _prompt(s), setting_up=s.phase == position.SET_UP)
     yield layout.board()
     yield from layout.coordinates(BOXES, WIDTH, 15)
     touched = _cells_touched(scene.decision) if scene.decision else []
@@ -77,13 +77,13 @@ def draw(scene: Scene[Position]) -> Iterator[str]:
 
 
 def _prompt(s: Position) -> str:
-    if s.phase == rules.SET_UP:
+    if s.phase == position.SET_UP:
         return "The tiles are laid at random"
-    if s.phase == rules.STRIKING:
+    if s.phase == position.STRIKING:
         return f"Attack or hold up a snowman on {cell_name(s.landing)}"
-    if s.phase == rules.ANSWERING:
+    if s.phase == position.ANSWERING:
         return f"Held up by p{s.turn} on {cell_name(s.landing)}: pay or refuse"
-    if s.phase == rules.SHIELDING:
+    if s.phase == position.SHIELDING:
         return "Buy a force field, or end the turn"
     if s.clock[s.turn] == CLOCK_LIMIT:
         return "The clock has run out: melt a snowman"

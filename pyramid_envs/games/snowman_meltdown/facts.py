@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from pyramid_envs.games.snowman_meltdown.board import CELLS, WIDTH
-from pyramid_envs.games.snowman_meltdown.sets import SLOTS
 from pyramid_envs.kit import Array
+
+from .board import CELLS, WIDTH
+from .by_slot import SLOTS
 
 
 def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:

@@ -5,22 +5,12 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 
 import numpy as np
 
-from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
-from pyramid_envs.games.snowman_meltdown.rules import (
-    ANSWERING,
-    MOST_MOVES,
-    MOVING,
-    NONE,
-    PAY,
-    REFUSE,
-    STRIKING,
-    Position,
-    apply_action,
-    barred_cells,
-    offer_strikes,
-    strike_parts,
-)
-from pyramid_envs.kit import Array, copy_of, count_of, is_in, next_seat_in, rule, scratch, wide
+from pyramid_envs.kit import Array, copy_of, count_of, is_in, next_seat_in, rule, scratch
+
+from .moves import MOST_MOVES, PAY, REFUSE, strike_parts
+from .position import ANSWERING, MOVING, NONE, STRIKING, Position
+from .reach import next_reach, pieces
+from .rules import apply_action, barred_cells, offer_strikes
 
 # Weights, tuned by self-play at two players.
 COIN = 1.5
@@ -45,7 +35,7 @@ def next_mover(s: Position) -> int:
 def exposure(s: Position, seat: int, rival: int, moves_next: bool) -> float:
     """What `seat` stands to lose to the rival's next move."""
     free, paid = next_reach(s, rival)
-    cells = wide(s.occupied[seat])
+    cells = s.occupied[seat]
     if moves_next:
         cells &= ~barred_cells(s, rival)
         if cells & paid and pieces(s, seat) == 1:
@@ -84,7 +74,7 @@ def lead(s: Position, me: int) -> float:
 @rule
 def lead_after(s: Position, action: int, me: int) -> float:
     after = copy_of(s)
-    apply_action(after, wide(action))
+    apply_action(after, action)
     return lead(after, me)
 
 
@@ -100,10 +90,10 @@ def best_attack(s: Position, me: int) -> float:
 
 @rule
 def rate_actions(s: Position, legal: Array, count: int, ratings: Array) -> None:
-    me = wide(s.player)
+    me = s.player
     for i in range(count):
         after = copy_of(s)
-        apply_action(after, wide(legal[i]))
+        apply_action(after, legal[i])
         if after.phase == STRIKING and after.player == me:
             ratings[i] = best_attack(after, me)
         elif after.phase == ANSWERING and after.player >= 0:

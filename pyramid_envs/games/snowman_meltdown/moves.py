@@ -1,23 +1,37 @@
-"""The names of Snowman Meltdown's moves."""
+"""The numbers and names of Snowman Meltdown's moves."""
 
-from pyramid_envs.games.snowman_meltdown.board import SUITS, TILES, cell_name
-from pyramid_envs.games.snowman_meltdown.rules import (
-    END,
-    FIELD,
-    FULL_HEIGHT,
-    GONE,
-    MELT,
-    STRIKE,
-    Position,
-    cell_of,
-    height_of,
-    move_parts,
-    strike_parts,
-)
-from pyramid_envs.games.snowman_meltdown.sets import SLOTS
-from pyramid_envs.kit import ActionGroup, Options, seat_after
+from pyramid_envs.kit import ActionGroup, Options, rule, seat_after
+
+from .board import CELLS, SUITS, TILES, cell_name
+from .by_slot import SLOTS
+from .position import FULL_HEIGHT, GONE, Position, cell_of, height_of
+
+# The `move` actions come first, as 16 * slot + cell. The other kinds start at these numbers.
+MELT = SLOTS * CELLS  # by slot
+FIELD = MELT + SLOTS  # by slot
+END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
+MOST_MOVES = SLOTS * 11  # for each: 8 neighbours, two cells on, all the way round, and a melt
 
 CHANCE_NAMES = [f"tile {SUITS[suit][0]}{value}" for suit, value in TILES]
+
+
+@rule
+def move_parts(action: int) -> tuple[int, int]:
+    """A `move` action's slot, and the cell that it reaches."""
+    return action >> 4, action & (CELLS - 1)
+
+
+@rule
+def strike_action(opponent: int, height: int, holdup: int) -> int:
+    """`opponent` counts clockwise from the mover, from 1; `holdup` is 0 for an attack."""
+    return STRIKE + ((opponent - 1) * FULL_HEIGHT + height - 1) * 2 + holdup
+
+
+@rule
+def strike_parts(action: int) -> tuple[int, int, int]:
+    """The arguments of `strike_action`."""
+    target, holdup = divmod(action - STRIKE, 2)
+    return target // FULL_HEIGHT + 1, target % FULL_HEIGHT + 1, holdup
 
 
 def groups(options: Options) -> list[ActionGroup]:

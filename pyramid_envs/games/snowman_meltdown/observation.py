@@ -6,37 +6,6 @@ cell and move by move, in the order of the actions.
 
 import numpy as np
 
-from pyramid_envs.games.snowman_meltdown.board import CELLS, WIDTH
-from pyramid_envs.games.snowman_meltdown.reach import next_reach, pieces
-from pyramid_envs.games.snowman_meltdown.rules import (
-    CLOCK_LIMIT,
-    FULL_HEIGHT,
-    GONE,
-    MOVING,
-    NONE,
-    STARTING_COINS,
-    Position,
-    affordable_moves,
-    barred_cells,
-    cell_of,
-    free_moves,
-    height_of,
-    legal_moves,
-    move_parts,
-    of_opponents,
-    shielded,
-    slot_of,
-    snowman_at,
-)
-from pyramid_envs.games.snowman_meltdown.sets import (
-    ALL_CELLS,
-    SLOTS,
-    in_slot,
-    of_any_slot,
-    of_other_slots,
-    of_slot,
-    when,
-)
 from pyramid_envs.kit import (
     Array,
     Feature,
@@ -44,13 +13,34 @@ from pyramid_envs.kit import (
     count_of,
     has,
     mark,
+    mark_row,
     mark_set,
     only,
     pop,
     rule,
     seat_after,
-    wide,
+    when,
 )
+
+from .board import CELLS, WIDTH
+from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot, of_other_slots, of_slot
+from .moves import move_parts
+from .position import (
+    CLOCK_LIMIT,
+    FULL_HEIGHT,
+    GONE,
+    MOVING,
+    NONE,
+    STARTING_COINS,
+    Position,
+    cell_of,
+    height_of,
+    slot_of,
+    snowman_at,
+)
+from .reach import next_reach, pieces
+from .rules import affordable_moves, barred_cells, free_moves, legal_moves, shielded
+from .survey import of_opponents
 
 TILE_SUITS, TILE_VALUES, SNOWMEN, FIELDS, PIECES, COINS, SEAT_FACTS = range(7)
 PHASE, EXPOSED, CELL_FACTS, SLOT_FACTS, MOVE_FACTS = range(7, 12)
@@ -115,13 +105,6 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def mark_row(view: Array, start: int, row: int, facts: tuple[int, ...]) -> None:
-    """Fill a row of the feature at `start`, which loops look up only once, for speed."""
-    for i in range(len(facts)):
-        view[np.uint64(start + row * len(facts) + i)] = facts[i]
-
-
-@rule
 def opposition(s: Position, me: int, victim: int, lost: int) -> Rivals:
     """The cells by slot in `lost` do not count for `victim`."""
     held = free = paid = 0
@@ -148,7 +131,7 @@ def opposition_after_strike(s: Position, me: int, cell: int) -> Rivals:
 def observe_moves(s: Position, me: int, view: Array, rivals: Rivals, heads: int) -> None:
     held, reached = of_other_slots(s.spots[me]), of_other_slots(s.free_ways[me])
     in_time = rivals[0] | when(s.clock[me] + 1 < CLOCK_LIMIT, ALL_CELLS)  # no forced melt follows
-    start, free, actions = s.offsets[MOVE_FACTS], s.free_ways[me], legal_moves(s, me)
+    free, actions = s.free_ways[me], legal_moves(s, me)
     while actions:
         action, actions = pop(actions)
         slot, to = move_parts(action)
@@ -164,7 +147,7 @@ def observe_moves(s: Position, me: int, view: Array, rivals: Rivals, heads: int)
             min(count_of(reach & targets), MOST_THREATS),
             count_of(reach),
         )
-        mark_row(view, start, action, facts)
+        mark_row(s, view, MOVE_FACTS, action, facts)
 
 
 @rule
@@ -180,10 +163,10 @@ def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
     mark_set(s, view, FIELDS, row * CELLS, shielded(s, seat), CELLS)
     mark(s, view, PIECES, row, pieces(s, seat))
     mark(s, view, COINS, row, s.coins[seat])
-    height_zero = s.offsets[SNOWMEN] + (row * FULL_HEIGHT - 1) * CELLS
+    planes = s.offsets[SNOWMEN] + row * FULL_HEIGHT * CELLS
     for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
-        view[np.uint64(height_zero + snowman)] += snowman != GONE
+        view[np.uint64(planes + max(snowman - CELLS, 0))] += snowman != GONE
 
 
 @rule
@@ -192,7 +175,6 @@ def observe_reach(s: Position, me: int, view: Array, rivals: Rivals, heads: int)
     my_free, my_paid = next_reach(s, me)
     mine, theirs = s.occupied[me] & ~shielded(s, me), targets & ~barred_cells(s, me)
     open_free, open_any = mine & free_danger, mine & danger
-    spots, ways = s.spots[me], s.free_ways[me]
 
     landing = when(s.landing != NONE, only(cell_of(s.landing)))
     planes = landing | in_slot(targets, 1) | in_slot(heads, 2) | in_slot(free_danger, 3)
@@ -207,30 +189,18 @@ def observe_reach(s: Position, me: int, view: Array, rivals: Rivals, heads: int)
         theirs & my_free != 0,
         theirs & my_paid != 0,
     )
-    mark_row(view, s.offsets[EXPOSED], 0, exposed)
+    mark_row(s, view, EXPOSED, 0, exposed)
 
-    start = s.offsets[SLOT_FACTS]
     for slot in range(SLOTS):
-        height, cell, reach = (
-            height_of(s.snowmen[me, slot]),
-            of_slot(spots, slot),
-            of_slot(ways, slot),
-        )
-        facts = (
-            height > 0,
-            height > 1,
-            height > 2,
-            cell & open_free != 0,
-            cell & open_any != 0,
-            reach & targets != 0,
-            reach != 0,
-        )
-        mark_row(view, start, slot, facts)
+        height, reach = height_of(s.snowmen[me, slot]), of_slot(s.free_ways[me], slot)
+        cell, heights = of_slot(s.spots[me], slot), (height > 0, height > 1, height > 2)
+        facts = (cell & open_free != 0, cell & open_any != 0, reach & targets != 0, reach != 0)
+        mark_row(s, view, SLOT_FACTS, slot, heights + facts)
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    rivals, heads = opposition(s, me, wide(NONE), wide(0)), of_opponents(s, s.heads, me)
+    rivals, heads = opposition(s, me, NONE, 0), of_opponents(s, s.heads, me)
     if me == s.player and s.phase == MOVING:
         observe_moves(s, me, view, rivals, heads)
     observe_reach(s, me, view, rivals, heads)

@@ -1,7 +1,8 @@
 """Snowman Meltdown's own options."""
 
-from pyramid_envs.games.snowman_meltdown.board import SUITS
 from pyramid_envs.kit import Option, Options, one_of, shown
+
+from .board import SUITS
 
 
 def resolve_suits(value: object, earlier: Options) -> list[str]:

@@ -1,13 +1,10 @@
 """Who can land where: what a player sees at a glance. Force fields are left to the caller."""
 
-from pyramid_envs.games.snowman_meltdown.rules import (
-    Position,
-    affordable_moves,
-    free_moves,
-    height_of,
-)
-from pyramid_envs.games.snowman_meltdown.sets import SLOTS, of_any_slot
 from pyramid_envs.kit import rule
+
+from .by_slot import SLOTS, of_any_slot
+from .position import Position, height_of
+from .rules import affordable_moves, free_moves
 
 
 @rule

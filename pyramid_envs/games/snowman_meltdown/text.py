@@ -1,16 +1,9 @@
 """Snowman Meltdown as text."""
 
-from pyramid_envs.games.snowman_meltdown.board import CELLS, SUITS, TILES, WIDTH, cell_name
-from pyramid_envs.games.snowman_meltdown.rules import (
-    CLOCK_LIMIT,
-    GONE,
-    NONE,
-    SHIELDING,
-    Position,
-    cell_of,
-    height_of,
-)
 from pyramid_envs.kit import is_in
+
+from .board import CELLS, SUITS, TILES, WIDTH, cell_name
+from .position import CLOCK_LIMIT, GONE, NONE, SHIELDING, Position, cell_of, height_of
 
 AXES = ("|", "-", "\\", "/")  # by suit
 KEY = "(s2 | is the 2 of suns and its axis; p0:31 is p0's snowmen of heights 3 and 1; edges wrap)"

@@ -5,18 +5,13 @@ That is also how `move` actions are numbered, so one operation serves all of a s
 
 import numpy as np
 
-from pyramid_envs.games.snowman_meltdown.board import CELLS
 from pyramid_envs.kit import rule, set_of, wide
+
+from .board import CELLS
 
 SLOTS = 4
 ALL_CELLS = set_of(range(CELLS))
 FIRST_CELLS = set_of(range(0, SLOTS * CELLS, CELLS))
-
-
-@rule
-def when(condition: bool, members: int) -> int:
-    """A set, or the empty set. Unlike an `if`, it leaves the processor no branch to guess wrong."""
-    return -wide(condition) & members
 
 
 @rule
