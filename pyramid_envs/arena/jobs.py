@@ -1,12 +1,13 @@
 """Independent jobs, run in this process, in local processes, or on a Ray cluster."""
 
-import os
 import pickle
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
 from typing import Any, TypeAlias, TypeVar
+
+from loky import cpu_count
 
 from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
@@ -39,7 +40,7 @@ def run_jobs(
     if ray is not None and jobs:
         cluster = Cluster(ray, cores_each)
         finished = _spread(jobs, cluster, workers or cluster.capacity)
-    elif (at_once := min(workers or _usable_cores() // cores_each, len(jobs))) > 1:
+    elif (at_once := min(workers or cpu_count() // cores_each, len(jobs))) > 1:
         finished = _spread(jobs, Processes(), at_once)
     else:
         finished = ((index, job()) for index, job in enumerate(jobs))
@@ -47,10 +48,6 @@ def run_jobs(
         for count, (index, result) in enumerate(finished, 1):
             keep(index, result)
             show(count)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _spread(

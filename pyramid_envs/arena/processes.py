@@ -1,37 +1,48 @@
 """Worker processes on this machine. Any of them may die, and none outlives its parent."""
 
-import multiprocessing
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any
 
+from loky import ProcessPoolExecutor
+from loky.backend.context import LokyContext
+
 _SECONDS_TO_SAVE = 30
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}  # unless the user says
+
+
+class _WithMainModule(LokyContext):  # type: ignore[misc]
+    """Workers import the user's script, so that a bot of its own may use any of its globals."""
+
+    Process = partial(LokyContext.Process, init_main_module=True)
 
 
 class Processes:
     """Each worker has an executor to itself, since one death breaks a whole executor."""
 
     def __init__(self) -> None:
-        self._context = multiprocessing.get_context("spawn")  # forking is unsafe after threads
-        self._lifeline, self._our_end = self._context.Pipe(duplex=False)
+        self._lifeline, self._our_end = Pipe(duplex=False)
         self._latest: dict[ProcessPoolExecutor, Future[Any]] = {}
 
     def submit(self, function: Callable[[bytes], Any], argument: bytes) -> Future[Any]:
         for worker, job in self._latest.items():
             if job.done():
-                with suppress(BrokenProcessPool):
+                with suppress(BrokenExecutor):
                     self._latest[worker] = worker.submit(function, argument)
                     return self._latest[worker]
-        worker = ProcessPoolExecutor(1, self._context, _become_worker, (self._lifeline,))
-        with _one_thread_each(), _ctrl_c_held():
+        start = {"initializer": _become_worker, "initargs": (self._lifeline,)}
+        worker = ProcessPoolExecutor(
+            1, context=_WithMainModule(), env=_ONE_THREAD | dict(os.environ), **start
+        )
+        with _ctrl_c_held():
             self._latest[worker] = worker.submit(function, argument)
         return self._latest[worker]
 
@@ -47,27 +58,17 @@ class Processes:
 
 
 @contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """Keep new processes from each starting a thread for every core, unless the user asks."""
-    unset = [name for name in _THREAD_LIMITS if name not in os.environ]
-    os.environ.update(dict.fromkeys(unset, "1"))
-    try:
-        yield
-    finally:
-        for name in unset:
-            del os.environ[name]
-
-
-@contextmanager
 def _ctrl_c_held() -> Iterator[None]:
     """Ctrl-C is the parent's to deal with: a process started meanwhile never hears it."""
-    mask = getattr(signal, "pthread_sigmask", None)  # Windows has none
-    before = mask(signal.SIG_BLOCK, [signal.SIGINT]) if mask else None
+    if os.name == "nt":  # it has no signal masks
+        yield
+        return
+    resource_tracker.ensure_running()  # now, since starting it lifts the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
-        if mask:
-            mask(signal.SIG_SETMASK, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _become_worker(lifeline: Connection) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 
 from pyramid_envs.arena.match import OUTCOME
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.files import read_file, write_file
-
-_CHECKSUM_SIZE = 16
+from pyramid_envs.support.files import read_file
+from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
 
 
 class Batch(NamedTuple):
@@ -34,19 +33,24 @@ class Scorebook:
         self.outcomes[batch] = outcomes
         if self.folder:
             self.folder.mkdir(exist_ok=True)
-            content = outcomes.tobytes()
-            write_file(self.folder / batch.file_name, content + _checksum(batch, content))
+            content = np.frombuffer(outcomes.tobytes(), np.uint8)
+            write_sealed(self.folder / batch.file_name, {batch.file_name: content})
 
     def recall(self, batch: Batch, seats: int) -> bool:
         """Read a batch from an earlier sitting. One that is missing or damaged is not recalled."""
-        size = len(batch.groups) * seats * OUTCOME.itemsize
         if self.folder:
-            with suppress(OSError, ValueError):
-                stored = read_file(self.folder / batch.file_name, size + _CHECKSUM_SIZE)
-                if stored[size:] == _checksum(batch, stored[:size]):
-                    self.outcomes[batch] = np.frombuffer(stored[:size], OUTCOME).reshape(-1, seats)
+            with suppress(OSError, ValueError, KeyError):
+                outcomes = np.frombuffer(_content(self.folder / batch.file_name), OUTCOME)
+                self.outcomes[batch] = outcomes.reshape(len(batch.groups), seats)
         return batch in self.outcomes
 
 
-def _checksum(batch: Batch, content: bytes) -> bytes:
-    return hashlib.blake2b(batch.file_name.encode() + content, digest_size=_CHECKSUM_SIZE).digest()
+def _content(path: Path) -> bytes:
+    try:
+        return read_sealed(path)[path.name].tobytes()
+    except DamagedFile:  # or from release 0.1: the bare outcomes, then 16 bytes of checksum
+        stored = read_file(path, 2**30)
+        checksum = hashlib.blake2b(path.name.encode() + stored[:-16], digest_size=16)
+        if checksum.digest() != stored[-16:]:
+            raise
+        return stored[:-16]

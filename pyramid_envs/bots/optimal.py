@@ -3,6 +3,7 @@
 import hashlib
 import sys
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from pyramid_envs.bots.base import BuiltInBot
-from pyramid_envs.bots.solution_file import CHANCE_TYPE, read_table, write_table
 from pyramid_envs.engine.game import Game, load
 from pyramid_envs.engine.inside import definition_of, records_of, starts
 from pyramid_envs.engine.positions import Positions
@@ -20,6 +20,7 @@ from pyramid_envs.kit.definition import Solver
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.console import progress_bar
 from pyramid_envs.support.files import cache_folder
+from pyramid_envs.support.sealed import read_sealed, write_sealed
 
 
 class Solution:
@@ -70,8 +71,7 @@ def solution_for(game: Game) -> Solution:
         return Solution(solver, _solve(game, solver))
     path = folder / "solutions" / f"{game.name}-{_digest(repr(game).encode())}.table"
     key = _digest(repr(game).encode(), *(source.read_bytes() for source in kind.sources))
-    table = read_table(path, key, solver.shape)
-    return Solution(solver, _solve_and_keep(game, solver, path, key) if table is None else table)
+    return Solution(solver, _kept(game, solver, path, key))
 
 
 def _obstacle(game: Game) -> str | None:
@@ -84,21 +84,29 @@ def _digest(*contents: bytes) -> str:
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:20]
 
 
-def _solve_and_keep(game: Game, solver: Solver, path: Path, key: str) -> Array:
+def _kept(game: Game, solver: Solver, path: Path, key: str) -> Array:
     """One process solves while any others wait. Trouble with the disk costs only the copy."""
-    table = None
+    table = _read(path, key)
     try:
-        path.parent.mkdir(exist_ok=True)
-        with _locked(path.with_suffix(".lock"), game):
-            if (kept := read_table(path, key, solver.shape)) is None:
-                table = _solve(game, solver)
-                write_table(path, key, table)
-                kept = read_table(path, key, solver.shape)
-            if kept is not None:
-                return kept
+        if table is None:
+            path.parent.mkdir(exist_ok=True)
+            with _locked(path.with_suffix(".lock"), game):
+                if (table := _read(path, key)) is None:
+                    table = _solve(game, solver)
+                    write_sealed(path, {"key": key, "table": table})
     except OSError as error:
         warnings.warn(f"the solution will not be kept: {error}", stacklevel=3)
     return _solve(game, solver) if table is None else table
+
+
+def _read(path: Path, key: str) -> Array | None:
+    """None if the file is missing, damaged or for other rules. Mapped, so that workers share it."""
+    with suppress(OSError, ValueError):
+        if (stored := read_sealed(path))["key"] == key:
+            table = stored["table"]  # a file's only array is its last bytes
+            start = path.stat().st_size - table.nbytes
+            return np.asarray(np.memmap(path, table.dtype, "r", start, table.shape))
+    return None
 
 
 def _locked(path: Path, game: Game) -> Any:
@@ -111,7 +119,7 @@ def _locked(path: Path, game: Game) -> Any:
 
 
 def _solve(game: Game, solver: Solver) -> Array:
-    table = np.zeros(solver.shape, CHANCE_TYPE)
+    table = np.zeros(solver.shape, np.float32)
     print(f"Solving {definition_of(game).title} on this board", file=sys.stderr)
     with progress_bar("Solving", 1) as show:
         for share in solver.fill(table):

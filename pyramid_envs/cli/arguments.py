@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import json
 import re
 import signal
 import sys
@@ -18,12 +17,12 @@ from pyramid_envs.bots.model import network_of
 from pyramid_envs.bots.policy_file import load_policy
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.settings import parse_setting, plain
 
 PLAYER_HELP = (
     "random, heuristic, mcts[:simulations], optimal, pretrained, a run folder, a policy file, "
     "or your own module:Class"
 )
-MAX_OPTION_LENGTH = 2_000
 
 GameName = Annotated[
     str | None,
@@ -53,20 +52,16 @@ RayAddress = Annotated[
 
 
 def parse_options(pairs: Iterable[str] | None) -> dict[str, Any]:
-    """Game options from `KEY=VALUE` texts, such as `play_on=true` and `suns=[3,9]`."""
+    """Game options from `KEY=VALUE` texts, such as `play_on=true`, `suns=[3,9]` or `suns=3,9`."""
     options: dict[str, Any] = {}
     for pair in pairs or ():
-        key, equals, value = (part.strip() for part in pair.partition("="))
-        if not (key and equals and value):
-            raise ValueError(f"--option takes KEY=VALUE, such as num_players=3, not {shown(pair)}")
+        unquoted = re.sub("['\"]", "", pair)  # Windows' shell passes single quotes on
+        key, listed = parse_setting("--option", unquoted, "num_players=3", "[{}]")
         if key in options:
             raise ValueError(f"the option {shown(key)} is given twice")
-        if len(value) > MAX_OPTION_LENGTH or value.count("[") > 100:
-            raise ValueError(
-                f"the option {shown(key)} is past the limit of {MAX_OPTION_LENGTH:,} characters "
-                "or 100 lists"
-            )
-        options[key] = _option_value(key, value)
+        if not (values := plain(listed.data)):
+            raise ValueError(f"--option takes KEY=VALUE, and {shown(pair)} has no value")
+        options[key] = values[0] if len(values) == 1 else values
     return options
 
 
@@ -129,20 +124,3 @@ def resumable(out: Path) -> Iterator[None]:
 
 def _names_a_class(text: str) -> bool:
     return re.fullmatch(r"\w[\w.-]*:[^\W\d]\w*", text) is not None
-
-
-def _option_value(key: str, text: str) -> Any:
-    """JSON, in which words need no quotes, and a list needs no outer brackets."""
-
-    def as_json(token: re.Match[str]) -> str:
-        word = token[0].strip("\"'")
-        if re.fullmatch(r"[+-]?\d[\d_]*(\.\d*)?(e\d\d?)?", word, re.IGNORECASE):
-            number = float(word.replace("_", ""))
-            return json.dumps(int(number) if number.is_integer() else number)
-        return word.lower() if word.lower() in ("true", "false", "null") else json.dumps(word)
-
-    try:
-        values = json.loads("[" + re.sub(r"[^][,\s]+", as_json, text) + "]")
-    except ValueError:
-        raise ValueError(f"cannot read the value {shown(text)} of the option {key}") from None
-    return values[0] if len(values) == 1 else values

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
 from pyramid_envs.support.checks import check_format_version, shown
-from pyramid_envs.support.files import read_file, write_file
+from pyramid_envs.support.files import read_text, write_file
 
 FORMAT = "pyramid-envs record"
 FORMAT_VERSION = 1
@@ -53,9 +53,9 @@ def load_record(path: str | os.PathLike[str]) -> State:
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
-    content = read_file(path, MAX_BYTES)
+    text = read_text(path, MAX_BYTES)
     try:
-        return _replay(_parse(content))
+        return _replay(_parse(text))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -65,8 +65,7 @@ def tidy_move(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _parse(content: bytes) -> Any:
-    text = content.decode(json.detect_encoding(content), errors="replace")
+def _parse(text: str) -> Any:
     if not text.lstrip().startswith(("{", "[")):
         raise ValueError("not a game record: it is not JSON")
     depth = 0

@@ -1,13 +1,16 @@
 """Where files go, and how they are written without ever being half there."""
 
+import math
 import os
 import secrets
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")]
 
 
 @contextmanager
@@ -50,6 +53,19 @@ def read_file(path: str | os.PathLike[str], limit: int) -> bytes:
     return content
 
 
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    """A person's text file, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    content = read_file(path, limit)
+    encodings = _WIDE_ENCODINGS if 0 in content[:8] else _NARROW_ENCODINGS
+    readings = from_bytes(content, cp_isolation=encodings, threshold=math.inf)
+    if not readings:
+        raise ValueError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+    # The shortest, since the library's own ranking takes some UTF-8 ("café €5") for Windows-1252.
+    return min(map(str, readings), key=len).lstrip("\ufeff")
+
+
 @cache
 def cache_folder() -> Path | None:
     """The user's own writable cache folder, or None where there is none."""
@@ -64,11 +80,12 @@ def cache_folder() -> Path | None:
 
 
 def _cache_candidates() -> Iterator[Path]:
+    import platformdirs
+
     if chosen := os.environ.get("PYRAMID_ENVS_CACHE"):
         yield Path(chosen)
     with suppress(RuntimeError):  # no home folder
-        usual = {"win32": "AppData/Local", "darwin": "Library/Caches"}.get(sys.platform, ".cache")
-        yield Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "pyramid-envs"
+        yield platformdirs.user_cache_path("pyramid-envs", appauthor=False)
     with suppress(OSError):
         user = os.geteuid() if hasattr(os, "geteuid") else "user"
         yield Path(tempfile.gettempdir()) / f"pyramid-envs-{user}"

@@ -110,7 +110,7 @@ def test_options_read_as_people_type_them(text, value):
     [
         (["key"], "KEY=VALUE"),
         (["key="], "KEY=VALUE"),
-        (["key=[1"], "cannot read"),
+        (["key=[1"], "not valid YAML"),
         (["key=1", "key=2"], "twice"),
         (["key=" + "[" * 1500], "limit"),
     ],
@@ -124,7 +124,7 @@ def test_eval_and_tournament_need_only_the_base_install(tmp_path):
     untrained_policy(pe.load("freeze_tag"), tmp_path / "p")
     script = """
 import sys
-extras = "torch scipy matplotlib pandas ruamel ray PIL pyramid_training"
+extras = "torch scipy matplotlib pandas ray PIL pyramid_training"
 sys.modules.update(dict.fromkeys(extras.split()))
 from pyramid_envs.cli import app, main
 app("eval p --games 2".split(), standalone_mode=False)

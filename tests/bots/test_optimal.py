@@ -10,7 +10,7 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.bots import optimal
 from pyramid_envs.bots.optimal import OptimalBot, is_solvable, solution_for
-from pyramid_envs.games.snowman import solver
+from pyramid_envs.engine.inside import definition_of
 from tests.bots.brute_force import BruteForce
 from tests.games.snowman_positions import laid_out
 from tests.support import play
@@ -159,22 +159,23 @@ def test_a_solution_is_kept_and_serves_any_max_decisions_and_play_on(solved):
     [
         pytest.param(lambda kept: b"", id="empty"),
         pytest.param(lambda kept: kept[:-1], id="cut off"),
-        pytest.param(lambda kept: kept[:128] + b"\1\2\3\4" + kept[132:], id="a number changed"),
-        pytest.param(lambda kept: kept.replace(b"solution 1", b"solution 2"), id="another format"),
+        pytest.param(lambda kept: kept[:-4] + b"\1\2\3\4", id="a number changed"),
+        pytest.param(lambda kept: b"pyramid-envs solution 1 " + kept, id="an older format"),
     ],
 )
-def test_a_damaged_file_is_solved_again(folder, damage):
+def test_a_damaged_file_is_solved_again(folder, damage, solved):
     chance = chance_in_a_new_process(small())
     (path,) = folder.glob("*.table")
     kept = path.read_bytes()
     path.write_bytes(damage(kept))
     assert chance_in_a_new_process(small()) == chance
-    assert path.read_bytes() == kept
+    assert chance_in_a_new_process(small()) == chance
+    assert len(solved) == 2
 
 
 def test_changed_rules_are_solved_again_and_replace_the_old_file(folder, solved, monkeypatch):
     source = folder.with_name("rules.py")
-    monkeypatch.setattr(solver, "SOURCES", [source])
+    monkeypatch.setattr(definition_of(small()).solver, "sources", [source])
     for text in ("old", "old", "new"):
         source.write_text(text)
         chance_in_a_new_process(small())

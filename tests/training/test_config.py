@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from pyramid_envs.support.yaml_file import parse_yaml, read_yaml, yaml_text
 from pyramid_training import load_config
 from pyramid_training.config.loading import shipped_configs
 from pyramid_training.runs.display import label
@@ -36,6 +37,10 @@ SAME = {
     "empty sections": CLEAN + "network:\nimitation:\nopponents:\nself_play: {}\n",
     "anchor": CLEAN.replace("_every: 5000", "_every: &n 5e3").replace(" every: 5000", " every: *n"),
     "merge": CLEAN.replace("  every: 5000", "  <<: {every: 1, games: 400}\n  every: 5000"),
+    "two merges": CLEAN.replace(
+        "  every: 5000", "  <<: {every: 1}\n  <<: [{every: 5000}, {every: 2}]"
+    ),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
     "document markers": f"---\n{CLEAN}...\n---\n",
     "tabs that are no indent": CLEAN.replace(": ", ":\t").replace("\nppo", "\t\n\t# note\nppo"),
 }
@@ -46,12 +51,14 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
 
 REFUSED = [
     ("seed: 1\nseed: 2", "line 3: seed: duplicate key, first given on line 2"),
+    ("ppo:\n  <<: {}\n  gamma: 1\n  gamma: 1", "line 5: ppo.gamma: duplicate key"),
+    ("ppo:\n  n_steps: 8\n  <<:\n    gamma: 2", "line 5: ppo.gamma: must be less"),
     ("ppo:\n  n_step: 8", "line 3: ppo.n_step: unknown key (did you mean 'n_steps'?)"),
     ("gamma: 1", "line 2: gamma: unknown key (did you mean 'gamma', under 'ppo'?)"),
     ("num_players: 3", "did you mean 'num_players', under 'options'?"),
-    ("ppo: {gamma: 2}", "line 2: ppo.gamma: must be a number from 0 to 1, not 2"),
-    ("ppo: {gamma: .nan}", "ppo.gamma: must be a number from 0 to 1, not nan"),
-    ("ppo: {learning_rate: 0}", "ppo.learning_rate: must be a number above 0"),
+    ("ppo: {gamma: 2}", "line 2: ppo.gamma: must be less than or equal to 1, not 2"),
+    ("ppo: {gamma: .nan}", "ppo.gamma: must be greater than or equal to 0, not nan"),
+    ("ppo: {learning_rate: 0}", "ppo.learning_rate: must be greater than 0, not 0"),
     ("ppo: {ent_coef: {start: 0.1}}", "line 2: ppo.ent_coef.end: this key is required"),
     ("ppo: {normalize_advantage: maybe}", "ppo.normalize_advantage: must be a valid boolean"),
     ("ppo: 3", "line 2: ppo: must be a mapping"),
@@ -196,3 +203,10 @@ def test_a_path_object_serves_wherever_a_player_is_named(finished):
 def test_rivals_whose_paths_end_alike_are_told_apart():
     rivals = ["random", "/x/a/s/r", "/x/b/s/r", "/x/runs/first"]
     assert [label(name, rivals) for name in rivals] == ["random", "a/s/r", "b/s/r", "runs/first"]
+
+
+@pytest.mark.parametrize("name", ["café €5", "ÅÄÖ é", "a\xa0b", "2024"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-32", "cp1252"])
+def test_a_quoted_name_is_read_as_written_and_written_as_read(saved, name, encoding):
+    data = read_yaml(saved(f"run:\xa0'{name}'\n".encode(encoding))).data
+    assert data == {"run": name} == parse_yaml(yaml_text(data), "again").data

@@ -4,29 +4,45 @@
 
 import re
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
-from pyramid_envs.bots.policy import ACTIVATIONS
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
-from pyramid_training.config.schema import KeyProblem, Section, as_list, choice, plain, real, whole
-from pyramid_training.config.yaml_file import yaml_text
+from pyramid_envs.support.settings import plain
+from pyramid_envs.support.yaml_file import yaml_text
+from pyramid_training.config.schema import (
+    AnyCase,
+    KeyProblem,
+    MayBeEmpty,
+    Real,
+    Section,
+    Whole,
+    as_list,
+)
 
 FORMAT_VERSION = 1
 LATEST, PAST = "latest", "past"
 MAX_ROLLOUT = 2**22
 MAX_WEIGHTS = 50_000_000
 
-Steps = Annotated[int, whole(1, 10**15)]
-Share = Annotated[float, real(0, 1)]
-Positive = Annotated[float, real(0, 1000, above=True)]
-BatchSize = Annotated[int, whole(2, MAX_ROLLOUT)]
-Epochs = Annotated[int, whole(1, 1000)]
+Steps = Annotated[Whole, Field(ge=1, le=10**15)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+Positive = Annotated[Real, Field(gt=0, le=1000)]
+BatchSize = Annotated[Whole, Field(ge=2, le=MAX_ROLLOUT)]
+Epochs = Annotated[Whole, Field(ge=1, le=1000)]
 Widths = Annotated[
-    list[Annotated[int, whole(1, 8192)]], Field(max_length=16), BeforeValidator(as_list)
+    list[Annotated[Whole, Field(ge=1, le=8192)]], Field(max_length=16), BeforeValidator(as_list)
 ]
+_OffWhenEmpty = BeforeValidator(lambda section: None if section == {} else section)
 
 
 class Schedule(Section):
@@ -43,8 +59,9 @@ class Schedule(Section):
         return self.start if self.start == self.end else {"start": self.start, "end": self.end}
 
 
-def _scheduled(*, positive: bool) -> BeforeValidator:
-    check: Any = real(0, 1, above=positive).func
+def _scheduled(constant: Any) -> BeforeValidator:
+    """Let one number, of the type `constant`, stand for a schedule."""
+    check = TypeAdapter(constant).validate_python
 
     def expand(value: Any) -> Any:
         if isinstance(value, dict | Schedule):
@@ -54,7 +71,8 @@ def _scheduled(*, positive: bool) -> BeforeValidator:
     return BeforeValidator(expand)
 
 
-Rate = Annotated[Schedule, _scheduled(positive=True)]
+Rate = Annotated[Schedule, _scheduled(Annotated[Real, Field(gt=0, le=1)])]
+Weight = Annotated[Schedule, _scheduled(Share)]
 
 
 class Network(Section):
@@ -62,7 +80,7 @@ class Network(Section):
     """The policy's hidden layers: up to 16, of 8,192 each and 50 million weights."""
     critic: Widths = [128, 128]
     """The same for the value network, which shares no weights with the policy."""
-    activation: Annotated[str, choice(*ACTIVATIONS)] = "relu"
+    activation: Annotated[Literal["relu", "tanh"], AnyCase] = "relu"
     """`relu` or `tanh`."""
     action_facts: bool = False
     """Also weigh what the observation says of each action, with weights that actions share."""
@@ -78,7 +96,7 @@ class Network(Section):
 class Ppo(Section):
     learning_rate: Rate = Schedule(start=2e-3, end=1e-4)
     """Adam's step size. A schedule."""
-    n_steps: Annotated[int, whole(1, MAX_ROLLOUT)] = 32
+    n_steps: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 32
     """Steps of each env in a rollout. A rollout holds at most 4,194,304 steps in all."""
     batch_size: BatchSize = 512
     """Steps in a minibatch."""
@@ -94,9 +112,9 @@ class Ppo(Section):
     """The same limit for the value, if any."""
     normalize_advantage: bool = True
     """Standardise the advantages of each minibatch."""
-    ent_coef: Annotated[Schedule, _scheduled(positive=False)] = Schedule(start=0.01, end=0.01)
+    ent_coef: Weight = Schedule(start=0.01, end=0.01)
     """Weight of the entropy bonus. A schedule."""
-    vf_coef: Annotated[float, real(0, 1000)] = 0.5
+    vf_coef: Annotated[Real, Field(ge=0, le=1000)] = 0.5
     """Weight of the value loss."""
     max_grad_norm: Positive = 0.5
     """Longer gradients are scaled down to this length."""
@@ -105,7 +123,7 @@ class Ppo(Section):
 
 
 class SelfPlay(Section):
-    pool_size: Annotated[int, whole(1, 256)] = 6
+    pool_size: Annotated[Whole, Field(ge=1, le=256)] = 6
     """The most snapshots that `past` keeps. Each one in play costs a network call a turn."""
     snapshot_every: Steps = 100_000
     """Steps between snapshots."""
@@ -114,9 +132,9 @@ class SelfPlay(Section):
 class Imitation(Section):
     bot: str = "heuristic"
     """The teacher: any bot or saved policy."""
-    steps: Annotated[int, whole(0, 10**15)] = 200_000
+    steps: Annotated[Whole, Field(ge=0, le=10**15)] = 200_000
     """How many of `total_timesteps` go to imitation, before PPO begins."""
-    teacher_share: Annotated[Schedule, _scheduled(positive=False)] = Schedule(start=1, end=0)
+    teacher_share: Weight = Schedule(start=1, end=0)
     """The share of the learner's moves that the teacher makes. A schedule."""
     learning_rate: Rate = Schedule(start=3e-3, end=5e-4)
     """Adam's step size. A schedule."""
@@ -131,7 +149,7 @@ class Imitation(Section):
 class Evaluation(Section):
     every: Steps = 200_000
     """Steps between evaluations. There is also one at the start and one at the end."""
-    games: Annotated[int, whole(1, 10**7)] = 400
+    games: Annotated[Whole, Field(ge=1, le=10**7)] = 400
     """Games against each opponent."""
     against: Annotated[list[str], BeforeValidator(as_list)] = ["random", "heuristic"]
     """Bots or saved policies. `[]` turns evaluation off."""
@@ -144,23 +162,23 @@ class Config(Section):
 
     game: Annotated[str, BeforeValidator(canonical_name)]
     """The game's name or title."""
-    version: Annotated[int, whole(0, 1000)] = 0
+    version: Annotated[Whole, Field(ge=0, le=1000)] = 0
     """The game's version."""
-    options: dict[str, Any] = {}
+    options: Annotated[dict[str, Any], MayBeEmpty, BeforeValidator(plain)] = {}
     """The game's options, such as `num_players`."""
-    seed: Annotated[int, whole(0, 2**64 - 1)] = 0
+    seed: Annotated[Whole, Field(ge=0, le=2**64 - 1)] = 0
     """Fixes the first weights, every game and every draw."""
     total_timesteps: Steps = 1_000_000
     """The learner's unforced decisions, imitation included, rounded up to a rollout."""
-    num_envs: Annotated[int, whole(1, MAX_ROLLOUT)] = 256
+    num_envs: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 256
     """Games played at once."""
-    opponents: dict[str, Annotated[float, real(0, 1e9)]] = {
+    opponents: dict[str, Annotated[Real, Field(ge=0, le=1e9)]] = {
         LATEST: 0.4,
         PAST: 0.3,
         "heuristic": 0.3,
     }
     """Who takes each other seat, by weight: `latest`, `past`, bots and saved policies."""
-    shaping: Annotated[float, real(0, 100)] = 0.0
+    shaping: Annotated[Real, Field(ge=0, le=100)] = 0.0
     """Weight of potential-based shaping. At 1, the potential is the game's estimated return."""
     cancel_luck: bool = False
     """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
@@ -169,17 +187,17 @@ class Config(Section):
     network: Network = Network()
     ppo: Ppo = Ppo()
     self_play: SelfPlay = SelfPlay()
-    imitation: Imitation | None = None
+    imitation: Annotated[Imitation | None, _OffWhenEmpty] = None
     evaluation: Evaluation = Evaluation()
     checkpoint_every: Steps = 200_000
     """Steps between checkpoints."""
-    policy_dtype: Annotated[str, choice("float32", "float16")] = "float32"
+    policy_dtype: Annotated[Literal["float32", "float16"], AnyCase] = "float32"
     """Precision of the saved policies: `float32`, or `float16` for half the size."""
-    threads: Annotated[int, whole(1, 1024)] = 1
+    threads: Annotated[Whole, Field(ge=1, le=1024)] = 1
     """Torch's CPU threads."""
     device: str = "auto"
     """`auto` (CUDA if there is one, else the CPU), `cpu`, `cuda`, `cuda:1` or `mps`."""
-    format_version: Annotated[int, whole(1, FORMAT_VERSION)] = FORMAT_VERSION
+    format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     """The version of this file format."""
 
     @property
@@ -192,11 +210,6 @@ class Config(Section):
     def to_yaml(self) -> str:
         return yaml_text(self.model_dump())
 
-    @field_validator("options", mode="before")
-    @classmethod
-    def _plain_options(cls, options: Any) -> Any:
-        return {} if options is None else plain(options)
-
     @field_validator("opponents", mode="before")
     @classmethod
     def _weighted(cls, opponents: Any) -> Any:
@@ -208,11 +221,6 @@ class Config(Section):
         if not all(isinstance(name, str) for name in names):
             raise ValueError(f"must be names, or `name: weight` lines, not {shown(opponents)}")
         return {name: names.count(name) for name in names}
-
-    @field_validator("imitation", mode="before")
-    @classmethod
-    def _off_when_empty(cls, section: Any) -> Any:
-        return None if section == {} else section
 
     @field_validator("device")
     @classmethod

@@ -1,7 +1,7 @@
 """From a file, a shipped config's name or a mapping, with overrides, to a checked config."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,9 +12,10 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
 from pyramid_envs.support.files import user_path
+from pyramid_envs.support.settings import parse_setting
+from pyramid_envs.support.yaml_file import Document, Key, read_yaml
 from pyramid_training.config.keys import LATEST, PAST, Config, Network
 from pyramid_training.config.schema import validate
-from pyramid_training.config.yaml_file import Document, Key, parse_yaml, read_yaml
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
@@ -78,16 +79,11 @@ def _paths_as_text(value: Any, depth: int = 3) -> Any:
     return value
 
 
-def _parsed(overrides: Overrides) -> Iterator[tuple[str, Document]]:
+def _parsed(overrides: Overrides) -> list[tuple[str, Document]]:
     if isinstance(overrides, Mapping):
-        for key, value in overrides.items():
-            yield key, Document(_paths_as_text(value), {(): "override"})
-        return
-    for text in [overrides] if isinstance(overrides, str) else overrides:
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not key or not equals:
-            raise ValueError(f"--set takes KEY=VALUE, such as ppo.n_steps=64, not {shown(text)}")
-        yield key, parse_yaml(value, f"--set {shown(text)}", numbered=False)
+        return [(k, Document(_paths_as_text(v), {(): "override"})) for k, v in overrides.items()]
+    texts = [overrides] if isinstance(overrides, str) else overrides
+    return [parse_setting("--set", text, "ppo.n_steps=64") for text in texts]
 
 
 def _resolved(config: Config, document: Document) -> Config:

@@ -8,13 +8,13 @@ import math
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.yaml_file import Document, read_yaml
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import config_document, dotted_key, load_config
-from pyramid_training.config.schema import KeyProblem, Section, validate, whole
-from pyramid_training.config.yaml_file import Document, read_yaml
+from pyramid_training.config.schema import KeyProblem, MayBeEmpty, Section, Whole, validate
 
 FORMAT_VERSION = 1
 MAX_RUNS = 1000
@@ -28,15 +28,14 @@ def _alternatives(values: Any) -> Any:
 
 
 _Listed = BeforeValidator(_alternatives)
-_MayBeEmpty = BeforeValidator(lambda section: {} if section is None else section)
 
 
 class _SweepFile(Section):
     config: Any
-    set: Annotated[dict[str, Any], _MayBeEmpty] = {}
-    seeds: Annotated[list[Annotated[int, whole(0, 2**64 - 1)]], _Listed] = [0, 1, 2]
-    grid: Annotated[dict[str, Annotated[list[Any], _Listed]], _MayBeEmpty] = {}
-    format_version: Annotated[int, whole(1, FORMAT_VERSION)] = FORMAT_VERSION
+    set: Annotated[dict[str, Any], MayBeEmpty] = {}
+    seeds: Annotated[list[Annotated[Whole, Field(ge=0, le=2**64 - 1)]], _Listed] = [0, 1, 2]
+    grid: Annotated[dict[str, Annotated[list[Any], _Listed]], MayBeEmpty] = {}
+    format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
