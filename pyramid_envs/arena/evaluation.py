@@ -11,6 +11,7 @@ from pyramid_envs.arena.match import Match, fixed_seed, group_count
 from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
+from pyramid_envs.bots.lineups import checked_lineup
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import flag
@@ -24,6 +25,7 @@ def evaluate(
     games: int = 2000,
     seed: int | None = 0,
     *,
+    lineup: Sequence[BotSpec] | None = None,
     deterministic: bool = True,
     solve: bool = False,
     workers: int = 1,
@@ -32,6 +34,7 @@ def evaluate(
 ) -> Evaluation:
     """Play `bot` in every seat in turn, on paired seeds, with `against` in all the other seats.
 
+    Or `lineup` has a bot for each other seat, in playing order after that of `bot`.
     Each may be anything that `make_bot` takes. `games` goes up until the seats share it evenly.
     Policies sample their moves if `deterministic` is False. With `solve`, a game that has an exact
     solution also yields `given_away`. `save_games` names a new or empty folder for the records.
@@ -40,11 +43,12 @@ def evaluate(
 
     game = as_game(game)
     groups = group_count(game, games)
+    others = [against] if lineup is None else checked_lineup(lineup, game, "against", against)
     make = partial(make_bot, game=game, deterministic=flag("deterministic", deterministic))
     match = Match(
         game,
-        (make(bot), make(against)),
-        (name_of(bot), name_of(against)),
+        tuple(map(make, (bot, *others))),
+        tuple(map(name_of, (bot, *others))),
         groups,
         fixed_seed(seed),
         audited=flag("solve", solve) and _solve(game),
@@ -52,7 +56,7 @@ def evaluate(
     )
     jobs = [partial(match.play, batch) for batch in match.batches()]
     played: dict[int, Array] = {}
-    title = f"Against {match.names[1]}" if progress else None
+    title = f"Against {', '.join(match.names[1:])}" if progress else None
     run_jobs(jobs, played.__setitem__, workers=workers, title=title)
     return summarise(game, match.names, np.concatenate([played[i] for i in range(len(jobs))]))
 

@@ -1,4 +1,4 @@
-"""One player against an opponent who fills the other seats, on paired seeds.
+"""One player against an opponent or a lineup in the other seats, on paired seeds.
 
 Games come in *seed groups*. A group has one game for each seat that the player can take, and all
 of them draw on the same dice.
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pyramid_envs.bots.base import Bot, BuiltInBot
+from pyramid_envs.bots.base import Bot, remembers, takes_batches
+from pyramid_envs.bots.lineups import seating
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of, moves_of
@@ -36,7 +37,6 @@ OUTCOME = np.dtype(
     ]
 )
 
-_PLAYER, _OPPONENT = 0, 1
 _MATCH_SEEDS = 0xE7A1  # keeps these dice apart from those of an env with the same seed
 _GAMES_IN_A_BATCH = 512
 _GAMES_IN_A_SLOW_BATCH = 8
@@ -55,8 +55,8 @@ def fixed_seed(seed: int | None) -> int:
 @dataclass(frozen=True)
 class Match:
     game: Game
-    bots: tuple[Bot, Bot]  # the player and the opponent
-    names: tuple[str, str]
+    bots: tuple[Bot, ...]  # the player, and then one opponent or a lineup
+    names: tuple[str, ...]
     groups: int
     seed: int
     audited: bool = False  # whether to compare the player's moves with perfect play
@@ -67,7 +67,7 @@ class Match:
 
         A network's last digits vary with the size of its batch, and could turn a game.
         """
-        slow = any(not isinstance(bot, BuiltInBot) or bot.is_slow for bot in self.bots)
+        slow = any(not takes_batches(bot) or getattr(bot, "is_slow", False) for bot in self.bots)
         size = (_GAMES_IN_A_SLOW_BATCH if slow else _GAMES_IN_A_BATCH) // self.game.num_players
         return [range(i, min(i + size, self.groups)) for i in range(0, self.groups, size)]
 
@@ -75,8 +75,7 @@ class Match:
         """The outcomes of these groups' games."""
         seats = np.tile(np.arange(self.game.num_players), len(groups))
         dice, whims = self._streams(groups)
-        # A user's bot with `reset` may remember its game, so it is shown one game at a time.
-        alone = any(not isinstance(bot, BuiltInBot) and hasattr(bot, "reset") for bot in self.bots)
+        alone = any(map(remembers, self.bots))  # such a bot is shown one game at a time
         parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
         ends = [end for p in parts for end in self._play_out(seats[p], dice[p], whims[p])]
         outcomes = np.array(list(map(_outcome, ends, seats)), OUTCOME)
@@ -97,11 +96,10 @@ class Match:
         return starts[:, 0].repeat(seats).view(STREAM), starts[:, 1:].flatten().view(STREAM)
 
     def _play_out(self, seats: Array, dice: Array, whims: Array) -> list[State]:
-        built_in = all(isinstance(bot, BuiltInBot) for bot in self.bots)
-        tables = Tables(self.game, len(seats), self.bots, skip_forced=built_in, keep_moves=True)
+        batched = all(map(takes_batches, self.bots))
+        tables = Tables(self.game, len(seats), self.bots, skip_forced=batched, keep_moves=True)
         tables.dice, tables.whims = dice, whims
-        tables.seating[:] = _OPPONENT
-        tables.seating[tables.rows, seats] = _PLAYER
+        tables.seating[:] = seating(len(self.bots), self.game.num_players)[seats]
         tables.restart(tables.rows)
         tables.advance(tables.rows)
         return [tables.state(row) for row in range(len(seats))]
@@ -110,7 +108,7 @@ class Match:
         seats = self.game.num_players
         for number, end in enumerate(ends, groups.start * seats):
             group, seat = divmod(number, seats)
-            names = [self.names[_PLAYER if s == seat else _OPPONENT] for s in range(seats)]
+            names = [self.names[index] for index in seating(len(self.names), seats)[seat]]
             save_record(folder / f"{group:06}-p{seat}.json", end, names)
 
 

@@ -62,8 +62,9 @@ def _flat(result: Evaluation) -> dict[str, Any]:
     row["mean_return_low"], row["mean_return_high"] = row.pop("return_interval")
     row["given_away"] = lost and lost.per_decision
     row["given_away_low"], row["given_away_high"] = lost.interval if lost else (None, None)
-    del row["by_seat"]
-    return row | {f"win_rate_p{seat.seat}": seat.win_rate for seat in result.by_seat}
+    del row["by_seat"], row["lineup"]
+    row |= {f"win_rate_p{seat.seat}": seat.win_rate for seat in result.by_seat}
+    return row | {"lineup": list(result.lineup)}
 
 
 def _cell(value: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pyramid_envs.arena.statistics import Interval, mean_interval, ratio_interval
+from pyramid_envs.bots.lineups import seating
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of
 from pyramid_envs.kit.position import Array
@@ -20,6 +21,7 @@ class SeatResult:
     win_rate: float
     interval: Interval
     mean_return: float
+    players: tuple[str, ...] = ()  # who sat in each seat
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class GivenAway:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One player's results against one opponent. Rates are fractions; intervals are 95%."""
+    """One player's results against the same opponents. Rates are fractions; intervals are 95%."""
 
     player: str
     against: str
@@ -50,6 +52,7 @@ class Evaluation:
     max_length: int
     given_away: GivenAway | None
     by_seat: tuple[SeatResult, ...] = field(repr=False)
+    lineup: tuple[str, ...] = ()  # the other seats, in playing order after the player's
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -64,10 +67,13 @@ def wins_in(outcomes: Array) -> Array:
     return outcomes["winner"] == np.arange(outcomes.shape[1])
 
 
-def summarise(game: Game, names: tuple[str, str], outcomes: Array) -> Evaluation:
+def summarise(game: Game, names: tuple[str, ...], outcomes: Array) -> Evaluation:
+    """`names` are the player's, and then one opponent's or a lineup's."""
+    tables = [tuple(names[i] for i in row) for row in seating(len(names), game.num_players)]
     wins, returns = wins_in(outcomes), outcomes["returned"]
     return Evaluation(
-        *names,
+        player=names[0],
+        against=", ".join(names[1:]),
         games=wins.size,
         wins=int(wins.sum()),
         win_rate=float(wins.mean()),
@@ -82,13 +88,14 @@ def summarise(game: Game, names: tuple[str, str], outcomes: Array) -> Evaluation
         mean_length=float(outcomes["decisions"].mean()),
         max_length=int(outcomes["decisions"].max()),
         given_away=_given_away(outcomes),
-        by_seat=tuple(map(_seat_result, range(game.num_players), wins.T * 1.0, returns.T)),
+        by_seat=tuple(map(_seat_result, range(game.num_players), wins.T * 1.0, returns.T, tables)),
+        lineup=tables[0][1:],
     )
 
 
-def _seat_result(seat: int, wins: Array, returns: Array) -> SeatResult:
+def _seat_result(seat: int, wins: Array, returns: Array, players: tuple[str, ...]) -> SeatResult:
     return SeatResult(
-        seat, len(wins), float(wins.mean()), mean_interval(wins), float(returns.mean())
+        seat, len(wins), float(wins.mean()), mean_interval(wins), float(returns.mean()), players
     )
 
 

@@ -1,22 +1,29 @@
 """What a bot is, and how one is asked for a move."""
 
+import inspect
 import json
 from abc import ABC, abstractmethod
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import illegal_action, status
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON
-from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.positions import Positions, are_legal, as_actions, state_at
 from pyramid_envs.engine.records import record_of
 from pyramid_envs.engine.state import State
-from pyramid_envs.engine.streams import new_streams
+from pyramid_envs.engine.streams import new_streams, split
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import as_integer
+from pyramid_envs.support.checks import as_integer, shown
 
 
 class Bot(Protocol):
-    """Any object with this method. If it has `reset(seed)`, each new game calls that too."""
+    """Any object with this method, or with `act_batch(positions)`, which is then preferred.
+
+    If it has `reset(seed)`, that is called as games begin.
+    """
 
     def act(self, state: State) -> int:
         """A legal action for the seat to move."""
@@ -54,6 +61,19 @@ class BuiltInBot(ABC):
             raise ValueError(f"no seat is to move: {status(state)}")
         return int(self.choose(Positions([state]), self._stream)[0])
 
+    def act_batch(self, positions: Positions) -> Array:
+        """A legal action for each row."""
+        if not isinstance(positions, Positions):
+            raise ValueError(f"act_batch takes Positions, not {shown(positions)}")
+        if positions.game is not self.game:
+            check_fit("this bot", self.game, positions.game)
+        if (idle := positions.current_player < 0).any():
+            row = int(idle.argmax())
+            raise ValueError(f"no seat is to move in row {row}: {status(state_at(positions, row))}")
+        if not len(positions):
+            return np.empty(0, np.int64)
+        return self.choose(positions, split(self._stream, len(positions)))
+
     @abstractmethod
     def choose(self, positions: Positions, whims: Array) -> Array:
         """A legal int64 action for each row, drawing on that row of `whims` alone."""
@@ -67,8 +87,47 @@ def check_fit(what: str, made_for: Game, game: Game) -> None:
             raise ValueError(f"{what} is for {key}={value!r}, not {key}={theirs[key]!r}")
 
 
+def is_bot(value: object) -> bool:
+    has_a_method = callable(getattr(value, "act", None)) or takes_batches(value)
+    return has_a_method and not isinstance(value, type)
+
+
+def takes_batches(bot: object) -> bool:
+    """By a method of its own: a wrapper that forwards unknown names means its `act` to be used."""
+    return isinstance(bot, BuiltInBot) or bool(inspect.getattr_static(bot, "act_batch", None))
+
+
+def remembers(bot: Bot) -> bool:
+    """Whether it may carry something from one decision of a game to the next."""
+    return hasattr(bot, "reset") and not takes_batches(bot)
+
+
+def ask_batch(bot: Any, positions: Positions, state_of: Callable[[int], State]) -> Array:
+    """A bot's actions, checked. It gets a copy. `state_of` gives a row's game, for an error."""
+
+    def fault(row: int, problem: object) -> BotError:
+        state = state_of(row)
+        who = f"{type(bot).__name__}.act_batch as p{state.current_player}"
+        return BotError(f"{who}, in row {row} of {len(positions)}: {problem}", state)
+
+    try:
+        answer = bot.act_batch(positions[:])
+    except Exception as error:
+        raise fault(0, f"raised {error!r}") from error
+    try:
+        actions = as_actions(answer, len(positions), "row")
+    except (TypeError, ValueError, RuntimeError) as error:  # ours, or its array library's
+        raise fault(0, error) from None
+    if not (legal := are_legal(positions, actions)).all():
+        row = int(legal.argmin())
+        raise fault(row, illegal_action(state_of(row), int(actions[row])))
+    return actions
+
+
 def ask(bot: Bot, state: State) -> int:
     """A bot's action, checked. The bot gets a copy of the state, so it can spoil nothing."""
+    if not isinstance(bot, BuiltInBot) and takes_batches(bot):
+        return int(ask_batch(bot, Positions([state]), lambda _: state.copy())[0])
     who = f"{type(bot).__name__} as p{state.current_player}"
     try:
         action = bot.act(state.copy())

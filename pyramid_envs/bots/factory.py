@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit
+from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
 from pyramid_envs.bots.model import ModelBot, network_of
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
@@ -33,13 +33,13 @@ def make_bot(
         return PolicyBot(policy, game, seed, deterministic)
     if isinstance(bot, BuiltInBot):
         check_fit("this bot", bot.game, game)
-    if callable(getattr(bot, "act", None)) and not isinstance(bot, type):
+    if is_bot(bot):
         return bot
     if (network := network_of(bot)) is not None:
         return ModelBot(network, game, seed, deterministic)
     raise ValueError(
         f"{shown(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
-        "or an object with an act(state) method"
+        "or an object with an act(state) or act_batch(positions) method"
     )
 
 

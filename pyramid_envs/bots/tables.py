@@ -6,13 +6,21 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from pyramid_envs.bots.base import Bot, BuiltInBot, ask, prepare
+from pyramid_envs.bots.base import (
+    Bot,
+    BuiltInBot,
+    ask,
+    ask_batch,
+    prepare,
+    remembers,
+    takes_batches,
+)
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import bytes_of, door_of, starts
+from pyramid_envs.engine.inside import bytes_of, door_of, moves_of, starts
 from pyramid_envs.engine.loops import seated
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON, HEURISTIC, NO_HEURISTIC
 from pyramid_envs.engine.loops.seated import CALLER, FINISHED, LOG_FULL
-from pyramid_envs.engine.positions import state_at
+from pyramid_envs.engine.positions import Positions, state_at
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import Seed, draw_lots, new_streams, sequence
 from pyramid_envs.kit.position import NOBODY, Array
@@ -37,7 +45,8 @@ class Tables:
         skip_forced: bool = False,
         keep_moves: bool = False,
     ) -> None:
-        self.game, self.bots, self.skip_forced = game, list(bots), skip_forced
+        self.game, self.skip_forced = game, skip_forced
+        self.bots: list[Bot] = []
         self.rows = np.arange(count)
         self.positions = starts(game, count)
         self.seating = np.full((count, game.num_players), CALLER, np.int32)
@@ -45,25 +54,41 @@ class Tables:
         # Give this a zero for each row to add up the followed seat's luck with the dice.
         self.luck = np.zeros(0)
         self.reseed(seed)
-        # Users' own bots get whole States, so their games are logged.
-        keep_moves = keep_moves or not all(isinstance(bot, BuiltInBot) for bot in bots)
         self._logs = np.zeros((count, _FIRST_LOG_SIZE * keep_moves), np.int32)
         self._copies: dict[tuple[int, int], Bot] = {}
+        self.replace_bots(bots)
+
+    def replace_bots(self, bots: Sequence[Bot]) -> None:
+        """Number these from 0. Those that are still seated play on, under the numbers after."""
+        seated_now = self.seating != CALLER
+        staying, places = np.unique(self.seating[seated_now], return_inverse=True)
+        self.seating[seated_now] = len(bots) + places
+        moved = {old: new for new, old in enumerate(staying.tolist(), len(bots))}
+        self.bots = [*bots, *(self.bots[old] for old in moved)]
+        self._copies = {
+            (moved[i], row): bot for (i, row), bot in self._copies.items() if i in moved
+        }
+        if not all(isinstance(bot, BuiltInBot) for bot in bots):
+            self._lengthen_logs(_FIRST_LOG_SIZE)  # users' bots, and their errors, get whole States
 
     def reseed(self, seed: Seed) -> None:
         root = sequence(seed)
         self.dice = new_streams(root, len(self.rows))
         self.whims = new_streams(root, len(self.rows), 1)  # the bots' own choices
 
-    def restart(self, rows: Array) -> None:
-        self.positions[rows] = starts(self.game, 1)
-        self._logs[rows, :1] = 0
+    def restart(self, rows: Array, start: State | None = None) -> None:
+        self.positions[rows] = starts(self.game, 1) if start is None else Positions([start])
+        if self._logs.size:
+            moves = [] if start is None else moves_of(start)
+            self._lengthen_logs(len(moves) + 2)
+            self._logs[rows, : len(moves) + 1] = [len(moves), *moves]
         for index, bot in enumerate(self.bots):
             if not isinstance(bot, BuiltInBot):
                 theirs = rows[(self.seating[rows] == index).any(axis=1)]
                 with self._whims_of(theirs) as whims:
                     seeds = draw_lots(whims)
-                for row, seed in zip(theirs.tolist(), seeds, strict=True):
+                told = theirs[:1] if takes_batches(bot) else theirs  # once for all its new games
+                for row, seed in zip(told.tolist(), seeds, strict=False):
                     prepare(self._users_bot(index, row), self.game, int(seed * 2**32))
 
     def advance(self, rows: Array) -> Array:
@@ -76,7 +101,7 @@ class Tables:
             busy = busy[(waiting[busy] != CALLER) & (waiting[busy] != FINISHED)]
             for index in np.unique(waiting[busy]).tolist():
                 if index == LOG_FULL:
-                    self._logs = np.pad(self._logs, ((0, 0), (0, self._logs.shape[1])))
+                    self._lengthen_logs(2 * self._logs.shape[1])
                 else:
                     theirs = rows[busy[waiting[busy] == index]]
                     self.decide(theirs, self._choose(index, theirs))
@@ -86,6 +111,10 @@ class Tables:
         """Make int64 actions that are known to be legal."""
         rules = door_of(self.game).rules
         seated.decide_rows(rules, bytes_of(self.positions), rows, actions, self._logs)
+
+    def choices_of(self, bot: BuiltInBot, rows: Array) -> Array:
+        with self._whims_of(rows) as whims:
+            return bot.choose(self.positions[rows], whims)
 
     def moves_made(self, rows: Array) -> Array:
         """How many, where moves are kept."""
@@ -106,6 +135,10 @@ class Tables:
         seated.advance(door.rules, heuristic, tables, rows, self.luck, waiting)
         return waiting
 
+    def _lengthen_logs(self, size: int) -> None:
+        if size > self._logs.shape[1]:
+            self._logs = np.pad(self._logs, ((0, 0), (0, size - self._logs.shape[1])))
+
     @contextmanager
     def _whims_of(self, rows: Array) -> Iterator[Array]:
         whims = self.whims[rows]
@@ -115,14 +148,15 @@ class Tables:
     def _choose(self, index: int, rows: Array) -> Array:
         bot = self.bots[index]
         if isinstance(bot, BuiltInBot):
-            with self._whims_of(rows) as whims:
-                return bot.choose(self.positions[rows], whims)
+            return self.choices_of(bot, rows)
+        if takes_batches(bot):
+            return ask_batch(bot, self.positions[rows], lambda i: self.state(rows[i]))
         return np.array([ask(self._users_bot(index, r), self.state(r)) for r in rows.tolist()])
 
     def _users_bot(self, index: int, row: int) -> Bot:
-        """A bot with `reset` may remember its game, so each table gets a copy of its own."""
+        """Each table has its own copy of a bot that remembers."""
         bot = self.bots[index]
-        if len(self.rows) == 1 or not hasattr(bot, "reset"):
+        if len(self.rows) == 1 or not remembers(bot):
             return bot
         if (index, row) not in self._copies:
             self._copies[index, row] = copy.deepcopy(bot)

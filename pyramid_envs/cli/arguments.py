@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
+from pyramid_envs.bots.base import is_bot
 from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
 from pyramid_envs.bots.model import network_of
 from pyramid_envs.bots.policy_file import load_policy
@@ -100,8 +101,8 @@ def player_from(text: str, game: Game) -> BotSpec:
         bot = maker(game=game) if "game" in parameters else maker()
     except Exception as error:
         raise ValueError(f"cannot make the bot {text}: {type(error).__name__}: {error}") from error
-    if not callable(getattr(bot, "act", None)) and network_of(bot) is None:
-        raise ValueError(f"{text} is not a bot: it has no act(state) method")
+    if not is_bot(bot) and network_of(bot) is None:
+        raise ValueError(f"{text} is not a bot: it has no act(state) or act_batch method")
     return bot
 
 

@@ -36,6 +36,13 @@ def eval_command(
             "[default: random, then heuristic]",
         ),
     ] = None,
+    lineup: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BOT",
+            help="Instead, one for each other seat: repeat it, in playing order after the player.",
+        ),
+    ] = None,
     games: arguments.Games = 2000,
     seed: arguments.Seed = 0,
     deterministic: arguments.Deterministic = True,
@@ -50,22 +57,30 @@ def eval_command(
     ] = None,
 ) -> None:
     """Measure a player's win rate, in every seat in turn."""
-    against = against or USUAL_OPPONENTS
+    if against and lineup:
+        raise ValueError("give --lineup or --against, not both")
+    against = lineup or against or USUAL_OPPONENTS
     game = arguments.game_from(game_name, options, [player, *against])
     bot, *opponents = specs = [arguments.player_from(text, game) for text in (player, *against)]
     for spec in specs:
         make_bot(spec, game)  # any mistake shows before the first game
     _check_outputs([file for file in (json, csv) if file], [player, *against])
+    matches = [{"lineup": opponents}] if lineup else [{"against": one} for one in opponents]
+    folders = [save_games] if lineup else _record_folders(save_games, against)
     results = [
         evaluate(
-            *(bot, game, opponent, games, seed),
+            bot,
+            game,
+            **match,
+            games=games,
+            seed=seed,
             deterministic=deterministic,
             solve=solve,
             workers=workers,
             save_games=folder,
             progress=True,
         )
-        for opponent, folder in zip(opponents, _record_folders(save_games, against), strict=True)
+        for match, folder in zip(matches, folders, strict=True)
     ]
     _show(Console(stderr=STANDARD_OUTPUT in (json, csv)), game, seed, results)
     shared = conditions(game, seed, deterministic)

@@ -62,7 +62,7 @@ class Batch:
         """Begin at these positions: one for each row, or one for all."""
         self.positions[:] = positions
         self._paid[:] = self.positions._records["out"]
-        return self.step(_NO_ACTIONS)
+        return self.step(_NO_ACTIONS, positions)
 
     def first_illegal(self, actions: Array) -> int:
         """The row, or -1."""
@@ -73,8 +73,8 @@ class Batch:
         loops.random_actions(self._legal, self._counts, self._whims, actions)
         return actions
 
-    def step(self, actions: Array) -> BatchStep:
-        """Make int64 actions that are known to be legal."""
+    def step(self, actions: Array, again: Positions | None = None) -> BatchStep:
+        """Make int64 actions that are known to be legal. Games that end may begin `again`."""
         game, count = self.positions.game, len(self._counts)
         out = (
             np.empty((count, game.observation_size), np.int8),
@@ -86,7 +86,12 @@ class Batch:
             np.zeros(count, np.bool_),
         )
         door, rows = game._door, self.positions._bytes
-        fixed = (door.rules, door.observer, game._start, self._skipped)
+        fixed = (
+            door.rules,
+            door.observer,
+            game._start if again is None else again._bytes,
+            self._skipped,
+        )
         kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
         self.is_ready = False  # stays so if the step is cut short
         for _ in tries():

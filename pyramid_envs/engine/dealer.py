@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyramid_envs.engine.loops import play
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.engine.streams import Seed, new_streams
 from pyramid_envs.kit import seats
 from pyramid_envs.kit.position import Array
@@ -23,7 +23,8 @@ def tries() -> Iterator[int]:
     """For starting games until one reaches a decision: leave the loop then, or it raises."""
     yield from range(MAX_TRIES)
     raise NoDecisionError(
-        f"{MAX_TRIES:,} games in a row ended before your first decision; raise max_decisions"
+        f"{MAX_TRIES:,} games in a row ended before your first decision; "
+        "raise max_decisions, or start from an earlier position"
     )
 
 
@@ -53,6 +54,16 @@ class Dealer:
             if stop != play.PAUSED:
                 return stop != play.ILLEGAL, player, out
             action = _NO_ACTION
+
+
+class LiveState(State):
+    """Follows another state as it is played, and cannot be played on. Its copies can."""
+
+    def __init__(self, state: State) -> None:
+        self.__dict__ = state.__dict__
+
+    def _make(self, move: int) -> None:
+        raise IllegalMoveError("game_state is read-only: play on game_state.copy()")
 
 
 def view(state: State, seat: int) -> tuple[Array, Array]:

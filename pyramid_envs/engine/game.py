@@ -4,10 +4,10 @@ import copy
 import math
 import re
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pyramid_envs.engine.door import Door
 from pyramid_envs.engine.state import State
@@ -76,20 +76,28 @@ class Game:
         names = self._door.definition.chance_names
         return names[whole_number("a chance outcome", move, 0, len(names) - 1)]
 
-    def unflatten(self, observation: ArrayLike) -> dict[str, Array]:
-        """Named, shaped views of an observation, or of a batch of them."""
-        flat = np.asarray(observation)
-        if flat.shape[-1:] != (self.observation_size,):
+    def unflatten(self, observation: Any) -> dict[str, Any]:
+        """Named, shaped views of an observation, or of a batch, in the array library it came in."""
+        keeps_its_kind = hasattr(observation, "reshape") and not isinstance(observation, np.matrix)
+        flat = observation if keeps_its_kind else np.asarray(observation)
+        shape = tuple(flat.shape)
+        if shape[-1:] != (self.observation_size,):
             raise ValueError(
                 f"an observation of {self!r} has {self.observation_size} entries, "
-                f"but this has shape {flat.shape}"
+                f"but this has shape {shape}"
             )
-        parts = np.split(flat, np.cumsum(self._sizes)[:-1], axis=-1)
+        spans = pairwise(accumulate(self._sizes, initial=0))
         return {
-            feature.name: part.reshape(flat.shape[:-1] + feature.shape)
-            for feature, part in zip(self._features, parts, strict=True)
-            if math.prod(feature.shape)
+            feature.name: flat[..., start:end].reshape(shape[:-1] + feature.shape)
+            for feature, (start, end) in zip(self._features, spans, strict=True)
+            if end > start
         }
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Compiled loops trust these sizes, and every env and bot hands out its game.
+        if hasattr(self, name) and not name.startswith("_"):
+            raise AttributeError(f"a Game's {name} cannot be changed: load another")
+        super().__setattr__(name, value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and self.__reduce__() == other.__reduce__()

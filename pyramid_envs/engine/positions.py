@@ -13,7 +13,7 @@ from pyramid_envs.engine.loops import rows as loops
 from pyramid_envs.engine.state import IllegalMoveError, State, check_generator, restore_state
 from pyramid_envs.engine.streams import STREAM
 from pyramid_envs.kit.position import OVER, Array
-from pyramid_envs.support.checks import number_type, shown
+from pyramid_envs.support.checks import as_array, number_type, shown
 from pyramid_envs.support.hardware import check_memory
 
 
@@ -120,7 +120,7 @@ class Positions:
         numbers = as_actions(actions, len(self), "row")
         if not (legal := are_legal(self, numbers)).all():
             row = int(legal.argmin())
-            error = state_at(self, row)._illegal_action(np.asarray(actions)[row].item())
+            error = state_at(self, row)._illegal_action(as_array(actions)[row].item())
             raise IllegalMoveError(f"row {row}: {error}")
         loops.apply(self._game._door.rules, self._bytes, numbers)
 
@@ -151,7 +151,7 @@ class Positions:
         if isinstance(rows, slice):
             return np.arange(*rows.indices(count))
         check_memory("that many positions", length_hint(rows) * self._bytes.shape[1])
-        index = np.atleast_1d(rows)
+        index = np.atleast_1d(as_array(rows))
         if index.dtype == np.bool_ and np.shape(rows) == (count,):
             return index.nonzero()[0]
         if index.shape == (0,) and index.dtype != np.bool_:
@@ -166,7 +166,7 @@ class Positions:
         return index.astype(np.int64, copy=False)
 
     def _seats(self, seats: ArrayLike) -> Array:
-        array, last = np.asarray(seats), self._game.num_players - 1
+        array, last = as_array(seats), self._game.num_players - 1
         fits = (array.dtype.kind in "iu" or not array.size) and array.shape in ((), (len(self),))
         if not fits or ((array < 0) | (array > last)).any():
             raise ValueError(
@@ -196,7 +196,7 @@ def are_legal(positions: Positions, actions: Array) -> Array:
 
 def as_actions(actions: ArrayLike, count: int, unit: str = "env") -> Array:
     """A private int64 copy of one action for each of `count`."""
-    array = np.asarray(actions)
+    array = as_array(actions)
     if (array.dtype.kind not in "iu" and count) or array.shape != (count,):
         raise IllegalMoveError(
             f"actions must be {count} integers, one for each {unit}, "

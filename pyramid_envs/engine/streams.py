@@ -59,6 +59,12 @@ def uniform(stream: Stream) -> float:
     return _next_32_bits(stream) / 2.0**32
 
 
+def split(stream: NDArray[Any], count: int) -> NDArray[Any]:
+    """New streams, from an array of one, which moves on."""
+    stream["state"] += _STEP
+    return mixed(mixed(stream["state"]) + np.arange(count, dtype=np.uint64)).view(STREAM)
+
+
 def draw_lots(streams: NDArray[Any]) -> NDArray[np.float64]:
     """A number in [0, 1) from each stream."""
     lots = np.empty(len(streams))

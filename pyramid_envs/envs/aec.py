@@ -8,12 +8,14 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from pyramid_envs.engine.dealer import Dealer, forfeit, tries, view
+from pyramid_envs.bots.scripted import RandomBot
+from pyramid_envs.engine.dealer import Dealer, LiveState, forfeit, tries, view
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import illegal_action
+from pyramid_envs.engine.inside import header_of, illegal_action
 from pyramid_envs.engine.state import State
-from pyramid_envs.envs.common import forfeits, observation_box, warn_of_forfeit
-from pyramid_envs.envs.rendering import METADATA, Renderer
+from pyramid_envs.envs.common import checked_on_illegal, observation_box, warn_of_forfeit
+from pyramid_envs.envs.rendering import Renderer, metadata
+from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import OVER, Array
 from pyramid_envs.kit.sets import has
 from pyramid_envs.support.checks import as_integer, flag, number_type, one_of
@@ -40,10 +42,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.game = game = as_game(game, **options)
         self.render_mode = render_mode
         name = f"{game.name}_v{game.version}"
-        self.metadata = {**METADATA, "name": name, "is_parallelizable": False}
+        self.metadata = metadata(name=name, is_parallelizable=False)
         self._renderer = Renderer(render_mode)
         self._dtype = number_type(dtype)
-        self._forfeits = forfeits(on_illegal)
+        self._on_illegal = checked_on_illegal(on_illegal)
+        self._stand_in = RandomBot(game) if on_illegal == "random" else None
         self._dealer = Dealer(flag("skip_forced", skip_forced))
         self._end_together = flag("end_together", end_together)
 
@@ -60,14 +63,13 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             )
             for agent in self.possible_agents
         }
+        self.state_space = observation_box(game, self._dtype)
         self._state: State | None = None
 
     @property
     def game_state(self) -> State:
         """The game in progress. Read it, or play on a copy of it."""
-        if self._state is None:
-            raise self._needs_reset()
-        return self._state
+        return LiveState(self._begun())
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -76,16 +78,20 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        start = given_state(options, self.game) or self.game.new_state()
         if seed is not None:
             self._dealer.reseed(seed)
+            if self._stand_in:
+                self._stand_in.reset(seed)
         for _ in tries():
-            state = self.game.new_state()
-            _, player, _ = self._dealer.play_on(state)
+            state = start.copy()
+            _, player, out = self._dealer.play_on(state)
             if player != OVER:
                 break
         self._state = state
-        self._paid = 0  # the set of seats that have had their return
-        self.agents = list(self.possible_agents)
+        # The set of seats that have had their return.
+        self._paid = 0 if self._end_together else int(header_of(start).out)
+        self.agents = [agent for agent, seat in self._seats.items() if not has(self._paid, seat)]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -93,18 +99,23 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.possible_agents[player]
         self._skip_agent_selection = None
+        if out != self._paid and not self._end_together:
+            self._pay_leavers(state, out)
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
-        observation, mask = view(self.game_state, self._seats[agent])
+        observation, mask = view(self._begun(), self._seats[agent])
         return {"observation": observation.astype(self._dtype, copy=False), "action_mask": mask}
 
+    def state(self) -> Array:
+        """The whole position, always as seat 0 sees it."""
+        return self.observe(self.possible_agents[0])["observation"]
+
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        if self._state is None:
-            raise self._needs_reset()
+        self._begun()
         return super().agent_iter(max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -115,7 +126,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         if not self.agents:
             raise self._needs_reset()
-        state, agent = self.game_state, self.agent_selection
+        state, agent = self._begun(), self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
@@ -125,12 +136,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise illegal_action(state, action)
         legal, player, out = self._dealer.play_on(state, number)
         if not legal:
-            error = illegal_action(state, number)
-            if not self._forfeits:
-                raise error
-            warn_of_forfeit(error)
-            self.infos[agent] = {"illegal_action": number}
-            player, out = OVER, forfeit(state, self._seats[agent])
+            player, out = self._answer_illegal(state, agent, number)
+        elif self._stand_in and "illegal_action" in self.infos[agent]:
+            self.infos[agent] = {}
 
         # A seat is paid once, as it leaves, so between departures every reward stays zero.
         if player != OVER:
@@ -141,10 +149,21 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def render(self) -> Any:
-        return self._renderer.render(self.game_state)
+        return self._renderer.render(self._begun())
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _answer_illegal(self, state: State, agent: str, action: int) -> tuple[int, int]:
+        """Gives who decides next, and the set of seats out."""
+        if self._on_illegal == "raise":
+            raise illegal_action(state, action)
+        if self._on_illegal == "forfeit":
+            warn_of_forfeit(illegal_action(state, action))
+        self.infos[agent] = {"illegal_action": action}
+        if self._stand_in:
+            return self._dealer.play_on(state, self._stand_in.act(state))[1:]
+        return OVER, forfeit(state, self._seats[agent])
 
     def _pay_leavers(self, state: State, out: int) -> None:
         for agent in self.agents:
@@ -156,6 +175,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._paid = out
         self._accumulate_rewards()
         self._deads_step_first()
+
+    def _begun(self) -> State:
+        if self._state is None:
+            raise self._needs_reset()
+        return self._state
 
     def _needs_reset(self) -> ResetNeeded:
         when = "no game has begun" if self._state is None else "the game is over"

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from pyramid_envs.engine.batch import MAX_THREADS, Batch, BatchStep
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import illegal_action, starts
-from pyramid_envs.engine.positions import as_actions, state_at
+from pyramid_envs.engine.positions import Positions, as_actions, check_same_game, state_at
 from pyramid_envs.envs.common import checked_num_envs, in_env
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import flag, number_type, whole_number
+from pyramid_envs.support.checks import flag, number_type, shown, whole_number
 
 
 class BatchEnv:
@@ -35,11 +35,18 @@ class BatchEnv:
         self._batch = Batch(game, count, threads, flag("skip_forced", skip_forced), dtype)
         self._batch.reseed(seed)
 
-    def reset(self, seed: int | None = None) -> BatchStep:
-        """Begin a new game in every env."""
+    @property
+    def positions(self) -> Positions:
+        """A copy of the games, each at the decision that the latest step describes."""
+        self._check_started()
+        return self._batch.positions[:]
+
+    def reset(self, seed: int | None = None, *, positions: Positions | None = None) -> BatchStep:
+        """Begin a new game in every env: at `positions`, if given, one for each or one for all."""
+        start = starts(self.game, 1) if positions is None else self._checked(positions)
         if seed is not None:
             self._batch.reseed(seed)
-        return self._batch.start(starts(self.game, 1))
+        return self._batch.start(start)
 
     def step(self, actions: ArrayLike) -> BatchStep:
         """Make one action in each env. If any is illegal, none is made."""
@@ -54,6 +61,17 @@ class BatchEnv:
         """For each env, one of its legal actions, all equally likely."""
         self._check_started()
         return self._batch.random_actions()
+
+    def _checked(self, positions: Positions) -> Positions:
+        if not isinstance(positions, Positions) or len(positions) not in (1, self.num_envs):
+            raise ValueError(
+                f"positions must be Positions with 1 row or {self.num_envs:,}, "
+                f"not {shown(positions)}"
+            )
+        check_same_game(self.game, positions.game)
+        if (over := positions.is_over).any():
+            raise ValueError(f"cannot start from row {over.argmax()}: its game is over")
+        return positions
 
     def _check_started(self) -> None:
         if not self._batch.is_ready:

@@ -1,20 +1,15 @@
 """The spaces and argument checks that the environments share."""
 
 import warnings
-from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from pyramid_envs.bots.base import Bot
-from pyramid_envs.bots.factory import BotSpec, make_bot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import door_of, observation_high
 from pyramid_envs.engine.state import IllegalMoveError
-from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import one_of, shown, whole_number
+from pyramid_envs.support.checks import one_of, whole_number
 from pyramid_envs.support.hardware import check_memory
 
 MAX_ENVS = 2**24
@@ -43,30 +38,9 @@ def in_env(row: int, error: IllegalMoveError) -> IllegalMoveError:
     return IllegalMoveError(f"env {row}: {error}")
 
 
-def forfeits(on_illegal: str) -> bool:
-    return one_of("on_illegal", on_illegal, ("forfeit", "raise")) == "forfeit"
+def checked_on_illegal(on_illegal: str) -> str:
+    return one_of("on_illegal", on_illegal, ("forfeit", "raise", "random"))
 
 
 def warn_of_forfeit(error: IllegalMoveError) -> None:
-    warnings.warn(f"the game is forfeit: {error}", stacklevel=3)
-
-
-def opponent_pool(opponents: BotSpec, game: Game) -> tuple[list[Bot], Array]:
-    """Bots and their chances of a seat, from one bot, a list, or a mapping to weights."""
-    if isinstance(opponents, Mapping):
-        specs, weights = list(opponents), list(opponents.values())
-    else:
-        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-        weights = [1.0] * len(specs)
-    if not all(map(_is_weight, weights)) or not any(weights):
-        raise ValueError(
-            f"opponents needs at least one bot, with weights from 0 to 1e300, not all 0, "
-            f"not {shown(opponents)}"
-        )
-    bots = [make_bot(spec, game, deterministic=False) for spec in specs]
-    return bots, np.array(weights, float) / sum(weights)
-
-
-def _is_weight(value: Any) -> bool:
-    number = value.item() if isinstance(value, np.generic) else value
-    return isinstance(value, Real) and 0 <= number <= 1e300  # so that they can be added up
+    warnings.warn(f"the game is forfeit: {error}", stacklevel=4)

@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 import pyspiel
+from open_spiel.python.observation import IIGObserverForPublicInfoGame
 
+from pyramid_envs.engine.dealer import LiveState
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.inside import definition_of, header_of
+from pyramid_envs.engine.state import State
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import CHANCE
-from pyramid_envs.support.checks import shown
+from pyramid_envs.support.checks import shown, whole_number
 
 
 def register_games() -> None:
@@ -80,9 +83,13 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         """Dice may pass any number of turns, so there is no true bound."""
         return 2**30
 
-    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "Observer":
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
+        if isinstance(kind, dict):  # how OpenSpiel's C++ calls this when it has no kind
+            kind, parameters = None, kind
         if parameters:
             raise ValueError(f"observations take no parameters, but got {shown(parameters)}")
+        if kind is not None and not kind.public_info:  # and nothing here is private
+            return IIGObserverForPublicInfoGame(kind, parameters)
         return Observer(self.game, recalls=kind is not None and kind.perfect_recall)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -92,43 +99,49 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 class SpielState(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: SpielGame) -> None:
         super().__init__(game)
-        self.game_state = game.game.new_state()
+        self._state = game.game.new_state()
+
+    @property
+    def game_state(self) -> State:
+        return LiveState(self._state)
 
     def current_player(self) -> Any:
-        player = self.game_state.current_player
+        player = self._state.current_player
         if player is None:
             return pyspiel.PlayerId.TERMINAL
         return pyspiel.PlayerId.CHANCE if player == CHANCE else player
 
     def is_terminal(self) -> bool:
-        return self.game_state.is_over
+        return self._state.is_over
 
     def returns(self) -> list[float]:
-        returns = self.game_state.returns()
+        returns = self._state.returns()
         return returns if self.is_terminal() else [0.0] * len(returns)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        names = definition_of(self.game_state.game).chance_names
-        return [(names.index(name), p) for name, p in self.game_state.chance_outcomes().items()]
+        names = definition_of(self._state.game).chance_names
+        return [(names.index(name), p) for name, p in self._state.chance_outcomes().items()]
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self.game_state.legal_actions()
+        return self._state.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        names = definition_of(self.game_state.game).chance_names
-        if self.game_state.current_player == CHANCE and action in range(len(names)):
-            self.game_state.play(names[action])
+        names = definition_of(self._state.game).chance_names
+        if self._state.current_player == CHANCE and action in range(len(names)):
+            self._state.play(names[action])
         else:
-            self.game_state.apply(action)
+            self._state.apply(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        game = self.game_state.game
+        game = self._state.game
         if player == pyspiel.PlayerId.CHANCE:
             return game.chance_name(action)
-        return definition_of(game).action_name(header_of(self.game_state), player, action)
+        whole_number("player", player, 0, game.num_players - 1)
+        whole_number("action", action, 0, game.num_actions - 1)
+        return definition_of(game).action_name(header_of(self._state), player, action)
 
     def __str__(self) -> str:
-        return str(self.game_state)
+        return str(self._state)
 
 
 class Observer:

@@ -21,19 +21,24 @@ def _missing(mode: str) -> list[str]:
 
 
 # Checkers build every mode that is declared, so an install declares only those that it can show.
-METADATA = {"render_modes": [mode for mode in _NEEDS if not _missing(mode)], "render_fps": _FPS}
+_MODES = tuple(mode for mode in _NEEDS if not _missing(mode))
+
+
+def metadata(**more: Any) -> dict[str, Any]:
+    return {"render_modes": list(_MODES), "render_fps": _FPS, **more}
 
 
 class Renderer:
     def __init__(self, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, _NEEDS)
         self._window: Window | None = None
-        for module in _missing(self.mode) if self.mode else []:
-            require(module, "render", f"render_mode={mode!r}")
+        if mode == "human":  # stable-baselines3 asks every env for "rgb_array", just in case
+            self._require(mode)
 
     def render(self, state: State) -> Any:
         if self.mode in (None, "ansi"):
             return self.mode and str(state)
+        self._require(str(self.mode))
         from pyramid_envs.render.raster import pixels
         from pyramid_envs.render.window import Window
 
@@ -47,6 +52,10 @@ class Renderer:
         if self._window:
             self._window.close()
         self._window = None
+
+    def _require(self, mode: str) -> None:
+        for module in _missing(mode):
+            require(module, "render", f"render_mode={mode!r}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens a window of its own, when it first needs one."""

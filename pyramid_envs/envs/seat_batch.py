@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 
 from pyramid_envs.bots.base import Bot
+from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.dealer import tries
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import are_in, forfeit, illegal_action
-from pyramid_envs.engine.loops.seated import CALLER
 from pyramid_envs.engine.positions import are_legal
-from pyramid_envs.engine.state import IllegalMoveError
-from pyramid_envs.engine.streams import Seed, sequence
-from pyramid_envs.envs.common import checked_seat, in_env, warn_of_forfeit
+from pyramid_envs.engine.state import IllegalMoveError, State
+from pyramid_envs.engine.streams import Seed, new_streams, sequence
+from pyramid_envs.envs.common import checked_on_illegal, checked_seat, in_env, warn_of_forfeit
+from pyramid_envs.envs.opponents import draw_seating
+from pyramid_envs.envs.starts import open_seats
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import flag
 
@@ -25,13 +28,14 @@ class Outcome(NamedTuple):
     rewards: Array
     terminated: Array
     truncated: Array
-    forfeited: Array
+    illegal: Array  # whether its action was, and so was forfeit or replaced
 
 
 class SeatBatch:
     """Each game draws the caller's seat, unless `seat` is fixed, and a bot for each other seat.
 
-    `tables.bots` and `chances` may be changed between calls.
+    `bots` and `chances` are those of a `Pool`. Changing `tables.bots` between calls changes the
+    players in mid-game, which `set_opponents` does not.
     """
 
     def __init__(
@@ -39,9 +43,10 @@ class SeatBatch:
         game: Game,
         count: int,
         bots: Sequence[Bot],
-        chances: Array,
+        chances: Array | None,
         *,
         seat: int | None = None,
+        on_illegal: str = "raise",
         skip_forced: bool = False,
         keep_moves: bool = False,
     ) -> None:
@@ -51,35 +56,57 @@ class SeatBatch:
         self.rows = self.tables.rows
         self.seats = self.tables.followed
         self.rng = np.random.default_rng()
+        self._own_rngs: dict[int, np.random.Generator] = {}  # of rows that were seeded singly
         self._fixed_seat = checked_seat(seat, game)
+        self._on_illegal = checked_on_illegal(on_illegal)
+        self._stand_in = RandomBot(game)
 
     def reseed(self, seed: Seed) -> None:
         root = sequence(seed)
         self.tables.reseed(root)
-        self.rng = np.random.default_rng(sequence(root, 2))
+        self.rng, self._own_rngs = np.random.default_rng(sequence(root, 2)), {}
 
-    def restart(self, rows: Array) -> None:
+    def reseed_row(self, row: int, seed: Seed) -> None:
+        """From now on this row plays as a batch of one with this seed would."""
+        root, only = sequence(seed), slice(row, row + 1)
+        self.tables.dice[only], self.tables.whims[only] = (
+            new_streams(root, 1),
+            new_streams(root, 1, 1),
+        )
+        self._own_rngs[row] = np.random.default_rng(sequence(root, 2))
+
+    def set_opponents(self, bots: Sequence[Bot], chances: Array | None) -> None:
+        """For each row's next game."""
+        self.tables.replace_bots(bots)
+        self.chances = chances
+
+    def open_seats(self, start: State | None) -> Array:
+        return open_seats(self.game, self._fixed_seat, start)
+
+    def restart(self, rows: Array, start: State | None = None) -> None:
         """Begin new games, and play them to the caller's first decision."""
-        seats = self.game.num_players
+        seats = self.open_seats(start)
         for _ in tries():
             if not len(rows):
                 return
-            fixed = self._fixed_seat
-            self.seats[rows] = self.rng.integers(seats, size=len(rows)) if fixed is None else fixed
-            bots = self.rng.choice(len(self.chances), (len(rows), seats), p=self.chances)
-            self.tables.seating[rows] = bots
-            self.tables.seating[rows, self.seats[rows]] = CALLER
-            self.tables.restart(rows)
+            own = [row for row in rows.tolist() if row in self._own_rngs]
+            self._seat(np.setdiff1d(rows, own) if own else rows, seats, self.rng)
+            for row in own:
+                self._seat(np.array([row]), seats, self._own_rngs[row])
+            self.tables.restart(rows, start)
             rows = rows[~self.tables.advance(rows)]
 
-    def step(self, rows: Array, actions: Array, forfeits: bool = False) -> Outcome:
+    def step(self, rows: Array, actions: Array) -> Outcome:
         """Make int64 actions, and play on to the caller's next decision or its ending."""
-        legal = are_legal(self.tables.positions[rows], actions)
+        before, seats = self.tables.positions[rows], self.seats[rows]
+        if (idle := before.current_player != seats).any():
+            raise ResetNeeded(f"env {rows[idle][0]} has no game in progress: call reset()")
+        legal = are_legal(before, actions)
         if not legal.all():
-            self._refuse(rows[~legal], actions[~legal], forfeits)
+            self._answer_illegal(rows[~legal], actions[~legal])
         self.tables.decide(rows[legal], actions[legal])
         ended = ~self.tables.advance(rows)
-        positions, mine = self.tables.positions[rows], (np.arange(len(rows)), self.seats[rows])
+        positions, mine = self.tables.positions[rows], (np.arange(len(rows)), seats)
         truncated = positions.is_truncated & are_in(positions)[mine]
         return Outcome(positions.returns()[mine], ended & ~truncated, truncated, ~legal)
 
@@ -90,13 +117,20 @@ class SeatBatch:
         masks[positions.current_player != seats] = 0
         return positions.observation(seats), masks
 
-    def _refuse(self, rows: Array, actions: Array, forfeits: bool) -> None:
+    def _seat(self, rows: Array, seats: Array, rng: np.random.Generator) -> None:
+        self.seats[rows] = drawn = seats[rng.integers(len(seats), size=len(rows))]
+        self.tables.seating[rows] = draw_seating(self.chances, drawn, self.game.num_players, rng)
+
+    def _answer_illegal(self, rows: Array, actions: Array) -> None:
         def error(i: int) -> IllegalMoveError:
             return in_env(rows[i], illegal_action(self.tables.state(rows[i]), int(actions[i])))
 
         out_of_range = (actions < 0) | (actions >= self.game.num_actions)
-        if out_of_range.any() or not forfeits:
+        if out_of_range.any() or self._on_illegal == "raise":
             raise error(int(out_of_range.argmax()))
+        if self._on_illegal == "random":
+            self.tables.decide(rows, self.tables.choices_of(self._stand_in, rows))
+            return
         warn_of_forfeit(error(0))
         for row in rows:
             forfeit(self.tables.positions, row, int(self.seats[row]))

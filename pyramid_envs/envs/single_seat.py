@@ -1,5 +1,6 @@
 """One seat of an AEC environment, against bots, as a Gymnasium environment."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -13,33 +14,46 @@ from pyramid_envs.engine.dealer import tries, view
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
 from pyramid_envs.envs.aec import GameEnv
-from pyramid_envs.envs.common import checked_seat, opponent_pool
-from pyramid_envs.envs.rendering import METADATA
+from pyramid_envs.envs.common import checked_seat
+from pyramid_envs.envs.opponents import draw_seating, opponent_pool
+from pyramid_envs.envs.rendering import metadata
+from pyramid_envs.envs.starts import given_state, open_seats
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
 
 
 def make(
-    game: Game | str, opponents: BotSpec = "heuristic", seat: int | None = None, **settings: Any
+    game: Game | str,
+    opponents: BotSpec = "heuristic",
+    seat: int | None = None,
+    lineup: Sequence[BotSpec] | None = None,
+    **settings: Any,
 ) -> "SingleSeatEnv":
     """What `gymnasium.make` calls."""
-    return SingleSeatEnv(GameEnv(game, **settings), opponents, seat)
+    return SingleSeatEnv(GameEnv(game, **settings), opponents, seat, lineup=lineup)
 
 
-make.metadata = METADATA  # type: ignore[attr-defined]
+make.metadata = metadata()  # type: ignore[attr-defined]
 
 
 class SingleSeatEnv(gymnasium.Env[Any, Any]):
     """A Gymnasium view of one of our AEC envs, wrapped or not. None draws a seat each game."""
 
-    def __init__(self, env: Any, opponents: BotSpec = "heuristic", seat: int | None = None) -> None:
+    def __init__(
+        self,
+        env: Any,
+        opponents: BotSpec = "heuristic",
+        seat: int | None = None,
+        *,
+        lineup: Sequence[BotSpec] | None = None,
+    ) -> None:
         if not isinstance(getattr(env, "unwrapped", None), GameEnv):
             raise ValueError(f"single_seat needs an env made by pyramid_envs.env, not {shown(env)}")
         self._env = env
         self.game: Game = env.unwrapped.game
         self._fixed_seat = checked_seat(seat, self.game)
-        self._bots, self._chances = opponent_pool(opponents, self.game)
-        self.metadata = dict(METADATA)
+        self.set_opponents(opponents, lineup=lineup)
+        self.metadata = metadata()
         self.render_mode = env.unwrapped.render_mode
         agent = env.possible_agents[0]
         self.action_space = env.action_space(agent)
@@ -53,11 +67,14 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)
-        rng, seats = self.np_random, self.game.num_players
+        rng, (self._bots, chances), self._playing = self.np_random, self._pool, False
         for _ in tries():
-            self._seat = int(rng.integers(seats)) if self._fixed_seat is None else self._fixed_seat
-            self._seating = rng.choice(len(self._bots), seats, p=self._chances)
+            self._seat = int(seats[rng.integers(len(seats))])
+            (self._seating,) = draw_seating(
+                chances, np.array([self._seat]), self.game.num_players, rng
+            )
             for index in np.unique(np.delete(self._seating, self._seat)):
                 prepare(self._bots[index], self.game, int(rng.integers(2**32)))
             self._env.reset(seed=int(rng.integers(2**63)), options=options)
@@ -71,6 +88,12 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
             raise ResetNeeded("no game is in progress: call reset()")
         self._env.step(action)
         return self._play_opponents()
+
+    def set_opponents(
+        self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
+    ) -> None:
+        """From the next game on."""
+        self._pool = opponent_pool(opponents, self.game, lineup)
 
     def action_masks(self) -> Array:
         return view(self.game_state, self._seat)[1]

@@ -1,5 +1,6 @@
 """Every game as a compiled Gymnasium vector environment: one seat against bots, many times."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from pyramid_envs.bots.factory import BotSpec
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.positions import as_actions
 from pyramid_envs.envs import common
-from pyramid_envs.envs.rendering import METADATA, Renderer
+from pyramid_envs.envs.opponents import opponent_pool
+from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.seat_batch import SeatBatch
+from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import number_type, one_of
+from pyramid_envs.support.checks import as_array, number_type, one_of, shown, whole_number
 
-_MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
+_MODES = {mode.value: mode for mode in AutoresetMode}
 
 
 class GameVectorEnv(VectorEnv[Any, Any, Any]):
@@ -30,6 +33,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         *,
         opponents: BotSpec = "heuristic",
+        lineup: Sequence[BotSpec] | None = None,
         seat: int | None = None,
         render_mode: str | None = None,
         dtype: DTypeLike = np.int8,
@@ -41,16 +45,17 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.game = game = as_game(game, **options)
         self._dtype = number_type(dtype)
         self.num_envs = common.checked_num_envs(num_envs, game, self._dtype)
-        self._forfeits = common.forfeits(on_illegal)
         mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), _MODES)
-        self.metadata = {**METADATA, "autoreset_mode": _MODES[mode]}
+        self._mode = _MODES[mode]
+        self.metadata = metadata(autoreset_mode=self._mode)
         self.render_mode = render_mode
         self._renderer = Renderer(render_mode)
         self._batch = SeatBatch(
             game,
             self.num_envs,
-            *common.opponent_pool(opponents, game),
+            *opponent_pool(opponents, game, lineup),
             seat=seat,
+            on_illegal=on_illegal,
             skip_forced=skip_forced,
             keep_moves=render_mode is not None,
         )
@@ -61,32 +66,42 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self._ended: Array | None = None
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
+        chosen, start = self._reset_mask(options), given_state(options, self.game)
+        self._batch.open_seats(start)  # refuses a state in which the caller's seat is out
+        ended = ~chosen if chosen.all() else self._started() & ~chosen
         if seed is not None:
-            self._batch.reseed(seed)
-            super().reset(seed=int(seed))
-        self._ended = None
-        self._batch.restart(self._batch.rows)
-        self._ended = np.zeros(self.num_envs, np.bool_)
+            self._reseed(seed, chosen)
+        self._batch.restart(self._batch.rows[chosen], start)
+        self._ended = ended
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         ended, batch = self._started(), self._batch
         actions = as_actions(actions, self.num_envs)
-        outcome = batch.step(batch.rows[~ended], actions[~ended], self._forfeits)
-        rewards, terminated, truncated, forfeited = (_spread(part, ~ended) for part in outcome)
+        outcome = batch.step(batch.rows[~ended], actions[~ended])
+        rewards, terminated, truncated, illegal = (_spread(part, ~ended) for part in outcome)
 
-        extras = {}
-        if forfeited.any():
-            extras = {"illegal_action": actions * forfeited, "_illegal_action": forfeited}
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
+        finals = {}
+        if self._mode == AutoresetMode.NEXT_STEP:
             self._ended = terminated | truncated
-        elif (ended := terminated | truncated).any():
-            extras |= self._last_views(ended)
+        elif self._mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            finals = self._last_views(ended, _illegal_actions(actions, illegal & ended))
+            illegal &= ~ended
         batch.restart(batch.rows[ended])
         observations, info = self._observe()
-        return observations, rewards, terminated, truncated, info | extras
+        info |= finals | _illegal_actions(actions, illegal)
+        return observations, rewards, terminated, truncated, info
+
+    def set_opponents(
+        self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
+    ) -> None:
+        """From each env's next game on."""
+        self._batch.set_opponents(*opponent_pool(opponents, self.game, lineup))
 
     def action_masks(self) -> Array:
         self._started()
@@ -108,6 +123,28 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("no game has begun: call reset()")
         return self._ended
 
+    def _reset_mask(self, options: object) -> Array:
+        given = options.get("reset_mask") if isinstance(options, Mapping) else None
+        mask = np.ones(self.num_envs, np.bool_) if given is None else as_array(given)
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be {self.num_envs:,} booleans, not {shown(given)}")
+        return mask
+
+    def _reseed(self, seed: Any, chosen: Array) -> None:
+        """The envs that are not chosen keep their dice."""
+        if not np.ndim(seed):
+            first = whole_number("seed", seed, 0)
+            if chosen.all():
+                super().reset(seed=first)
+                return self._batch.reseed(first)
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(f"seed must be one number or {self.num_envs:,}, not {shown(seed)}")
+        seeds = [None if one is None else whole_number("seed", one, 0) for one in seed]
+        for row in np.flatnonzero(chosen).tolist():
+            if seeds[row] is not None:
+                self._batch.reseed_row(row, seeds[row])
+
     def _observe(self) -> tuple[Array, dict[str, Any]]:
         observations, masks = self._batch.view(self._batch.rows)
         if self.render_mode == "human":
@@ -118,14 +155,19 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         info = {"action_mask": masks, "seat": self._batch.seats.astype(np.int64)}
         return info | {f"_{key}": np.full(self.num_envs, present) for key in info}
 
-    def _last_views(self, ended: Array) -> dict[str, Any]:
+    def _last_views(self, ended: Array, more: dict[str, Array]) -> dict[str, Any]:
         rows = self._batch.rows[ended]
         observations, masks = self._batch.view(rows)
         final = np.full(self.num_envs, None, object)
         for row, observation in zip(rows, observations.astype(self._dtype), strict=True):
             final[row] = observation
-        info = {"final_obs": final, "final_info": self._info(_spread(masks, ended), ended)}
+        info = {"final_obs": final, "final_info": self._info(_spread(masks, ended), ended) | more}
         return info | {f"_{key}": ended.copy() for key in info}
+
+
+def _illegal_actions(actions: Array, illegal: Array) -> dict[str, Array]:
+    info = {"illegal_action": actions * illegal, "_illegal_action": illegal}
+    return info if illegal.any() else {}
 
 
 def _spread(values: Array, where: Array) -> Array:

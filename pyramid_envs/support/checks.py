@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 
 def shown(value: object) -> str:
@@ -28,6 +28,11 @@ def as_integer(value: Any) -> int | None:
         return operator.index(value)
     except TypeError:
         return None
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """Any library's array in NumPy, even a torch tensor that is on a GPU or has a gradient."""
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

@@ -29,6 +29,10 @@ class Last:
         assert state.game.name == self.name
         return state.legal_actions()[-1]
 
+class Batched:
+    def act_batch(self, positions):
+        return positions.action_mask().argmax(axis=1)
+
 class Broken:
     def act(self, state):
         return 1 / 0

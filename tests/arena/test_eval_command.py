@@ -39,6 +39,18 @@ def test_own_bots_play_on_either_side(cli):
     assert (row["player"], row["against"], row["games"]) == ("First", "Last", "8")
 
 
+def test_a_lineup_is_one_match_and_its_files_say_who_sat_where(cli, tmp_path):
+    three = *SNOWMAN, "--option", "num_players=3"
+    lineup = "--lineup", "own_bots:Batched", "--lineup", "random"
+    printed, _ = cli("eval", "heuristic", *three, *lineup, "--csv", "-", "--json", "r.json")
+    (row,) = csv.DictReader(io.StringIO(printed))
+    (result,) = json.loads((tmp_path / "r.json").read_text())["results"]
+    assert json.loads(row["lineup"]) == result["lineup"] == ["Batched", "random"]
+    assert result["by_seat"][1]["players"] == ["random", "heuristic", "Batched"]
+    assert "one bot for each other seat" in cli("eval", "heuristic", *SNOWMAN, *lineup)[1]
+    assert "not both" in cli("eval", "heuristic", *three, *lineup, "--against", "random")[1]
+
+
 def test_names_stay_text(cli, tmp_path):
     name = "=[bold]x\x1b"
     untrained_policy(pe.load("freeze_tag"), tmp_path / name)

@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -182,3 +183,38 @@ def test_saved_games_never_replace_files(tmp_path):
     with pytest.raises(ValueError, match="not empty"):
         pe.evaluate("random", "freeze_tag", games=2, save_games=tmp_path)
     assert (tmp_path / "000000-p0.json").read_text() == "mine"
+
+
+def test_a_lineup_keeps_its_order_after_the_player_and_results_say_who_sat_where(tmp_path):
+    first = Answers(lambda state: state.legal_actions()[0])
+    game = pe.load("freeze_tag", num_players=3, max_decisions=30)
+    result = pe.evaluate("heuristic", game, games=6, lineup=[first, "random"], save_games=tmp_path)
+    tables = [
+        ("heuristic", "Answers", "random"),
+        ("random", "heuristic", "Answers"),
+        ("Answers", "random", "heuristic"),
+    ]
+    assert (result.against, result.lineup) == ("Answers, random", ("Answers", "random"))
+    assert [seat.players for seat in result.by_seat] == tables
+    for file, players in zip(sorted(tmp_path.iterdir()), tables * 2, strict=True):
+        record, state, always_first = read_record(file), game.new_state(), [True] * 3
+        for move in record.state.history:
+            if state.legal_moves():
+                always_first[state.current_player] &= move == state.legal_moves()[0]
+            state.play(move)
+        assert tuple(record.players) == players
+        assert always_first == [name == "Answers" for name in players]
+
+
+def test_a_lineup_of_one_kind_plays_the_games_of_that_opponent():
+    game = small_snowman(num_players=3)
+    usual = pe.evaluate("heuristic", game, "random", games=30)
+    lined_up = pe.evaluate("heuristic", game, lineup=["random"] * 2, games=30)
+    assert replace(lined_up, against="random") == usual
+
+
+def test_a_wrong_lineup_is_refused():
+    with pytest.raises(ValueError, match="one bot for each other seat, which is 1"):
+        pe.evaluate("random", "freeze_tag", lineup=["random", "mcts"])
+    with pytest.raises(ValueError, match="lineup or against, not both"):
+        pe.evaluate("random", "freeze_tag", "random", lineup=["mcts"])

@@ -118,13 +118,12 @@ def test_sample_chance_draws_each_outcome_as_often_as_it_should():
 
 
 @pytest.mark.parametrize("table", range(len(TABLES)))
-def test_hashes_are_equal_exactly_where_every_seat_sees_the_same(table):
+def test_hashes_are_equal_exactly_where_a_seat_sees_the_same(table):
     positions = pe.Positions([s for s in sample(table)[0] if s.legal_actions()])
-    seats = range(positions.game.num_players)
     for _ in range(4):  # deep enough for different orders of moves to meet
         positions = positions[:: len(positions) // 400 + 1].children().positions
     positions = positions[positions.current_player >= 0]
-    views = np.hstack([positions.current_player[:, None], *map(positions.observation, seats)])
+    views = positions.observation(0)
     by_hash, by_view = defaultdict(set), defaultdict(set)
     for digest, view in zip(positions.hashes().tolist(), map(bytes, views), strict=True):
         by_hash[digest].add(view)

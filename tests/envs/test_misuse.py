@@ -73,10 +73,11 @@ def test_what_is_not_an_action_raises_and_changes_nothing(action):
     aec, gym = pe.env("freeze_tag"), gymnasium.make(ID)
     aec.reset(seed=0)
     gym.reset(seed=0)
+    own = aec.game_state.copy()
     for step, state in [
         (aec.step, aec.game_state),
         (gym.step, gym.game_state),
-        (aec.game_state.apply, aec.game_state),
+        (own.apply, own),
     ]:
         before = str(state), state.history
         with pytest.raises(pe.IllegalMoveError, match="not a whole number from 0 to 173"):

@@ -4,6 +4,7 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python.algorithms import mcts
+from open_spiel.python.observation import make_observation
 
 import pyramid_envs as pe
 import pyramid_envs.openspiel
@@ -55,3 +56,32 @@ def test_an_illegal_action_is_refused():
     with pytest.raises(pe.IllegalMoveError):
         state.apply_action(99)
     assert state.history() == []
+
+
+def test_an_observer_gives_what_its_kind_asks_for():
+    game = pyspiel.load_game("pyramid_freeze_tag")
+    state = game.new_initial_state()
+    state.apply_action(0)
+
+    def seen(**kind):
+        observer = make_observation(game, pyspiel.IIGObservationType(**kind))
+        observer.set_from(state, 1)
+        return observer.string_from(state, 1), observer.tensor
+
+    text, tensor = seen(perfect_recall=False)
+    assert text == str(state) and tensor.tolist() == state.game_state.observation(1).tolist()
+    assert seen(perfect_recall=True)[0] == state.history_str()
+    for recall in (False, True):
+        assert seen(perfect_recall=recall, public_info=False) == ("", None)
+    assert game.make_observer({}) is not None
+    with pytest.raises(ValueError, match="no parameters"):
+        make_observation(game, params={"depth": 2})
+
+
+def test_a_state_cannot_be_put_out_of_step_or_asked_to_name_what_is_not_there():
+    state = pyspiel.load_game("pyramid_freeze_tag").new_initial_state()
+    with pytest.raises(ValueError, match="read-only"):
+        state.game_state.play("roll s")
+    for player, action in [(0, 174), (0, -5), (2, 0), (pyspiel.PlayerId.CHANCE, 99)]:
+        with pytest.raises(ValueError, match="must be a whole number"):
+            state.action_to_string(player, action)

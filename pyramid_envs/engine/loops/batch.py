@@ -64,7 +64,7 @@ def step_row(
     row: int, game: tuple[Rules, Observer, Array, int], actions: Array, kept: Any, out: Any
 ) -> bool:
     """Make the row's action, if there are actions, and play on: in a new game, if this one ends."""
-    rules, observer, start, skipped = game
+    rules, observer, starts, skipped = game
     positions, dice, legal, counts, paid, endings = kept
     seen, masks, players, rewards, done, terminated, truncated = out
     s, pace, no_log = at(positions, row), Pace(skipped, NOBODY, True), scratch(np.int32, 0)
@@ -82,8 +82,8 @@ def step_row(
             truncated[row] = True
             copied(rules, s, endings[row])
     if not count:
-        copied(rules, at(start, 0), positions[row])
-        paid[row] = 0
+        copied(rules, at(starts, row % len(starts)), positions[row])
+        paid[row] = s.out
         count = play_on(rules, s, dice[row], pace, legal[row], no_log)
     counts[row], players[row] = count, s.player
     observe(observer, s, max(s.player, 0), seen[row])

@@ -22,6 +22,7 @@ from pyramid_envs.engine.inside import (
 from pyramid_envs.engine.positions import Positions, as_actions
 from pyramid_envs.engine.streams import Seed
 from pyramid_envs.envs import common
+from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import number_type
@@ -51,7 +52,7 @@ def make_vec_env(
 ) -> "GameVecEnv":
     """A VecEnv for MaskablePPO. `opponents` is a bot, a list of bots, or a mapping to weights."""
     game = as_game(game, **options)
-    bots, chances = common.opponent_pool(opponents, game)
+    bots, chances = opponent_pool(opponents, game)
     return GameVecEnv(
         game, num_envs, bots, chances, seed=seed, seat=seat, skip_forced=skip_forced, dtype=dtype
     )
@@ -71,7 +72,7 @@ class GameVecEnv(VecEnv):
         game: Game,
         num_envs: int,
         bots: Sequence[Bot],
-        chances: Array,
+        chances: Array | None,
         *,
         seed: Seed = None,
         seat: int | None = None,
