@@ -32,13 +32,13 @@ class Renderer:
     def __init__(self, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, _NEEDS)
         self._window: Window | None = None
-        if mode == "human":  # stable-baselines3 asks every env for "rgb_array", just in case
-            self._require(mode)
+        # "rgb_array" waits for its first picture: stable-baselines3 asks for it, just in case.
+        for module in _missing(mode) if mode == "human" else []:
+            require(module, "render", f"render_mode={mode!r}")
 
     def render(self, state: State) -> Any:
         if self.mode in (None, "ansi"):
             return self.mode and str(state)
-        self._require(str(self.mode))
         from pyramid_envs.render.raster import pixels
         from pyramid_envs.render.window import Window
 
@@ -52,10 +52,6 @@ class Renderer:
         if self._window:
             self._window.close()
         self._window = None
-
-    def _require(self, mode: str) -> None:
-        for module in _missing(mode):
-            require(module, "render", f"render_mode={mode!r}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens a window of its own, when it first needs one."""

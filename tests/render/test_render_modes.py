@@ -90,7 +90,9 @@ assert state._repr_svg_().startswith("<svg")
 state.save("game.json")
 for mode in ("rgb_array", "human"):
     try:
-        gymnasium.make("pyramid/snowman-v0", render_mode=mode)
+        env = gymnasium.make("pyramid/snowman-v0", render_mode=mode)
+        print("playing", mode, env.reset(seed=0)[1]["seat"])
+        env.render()
     except ImportError as error:
         print(error)
 for ending in ("html", "svg", "gif", "png"):
@@ -106,6 +108,7 @@ def test_without_the_extra_checkers_pass_and_pictures_say_what_to_install(tmp_pa
     run = [sys.executable, "-c", WITHOUT_THE_EXTRA]
     result = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.stdout.count('pip install ".[render]"') == 4, result.stderr
+    assert "playing rgb_array" in result.stdout and "playing human" not in result.stdout
     assert {file.suffix for file in tmp_path.iterdir()} == {".json", ".html", ".svg"}
 
 
