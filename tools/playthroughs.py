@@ -13,7 +13,7 @@ import numpy as np
 
 import pyramid_envs as pe
 from pyramid_envs.bots.policy import action_facts
-from pyramid_envs.engine.inside import definition_of, observation_high
+from pyramid_envs.engine.inside import definition_of, lasting_options, observation_high
 from pyramid_envs.support.files import write_file
 
 FOLDER = Path(__file__).parents[1] / "tests" / "games" / "playthroughs"
@@ -22,7 +22,7 @@ MAX_DECISIONS = 150
 
 
 def games() -> dict[str, pe.Game]:
-    """Each game at its smallest and its largest, and one setting of each game's own options."""
+    """Each game at its smallest and its largest, and some settings of the games' own options."""
     loaded = {
         f"{name}-v0-{n}-players": pe.load(name, num_players=n, max_decisions=MAX_DECISIONS)
         for name in pe.list_games()
@@ -31,6 +31,10 @@ def games() -> dict[str, pe.Game]:
     return loaded | {
         "snowman-v0-piggyback": pe.load(
             "snowman", num_players=3, variant="piggyback", play_on=True, circuit_length=16
+        ),
+        "snowman-v0-assemble-first": pe.load("snowman", assemble_first=True, circuit_length=8),
+        "martianopoly-v0-exact-points": pe.load(
+            "martianopoly", exact_points=True, max_decisions=MAX_DECISIONS
         ),
         "martianopoly-v0-eight-colours": pe.load(
             "martianopoly", nests=[4, 4, 3, 3, 2, 2, 1, 1], max_decisions=MAX_DECISIONS
@@ -43,7 +47,7 @@ def digest(*arrays: np.ndarray) -> str:
 
 
 def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
-    yield json.dumps({"name": game.name, "version": game.version, **game.options})
+    yield json.dumps({"name": game.name, "version": game.version, **lasting_options(game)})
     bounds = digest(observation_high(game))
     yield f"{game.num_actions} actions, {game.observation_size} entries with bounds {bounds}"
     yield f"action facts: {action_facts(game).shape[1]}, listed as {digest(action_facts(game))}"

@@ -19,6 +19,7 @@ from pyramid_envs.arena.standings import Standings, standings_from
 from pyramid_envs.arena.workspace import workspace
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import lasting_options
 from pyramid_envs.support.checks import flag, shown, whole_number
 from pyramid_envs.support.files import write_file
 
@@ -46,6 +47,7 @@ class RoundRobin:
         }
         whole_number("the games of all matches together", len(self.matches) * games, 1, MAX_GAMES)
         self.settings = self.conditions | {
+            "options": lasting_options(game),
             "games": groups * game.num_players,
             "players": self.names,
             "fingerprints": dict(zip(self.names, map(fingerprint, bots), strict=True)),
@@ -84,7 +86,9 @@ class RoundRobin:
 
     def _publish(self, standings: Standings, out: Path) -> None:
         results = list(standings.cross_table.values())
-        content = self.settings | {"ratings": standings.ratings, "results": results}
+        content = (
+            self.settings | self.conditions | {"ratings": standings.ratings, "results": results}
+        )
         ratings = [
             {"player": r.player, "rating": r.rating, "low": r.interval[0], "high": r.interval[1]}
             for r in standings.ratings

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from numpy.typing import DTypeLike
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import unamended
 from pyramid_envs.support.checks import check_format_version, one_of
 from pyramid_envs.support.sealed import Tensors, read_tensors, write_tensors
 
@@ -89,8 +91,8 @@ def pretrained_policy(game: Game) -> Policy:
     for file in sorted(PRETRAINED.glob(f"{game.name}/*.safetensors")):
         policy = load_policy(file)
         try:
-            check_fit(file.stem, policy.game, game)
-            return policy
+            check_fit(file.stem, policy.game, unamended(game))
+            return replace(policy, game=game)
         except ValueError as misfit:
             misfits.append(str(misfit))
     raise ValueError("; ".join([f"no pretrained policy fits this {game.name}", *misfits]))

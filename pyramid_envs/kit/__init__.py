@@ -7,6 +7,7 @@ from pyramid_envs.kit.definition import (
     MctsSettings,
     Option,
     Options,
+    switch,
 )
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
 from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 
 from pyramid_envs.kit.drawing.scene import P, Scene
 from pyramid_envs.kit.position import Array, layout
-from pyramid_envs.support.checks import one_of, whole_number
+from pyramid_envs.support.checks import flag, one_of, whole_number
 
 Options: TypeAlias = Mapping[str, Any]
 
@@ -25,6 +25,12 @@ class Option(NamedTuple):
     name: str
     meaning: str
     resolve: Callable[[Any, Options], Any]
+    amends: bool = False  # whether it is a switch added after its game's release, and off till then
+
+
+def switch(name: str, meaning: str, *, amends: bool = False) -> Option:
+    """An option that is off by default."""
+    return Option(name, meaning, lambda value, _: value is not None and flag(name, value), amends)
 
 
 class Feature(NamedTuple):

@@ -13,6 +13,7 @@ class BruteForce:
     def __init__(self, options, start):
         self.length, self.suns = options["circuit_length"], set(options["suns"])
         self.gate = 0 if options["variant"] == "piggyback" else self.length
+        self.assemble_first = options["assemble_first"]
         self.home = (self.length + 4,) * 3
         self.squares, self.results = cache(self._squares), cache(self._results)
         self.positions, self.index = [start], {start: 0}
@@ -54,6 +55,8 @@ class BruteForce:
             return None
         target = origin + roll
         if target > (parts[part - 1] if part else self.home[0]):
+            return None
+        if self.assemble_first and target == self.home[0] and len(unit) < 3:
             return None
         while self._square(seat, target) in taken:
             target += 1

@@ -60,6 +60,7 @@ def values(state):
         pytest.param(small("basic", [1, 4]), START, id="basic, uneven suns"),
         pytest.param(small(suns=[2, 5]), (0, (6, 5, 2), (7, 7, 3)), id="piggyback, uneven suns"),
         pytest.param(small(), (0, (5, 3, 3), (6, 2, 2)), id="piggyback, even suns"),
+        pytest.param(small("basic", [1, 4], assemble_first=True), START, id="assemble first"),
         pytest.param(small(suns=[3]), START, id="all piggyback", marks=pytest.mark.full),
     ],
 )

@@ -8,8 +8,10 @@ import pytest
 
 import pyramid_envs as pe
 
+AS_WRITTEN = ["snowman_as_written", "martianopoly_as_written"]
 
-@pytest.mark.parametrize("name", pe.list_games())
+
+@pytest.mark.parametrize("name", pe.list_games() + AS_WRITTEN)
 def test_conformance_games_replay_exactly(name):
     with gzip.open(Path(__file__).parent / "conformance" / f"{name}.jsonl.gz") as lines:
         records = [json.loads(line) for line in lines]

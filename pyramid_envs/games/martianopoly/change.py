@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Array, count_of, rule
+from pyramid_envs.kit import Array, count_of, large_rule, rule, when
 
 from .board import HIGHEST_TOTAL
+from .pieces import WORTH
 from .position import COLLECT, PAY, SET_UP, TAKE, Position
 
 MOST_WASTE = 2
@@ -50,3 +51,17 @@ def case_of(s: Position) -> tuple[int, int, int, int, int]:
 def on_offer(s: Position, giver: int, points: int) -> int:
     in_nests, in_hand = count_of(s.nests[points]), s.sizes[giver, points - 1]
     return min(in_nests if s.phase == COLLECT else in_hand, ENOUGH[points - 1])
+
+
+@large_rule
+def exact_choices(s: Position) -> int:
+    """The choices that lose the least of an allowance, or that pay a debt exactly if any can."""
+    wastes = LEAST_WASTE[case_of(s)]
+    for waste in range(1 if s.phase == PAY else MOST_WASTE + 1):
+        choices = 0
+        for points in range(1, 4):
+            worth_that = s.nests[points] if s.phase == COLLECT else WORTH[points]
+            choices |= when(wastes[points - 1] == waste, s.choices & worth_that)
+        if choices:
+            return choices
+    return s.choices

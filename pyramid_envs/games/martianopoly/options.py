@@ -1,8 +1,8 @@
-"""Martianopoly's own option."""
+"""Martianopoly's own options."""
 
 import numpy as np
 
-from pyramid_envs.kit import Option, Options, shown, whole_number
+from pyramid_envs.kit import Option, Options, shown, switch, whole_number
 
 from .board import LOTS
 from .pieces import MOST_COLOURS
@@ -20,8 +20,15 @@ def _resolve_nests(value: object, earlier: Options) -> list[int]:
     return nests
 
 
-NESTS = Option(
-    "nests",
-    f"Nests of each colour: up to {MOST_COLOURS} numbers that sum to {LOTS}.",
-    _resolve_nests,
+OPTIONS = (
+    Option(
+        "nests",
+        f"Nests of each colour: up to {MOST_COLOURS} numbers that sum to {LOTS}.",
+        _resolve_nests,
+    ),
+    switch(
+        "exact_points",
+        "Whether you must take as much of an allowance as can be had, and pay exactly if you can.",
+        amends=True,
+    ),
 )

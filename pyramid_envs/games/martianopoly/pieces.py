@@ -15,9 +15,9 @@ HOLDERS = CENTRE + 1
 RENT = np.array([0, 3, 5, 6])  # by a tree's height
 
 COLOUR_OF, POINTS_OF = np.array([(p // 3, p % 3 + 1) for p in range(PIECES)]).T.copy()
-THREES = set_of(range(2, PIECES, 3))
 
-# FITTING[points] is the set of pieces that are worth no more.
+# WORTH[points] is the set of pieces worth that much, and FITTING[points] of those worth no more.
+WORTH = np.array([set_of(np.flatnonzero(POINTS_OF == points)) for points in range(4)])
 FITTING = np.array(
     [set_of(p for p in range(PIECES) if p % 3 < points) for points in range(HIGHEST_TOTAL + 1)]
 )

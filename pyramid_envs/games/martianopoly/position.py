@@ -35,6 +35,7 @@ class Position(Tallies):
     misses: Array = stored(np.int8, 4)  # turns that each seat has yet to miss
     roll: Array = stored(np.int8, 2)  # the latest, lower die first; zeros before the first
     first_action: Array = stored(np.int8, ROLL)  # of each kind of decision
+    exact_points: bool = stored(np.bool_)
     colours: int = stored(np.int8)
     laid: int = stored(np.int8)  # nests placed so far
     phase: int = stored(np.int8)

@@ -22,7 +22,8 @@ from pyramid_envs.kit import (
 )
 
 from .board import DICE, EERFGNIKRAP, LIAJ, LOT_BESIDE, LOTS, NONE, OG, OG_OT_LIAJ, SQUARES, THROWS
-from .pieces import CENTRE, FITTING, PIECES, RENT, THREES, piece_of, points_of
+from .change import exact_choices
+from .pieces import CENTRE, FITTING, PIECES, RENT, WORTH, piece_of, points_of
 from .position import (
     BUILD,
     COLLECT,
@@ -56,6 +57,7 @@ def set_up(s: Position, options: Options) -> None:
     s.unlaid[: s.colours] = options["nests"]
     s.first_action[1:] = np.cumsum(action_counts(options))[:-1]
     s.colour[:] = s.partner = NONE
+    s.exact_points = options["exact_points"]
     s.phase = SET_UP
 
 
@@ -143,7 +145,7 @@ def visit(s: Position, seat: int, lot: int) -> None:
     if s.nest[lot]:
         take_from_nest(s, seat, lot)
     elif not s.tree[lot]:
-        if s.held[seat] & THREES:
+        if s.held[seat] & WORTH[3]:
             ask(s, BUILD, 0, NONE, colours_to_build(s, seat))
     elif can_add_to_tree(s, seat, lot):
         add_to_tree(s, seat, lot, s.colour[lot])
@@ -215,7 +217,8 @@ def colours_to_build(s: Position, seat: int) -> int:
 
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
-    return offer_all(legal, 0, s.first_action[s.phase], s.choices)
+    choices = exact_choices(s) if s.exact_points else s.choices
+    return offer_all(legal, 0, s.first_action[s.phase], choices)
 
 
 @rule

@@ -1,8 +1,8 @@
-"""Snowman's own options: the variant, the board, and whether the others play on after a win."""
+"""Snowman's own options: the variant, the board, and how the game ends."""
 
 import numpy as np
 
-from pyramid_envs.kit import Option, Options, flag, one_of, shown, whole_number
+from pyramid_envs.kit import Option, Options, one_of, shown, switch, whole_number
 
 VARIANTS = ("basic", "piggyback")
 SHORTEST_CIRCUIT, DEFAULT_CIRCUIT, LONGEST_CIRCUIT = 8, 24, 64
@@ -40,10 +40,6 @@ def _suns(value: object, earlier: Options) -> list[int]:
     return suns
 
 
-def _play_on(value: object, earlier: Options) -> bool:
-    return False if value is None else flag("play_on", value)
-
-
 OPTIONS = (
     Option(
         "variant",
@@ -60,5 +56,6 @@ OPTIONS = (
         "The squares with a sun, no two adjacent. If not given, the fourth of each quarter.",
         _suns,
     ),
-    Option("play_on", "Whether the others play on for places after a win.", _play_on),
+    switch("play_on", "Whether the others play on for places after a win."),
+    switch("assemble_first", "Whether only a whole snowman may move onto the finish.", amends=True),
 )

@@ -49,6 +49,7 @@ class Position(Header):
     entry: Array = stored(np.int8, 4)  # each seat's first square
     circuit_length: int = stored(np.int8)
     piggyback: bool = stored(np.bool_)
+    assemble_first: bool = stored(np.bool_)
     roll: int = stored(np.int8)  # the roll to be played, or 0
     movable: int = stored(np.int8)  # the set of parts that may play it
 
@@ -63,6 +64,7 @@ def set_up(s: Position, options: Options) -> None:
     s.sun_count = len(options["suns"])
     s.suns[: s.sun_count] = options["suns"]
     s.piggyback = options["variant"] == "piggyback"
+    s.assemble_first = options["assemble_first"]
     s.ranked = options["play_on"]
 
 
@@ -118,12 +120,20 @@ def may_follow(s: Position, progress_ahead: int) -> bool:
 
 
 @rule
+def furthest(s: Position, seat: int, unit: int) -> int:
+    """No unit passes the part ahead or the finish, which may be open only to a whole snowman."""
+    if unit > BOTTOM:
+        return s.progress[seat, unit - 1]
+    return finish(s) - 1 if s.assemble_first and top_of(s, seat, unit) < HEAD else finish(s)
+
+
+@rule
 def destination(s: Position, seat: int, unit: int, roll: int) -> int:
-    """Count out the roll, never past the part ahead or the finish, then go on past opponents.
+    """Count out the roll, if there is room, then go on past opponents.
 
     A part that is being carried has no room to move, so it needs no rule of its own.
     """
-    limit = finish(s) if unit == BOTTOM else s.progress[seat, unit - 1]
+    limit = furthest(s, seat, unit)
     reached = s.progress[seat, unit] + roll
     if reached > limit or not may_follow(s, limit):
         return NOWHERE
