@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pyramid_envs.bots.base import Bot, BuiltInBot
-from pyramid_envs.bots.model import ModelBot
+from pyramid_envs.bots.model import ModelBot, RecurrentBot
 from pyramid_envs.bots.policy import PolicyBot
 
 
@@ -22,7 +22,7 @@ def fingerprint(bot: Bot) -> str:
 def _substance(bot: Bot) -> Iterator[bytes]:
     if isinstance(bot, PolicyBot):
         yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
-    elif isinstance(bot, ModelBot):
+    elif isinstance(bot, ModelBot | RecurrentBot):
         yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
     elif isinstance(bot, BuiltInBot):
         yield bot.name.encode()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
-from pyramid_envs.bots.model import ModelBot, network_of
+from pyramid_envs.bots.model import Normaliser, model_bot, network_of
 from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
 from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
@@ -36,7 +36,7 @@ def make_bot(
     if is_bot(bot):
         return bot
     if (network := network_of(bot)) is not None:
-        return ModelBot(network, game, seed, deterministic)
+        return model_bot(network, Normaliser.of(bot), game, seed, deterministic)
     raise ValueError(
         f"{shown(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
         "or an object with an act(state) or act_batch(positions) method"

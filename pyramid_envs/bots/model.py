@@ -2,12 +2,15 @@
 
 import inspect
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.policy import ScoringBot
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import Array
 
 
@@ -18,22 +21,55 @@ def network_of(model: object) -> Any:
     return network if policies and isinstance(network, policies.BasePolicy) else None
 
 
+@dataclass(frozen=True)
+class Normaliser:
+    """What a model's VecNormalize, if it has one, does to observations. Its moments stay live."""
+
+    moments: Any = None
+    epsilon: float = 0.0
+    limit: float = 0.0
+
+    @classmethod
+    def of(cls, model: Any) -> "Normaliser":
+        env = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
+        return cls(env.obs_rms, env.epsilon, env.clip_obs) if env and env.norm_obs else cls()
+
+    def __call__(self, observations: Array) -> Array:
+        if self.moments is None:
+            return observations
+        scaled = (observations - self.moments.mean) / np.sqrt(self.moments.var + self.epsilon)
+        return scaled.clip(-self.limit, self.limit).astype(np.float32)
+
+
+def model_bot(
+    network: Any, normaliser: Normaliser, game: Game, seed: int | None, deterministic: bool
+) -> Bot:
+    kind = RecurrentBot if hasattr(network, "lstm_actor") else ModelBot
+    return kind(network, normaliser, game, seed, deterministic)
+
+
 class ModelBot(ScoringBot):
     """Plays with a network's weights as they are at each move, and leaves its generators alone."""
 
     def __init__(
-        self, network: Any, game: Game, seed: int | None = None, deterministic: bool = True
+        self,
+        network: Any,
+        normaliser: Normaliser,
+        game: Game,
+        seed: int | None,
+        deterministic: bool,
     ) -> None:
         _check_fit(network, game)
         super().__init__(game, seed, deterministic)
-        self.network = network
+        self.network, self._normaliser = network, normaliser
 
     def _logits(self, observations: Array, masks: Array) -> Array:
         was_training = self.network.training
         self.network.set_training_mode(False)
         try:
             with sys.modules["torch"].no_grad():
-                scores = self._scores(self.network.obs_to_tensor(observations)[0], masks)
+                seen, _ = self.network.obs_to_tensor(self._normaliser(observations))
+                scores = self._scores(seen, masks)
         finally:
             self.network.set_training_mode(was_training)
         return np.where(masks, scores.cpu().numpy(), -np.inf)
@@ -41,9 +77,51 @@ class ModelBot(ScoringBot):
     def _scores(self, observations: Any, masks: Array) -> Any:
         if hasattr(self.network, "q_net"):
             return self.network.q_net(observations)
+        if hasattr(self.network, "quantile_net"):
+            return self.network.quantile_net(observations).mean(dim=1)
         wanted = inspect.signature(self.network.get_distribution).parameters
         masking = {"action_masks": masks.astype(bool)} if "action_masks" in wanted else {}
         return self.network.get_distribution(observations, **masking).distribution.logits
+
+
+class _RecurrentSeat(ModelBot):
+    memory: Any = None
+
+    def _scores(self, observations: Any, masks: Array) -> Any:
+        blank = observations.float().new_zeros(self.network.lstm_hidden_state_shape)
+        memory, starts = self.memory or (blank, blank), blank.new_zeros(1)
+        choices, self.memory = self.network.get_distribution(observations, memory, starts)
+        return choices.distribution.logits
+
+
+class RecurrentBot:
+    """Each seat remembers its own unforced decisions in this game, so it plays one at a time."""
+
+    def __init__(
+        self,
+        network: Any,
+        normaliser: Normaliser,
+        game: Game,
+        seed: int | None,
+        deterministic: bool,
+    ) -> None:
+        self.network = network
+        self._arguments = network, normaliser, game, seed, deterministic
+        self._seats = [_RecurrentSeat(*self._arguments) for _ in range(game.num_players)]
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        for number, seat in enumerate(self._seats):
+            seat.reset(None if seed is None else seed + number)
+            seat.memory = None
+
+    def act(self, state: State) -> int:
+        legal, seat = state.legal_actions(), self._seats[state.current_player or 0]
+        return legal[0] if len(legal) == 1 else seat.act(state)
+
+    def __deepcopy__(self, memo: object) -> "RecurrentBot":
+        """Each table gets a memory of its own, and shares the network."""
+        return RecurrentBot(*self._arguments)
 
 
 def _check_fit(network: Any, game: Game) -> None:
@@ -53,9 +131,7 @@ def _check_fit(network: Any, game: Game) -> None:
             f"this model takes observations of shape {shape} and has {actions} actions, but "
             f"{game!r} has shape ({game.observation_size},) and {game.num_actions} actions"
         )
-    if hasattr(network, "lstm_actor") or not (
-        hasattr(network, "get_distribution") or hasattr(network, "q_net")
-    ):
+    if not any(hasattr(network, part) for part in ("get_distribution", "q_net", "quantile_net")):
         raise ValueError(
             f"a {type(network).__name__} cannot play by itself: wrap it in an object with an "
             "act(state) method"

@@ -1,8 +1,10 @@
 import gymnasium
 import numpy as np
 import pytest
+from stable_baselines3.common.vec_env import VecNormalize
 
 import pyramid_envs as pe
+from pyramid_training import make_vec_env
 from tests.support import random_walk
 
 torch = pytest.importorskip("torch")
@@ -29,7 +31,13 @@ def test_a_maskable_model_plays_what_it_predicts():
 
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
-    [(contrib.MaskablePPO, {}), (sb3.PPO, {}), (sb3.A2C, {}), (sb3.DQN, {"buffer_size": 8})],
+    [
+        (contrib.MaskablePPO, {}),
+        (sb3.PPO, {}),
+        (sb3.A2C, {}),
+        (sb3.DQN, {"buffer_size": 8}),
+        (contrib.QRDQN, {"buffer_size": 8}),
+    ],
 )
 def test_a_model_plays_legal_games_and_its_training_is_undisturbed(algorithm, settings, tmp_path):
     model = model_of(algorithm, **settings)
@@ -55,6 +63,29 @@ def test_a_model_for_another_game_is_refused():
         pe.make_bot(model_of(sb3.PPO), "snowman")
 
 
-def test_a_recurrent_model_is_refused():
-    with pytest.raises(ValueError, match="cannot play by itself"):
-        pe.make_bot(model_of(contrib.RecurrentPPO, "MlpLstmPolicy"), GAME)
+def test_a_recurrent_model_plays_what_it_predicts_with_a_memory_for_each_seat():
+    model = model_of(contrib.RecurrentPPO, "MlpLstmPolicy")
+    bot, recalled = pe.make_bot(model, GAME), 0
+    for _ in range(2):
+        bot.reset(0)
+        memories = {0: None, 1: None}
+        for state in (s for s in random_walk(GAME, 0) if len(s.legal_actions()) > 1):
+            seat, seen = state.current_player, state.observation()
+            predicted, memories[seat] = model.predict(seen, memories[seat], deterministic=True)
+            action = bot.act(state)
+            assert action == predicted or predicted not in state.legal_actions()
+            np.testing.assert_allclose(bot._seats[seat].memory, memories[seat], atol=1e-6)
+            recalled += 1
+    assert recalled > 20
+    assert pe.evaluate(model, GAME, model, games=4).games == 4
+
+
+def test_a_model_behind_vec_normalize_sees_what_it_was_trained_on():
+    env = VecNormalize(make_vec_env(GAME, 8, seed=0, dtype=np.float32), clip_obs=3)
+    model = contrib.MaskablePPO("MlpPolicy", env, n_steps=8, n_epochs=1, seed=0).learn(64)
+    bot, unwrapped = pe.make_bot(model, GAME), pe.make_bot(model.policy, GAME)
+    states = [state.copy() for state in random_walk(GAME, 0) if state.legal_actions()]
+    seen = env.normalize_obs(np.array([state.observation() for state in states]))
+    masks = np.array([state.action_mask() for state in states], bool)
+    predicted = model.predict(seen, action_masks=masks, deterministic=True)[0].tolist()
+    assert list(map(bot.act, states)) == predicted != list(map(unwrapped.act, states))
