@@ -40,8 +40,8 @@ def as_json(kind: str, content: Mapping[str, Any]) -> str:
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["format_version", *map(_cell, rows[0])])
-    writer.writerows([FORMAT_VERSION, *map(_cell, row.values())] for row in rows)
+    writer.writerow(["format_version", *map(as_cell, rows[0])])
+    writer.writerows([FORMAT_VERSION, *map(as_cell, row.values())] for row in rows)
     return text.getvalue()
 
 
@@ -67,7 +67,7 @@ def _flat(result: Evaluation) -> dict[str, Any]:
     return row | {"lineup": list(result.lineup)}
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     if isinstance(value, dict | list | bool):
         return json.dumps(value)
     if not isinstance(value, str):

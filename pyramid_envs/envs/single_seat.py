@@ -17,6 +17,7 @@ from pyramid_envs.envs.aec import GameEnv
 from pyramid_envs.envs.common import checked_seat
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool
 from pyramid_envs.envs.rendering import metadata
+from pyramid_envs.envs.rounding import refuse_rounding
 from pyramid_envs.envs.starts import given_state, open_seats
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
@@ -67,6 +68,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        refuse_rounding()
         seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)
         rng, (self._bots, chances), self._playing = self.np_random, self._pool, False

@@ -1,10 +1,19 @@
 """Small runs, and ways to compare them."""
 
+import errno
+import itertools
+import math
+from pathlib import Path
+
 import pytest
 import safetensors.numpy
 
+import pyramid_envs as pe
 from pyramid_envs.cli import main
-from pyramid_training.runs.metrics import read_progress
+from pyramid_envs.envs.opponents import opponent_pool
+from pyramid_envs.envs.seat_batch import SeatBatch
+from pyramid_training.learners.ppo_games import PpoGames
+from pyramid_training.runs.metrics import STEPS, read_progress
 
 ROLLOUT = 64
 
@@ -24,8 +33,23 @@ TINY = {
 }
 
 
+def ppo_games(game, count, opponents="heuristic", seat=None, skip_forced=True, **shaping):
+    game = pe.load(game) if isinstance(game, str) else game
+    batch = SeatBatch(
+        game, count, *opponent_pool(opponents, game), seat=seat, skip_forced=skip_forced
+    )
+    batch.reseed(0)
+    return PpoGames(batch, **shaping)
+
+
 def weights(run, name="policy.safetensors"):
     return {key: array.tobytes() for key, array in safetensors.numpy.load_file(run / name).items()}
+
+
+def logged(run, metric):
+    progress = read_progress(run / "progress.csv")
+    pairs = zip(progress[STEPS], progress[metric], strict=True)
+    return {int(step): value for step, value in pairs if not math.isnan(value)}
 
 
 def outcome(run):
@@ -42,3 +66,20 @@ def command(monkeypatch, *arguments):
     with pytest.raises(SystemExit) as ended:
         main()
     return ended.value.code or 0
+
+
+def hold_open(monkeypatch, name, after=0, until=math.inf):
+    """As a spreadsheet does on Windows: between these counts of tries, a file cannot be changed."""
+    tries, opening, replacing = itertools.count(), Path.open, Path.replace
+
+    def check(path):
+        if Path(path).match(name) and after <= next(tries) < until:
+            raise PermissionError(errno.EACCES, "Permission denied")
+
+    def open_unless_held(path, mode="r", *args, **kwargs):
+        if mode not in ("r", "rb"):
+            check(path)
+        return opening(path, mode, *args, **kwargs)
+
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    monkeypatch.setattr(Path, "replace", lambda old, new: check(new) or replacing(old, new))

@@ -8,11 +8,12 @@ from sb3_contrib import MaskablePPO
 import pyramid_envs as pe
 from pyramid_envs.bots.policy import Policy, action_facts
 from pyramid_envs.bots.policy_file import load_policy
-from pyramid_training import load_config, make_vec_env, train
+from pyramid_training import load_config, train
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.networks.actor_critic import get_weights
 from tests.support import play
+from tests.training.support import ppo_games
 
 GAMES = [
     pe.load("freeze_tag", num_players=3),
@@ -32,7 +33,7 @@ def sample(game):
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
 def test_sparse_dense_and_numpy_agree(game):
     network = Network(actor=[16], critic=[8], action_facts=True)
-    policy = LeanPPO(make_vec_env(game, 16), Ppo(), network, seed=0).policy
+    policy = LeanPPO(ppo_games(game, 16), Ppo(), network, seed=0).policy
     policy.action_net.weight.data.normal_(generator=torch.Generator().manual_seed(0))
     observations, masks, actions = sample(game)
     inputs = [torch.as_tensor(array) for array in (observations, actions, masks)]

@@ -6,9 +6,9 @@ import pytest
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.engine.loops.seated import CALLER
 from pyramid_envs.engine.positions import are_legal
-from pyramid_training import make_vec_env
 from pyramid_training.learners.league import League
 from pyramid_training.learners.vec_env import Endings
+from tests.training.support import ppo_games
 
 WEIGHTS = {"past": 2, "random": 1, "latest": 1}
 RANDOM, LATEST, FIRST, SECOND = range(4)
@@ -16,7 +16,7 @@ RANDOM, LATEST, FIRST, SECOND = range(4)
 
 @pytest.fixture
 def env():
-    return make_vec_env("freeze_tag", 64, seed=0)
+    return ppo_games("freeze_tag", 64)
 
 
 def policy(game, mark):

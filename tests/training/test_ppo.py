@@ -8,12 +8,14 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
+from torch.utils import _foreach_utils
 
-from pyramid_training import make_vec_env
+import pyramid_envs as pe
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.fact_policy import ScaledObservations
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.networks.actor_critic import get_weights, set_weights, shape_arguments
+from tests.training.support import ppo_games
 
 CASES = {
     "sparse observations": ("freeze_tag", Network(actor=[16, 8], critic=[8]), {}),
@@ -32,7 +34,7 @@ def twins(game, network, **changes):
     """Our model after one rollout, and the library's with the same weights and rollout."""
     settings = {"n_steps": 8, "batch_size": 128, "n_epochs": 5, "learning_rate": 0.01}
     settings = Ppo(**{**settings, "clip_range": 0.05, **changes})
-    env = make_vec_env(game, 16, seed=0, max_decisions=13)
+    env = ppo_games(pe.load(game, max_decisions=13), 16)
     env.reset()
     ours = LeanPPO(env, settings, network, seed=0)
     ours.policy.action_net.weight.data *= 100  # far from uniform
@@ -79,7 +81,7 @@ def test_a_rollout_holds_the_values_and_log_probabilities_of_sb3_contrib(game, n
 
 def test_actions_are_drawn_by_their_probabilities():
     ours, theirs = twins("freeze_tag", Network(actor=[16], critic=[8]))
-    observation, mask = ours.games.observations[:1], ours.games.masks[:1]
+    observation, mask = (array[:1] for array in ours.games.view)
     expected = theirs.policy.get_distribution(torch.tensor(observation), mask).distribution.probs
     lots = np.append(np.arange(2000) / 2000, np.nextafter(1, 0))
     actions, _, _ = ours.policy.act(observation.repeat(2001, 0), mask.repeat(2001, 0), lots)
@@ -89,7 +91,7 @@ def test_actions_are_drawn_by_their_probabilities():
 
 
 def test_truncation_bootstraps_from_the_learners_own_last_view():
-    env = make_vec_env("freeze_tag", 8, seed=0, max_decisions=2, seat=0)
+    env = ppo_games(pe.load("freeze_tag", max_decisions=2), 8, seat=0)
     env.reset()
     twin = copy.deepcopy(env)
     model = LeanPPO(env, Ppo(n_steps=1, gamma=0.9), Network(actor=[8], critic=[8]), seed=0)
@@ -116,3 +118,13 @@ def test_divergence_is_reported_before_it_reaches_the_weights():
     with pytest.raises(ValueError, match="diverged"):
         ours.train()
     assert all(parameter.isfinite().all() for parameter in ours.policy.parameters())
+
+
+def test_an_update_needs_no_foreach_kernels_which_mps_lacks(monkeypatch):
+    assert not _foreach_utils._device_has_foreach_support(torch.device("mps"))
+    for name in ("_device_has_foreach_support", "_has_foreach_support"):
+        monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
+    ours, _ = twins("freeze_tag", Network(actor=[8], critic=[8]))
+    before = ours.policy.value_net.bias.item()
+    ours.train()
+    assert ours.policy.value_net.bias.item() != before

@@ -2,11 +2,13 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ from pyramid_envs.support.sealed import read_sealed, write_sealed
 from pyramid_training import load_config, resume, train
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.runs.folder import FolderInUse
-from tests.training.support import ROLLOUT, TINY, command, outcome, weights
+from tests.training.support import ROLLOUT, TINY, command, hold_open, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 
@@ -230,3 +232,63 @@ def test_a_full_disk_is_explained_and_the_run_resumes(finished, tmp_path, monkey
     assert "No space left on device" in message and f"--resume {tmp_path}" in message
     assert read_sealed(newest_state(tmp_path))["model"]["steps"] > 0
     assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)
+
+
+@pytest.mark.parametrize("log", ["progress.csv", "events.out.*", "versions.json"])
+@pytest.mark.parametrize("after", [0, 3])
+def test_a_log_that_cannot_be_written_costs_nothing(log, after, finished, tmp_path, capsys):
+    with pytest.MonkeyPatch.context() as patch:
+        hold_open(patch, log, after * (log != "versions.json"))
+        train(TINY, tmp_path, quiet=True)
+    assert capsys.readouterr().err.count("Permission denied; training goes on") == 1
+    assert weights(tmp_path) == weights(finished)
+    assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)
+
+
+def test_a_log_catches_up_once_it_can_be_written(finished, tmp_path, monkeypatch):
+    hold_open(monkeypatch, "progress.csv", after=2, until=5)
+    assert outcome(train(TINY, tmp_path, quiet=True)) == outcome(finished)
+
+
+def test_a_picture_or_a_screen_that_cannot_be_written_costs_nothing(finished, tmp_path):
+    broken = Mock(side_effect=BrokenPipeError)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pyramid_training.runs.trainer.draw_learning_curve", broken)
+        patch.setattr("sys.stderr", Mock(["write", "flush"], write=broken, flush=broken))
+        train(TINY, tmp_path)
+    assert broken.call_count > 5 and outcome(tmp_path) == outcome(finished)
+
+
+def test_a_folder_from_a_newer_release_is_refused_and_unharmed(copied):
+    (copied / "versions.json").write_text('{"format_version": 2}')
+    before = files(copied)
+    with pytest.raises(ValueError, match=r"versions\.json: format_version is 2.*a newer"):
+        resume(copied)
+    assert files(copied) == before
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"format_version": "one", "starts": []}'])
+def test_a_damaged_list_of_versions_is_named_and_begun_anew(content, copied, capsys):
+    (copied / "versions.json").write_text(content)
+    resume(copied, quiet=True)
+    assert "versions.json is damaged" in capsys.readouterr().err
+    assert len(json.loads((copied / "versions.json").read_text())["starts"]) == 1
+
+
+@pytest.mark.parametrize("damage", ["missing", "empty", "cut off", "a flipped bit"])
+def test_a_lost_best_policy_is_named_and_restored(damage, finished, copied, capsys):
+    best = copied / "best.safetensors"
+    best.write_bytes(DAMAGE[damage](best.read_bytes())) if damage in DAMAGE else best.unlink()
+    assert outcome(resume(copied, quiet=True)) == outcome(finished)
+    said = capsys.readouterr().err
+    assert "best.safetensors" in said and "restored from the checkpoint" in said
+
+
+def test_a_lost_best_policy_of_which_there_is_no_copy_is_chosen_afresh(copied, capsys):
+    state = read_sealed(newest_state(copied))
+    del state["best_policy"]
+    write_sealed(newest_state(copied), state | {"best_score": 1.0})
+    (copied / "best.safetensors").unlink()
+    resume(copied, quiet=True)
+    assert "chosen afresh" in capsys.readouterr().err
+    assert weights(copied, "best.safetensors") == weights(copied)

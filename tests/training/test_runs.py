@@ -1,7 +1,6 @@
 """What a run learns, and what it leaves in its folder."""
 
 import io
-import math
 import random
 import runpy
 import zipfile
@@ -19,15 +18,9 @@ from pyramid_envs.bots.policy_file import load_policy
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training import load_config, make_vec_env, train
 from pyramid_training.runs.metrics import STEPS, read_progress
-from tests.training.support import ROLLOUT, TINY, command, outcome, weights
+from tests.training.support import ROLLOUT, TINY, command, logged, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
-
-
-def logged(run, metric):
-    progress = read_progress(run / "progress.csv")
-    pairs = zip(progress[STEPS], progress[metric], strict=True)
-    return {int(step): value for step, value in pairs if not math.isnan(value)}
 
 
 def test_a_run_folder_holds_the_config_curve_and_policies(finished):

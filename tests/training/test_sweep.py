@@ -1,7 +1,7 @@
 import json
 import os
 import signal
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,11 @@ import pytest
 
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
+from pyramid_training.sweeps.gpus import own_gpu
 from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.arena.ray_cluster import two_nodes
 from tests.arena.support import finish, run_here, start, wait_for
-from tests.training.support import ROLLOUT, TINY, outcome
+from tests.training.support import ROLLOUT, TINY, hold_open, outcome
 
 GRID = "grid: {ppo.learning_rate: [1e-3, 1e-2]}"
 
@@ -137,3 +138,40 @@ def test_in_local_processes_a_run_whose_worker_dies_resumes_exactly(sweep, how):
 def test_on_two_ray_nodes_a_run_whose_worker_dies_resumes_exactly(sweep):
     with two_nodes() as (address, _):
         check_that_a_lost_worker_changes_nothing(sweep, signal.SIGKILL, "--ray", address)
+
+
+def test_runs_at_once_take_turns_at_the_gpus(tmp_path, monkeypatch):
+    in_use = []
+
+    @contextmanager
+    def device(index):
+        in_use.append(index)
+        yield
+        in_use.remove(index)
+
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("torch.cuda.device", device)
+    with own_gpu("auto", tmp_path), own_gpu("cpu", tmp_path), own_gpu("cuda:0", tmp_path):
+        for _ in range(2):  # the second takes the place that the first gave up
+            with own_gpu("cuda", tmp_path):
+                assert in_use == [0, 1]
+        with own_gpu("auto", tmp_path), own_gpu("auto", tmp_path):
+            assert in_use == [0, 1, 0]
+
+
+def test_a_sweeps_run_trains_on_its_gpu(sweep, monkeypatch):
+    chosen = []
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("torch.cuda.device", lambda index: chosen.append(index) or nullcontext())
+    Path("out").mkdir()
+    with own_gpu("auto", Path("out")):
+        assert sweep("seeds: [0]", "set: {device: auto}")[1] is None
+    assert chosen == [0, 1]
+
+
+def test_a_run_whose_log_fell_behind_is_not_summarised_until_it_is_mended(sweep, monkeypatch):
+    with monkeypatch.context() as patch:
+        hold_open(patch, "progress.csv", after=3)
+        assert "progress.csv could not be written" in sweep("seeds: [0]")[1]
+    assert sweep("seeds: [0]")[1] is None
+    assert json.loads(Path("out/summary.json").read_text())["results"][0]["steps"] == 6 * ROLLOUT

@@ -1,16 +1,19 @@
-"""Train agents with MaskablePPO. docs/training.md is the guide."""
+"""Train agents with stable-baselines3. docs/training.md is the guide."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pyramid_training.config.loading import load_config
+    from pyramid_training.learners.callbacks import EvaluateAgainst, SelfPlay
     from pyramid_training.learners.vec_env import make_vec_env
     from pyramid_training.runs.launch import resume, train
 
-__all__ = ["load_config", "make_vec_env", "resume", "train"]
+__all__ = ["EvaluateAgainst", "SelfPlay", "load_config", "make_vec_env", "resume", "train"]
 
 _HOMES = {
+    "EvaluateAgainst": "learners.callbacks",
+    "SelfPlay": "learners.callbacks",
     "load_config": "config.loading",
     "make_vec_env": "learners.vec_env",
     "resume": "runs.launch",

@@ -1,5 +1,6 @@
 """MaskablePPO with its slow parts replaced, and with no use of a global generator."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from torch.nn.functional import mse_loss
 from pyramid_envs.engine.streams import Seed
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Network, Ppo
-from pyramid_training.learners.vec_env import Endings, GameVecEnv
+from pyramid_training.learners.ppo_games import PpoGames
+from pyramid_training.learners.vec_env import Endings
 from pyramid_training.networks.actor_critic import ActorCritic, fact_arguments, shape_arguments
 
 
@@ -37,7 +39,7 @@ class LeanPPO(MaskablePPO):
     policy: ActorCritic
 
     def __init__(
-        self, env: GameVecEnv, settings: Ppo, network: Network, seed: Seed, device: str = "cpu"
+        self, env: PpoGames, settings: Ppo, network: Network, seed: Seed, device: str = "cpu"
     ) -> None:
         self.games, self.settings = env, settings
         self.rng = np.random.default_rng(seed)
@@ -54,6 +56,8 @@ class LeanPPO(MaskablePPO):
             )
         self.policy.arrange_for_its_device()
         self.set_logger(Logger(None, []))
+        self.ep_info_buffer = deque(maxlen=self._stats_window_size)
+        self.ep_success_buffer = deque()
         self.rollout_buffer.action_masks = self.rollout_buffer.action_masks.astype(np.int8)
 
     def set_progress(self, remaining: float) -> None:
@@ -72,20 +76,23 @@ class LeanPPO(MaskablePPO):
         callback.on_rollout_start()
         for step in range(self.n_steps):
             lots = self.rng.random(self.n_envs)
-            actions, values, log_probs = self.policy.act(games.observations, games.masks, lots)
-            buffer.observations[step] = games.observations
-            buffer.action_masks[step] = games.masks
+            actions, values, log_probs = self.policy.act(*games.view, lots)
+            buffer.observations[step], buffer.action_masks[step] = games.view
             buffer.episode_starts[step] = dones
             buffer.actions[step, :, 0] = actions
             buffer.log_probs[step], buffer.values[step] = log_probs, values
-            rewards, endings = games.advance(steer(actions) if steer else actions)
+            actions = steer(actions) if steer else actions
+            rewards, endings, infos = games.advance(actions)
             buffer.rewards[step] = self._bootstrapped(rewards, endings)
-            dones[:] = False
+            dones = np.zeros(self.n_envs, np.bool_)
             dones[endings.rows] = True
             ended.append(endings)
             self.num_timesteps += self.n_envs
+            self._update_info_buffer([infos[row] for row in endings.rows])
+            played = {"actions": actions, "rewards": rewards, "dones": dones, "infos": infos}
+            callback.update_locals(played | {"new_obs": games.view[0]})
             callback.on_step()
-        buffer.compute_returns_and_advantage(self._values(games.observations), dones)
+        buffer.compute_returns_and_advantage(self._values(games.view[0]), dones)
         callback.on_rollout_end()
         return Endings(*map(np.concatenate, zip(*ended, strict=True)))
 
@@ -116,7 +123,7 @@ class LeanPPO(MaskablePPO):
         self.policy.optimizer.zero_grad()
         torch.autograd.backward(loss)
         parameters = self.policy.optimizer.param_groups[0]["params"]
-        norm = torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+        norm = torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
         if not norm.isfinite():
             raise ValueError("training has diverged: try a lower learning_rate or shaping")
         self.policy.optimizer.step()
@@ -154,6 +161,9 @@ class LeanPPO(MaskablePPO):
                 adam[parameter][name] = torch.empty_like(like).copy_(tensor)
         self.rng.bit_generator.state = state["rng"]
 
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "games"]
+
     def _losses(self, samples: Samples, clip_range: float) -> dict[str, Tensor]:
         values, log_probs, entropies = self.policy.assess(*samples[:3])
         log_ratio = log_probs - samples.log_probs
@@ -179,6 +189,7 @@ class LeanPPO(MaskablePPO):
 
     def _bootstrapped(self, rewards: Array, endings: Endings) -> Array:
         if endings.truncated.any():
+            rewards = rewards.copy()
             values = self._values(endings.last_observations[endings.truncated])
             rewards[endings.rows[endings.truncated]] += self.gamma * values.cpu().numpy()
         return rewards

@@ -12,14 +12,17 @@ from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.policy import Policy, PolicyBot
 from pyramid_envs.bots.policy_file import save_policy
 from pyramid_envs.engine.streams import sequence
+from pyramid_envs.envs.common import checked_num_envs
+from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.learners.hardware import checked_device
 from pyramid_training.learners.imitation import Teacher
 from pyramid_training.learners.league import League
 from pyramid_training.learners.ppo import LeanPPO
+from pyramid_training.learners.ppo_games import PpoGames
 from pyramid_training.learners.protocol import GAMES_SEED, LEARNER_SEED
 from pyramid_training.learners.sb3_export import export_model
-from pyramid_training.learners.vec_env import Endings, GameVecEnv
+from pyramid_training.learners.vec_env import Endings
 from pyramid_training.networks.actor_critic import get_weights, set_weights
 
 METRICS = {
@@ -52,20 +55,14 @@ class PpoLearner:
     def __init__(self, config: Config) -> None:
         self._config, self._game = config, config.load_game()
         self.steps_per_round, self.columns = config.rollout_size, _columns(config)
-        self._games = games = GameVecEnv(
-            self._game,
-            config.num_envs,
-            bots=[],  # the league seats them
-            chances=np.empty(0),
-            seed=sequence(config.seed, GAMES_SEED),
-            shaping=config.shaping,
-            gamma=config.ppo.gamma,
-            cancel_luck=config.cancel_luck,
-        )
+        count = checked_num_envs(config.num_envs, self._game, np.dtype(np.int8))
+        batch = SeatBatch(self._game, count, [], None, skip_forced=True)  # the league seats bots
+        batch.reseed(sequence(config.seed, GAMES_SEED))
+        self._games = PpoGames(batch, config.shaping, config.ppo.gamma, config.cancel_luck)
         seed, device = sequence(config.seed, LEARNER_SEED), checked_device(config.device)
-        self.model = LeanPPO(games, config.ppo, config.network, seed, device)
+        self.model = LeanPPO(self._games, config.ppo, config.network, seed, device)
         pool_size = config.self_play.pool_size
-        self._league = League(games.batch, config.opponents, pool_size, self._policy())
+        self._league = League(batch, config.opponents, pool_size, self._policy())
         self._teacher = Teacher(self.model, config.imitation) if config.imitation else None
         taught = config.imitation.steps if config.imitation else 0
         self._taught = taught + -taught % self.steps_per_round
@@ -99,7 +96,6 @@ class PpoLearner:
         if steps >= self._taught and steps % interval < self.steps_per_round:
             self._league.take_snapshot()
         return {
-            **self.model.logger.name_to_value,
             **_game_metrics(endings),
             **{f"rollout/return/{name}": mean for name, mean in returns.items()},
             "rollout/pool_size": len(self._league.snapshots),

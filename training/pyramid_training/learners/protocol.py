@@ -27,7 +27,10 @@ class Learner(Protocol):
     def begin(self) -> None: ...
 
     def learn_round(self, total_steps: int, callback: BaseCallback) -> dict[str, float]:
-        """Play and update once, calling the callback's rollout and step events as SB3 does."""
+        """Play and update once, calling the callback's rollout and step events as SB3 does.
+
+        The round's metrics are those returned, and those given to the model's logger.
+        """
 
     def bot(self, seed: int, deterministic: bool) -> Bot: ...
 
@@ -37,6 +40,6 @@ class Learner(Protocol):
         """Write whatever else a finished run offers."""
 
     def state_dict(self) -> dict[str, Any]:
-        """JSON data and arrays, under any keys but `definition`, `history` and `best_score`."""
+        """JSON data and arrays, under any keys but `definition`, `history` and `best_...`."""
 
     def load_state_dict(self, state: dict[str, Any]) -> None: ...

@@ -1,31 +1,29 @@
 """Many games against bots, as one stable-baselines3 VecEnv."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import DTypeLike
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import BotSpec
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import (
-    as_if_play_went_on,
-    bytes_of,
-    estimates,
-    layout_text,
-    stored_positions,
-)
-from pyramid_envs.engine.positions import Positions, as_actions
-from pyramid_envs.engine.streams import Seed
+from pyramid_envs.engine.positions import as_actions
+from pyramid_envs.engine.state import State
 from pyramid_envs.envs import common
 from pyramid_envs.envs.opponents import opponent_pool
-from pyramid_envs.envs.seat_batch import SeatBatch
+from pyramid_envs.envs.rendering import Renderer, metadata
+from pyramid_envs.envs.rounding import refuse_rounding
+from pyramid_envs.envs.seat_batch import Outcome, SeatBatch
+from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import number_type
+from pyramid_envs.support.checks import number_type, shown, whole_number
 
 
 class Endings(NamedTuple):
@@ -44,77 +42,169 @@ def make_vec_env(
     num_envs: int = 256,
     *,
     opponents: BotSpec = "heuristic",
+    lineup: Sequence[BotSpec] | None = None,
     seed: int | None = None,
     seat: int | None = None,
     skip_forced: bool = True,
     dtype: DTypeLike = np.int8,
+    on_illegal: str = "raise",
+    render_mode: str | None = None,
     **options: Any,
 ) -> "GameVecEnv":
-    """A VecEnv for MaskablePPO. `opponents` is a bot, a list of bots, or a mapping to weights."""
-    game = as_game(game, **options)
-    bots, chances = opponent_pool(opponents, game)
-    return GameVecEnv(
-        game, num_envs, bots, chances, seed=seed, seat=seat, skip_forced=skip_forced, dtype=dtype
+    """A VecEnv for stable-baselines3. `opponents` is a bot, a list, or a mapping to weights.
+
+    An algorithm without masks needs `on_illegal="random"`. VecNormalize needs `dtype=np.float32`.
+    """
+    game, kind = as_game(game, **options), number_type(dtype)
+    batch = SeatBatch(
+        game,
+        common.checked_num_envs(num_envs, game, kind),
+        *opponent_pool(opponents, game, lineup),
+        seat=seat,
+        on_illegal=on_illegal,
+        skip_forced=skip_forced,
+        keep_moves=render_mode is not None,
     )
+    batch.reseed(seed)
+    return GameVecEnv(batch, kind, render_mode)
 
 
 class GameVecEnv(VecEnv):
     """A step runs from one decision of the learner to its next, or to the end of its game.
 
-    A truncated game pays nothing, since the learner bootstraps there. `shaping` needs the
-    learner's `gamma`.
+    A truncated game pays nothing, since the learner bootstraps there.
     """
 
-    render_mode = None
-
-    def __init__(
-        self,
-        game: Game,
-        num_envs: int,
-        bots: Sequence[Bot],
-        chances: Array | None,
-        *,
-        seed: Seed = None,
-        seat: int | None = None,
-        skip_forced: bool = True,
-        dtype: DTypeLike = np.int8,
-        shaping: float = 0.0,
-        gamma: float = 1.0,
-        cancel_luck: bool = False,
-    ) -> None:
-        self.game, self._shaping, self._gamma = game, shaping, gamma
-        self._dtype = number_type(dtype)
-        self.num_envs = count = common.checked_num_envs(num_envs, game, self._dtype)
-        self.batch = SeatBatch(game, count, bots, chances, seat=seat, skip_forced=skip_forced)
-        self.batch.reseed(seed)
-        self._luck = self.batch.tables.luck = np.zeros(count * cancel_luck)
-        self._lengths = np.zeros(count, np.int64)
+    def __init__(self, batch: SeatBatch, dtype: DTypeLike, render_mode: str | None = None) -> None:
+        self.game, self._batch, self._dtype = batch.game, batch, dtype
+        self._renderer = Renderer(render_mode)
+        self._lengths = np.zeros(len(batch.rows), np.int64)
         self._next_seed: int | None = None
         self._started = False
-        observations = common.observation_box(game, self._dtype)
-        super().__init__(count, observations, spaces.Discrete(game.num_actions))
+        self.render_mode = render_mode
+        observations = common.observation_box(self.game, dtype)
+        super().__init__(len(batch.rows), observations, spaces.Discrete(self.game.num_actions))
+        self.metadata = metadata()
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        self._next_seed = seed
+        self._next_seed = None if seed is None else whole_number("seed", seed, 0)
         return [seed] * self.num_envs
 
-    def reset(self) -> Array:
-        if self._next_seed is not None:
-            self.batch.reseed(self._next_seed)
-            self._next_seed = None
-        self._restart(self.batch.rows)
-        self._started = True
-        return self.observations.astype(self._dtype)
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """For the next `reset`. A `state` is where that env begins; other keys are ignored."""
+        each = options if isinstance(options, list) else [options] * self.num_envs
+        if len(each) != self.num_envs:
+            raise ValueError(f"options must be one dict or {self.num_envs:,}, not {shown(options)}")
+        starts = [given_state(one, self.game) for one in each]
+        for start in starts:
+            self._batch.open_seats(start)  # refuses a state in which the learner's seat is out
+        self._options = [{"state": start} if start else {} for start in starts]
 
-    def advance(self, actions: Array) -> tuple[Array, Endings]:
-        """`step` without a dictionary for each env. It updates `observations` and `masks`."""
-        batch, before = self.batch, self._potentials
-        self._luck[:] = 0
+    def reset(self) -> Array:
+        refuse_rounding()
+        if self._next_seed is not None:
+            self._batch.reseed(self._next_seed)
+            self._next_seed = None
+        given = np.array([bool(options) for options in self._options])
+        for row in self._batch.rows[given]:
+            self._batch.restart(np.array([row]), self._options[row]["state"])
+        self._reset_options()
+        self._batch.restart(self._batch.rows[~given])
+        self._begin(self._batch.rows)
+        return self._observations.astype(self._dtype)
+
+    def step_async(self, actions: Array) -> None:
+        self._check_started()
+        self._actions = as_actions(actions, self.num_envs)
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        outcome, endings = self._play(self._actions)
+        self._restart(endings.rows)
+        infos = self._infos(endings)
+        for row in np.flatnonzero(outcome.illegal):
+            infos[row]["illegal_action"] = int(self._actions[row])
+        if self.render_mode == "human":
+            self.render()
+        rewards = (outcome.rewards * outcome.terminated).astype(np.float32)
+        dones = outcome.terminated | outcome.truncated
+        return self._observations.astype(self._dtype), rewards, dones, infos
+
+    def action_masks(self) -> Array:
+        self._check_started()
+        return self._masks.copy()
+
+    def set_opponents(
+        self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
+    ) -> None:
+        """From each env's next game on."""
+        self._batch.set_opponents(*opponent_pool(opponents, self.game, lineup))
+
+    def render(self, mode: str | None = None) -> Any:
+        """`rgb_array` tiles the games; a window shows the first; `ansi` gives all their texts."""
+        if self.render_mode == "human" and mode in (None, "human"):
+            return self._envs[0].render()
+        if self.render_mode == "ansi" and mode in (None, "ansi"):
+            return "\n\n".join(self.env_method("render"))
+        return super().render(mode)
+
+    def get_images(self) -> list[Array | None]:
+        filmed = self.render_mode == "rgb_array"
+        return self.env_method("render") if filmed else [None] * self.num_envs
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        rows = self._rows(indices)
+        if method_name == "action_masks":  # asked at every step, so not env by env
+            return list(self.action_masks()[rows])
+        if method_name == "set_opponents":
+            if len(set(rows)) < self.num_envs:
+                raise ValueError("the envs of this VecEnv share their opponents: give no indices")
+            self.set_opponents(*args, **kwargs)
+            return [None] * len(rows)
+        return [getattr(self._envs[row], method_name)(*args, **kwargs) for row in rows]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """An env's own value, or else the one that they all share."""
+        envs = (self._envs[row] for row in self._rows(indices))
+        return [getattr(env if hasattr(env, attr_name) else self, attr_name) for env in envs]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if hasattr(self, attr_name) or hasattr(_OneEnv, attr_name):
+            raise AttributeError(f"{attr_name!r} cannot be set on the games in this VecEnv")
+        for row in self._rows(indices):
+            setattr(self._envs[row], attr_name, value)
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        """It does Monitor's job, and `evaluate_policy` reads `info["episode"]` only if told so."""
+        return [wrapper_class is Monitor] * len(self._rows(indices))
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    @cached_property
+    def _envs(self) -> list["_OneEnv"]:
+        return [_OneEnv(self._batch, row, self._renderer) for row in range(self.num_envs)]
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        rows = self._batch.rows
+        chosen = [indices] if isinstance(indices, int | np.integer) else indices
+        return (rows if chosen is None else rows[list(chosen)]).tolist()
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise ResetNeeded("no game has begun: call reset()")
+
+    def _play(self, actions: Array) -> tuple[Outcome, Endings]:
+        batch = self._batch
         outcome = batch.step(batch.rows, actions)
-        luck = self._luck.copy() if len(self._luck) else 0.0
         self._lengths += 1
         rows = np.flatnonzero(outcome.terminated | outcome.truncated)
-        endings = Endings(
+        return outcome, Endings(
             rows,
             outcome.rewards[rows],
             self._lengths[rows],
@@ -122,22 +212,19 @@ class GameVecEnv(VecEnv):
             batch.tables.seating[rows],
             batch.view(rows)[0],
         )
-        cut_off = batch.rows[outcome.truncated]
-        at_the_cut = self._potentials_if_play_went_on(cut_off)
-        self._restart(rows)
-        after = np.where(outcome.terminated, 0.0, self._potentials)
-        after[cut_off] = at_the_cut
-        rewards = outcome.rewards * outcome.terminated + self._gamma * after - before - luck
-        return rewards.astype(np.float32), endings
 
-    def step_async(self, actions: Array) -> None:
-        self._check_started()
-        self._actions = as_actions(actions, self.num_envs)
+    def _restart(self, rows: Array) -> None:
+        self._batch.restart(rows)
+        self._begin(rows)
 
-    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        rewards, endings = self.advance(self._actions)
-        dones = np.zeros(self.num_envs, np.bool_)
-        dones[endings.rows] = True
+    def _begin(self, rows: Array) -> None:
+        """Note that these rows have new games, and look at all."""
+        self._lengths[rows], self._started = 0, True
+        for row in rows.tolist():
+            self.reset_infos[row] = {"seat": int(self._batch.seats[row])}
+        self._observations, self._masks = self._batch.view(self._batch.rows)
+
+    def _infos(self, endings: Endings) -> list[dict[str, Any]]:
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for row, paid, length, truncated, _, observation in zip(*endings, strict=True):
             infos[row] = {
@@ -145,82 +232,25 @@ class GameVecEnv(VecEnv):
                 "TimeLimit.truncated": bool(truncated),
                 "episode": {"r": float(paid), "l": int(length)},
             }
-        return self.observations.astype(self._dtype), rewards, dones, infos
+        return infos
+
+
+class _OneEnv:
+    """One game of the batch, for `get_attr`, `set_attr` and `env_method`."""
+
+    def __init__(self, batch: SeatBatch, row: int, renderer: Renderer) -> None:
+        self._batch, self._row, self._renderer = batch, row, renderer
+
+    @property
+    def game_state(self) -> State:
+        return self._batch.tables.state(self._row)
+
+    @property
+    def seat(self) -> int:
+        return int(self._batch.seats[self._row])
 
     def action_masks(self) -> Array:
-        self._check_started()
-        return self.masks.copy()
+        return self._batch.view(np.array([self._row]))[1][0]
 
-    def state_dict(self) -> dict[str, Any]:
-        """The games in progress and their generators."""
-        arrays = {name: array.copy() for name, array in self._arrays().items()}
-        positions = bytes_of(self.batch.tables.positions).flatten()
-        return {
-            **arrays,
-            "positions": positions,
-            "layout": layout_text(self.game),
-            "rng": self.batch.rng.bit_generator.state,
-        }
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        for name, array in self._arrays().items():
-            array[...] = state[name]
-        self.batch.tables.positions[:] = stored_positions(
-            self.game, state["positions"], state["layout"]
-        )
-        self.batch.rng.bit_generator.state = state["rng"]
-        self._observe()
-        self._started = True
-
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> Any:
-        if method_name != "action_masks":
-            raise AttributeError(f"the games in this VecEnv have no method {method_name!r}")
-        masks = self.action_masks()
-        return masks if indices is None else masks[list(self._get_indices(indices))]
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"the games in this VecEnv have no attribute {attr_name!r} to set")
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def close(self) -> None:
-        """There is nothing to release."""
-
-    def _check_started(self) -> None:
-        if not self._started:
-            raise ResetNeeded("no game has begun: call reset()")
-
-    def _restart(self, rows: Array) -> None:
-        self.batch.restart(rows)
-        self._lengths[rows] = 0
-        self._observe()
-
-    def _observe(self) -> None:
-        self.observations, self.masks = self.batch.view(self.batch.rows)
-        self._potentials = self._potentials_of(self.batch.tables.positions, self.batch.seats)
-
-    def _potentials_of(self, positions: Positions, seats: Array) -> Array:
-        if not self._shaping or not len(seats):
-            return np.zeros(len(seats))
-        return self._shaping * estimates(positions)[np.arange(len(seats)), seats]
-
-    def _potentials_if_play_went_on(self, rows: Array) -> Array:
-        """The estimate of a truncated game is its share, but the critic sees a game in play."""
-        positions = as_if_play_went_on(self.batch.tables.positions[rows])
-        return self._potentials_of(positions, self.batch.seats[rows])
-
-    def _arrays(self) -> dict[str, Array]:
-        tables = self.batch.tables
-        return {
-            "dice": tables.dice.view(np.uint64),
-            "whims": tables.whims.view(np.uint64),
-            "seating": tables.seating,
-            "seats": self.batch.seats,
-            "lengths": self._lengths,
-        }
+    def render(self) -> Any:
+        return self._renderer.render(self.game_state)

@@ -1,11 +1,32 @@
 """What a person sees while a run trains."""
 
+import io
+import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+
+class _Screen:
+    """Standard error, where a closed pipe or a full disk loses the text and nothing else."""
+
+    def __init__(self) -> None:
+        self._stream = sys.stderr or io.StringIO()
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
 
 
 class Display:
@@ -13,7 +34,8 @@ class Display:
 
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        screen = cast(TextIO, _Screen())
+        self._console = Console(file=screen, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(bar_width=16),
             TaskProgressColumn(),
@@ -26,6 +48,7 @@ class Display:
             disable=quiet or not self._console.is_terminal,
         )
         self._task = self._bar.add_task("", speed=0, wins="")
+        self._forgiven: set[str] = set()
 
     def say(self, text: str) -> None:
         if not self._quiet:
@@ -33,6 +56,16 @@ class Display:
 
     def warn(self, text: str) -> None:
         self._console.print(f"warning: {text}", soft_wrap=True)
+
+    @contextmanager
+    def forgiving(self) -> Iterator[None]:
+        """Around the writing of a log, whose failure is worth one warning and never the run."""
+        try:
+            yield
+        except OSError as error:
+            if str(error) not in self._forgiven:
+                self._forgiven.add(str(error))
+                self.warn(f"{error}; training goes on without it")
 
     @contextmanager
     def bar(self, steps: int, total: int) -> Iterator[None]:

@@ -14,12 +14,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pyramid_envs.bots.policy_file import FINAL_POLICY
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.checks import check_format_version, whole_number
+from pyramid_envs.support.files import read_file, write_file
 from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
 
 FORMAT_VERSION = 1
 STATES_KEPT = 2
 
+_MAX_VERSIONS_BYTES = 2**24
 _LOCK = ".lock"
 _DRAFTS = ".*.draft*"
 _START_ANEW = "start a run in another folder, with a policy from this one as initial_policy"
@@ -76,18 +78,33 @@ class RunFolder:
         except Timeout:
             raise FolderInUse(f"another process is training in {self.path}") from None
         with held:
-            for draft in [*self.path.glob(_DRAFTS), *self.checkpoints.glob(_DRAFTS)]:
-                draft.unlink()
+            for folder in (self.path, self.checkpoints, self.tensorboard):
+                for draft in folder.glob(_DRAFTS):
+                    draft.unlink()
             yield
 
-    def note_versions(self, step: int) -> None:
+    def earlier_starts(self, warn: Callable[[str], None]) -> list[object]:
+        """From versions.json, which also refuses a folder that a newer release laid out."""
+        try:
+            content = json.loads(read_file(self.versions, _MAX_VERSIONS_BYTES))
+            version = whole_number("format_version", content["format_version"], 1)
+            starts = list(content["starts"]) if version <= FORMAT_VERSION else []
+        except FileNotFoundError:
+            return []
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            warn(f"{self.versions} is damaged; its list of starts begins anew")
+            return []
+        try:
+            check_format_version(version, FORMAT_VERSION)
+        except ValueError as error:
+            raise ValueError(f"{self.versions}: {error}") from None
+        return starts
+
+    def note_versions(self, earlier: list[object], step: int) -> None:
         """Add this start's command and package versions to those of earlier starts."""
-        starts = []
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            starts = list(json.loads(self.versions.read_bytes())["starts"])
         packages = {name: metadata.version(name) for name in _PACKAGES}
         system = {"python": platform.python_version(), "platform": platform.platform()}
-        starts.append({"step": step, "command": sys.argv, **system, "packages": packages})
+        starts = [*earlier, {"step": step, "command": sys.argv, **system, "packages": packages}]
         content = {"format_version": FORMAT_VERSION, "starts": starts}
         write_file(self.versions, json.dumps(content, indent=2) + "\n")
 

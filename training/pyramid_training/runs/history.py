@@ -4,7 +4,8 @@ import csv
 import io
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,78 +13,109 @@ import numpy as np
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from pyramid_envs.arena.reports import as_cell
+from pyramid_envs.support.files import write_file
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.metrics import FORMAT_VERSION, STEPS
 
+Row = Mapping[str, float]
+
 
 class History:
-    """Checkpoints hold the rows, so a resumed run's files have no gaps and no repeats."""
+    """Checkpoints hold the rows, so a resumed run's files have no gaps and no repeats.
 
-    def __init__(self, folder: RunFolder, columns: list[str]) -> None:
-        self._folder, self._columns = folder, columns
+    A file that cannot be written falls behind, until `catch_up` can write it afresh.
+    """
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        columns: list[str],
+        forgiving: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._folder, self._columns, self._forgiving = folder, columns, forgiving
         self._events = folder.tensorboard / f"events.out.tfevents.{time.time_ns()}"
+        self._up_to_date: set[Path] = set()
         self.rows: list[dict[str, float]] = []
 
-    def open(self) -> None:
-        """Write the files afresh from the rows so far."""
-        self._folder.tensorboard.mkdir(exist_ok=True)
-        for stale in self._folder.tensorboard.glob("events.out.tfevents.*"):
-            stale.unlink()
-        self._folder.progress.unlink(missing_ok=True)
-        _append(self._folder.progress, _csv_line(["format_version", *self._columns]))
-        _append(self._events, _record(Event(file_version="brain.Event:2")))
-        self._write(self.rows)
+    def catch_up(self) -> None:
+        for path, encode in self._files():
+            if path not in self._up_to_date:
+                with self._forgiving():
+                    path.parent.mkdir(exist_ok=True)
+                    write_file(path, encode(self.rows, True))
+                    self._up_to_date.add(path)
+        with self._forgiving():
+            for stale in {*self._folder.tensorboard.glob("events.out.tfevents.*")} - {self._events}:
+                stale.unlink()
 
-    def add(self, metrics: Mapping[str, float]) -> None:
+    def add(self, metrics: Row) -> None:
         self.rows.append({k: float(v) for k, v in metrics.items() if not math.isnan(v)})
-        self._write(self.rows[-1:])
+        for path, encode in self._files():
+            if path in self._up_to_date:
+                self._up_to_date.remove(path)
+                with self._forgiving():
+                    _append(path, encode(self.rows[-1:], False))
+                    self._up_to_date.add(path)
+        if self._add_columns(metrics):
+            self._up_to_date.discard(self._folder.progress)
+            self.catch_up()
 
     def state_dict(self) -> dict[str, Any]:
         table = [[row.get(name, math.nan) for name in self._columns] for row in self.rows]
         return {"columns": self._columns, "table": np.array(table)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._add_columns(state["columns"])
         self.rows = [
             {name: x for name, x in zip(state["columns"], row, strict=True) if not math.isnan(x)}
             for row in state["table"].tolist()
         ]
 
-    def _write(self, rows: list[dict[str, float]]) -> None:
-        cells = ([_cell(row.get(name)) for name in self._columns] for row in rows)
-        lines = (_csv_line([str(FORMAT_VERSION), *line]) for line in cells)
-        _append(self._folder.progress, b"".join(lines))
-        _append(self._events, b"".join(_record(_event(row)) for row in rows))
+    def _add_columns(self, names: Iterable[str]) -> bool:
+        """Callbacks may log what they like."""
+        new = [name for name in names if name not in self._columns]
+        self._columns = self._columns + new
+        return bool(new)
+
+    def _files(self) -> list[tuple[Path, Callable[[Iterable[Row], bool], bytes]]]:
+        return [(self._folder.progress, self._as_csv), (self._events, _as_events)]
+
+    def _as_csv(self, rows: Iterable[Row], with_header: bool) -> bytes:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        if with_header:
+            writer.writerow(["format_version", *map(as_cell, self._columns)])
+        for row in rows:
+            writer.writerow([FORMAT_VERSION, *(_number(row.get(name)) for name in self._columns)])
+        return text.getvalue().encode()
 
 
-def _cell(value: float | None) -> str:
+def _number(value: float | None) -> str:
     if value is None:
         return ""
     return str(int(value)) if value.is_integer() else f"{value:.6g}"
 
 
-def _csv_line(cells: Iterable[str]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(cells)
-    return line.getvalue().encode()
-
-
-def _event(row: Mapping[str, float]) -> Event:
-    event = Event(wall_time=time.time(), step=int(row[STEPS]))
-    for name, value in row.items():
-        event.summary.value.add(tag=name, simple_value=value)
-    return event
-
-
-def _record(event: Event) -> bytes:
+def _as_events(rows: Iterable[Row], with_header: bool) -> bytes:
     """Framed here: TensorBoard's own writer has a thread, which cannot report a full disk."""
     framed = io.BytesIO()
-    RecordWriter(framed).write(event.SerializeToString())
+    writer = RecordWriter(framed)
+    if with_header:
+        writer.write(Event(file_version="brain.Event:2").SerializeToString())
+    for row in rows:
+        event = Event(wall_time=time.time(), step=int(row[STEPS]))
+        for name, value in row.items():
+            event.summary.value.add(tag=name, simple_value=value)
+        writer.write(event.SerializeToString())
     return framed.getvalue()
 
 
 def _append(path: Path, content: bytes) -> None:
+    if not path.exists():
+        raise OSError(f"{path} has gone")
     try:
         with path.open("ab") as file:
             file.write(content)
     except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}") from error
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error

@@ -15,6 +15,7 @@ from pyramid_training.runs.stopping import TrainingStopped, stop_requests
 
 if TYPE_CHECKING:
     from pyramid_training.runs.trainer import Trainer
+    from pyramid_training.runs.watching import Callbacks
 
 
 def train(
@@ -24,27 +25,36 @@ def train(
     *,
     resume: bool = False,
     quiet: bool = False,
+    callback: "Callbacks" = None,
 ) -> Path:
     """Train in the folder `out`, and return its path.
 
     The folder must be new or empty. With `resume`, it may also hold a run of the same config.
+    `callback` is what stable-baselines3's `learn` takes. If it stops the run, that can resume.
     """
-    config = load_config(config, overrides)
+    config, display = load_config(config, overrides), Display(quiet)
     folder = RunFolder.numbered(config.game) if out is None else RunFolder(user_path(out))
     if not (resume and folder.config.exists()):
         folder.check_unused()
     with stop_requests() as stops, folder.locked():
-        if resume and folder.config.exists():
-            trainer = _resumed(config, folder, Display(quiet))
-        else:
-            trainer = _started(config, folder, Display(quiet))
-        _run(trainer, folder, stops)
+        starts = folder.earlier_starts(display.warn)
+        make = _resumed if resume and folder.config.exists() else _started
+        trainer = make(config, folder, display, callback)
+        with display.forgiving():
+            folder.note_versions(starts, trainer.steps)
+        _run(trainer, folder, display, stops)
     return folder.path
 
 
-def resume(run: str | os.PathLike[str], overrides: Overrides = (), *, quiet: bool = False) -> Path:
+def resume(
+    run: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    quiet: bool = False,
+    callback: "Callbacks" = None,
+) -> Path:
     """Carry on from a run's newest checkpoint. A larger `total_timesteps` extends the run."""
-    return train(run_config(run), run, overrides, resume=True, quiet=quiet)
+    return train(run_config(run), run, overrides, resume=True, quiet=quiet, callback=callback)
 
 
 def run_config(run: str | os.PathLike[str]) -> Path:
@@ -54,33 +64,41 @@ def run_config(run: str | os.PathLike[str]) -> Path:
     return folder.config
 
 
-def _started(config: Config, folder: RunFolder, display: Display) -> "Trainer":
+def _started(
+    config: Config, folder: RunFolder, display: Display, callback: "Callbacks"
+) -> "Trainer":
     folder.check_unused()
     write_file(folder.config, config.to_yaml())
     try:
-        return _trainer(config, folder, display, None)
+        return _trainer(config, folder, display, None, callback)
     except Exception:
         folder.config.unlink()  # it never began, so leave the folder free for another try
         raise
 
 
-def _resumed(config: Config, folder: RunFolder, display: Display) -> "Trainer":
+def _resumed(
+    config: Config, folder: RunFolder, display: Display, callback: "Callbacks"
+) -> "Trainer":
     state = folder.newest_state(display.warn)
     before = state["definition"] if state else identity(load_config(folder.config))
     check_same_run(before, config, folder.path)
-    trainer = _trainer(config, folder, display, state)
+    trainer = _trainer(config, folder, display, state, callback)
     write_file(folder.config, config.to_yaml())
     return trainer
 
 
 def _trainer(
-    config: Config, folder: RunFolder, display: Display, state: dict[str, Any] | None
+    config: Config,
+    folder: RunFolder,
+    display: Display,
+    state: dict[str, Any] | None,
+    callback: "Callbacks",
 ) -> "Trainer":
     module = require("pyramid_training.runs.trainer", "train", "training")
-    return module.Trainer(config, folder, display, state)
+    return module.Trainer(config, folder, display, state, callback)
 
 
-def _run(trainer: "Trainer", folder: RunFolder, stops: list[int]) -> None:
+def _run(trainer: "Trainer", folder: RunFolder, display: Display, stops: list[int]) -> None:
     try:
         finished = trainer.run(should_stop=lambda: bool(stops))
     except OSError as error:
@@ -88,4 +106,6 @@ def _run(trainer: "Trainer", folder: RunFolder, stops: list[int]) -> None:
         raise OSError(cause) from error
     if not finished:
         message = f"Saved at step {trainer.steps:,}. Carry on with: {folder.resume_command}"
-        raise TrainingStopped(message, stops[0])
+        if stops:
+            raise TrainingStopped(message, stops[0])
+        display.say(message)

@@ -1,79 +1,95 @@
 """The training loop: a round of learning, and now and then an evaluation or a checkpoint."""
 
-import math
 import time
 from collections.abc import Callable
 from statistics import fmean
 from typing import Any
-
-from stable_baselines3.common.callbacks import CallbackList
 
 import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.streams import sequence
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import Config
+from pyramid_training.learners.callbacks import evaluation_metrics
 from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
 from pyramid_training.learners.protocol import EVALUATION_SEED
+from pyramid_training.runs.best import BestPolicy
 from pyramid_training.runs.display import Display
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.history import History
 from pyramid_training.runs.learning_curve import draw_learning_curve
 from pyramid_training.runs.metrics import STEPS, columns
+from pyramid_training.runs.watching import Callbacks, Watchers
 
 _SECONDS_BETWEEN_PICTURES = 60
 
 
 class Trainer:
     def __init__(
-        self, config: Config, folder: RunFolder, display: Display, state: dict[str, Any] | None
+        self,
+        config: Config,
+        folder: RunFolder,
+        display: Display,
+        state: dict[str, Any] | None,
+        callback: Callbacks,
     ) -> None:
         self._config, self._folder, self._display = config, folder, display
         self._game = config.load_game()
-        self._best_score, self._saved_at = -math.inf, -1
+        self._best, self._saved_at = BestPolicy(folder.best_policy), -1
         with cpu_settings(config.threads):
             self._learner = learner = make_learner(config)
             self._total = config.total_timesteps + -config.total_timesteps % learner.steps_per_round
-            self._history = History(folder, columns(learner.columns, config.evaluation.against))
+            logged = columns(learner.columns, config.evaluation.against)
+            self._history = History(folder, logged, display.forgiving)
             if state:
                 self._restore(state)
             else:
                 learner.begin()
+            self._watchers = Watchers(callback, learner.model)
 
     @property
     def steps(self) -> int:
         return self._learner.model.num_timesteps
 
     def run(self, should_stop: Callable[[], bool]) -> bool:
-        """Train to the end, or until `should_stop`. Gives whether the end was reached."""
+        """Train until the end, `should_stop` or a callback's word. Gives whether it has ended."""
         self._open()
-        callback = CallbackList([])
-        callback.init_callback(self._learner.model)
+        watchers = self._watchers
         with cpu_settings(self._config.threads), self._display.bar(self.steps, self._total):
+            if not self._best.mend(self._game, self._display.warn):
+                self._evaluate()
             if not self._history.rows:
                 self._log(self._evaluate())
-            while self.steps < self._total and not should_stop():
-                started = time.perf_counter()
-                metrics = self._learner.learn_round(self._total, callback)
-                seconds = time.perf_counter() - started
-                if self._is_due(self._config.evaluation.every) or self.steps == self._total:
-                    metrics |= self._evaluate()
-                self._log(metrics | {"time/fps": self._learner.steps_per_round / seconds})
-                if self._is_due(self._config.checkpoint_every):
-                    self._save_checkpoint()
+            given = {"self": self._learner.model, "total_timesteps": self._total}
+            watchers.on_training_start(given, {})
+            while self.steps < self._total and not (should_stop() or watchers.want_to_stop):
+                self._round()
             self._save_checkpoint()
             self._draw()
             if self.steps == self._total:
                 self._learner.export(self._folder.path)
                 self._learner.save_policy(self._folder.final_policy)
                 self._display.say(f"The trained policy is {self._folder.final_policy}")
+            watchers.on_training_end()
         return self.steps == self._total
+
+    def _round(self) -> None:
+        started = time.perf_counter()
+        learnt = self._learner.learn_round(self._total, self._watchers)
+        speed = self._learner.steps_per_round / (time.perf_counter() - started)
+        metrics = self._watchers.recorded() | learnt | {"time/fps": speed}
+        if self._is_due(self._config.evaluation.every) or self.steps == self._total:
+            metrics |= self._evaluate()
+        self._log(metrics)
+        if self._is_due(self._config.checkpoint_every):
+            self._save_checkpoint()
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._learner.load_state_dict(state)
         self._history.load_state_dict(state["history"])
-        self._best_score, self._saved_at = state["best_score"], self.steps
+        self._best.load_state_dict(state)
+        self._saved_at = self.steps
         if self.steps > self._total:
             raise ValueError(
                 f"total_timesteps is {self._config.total_timesteps:,}, "
@@ -81,9 +97,8 @@ class Trainer:
             )
 
     def _open(self) -> None:
-        self._folder.note_versions(self.steps)
         self._folder.checkpoints.mkdir(exist_ok=True)
-        self._history.open()
+        self._history.catch_up()
         last = self._history.rows[-1] if self._history.rows else {}
         self._clock_zero = time.perf_counter() - last.get("time/time_elapsed", 0)
         self._cpu_zero = time.process_time() - last.get("time/cpu_seconds", 0)
@@ -103,18 +118,15 @@ class Trainer:
             return {}
         seed = int(sequence(self._config.seed, EVALUATION_SEED).generate_state(1)[0])
         bot = self._learner.bot(seed, settings.deterministic)
-        metrics, win_rates = {}, {}
+        metrics: dict[str, float] = {}
+        win_rates = {}
         for name in settings.against:
             rival = pe.make_bot(name, self._game, seed, deterministic=settings.deterministic)
             result = pe.evaluate(bot, self._game, against=rival, games=settings.games, seed=seed)
-            win_rates[name] = metrics[f"eval/{name}/win_rate"] = result.win_rate
-            metrics[f"eval/{name}/low"], metrics[f"eval/{name}/high"] = result.interval
-            metrics[f"eval/{name}/mean_return"] = result.mean_return
-            metrics[f"eval/{name}/truncated"] = result.truncated
+            win_rates[name] = result.win_rate
+            metrics |= evaluation_metrics(name, result)
         self._display.show_win_rates(self.steps, win_rates)
-        if (score := fmean(win_rates.values())) >= self._best_score:
-            self._best_score = score
-            self._learner.save_policy(self._folder.best_policy)
+        self._best.offer(fmean(win_rates.values()), self._learner.save_policy)
         return metrics
 
     def _log(self, metrics: dict[str, float]) -> None:
@@ -123,8 +135,7 @@ class Trainer:
             "time/time_elapsed": time.perf_counter() - self._clock_zero,
             "time/cpu_seconds": time.process_time() - self._cpu_zero,
         }
-        self._history.add(clocks | metrics)
-        self._learner.model.logger.dump(self.steps)
+        self._history.add(metrics | clocks)
         self._display.advance(self.steps, metrics.get("time/fps", 0))
         if time.perf_counter() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
             self._draw()
@@ -134,12 +145,14 @@ class Trainer:
             return
         self._learner.save_policy(self._folder.policy_at(self.steps))
         state = self._learner.state_dict() | {"history": self._history.state_dict()}
-        state |= {"definition": identity(self._config), "best_score": self._best_score}
+        state |= self._best.state_dict() | {"definition": identity(self._config)}
         self._folder.save_state(self.steps, state)
         self._saved_at = self.steps
+        self._history.catch_up()
 
     def _draw(self) -> None:
-        draw_learning_curve(self._folder.curve, self._history.rows, self._config, self._learner)
+        with self._display.forgiving():
+            draw_learning_curve(self._folder.curve, self._history.rows, self._config, self._learner)
         self._drawn_at = time.perf_counter()
 
     def _is_due(self, interval: int) -> bool:

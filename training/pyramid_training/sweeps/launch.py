@@ -7,8 +7,10 @@ from pathlib import Path
 
 from pyramid_envs.arena.jobs import run_jobs
 from pyramid_envs.arena.workspace import workspace
-from pyramid_training.runs.folder import FolderInUse
+from pyramid_training.runs.folder import FolderInUse, RunFolder
 from pyramid_training.runs.launch import train
+from pyramid_training.runs.metrics import STEPS, read_progress
+from pyramid_training.sweeps.gpus import own_gpu
 from pyramid_training.sweeps.results import Spread, publish, spreads_of
 from pyramid_training.sweeps.sweep_file import Setting, Sweep
 
@@ -33,7 +35,9 @@ class _Run:
                 "every node has at the same path"
             )
         try:
-            self._train()
+            with own_gpu(self.setting.config.device, self.sweep_folder):
+                run = self._train()
+            _check_log(RunFolder(run), self.setting.config.total_timesteps)
         except Exception as error:  # one setting's failure is no reason to lose the others
             return f"{type(error).__name__}: {error}"
         return None
@@ -49,6 +53,12 @@ class _Run:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(1)
+
+
+def _check_log(run: RunFolder, steps: int) -> None:
+    """A run ends even if its log has fallen behind, but a summary of that log would be wrong."""
+    if max(read_progress(run.progress)[STEPS], default=0) < steps:
+        raise OSError(f"it is trained, but {run.progress} could not be written")
 
 
 def run_sweep(

@@ -1,0 +1,31 @@
+"""A guard against training on normalised observations that have been rounded."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+
+def refuse_rounding() -> None:
+    """Call this in `reset`, with which stable-baselines3's `learn` begins.
+
+    VecNormalize gives floats but keeps the space's dtype, in which a rollout buffer then stores
+    them. An env is never told of its wrappers, so the model is looked for among the callers.
+    """
+    for model in _learning_models():
+        normalising = getattr(model.get_vec_normalize_env(), "norm_obs", False)
+        dtype = model.observation_space.dtype
+        if normalising and dtype is not None and dtype not in (np.float32, np.float64):
+            raise ValueError(
+                f"{type(model).__name__} would round VecNormalize's observations to {dtype}: "
+                "make the env with dtype=np.float32, or give VecNormalize norm_obs=False"
+            )
+
+
+def _learning_models() -> Iterator[Any]:
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        caller = frame.f_locals.get("self") if frame.f_code.co_name == "learn" else None
+        if hasattr(caller, "rollout_buffer") and hasattr(caller, "get_vec_normalize_env"):
+            yield caller
