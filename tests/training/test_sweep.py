@@ -59,7 +59,7 @@ def test_a_config_is_looked_for_beside_the_sweep_file(tmp_path):
         ("grid: {shaping: [1, '1.0']}", "are the same"),
         ("grid: {ppo: {n_steps: [1]}}", "with dots"),
         ("grid: {ppo.n_step: [1]}", "did you mean 'n_steps'"),
-        ("grid: {ppo.gamma: [0.9, 7]}", "from 0 to 1"),
+        ("grid: {ppo.gamma: [0.9, 7]}", "less than or equal to 1, not 7"),
         ("grid: {opponents: [['os:getcwd']]}", "unknown bot"),
         (f"grid: {{shaping: {[*range(30)]}, num_envs: {[*range(30)]}}}", "limit is 1,000"),
         ("set: {evaluation.against: []}", "needs an opponent"),
