@@ -1,8 +1,15 @@
+import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+import pyramid_envs as pe
+from pyramid_envs.support.files import cache_folder
+from tests.arena.ray_cluster import two_nodes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -38,3 +45,38 @@ def test_other_frameworks_learn_with_three_seats_and_elimination(name, capsys):
     returns = re.search(r"returns: \[(.*)\]", output)[1].replace(",", " ").split()
     assert sorted(map(float, returns)) == [-0.5, -0.5, 1]
     assert lowest_win_rate(output) > 1 / 3
+
+
+@pytest.mark.full
+def test_rllib_passes_its_own_check_and_learns_with_three_seats(tmp_path):
+    pytest.importorskip("ray.rllib")
+    with two_nodes() as (address, _):
+        settings = {
+            "RAY_ADDRESS": address,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # stay on 127.0.0.1
+            "HOME": str(tmp_path),  # for its logs
+            "PYRAMID_ENVS_CACHE": str(cache_folder()),
+        }
+        done = subprocess.run(
+            [sys.executable, EXAMPLES / "rllib_ppo.py"],
+            env=os.environ | settings,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert "Traceback" not in done.stderr  # RLlib only logs a failure of its check
+    assert lowest_win_rate(done.stdout) > 1 / 3
+
+
+@pytest.mark.full
+def test_rllibs_check_of_an_env_passes_whichever_action_it_draws():
+    checks = pytest.importorskip("ray.rllib.utils.pre_checks.env")
+    from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
+
+    for name in pe.list_games():
+        env = PettingZooEnv(pe.env(name, num_players=3, on_illegal="random"))
+        for _ in range(10):
+            checks.check_multiagent_environments(env)
+            assert not env.env.game_state.is_over
