@@ -71,11 +71,18 @@ def training(game: pe.Game) -> list[str]:
     return rates(compare_training(game))
 
 
+def own_bot(game: pe.Game) -> list[str]:
+    """torch with act_batch, games/s | policy file | ratio"""
+    from benchmarks.own_bot import compare_own_bot
+
+    return rates(compare_own_bot(game))
+
+
 BENCHMARKS: dict[str, Callable[[pe.Game], list[str]]] = {
     run.__name__: run
-    for run in (aec, threads, scaling, playouts, batch, start, cold, memory, training)
+    for run in (aec, threads, scaling, playouts, batch, start, cold, memory, training, own_bot)
 }
-TWO_PLAYERS_ONLY = {"cold", "memory"}
+TWO_PLAYERS_ONLY = {"cold", "memory", "own_bot"}
 
 
 def games(benchmark: str, names: list[str]) -> Iterator[pe.Game]:

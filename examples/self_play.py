@@ -47,8 +47,8 @@ for _ in range(UPDATES):
 
 
 class Learner:
-    def act(self, state: pe.State) -> int:
-        return int(policy(state.observation(), state.action_mask()).logits.argmax())
+    def act_batch(self, positions: pe.Positions) -> Tensor:
+        return policy(positions.observation(), positions.action_mask()).logits.argmax(dim=1)
 
 
 print(pe.evaluate(Learner(), game, against="random", games=150))

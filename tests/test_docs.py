@@ -15,7 +15,16 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 API = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/environments.md", "docs/bots.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/environments.md",
+        "docs/evaluation.md",
+        "docs/bring-your-own.md",
+        "docs/bots.md",
+    ],
+)
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     blocks = re.findall(
         r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL

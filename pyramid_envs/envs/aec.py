@@ -45,6 +45,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.metadata = metadata(name=name, is_parallelizable=False)
         self._renderer = Renderer(render_mode)
         self._dtype = number_type(dtype)
+        self._converts = self._dtype != np.int8  # even an idle `astype` slows a step
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game) if on_illegal == "random" else None
         self._dealer = Dealer(flag("skip_forced", skip_forced))
@@ -108,7 +109,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
         observation, mask = view(self._begun(), self._seats[agent])
-        return {"observation": observation.astype(self._dtype, copy=False), "action_mask": mask}
+        if self._converts:
+            observation = observation.astype(self._dtype)
+        return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
         """The whole position, always as seat 0 sees it."""
