@@ -1,5 +1,6 @@
 """Five tabletop games as reinforcement-learning environments. docs/api.md is the reference."""
 
+import pyramid_envs.support.interrupts as _interrupts  # noqa: F401  (before what is slow)
 from pyramid_envs.arena.evaluation import evaluate, tournament
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings

@@ -84,6 +84,7 @@ def test_the_wheel_holds_everything_and_its_base_install_works(wheel, tmp_path):
     tools = install(tmp_path, wheel, *PINNED)
     listed = run(tools / "pyramid-envs", "list", cwd=tmp_path)
     assert all(name in listed for name in pe.list_games())
+    assert "## Observation" in run(tools / "pyramid-envs", "rules", "snowman", cwd=tmp_path)
     check_pretrained(tools, tmp_path)
     refusal = run(tools / "pyramid-envs", "train", "freeze_tag", cwd=tmp_path, succeeds=False)
     assert refusal.count("\n") == 1

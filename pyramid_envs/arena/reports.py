@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from pyramid_envs.arena.results import Evaluation
@@ -43,13 +42,6 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     writer.writerow(["format_version", *map(as_cell, rows[0])])
     writer.writerows([FORMAT_VERSION, *map(as_cell, row.values())] for row in rows)
     return text.getvalue()
-
-
-def is_report(file: Path) -> bool:
-    """Whether `file` begins as our JSON or CSV results of an evaluation do."""
-    with file.open("rb") as content:
-        start = content.read(64)
-    return b'"pyramid-envs evaluation"' in start or start.startswith(b"format_version,game,")
 
 
 def evaluations_csv(shared: Mapping[str, Any], results: Iterable[Evaluation]) -> str:

@@ -14,7 +14,8 @@ from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import unamended
-from pyramid_envs.support.checks import check_format_version, one_of
+from pyramid_envs.support.checks import as_path, check_format_version, one_of
+from pyramid_envs.support.file_kinds import POLICY, check_kind
 from pyramid_envs.support.sealed import Tensors, read_tensors, write_tensors
 
 HEADER_KEY = "pyramid-envs policy"
@@ -39,7 +40,7 @@ def read_weights(
     path: str | os.PathLike[str], build: Callable[[Game, dict[str, Any], Tensors], Built]
 ) -> Built:
     """What `build` makes of a policy file, or a run folder's. Its errors are the file's fault."""
-    file = _located(Path(path))
+    file = _located(as_path(path))
     try:
         text, tensors = read_tensors(file, HEADER_KEY, seal_optional=True)  # 0.1 wrote no checksum
         header = json.loads(text)
@@ -105,6 +106,7 @@ def _located(path: Path) -> Path:
             f"{path} holds no {FINAL_POLICY}: it is not a finished run. "
             "To play one that is under way, give its best.safetensors or a checkpoint"
         )
+    check_kind(file, POLICY)
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
     return file

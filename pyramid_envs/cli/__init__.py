@@ -6,13 +6,14 @@ import typer
 
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.cli.evaluate import eval_command
-from pyramid_envs.cli.games import list_command
+from pyramid_envs.cli.games import list_command, rules_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
 from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.support.extras import MissingExtraError
+from pyramid_envs.support.interrupts import interruptible
 
 app = typer.Typer(
     help="Five tabletop games as reinforcement-learning environments.",
@@ -22,6 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("list")(list_command)
+app.command("rules")(rules_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
 app.command("tournament")(tournament_command)
@@ -33,7 +35,8 @@ app.callback()(lambda: None)
 
 def main() -> None:
     try:
-        app()
+        with interruptible():
+            app()
     except (ValueError, OSError, MissingExtraError, BotError) as error:
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else error  # type: ignore[union-attr]

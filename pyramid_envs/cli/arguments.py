@@ -22,7 +22,7 @@ from pyramid_envs.support.settings import parse_setting, plain
 
 PLAYER_HELP = (
     "random, heuristic, mcts[:simulations], optimal, pretrained, a run folder, a policy file, "
-    "or your own module:Class"
+    "or your own module:function"
 )
 
 GameName = Annotated[
@@ -60,7 +60,9 @@ def parse_options(pairs: Iterable[str] | None) -> dict[str, Any]:
         key, listed = parse_setting("--option", unquoted, "num_players=3", "[{}]")
         if key in options:
             raise ValueError(f"the option {shown(key)} is given twice")
-        if not (values := plain(listed.data)):
+        with listed.blaming():
+            values = plain(listed.data)
+        if not values:
             raise ValueError(f"--option takes KEY=VALUE, and {shown(pair)} has no value")
         options[key] = values[0] if len(values) == 1 else values
     return options

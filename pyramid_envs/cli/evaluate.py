@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 
 from pyramid_envs.arena.evaluation import empty_folder, evaluate
-from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv, is_report
+from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.cli import arguments
@@ -18,7 +18,8 @@ from pyramid_envs.cli.printing import percent_span, print_table
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.console import printable
-from pyramid_envs.support.files import make_folder, write_file
+from pyramid_envs.support.file_kinds import EVALUATION, check_output
+from pyramid_envs.support.files import write_file
 
 USUAL_OPPONENTS = ["random", "heuristic"]
 STANDARD_OUTPUT = Path("-")
@@ -64,7 +65,7 @@ def eval_command(
     bot, *opponents = specs = [arguments.player_from(text, game) for text in (player, *against)]
     for spec in specs:
         make_bot(spec, game)  # any mistake shows before the first game
-    _check_outputs([file for file in (json, csv) if file], [player, *against])
+    _check_outputs([file for file in (json, csv) if file], save_games)
     matches = [{"lineup": opponents}] if lineup else [{"against": one} for one in opponents]
     folders = [save_games] if lineup else _record_folders(save_games, against)
     results = [
@@ -88,18 +89,14 @@ def eval_command(
     _write(csv, evaluations_csv(shared, results))
 
 
-def _check_outputs(files: list[Path], players: list[str]) -> None:
-    """In a player's file or run folder, only earlier results may be replaced."""
-    homes = [Path(player).resolve() for player in players if arguments.is_path(player)]
-    taken = set()
+def _check_outputs(files: list[Path], records: Path | None) -> None:
+    taken = [records.resolve(), *records.resolve().parents] if records else []
     for file in files:
-        target = file.resolve()
-        if file.is_dir() or target in taken:
+        if file.resolve() in taken:
             raise ValueError(f"cannot write to {file}: it is a folder or another output")
-        if file.exists() and any(map(target.is_relative_to, homes)) and not is_report(file):
-            raise ValueError(f"cannot write to {file}: it is a player, or part of a player's run")
-        make_folder(file.parent)
-        taken.add(target)
+        if file != STANDARD_OUTPUT:
+            check_output(file, EVALUATION)
+        taken.append(file.resolve())
 
 
 def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | None]:

@@ -1,11 +1,15 @@
-"""`pyramid-envs list`."""
+"""`pyramid-envs list` and `pyramid-envs rules`."""
 
+from typing import Annotated
+
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.render.pages import common_page, game_page
 
 
 def list_command() -> None:
@@ -19,3 +23,18 @@ def list_command() -> None:
         options = ", ".join(option.name for option in spec.own_options)
         table.add_row(name, f"2-{spec.max_players}", options, spec.summary)
     Console().print(table)
+
+
+def rules_command(
+    name: Annotated[
+        str | None, typer.Argument(metavar="GAME", help="Without it, the rules that all share.")
+    ] = None,
+) -> None:
+    """Print a game's rules, options, observation and actions."""
+    from rich.markdown import Markdown
+
+    page, console = common_page() if name is None else game_page(name), Console()
+    if console.is_terminal:
+        console.print(Markdown(page))
+    else:
+        typer.echo(page.encode(), nl=False)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
-from pyramid_envs.support.checks import check_format_version, shown
-from pyramid_envs.support.files import read_text, write_file
+from pyramid_envs.support.checks import as_path, check_format_version, shown
+from pyramid_envs.support.file_kinds import RECORD, check_kind
+from pyramid_envs.support.files import decoded, read_file, write_file
 
 FORMAT = "pyramid-envs record"
 FORMAT_VERSION = 1
@@ -53,11 +54,16 @@ def load_record(path: str | os.PathLike[str]) -> State:
 
 
 def read_record(path: str | os.PathLike[str]) -> Record:
-    text = read_text(path, MAX_BYTES)
+    check_kind(as_path(path), RECORD)
+    content = read_file(path, MAX_BYTES)
     try:
-        return _replay(_parse(text))
+        return parse_record(content)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def parse_record(content: bytes) -> Record:
+    return _replay(_parse(decoded(content)))
 
 
 def tidy_move(text: str) -> str:

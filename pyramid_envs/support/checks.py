@@ -2,8 +2,10 @@
 
 import difflib
 import operator
+import os
 import reprlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,12 @@ def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError(f"{name} must be true or false, not {shown(value)}")
     return value
+
+
+def as_path(value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"a path must be text or a Path, not {shown(value)}")
+    return Path(value)
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:

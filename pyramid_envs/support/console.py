@@ -1,5 +1,8 @@
 """Showing things to a person: users' text made harmless, and a progress bar."""
 
+import re
+import shlex
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -10,6 +13,15 @@ from rich.console import Console
 def printable(text: str) -> str:
     """`text` without what a terminal would obey, or a picture or UTF-8 cannot hold."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def shell_command(*words: str) -> str:
+    """A command to paste into this system's shell. Windows' shells agree only on double quotes."""
+    if sys.platform == "win32":
+        return " ".join(
+            word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"' for word in words
+        )
+    return shlex.join(words)
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from pyramid_envs.support.checks import as_path
+
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
 _WIDE_ENCODINGS = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")]
 
@@ -16,7 +18,7 @@ _WIDE_ENCODINGS = [f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write beside `path`, and rename it over `path` once it is on the disk."""
-    target = Path(path)
+    target = as_path(path)
     if target.is_dir():
         raise IsADirectoryError(f"cannot write {target}: it is a folder")
     draft = target.with_name(f".{secrets.token_hex(6)}.draft{target.suffix}")
@@ -46,22 +48,21 @@ def make_folder(path: Path) -> None:
 
 def read_file(path: str | os.PathLike[str], limit: int) -> bytes:
     """A file's bytes, refusing more than `limit` of them without reading the rest."""
-    with Path(path).open("rb") as file:
+    with as_path(path).open("rb") as file:
         content = file.read(limit + 1)
     if len(content) > limit:
         raise ValueError(f"{path} is larger than the limit of {limit:,} bytes")
     return content
 
 
-def read_text(path: str | os.PathLike[str], limit: int) -> str:
-    """A person's text file, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+def decoded(content: bytes) -> str:
+    """A person's text, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
     from charset_normalizer import from_bytes
 
-    content = read_file(path, limit)
     encodings = _WIDE_ENCODINGS if 0 in content[:8] else _NARROW_ENCODINGS
     readings = from_bytes(content, cp_isolation=encodings, threshold=math.inf)
     if not readings:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
+        raise ValueError("it is not text in UTF-8, UTF-16, UTF-32 or Windows-1252")
     # The shortest, since the library's own ranking takes some UTF-8 ("café €5") for Windows-1252.
     return min(map(str, readings), key=len).lstrip("\ufeff")
 
@@ -93,4 +94,4 @@ def _cache_candidates() -> Iterator[Path]:
 
 def user_path(path: str | os.PathLike[str]) -> Path:
     """With `~` expanded. Unlike `Path.expanduser`, it lets an unknown `~name` stand."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
+    return Path(os.path.expanduser(as_path(path)))  # noqa: PTH111

@@ -2,7 +2,13 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
+
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 
 
 def check_memory(what: str, needed: int) -> None:
@@ -10,7 +16,7 @@ def check_memory(what: str, needed: int) -> None:
     if needed > _memory():
         raise ValueError(
             f"{what} needs about {needed / 2**30:,.1f} GiB, "
-            f"and this machine has {_memory() / 2**30:,.1f} GiB"
+            f"and this machine or container has {_memory() / 2**30:,.1f} GiB"
         )
 
 
@@ -18,4 +24,14 @@ def check_memory(what: str, needed: int) -> None:
 def _memory() -> float:
     if not hasattr(os, "sysconf"):
         return math.inf
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_limits()])
+
+
+def _limits() -> Iterator[int]:
+    """Those of a container or a cluster's job: Linux's control groups, from ours to the root."""
+    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    for _, controllers, own in (line.split(":", 2) for line in lines):
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1 or 2
+        for group in (Path(f".{own}"), *Path(f".{own}").parents):
+            with suppress(OSError, ValueError):  # none here, or "max"
+                yield int((_GROUPS / controllers / group / name).read_text())

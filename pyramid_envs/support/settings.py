@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from pyramid_envs.support.checks import as_integer, shown
+from pyramid_envs.support.separators import ThreeDecimals, check_count
 from pyramid_envs.support.yaml_file import Document, parse_yaml
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -18,11 +19,16 @@ def parse_setting(flag: str, text: str, example: str, form: str = "{}") -> tuple
 
 
 def plain(value: Any) -> Any:
-    """What a value means, however it was typed: "3" and 3e0 are 3, and "yes" is True."""
+    """What a value means, however it was typed: "3" and 3e0 are 3, and "yes" is True.
+
+    Its numbers are taken to be counts, so one like 100.000 is refused.
+    """
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, str | ThreeDecimals):
+        check_count(str(value))
     if isinstance(value, str):
         if value.strip().lower() in _TRUTHS:
             return _TRUTHS[value.strip().lower()]
@@ -32,3 +38,11 @@ def plain(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value if (number := as_integer(value)) is None else number
+
+
+def real(value: Any) -> Any:
+    """The same for a number that need not be whole, in which a point is a decimal point."""
+    if isinstance(value, str | float):
+        with suppress(ValueError):
+            return float(value)
+    return plain(value)

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeAlias
 
 from ruamel.yaml import YAML
@@ -15,7 +16,8 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from pyramid_envs.support.checks import shown
-from pyramid_envs.support.files import read_text
+from pyramid_envs.support.files import decoded, read_file
+from pyramid_envs.support.separators import ThreeDecimals, check_list, has_three_decimals
 
 MAX_BYTES = 2**16
 MAX_VALUES = 10_000  # with aliases expanded
@@ -68,7 +70,10 @@ class Document:
 
 
 def read_yaml(path: str | os.PathLike[str]) -> Document:
-    return parse_yaml(read_text(path, MAX_BYTES), os.fspath(path))
+    name, content = os.fspath(path), read_file(path, MAX_BYTES)
+    with Document(None, {(): name}).blaming():
+        text = decoded(content)
+    return parse_yaml(text, name)
 
 
 def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Document:
@@ -148,10 +153,15 @@ class _Reader:
         if kind not in _PLAIN_TAGS:
             tag = shown(str(node.tag).replace(_STANDARD, "!!"))
             raise self._error(line, key, f"the tag {tag} is not allowed; give plain values")
+        if getattr(node, "flow_style", False):
+            with Document(None, {(): self._place(line)}).blaming(*key):
+                check_list(_items_as_typed(node))
         if isinstance(node, MappingNode):
             self._vet_keys(node, key)
         elif kind in ("timestamp", "value"):
             node.tag = _TEXT
+        elif kind == "float" and isinstance(node.value, str) and has_three_decimals(node.value):
+            self._yaml.constructor.constructed_objects[node] = ThreeDecimals(node.value)
         elif isinstance(node, ScalarNode):
             try:
                 self._yaml.constructor.construct_object(node)
@@ -193,6 +203,17 @@ def _walk(node: Node, key: Key = (), line: int = 0) -> Iterator[tuple[Key, int, 
     elif isinstance(node, SequenceNode):
         for index, item in enumerate(node.value):
             yield from _walk(item, (*key, index), item.start_mark.line)
+
+
+def _items_as_typed(node: Node) -> str:
+    """The bare words within brackets or braces, with a space only where the commas had one."""
+    items = chain(*node.value) if isinstance(node, MappingNode) else node.value
+    text, end = "", -2
+    for item in items:
+        text += "," if item.start_mark.index == end + 1 else ", "
+        text += item.value if isinstance(item, ScalarNode) and not item.style else "?"
+        end = item.end_mark.index
+    return text
 
 
 def _plainly_spaced(text: str) -> str:

@@ -91,7 +91,7 @@ def test_results_in_a_run_folder_replace_only_earlier_results(cli, tmp_path, fla
     untrained_policy(pe.load("freeze_tag"), tmp_path / "run/policy.safetensors")
     (tmp_path / "run/progress.csv").write_text("format_version,time/total_timesteps")
     words = "eval", "run", "--against", "random", flag
-    assert "part of a player's run" in cli(*words, "run/progress.csv")[1]
+    assert "it is the log of a run" in cli(*words, "run/progress.csv")[1]
     assert (tmp_path / "run/progress.csv").read_text() == "format_version,time/total_timesteps"
     for games in ("2", "778"):
         cli(*words, "run/results", "--games", games)
@@ -108,6 +108,7 @@ def test_results_in_a_run_folder_replace_only_earlier_results(cli, tmp_path, fla
         (" piggyback", "piggyback"),
         ("'basic'", "basic"),
         ("3, 9", [3, 9]),
+        ("'3,9'", [3, 9]),
         ("[3]", [3]),
         ("[]", []),
         ('["suns", moons]', ["suns", "moons"]),
@@ -123,6 +124,8 @@ def test_options_read_as_people_type_them(text, value):
         (["key"], "KEY=VALUE"),
         (["key="], "KEY=VALUE"),
         (["key=[1"], "not valid YAML"),
+        (["key=2.000"], "--option 'key=2.000': 2.000 may mean 2000 or 2"),
+        (["key=2,000"], "2,000 may mean 2000, or 2 and 0"),
         (["key=1", "key=2"], "twice"),
         (["key=" + "[" * 1500], "limit"),
     ],

@@ -16,3 +16,10 @@ def test_a_job_that_always_kills_its_worker_is_given_up(monkeypatch):
 def test_one_jobs_error_is_raised_and_stops_the_others():
     with pytest.raises(ValueError, match="invalid literal"):
         jobs.run_jobs([partial(time.sleep, 10**6), partial(int, "x")], {}.__setitem__, workers=2)
+
+
+def test_workers_keep_to_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # counted beside a container's quota
+    ran_in = {}
+    jobs.run_jobs([os.getpid] * 2, ran_in.__setitem__)
+    assert set(ran_in.values()) == {os.getpid()}

@@ -9,6 +9,7 @@ from pyramid_envs.support.yaml_file import parse_yaml, read_yaml, yaml_text
 from pyramid_training import load_config
 from pyramid_training.config.loading import shipped_configs
 from pyramid_training.runs.display import label
+from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.training.support import TINY, command
 from tools import training_pages
 
@@ -66,7 +67,25 @@ REFUSED = [
     ("num_envs: true", "line 2: num_envs: must be a whole number"),
     ("num_envs: 1e6", "line 2: num_envs: num_envs times ppo.n_steps must be from 2 to"),
     ("total_timesteps:", "not empty"),
-    ("total_timesteps: 1,000", "without commas"),
+    ("total_timesteps: 1,000", "1,000 may mean 1000 or 1; write it without commas"),
+    ("total_timesteps: 100.000", "line 2: total_timesteps: 100.000 may mean 100000 or 100;"),
+    ("total_timesteps: '2.500'", "2.500 may mean 2500 or 2.5;"),
+    ("total_timesteps: 1.000.000", "1.000.000 may mean 1000000;"),
+    ("options: {max_decisions: 2.000}", "line 2: options: 2.000 may mean 2000 or 2;"),
+    ("network: {actor: [1,024]}", "line 2: network.actor: 1,024 may mean 1024, or 1 and 24;"),
+    ("network: {actor: [512,1,024]}", "1,024 may mean 1024, or 1 and 24;"),
+    ("network: {actor: [1,536, 64]}", "1,536 may mean 1536, or 1 and 536;"),
+    ("network: {actor: [1.024]}", "network.actor.0: 1.024 may mean 1024 or 1.024;"),
+    ("evaluation: {every: 100,000}", "evaluation: 100,000 may mean 100000, or 100 and 0;"),
+    ("shaping: 0,5", "must be a valid number without commas"),
+    ("n_timesteps: !!float 2e5", "n_timesteps: unknown key (here that is total_timesteps)"),
+    ("policy_kwargs: dict(net_arch=[64])", "here that is network"),
+    ("normalize: true", "leave it out: the network scales observations"),
+    ("CartPole-v1: {n_envs: 8}", "a config is for one game"),
+    (
+        "ppo: {clip_range: lin_0.2}",
+        "ppo.clip_range: for a falling schedule, write {start: 0.2, end: 0}",
+    ),
     ("seed: " + "9" * 5000, "line 2: seed: cannot read"),
     ("network:\n  actor:\n  - 8\n  - wide", "line 5: network.actor.1: must be a whole number"),
     ("network: {actor: [8192, 8192]}", "network.actor: these layers pass the limit"),
@@ -145,6 +164,8 @@ def test_overrides_reach_any_key(saved):
     [
         ("ppo.learning_rate=fast", r"--set 'ppo.learning_rate=fast': ppo.learning_rate: must be"),
         ("pppo.gamma=1", r"--set 'pppo.gamma=1': pppo: unknown key \(did you mean 'ppo'"),
+        ("num_envs=1.000", r"--set 'num_envs=1.000': num_envs: 1.000 may mean 1000 or 1;"),
+        ("network.actor=[2,048]", r"--set 'network.actor=\[2,048\]': 2,048 may mean 2048, or"),
         ("seed", "--set takes KEY=VALUE"),
     ],
 )
@@ -210,3 +231,24 @@ def test_rivals_whose_paths_end_alike_are_told_apart():
 def test_a_quoted_name_is_read_as_written_and_written_as_read(saved, name, encoding):
     data = read_yaml(saved(f"run:\xa0'{name}'\n".encode(encoding))).data
     assert data == {"run": name} == parse_yaml(yaml_text(data), "again").data
+
+
+def test_a_number_that_is_in_no_doubt_is_read(saved):
+    lines = "network: {actor: [128,128], critic: [64,128, 256]}\nshaping: 1.500\nseed: 1000.000"
+    config = load_config(saved(f"{CLEAN}{lines}"))
+    assert (config.network.actor, config.network.critic) == ([128, 128], [64, 128, 256])
+    assert (config.shaping, config.seed) == (1.5, 1000)
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ("total_timesteps: [100,000, 200,000]", "100,000 may mean 100000, or 100 and 0"),
+        ("evaluation.every: [12,500, 37,500]", "12,500 may mean 12500, or 12 and 500"),
+        ("total_timesteps: [100.000]", "100.000 may mean 100000 or 100"),
+        ("ppo.ent_coef: [0,01]", "0,01 may mean 0.01, or 0 and 1"),
+    ],
+)
+def test_a_doubtful_number_in_a_grid_is_refused(saved, grid, message):
+    with pytest.raises(ValueError, match=f"line 3: .*{message}"):
+        load_sweep(saved(f"config: snowman\ngrid:\n  {grid}"))

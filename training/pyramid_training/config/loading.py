@@ -11,6 +11,7 @@ from pyramid_envs.bots.policy import PolicyBot, action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.support.file_kinds import CONFIG, check_kind
 from pyramid_envs.support.files import user_path
 from pyramid_envs.support.settings import parse_setting
 from pyramid_envs.support.yaml_file import Document, Key, read_yaml
@@ -37,7 +38,8 @@ def config_document(config: ConfigSource) -> Document:
         config = config.model_dump()
     if isinstance(config, Mapping):
         return Document(_paths_as_text(config), {(): "config"})
-    document = read_yaml(_found(config))
+    check_kind(path := _found(config), CONFIG)
+    document = read_yaml(path)
     if not isinstance(document.data, dict | None):
         cause = f"must be a mapping of `key: value` lines, not {shown(document.data)}"
         raise document.error((), cause)
@@ -81,9 +83,12 @@ def _paths_as_text(value: Any, depth: int = 3) -> Any:
 
 def _parsed(overrides: Overrides) -> list[tuple[str, Document]]:
     if isinstance(overrides, Mapping):
-        return [(k, Document(_paths_as_text(v), {(): "override"})) for k, v in overrides.items()]
-    texts = [overrides] if isinstance(overrides, str) else overrides
-    return [parse_setting("--set", text, "ppo.n_steps=64") for text in texts]
+        return [
+            (str(k), Document(_paths_as_text(v), {(): "override"})) for k, v in overrides.items()
+        ]
+    several = isinstance(overrides, Iterable) and not isinstance(overrides, str)
+    texts: Any = overrides if several else [overrides]
+    return [parse_setting("--set", str(text), "ppo.n_steps=64") for text in texts]
 
 
 def _resolved(config: Config, document: Document) -> Config:

@@ -14,13 +14,14 @@ from pydantic import (
 )
 
 from pyramid_envs.support.checks import check_format_version, shown
-from pyramid_envs.support.settings import plain
+from pyramid_envs.support.settings import plain, real
 from pyramid_envs.support.yaml_file import Document, Key
+from pyramid_training.config.neighbours import advice_on_key, advice_on_value
 
 Model = TypeVar("Model", bound="Section")
 
 Whole = Annotated[int, Strict(), BeforeValidator(plain)]
-Real = Annotated[float, Strict(), BeforeValidator(plain)]
+Real = Annotated[float, Strict(), BeforeValidator(real)]
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 MayBeEmpty = BeforeValidator(lambda section: {} if section is None else section)
 
@@ -55,6 +56,8 @@ class Section(BaseModel):
         name = str(unknown[0])
         if unknown[1:] and (inner := cls._section(name)):
             return inner.hint(unknown[1:])
+        if advice := advice_on_key(name):
+            return f" ({advice})"
         homes = {key.rpartition(".")[2]: key for key, _ in reversed(list(cls.leaves()))}
         homes |= cls._misplaced | {key: key for key in cls.model_fields}
         nearest = difflib.get_close_matches(name[:100].lower().rpartition(".")[2], homes, 1)
@@ -102,6 +105,8 @@ def _explained(model: type[Section], problem: Any) -> tuple[Key, object]:
             return key + getattr(problem["ctx"]["error"], "key", ()), problem["ctx"]["error"]
         case "model_type":
             wanted = "must be a mapping of `key: value` lines"
+        case "float_type" if advice := advice_on_value(given):
+            return key, advice
         case "int_type" | "float_type" if isinstance(given, str) and "," in given:
             wanted += " without commas, as in 1_000_000 or 0.5"
     return key, f"{wanted}, not {'empty' if given is None else shown(given)}"

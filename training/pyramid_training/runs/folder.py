@@ -3,7 +3,6 @@
 import itertools
 import json
 import platform
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from pyramid_envs.bots.policy_file import FINAL_POLICY
 from pyramid_envs.support.checks import check_format_version, whole_number
+from pyramid_envs.support.console import shell_command
 from pyramid_envs.support.files import read_file, write_file
 from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
 
@@ -56,7 +56,7 @@ class RunFolder:
 
     @property
     def resume_command(self) -> str:
-        return f"pyramid-envs train --resume {shlex.quote(str(self.path))}"
+        return shell_command("pyramid-envs", "train", "--resume", str(self.path))
 
     def check_unused(self) -> None:
         if self.config.exists():

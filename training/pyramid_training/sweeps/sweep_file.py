@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.file_kinds import SWEEP, check_kind
 from pyramid_envs.support.yaml_file import Document, read_yaml
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import config_document, dotted_key, load_config
@@ -75,6 +76,7 @@ class Sweep(NamedTuple):
 
 def load_sweep(path: Path) -> Sweep:
     """Every setting, checked. A mistake is blamed on its own file and line."""
+    check_kind(path, SWEEP)
     document = read_yaml(path)
     file = validate(_SweepFile, document)
     base = _base(file.config, document, path.parent)

@@ -1,0 +1,96 @@
+"""What kind of file this is: to say so when the wrong one is given, and never to write over it."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from pyramid_envs.support.files import make_folder
+
+POLICY = "a policy file"
+RECORD = "a game record"
+CONFIG = "a training config"
+SWEEP = "a sweep file"
+EVALUATION = "the results of an evaluation"
+REVIEW = "a review"
+PICTURE = "a picture"
+PAGE = "a web page"
+_SB3_MODEL = "a stable-baselines3 model"
+_CHECKPOINT = "a checkpoint's training state"
+_LFS_POINTER = "a Git LFS pointer"
+
+_BYTES_READ = 2**16
+_OUR_JSON = rb'(?s)\A[^{\w]*\{.*"format"\s*:\s*"pyramid-envs '
+_BY_CONTENT = {  # the first that matches, once any zero bytes are taken out
+    rb'(?s)\A.{1,8}\{"__metadata__":\{("sha256":"\w+",)?"pyramid-envs policy"': POLICY,
+    rb'(?s)\A.{1,8}\{"__metadata__":\{("sha256":"\w+",)?"state"': _CHECKPOINT,
+    rb'(?s)\APK\x03\x04.{0,26}data\{\s*"': _SB3_MODEL,
+    rb"(?s)\APK\x03\x04.{0,300}/data\.pkl": "a PyTorch file",
+    rb"\APK\x03\x04": "a zip archive",
+    rb"\A(\x89PNG|GIF8[79]a|(<\?xml[^>]*>\s*)?<svg)": PICTURE,
+    rb"(?i)\A<!doctype html": PAGE,
+    rb"\Aversion https://git-lfs": _LFS_POINTER,
+    _OUR_JSON + b'evaluation"': EVALUATION,
+    _OUR_JSON + b'review"': REVIEW,
+    _OUR_JSON + b"(tournament|sweep)": "part of a tournament or a sweep",
+    _OUR_JSON + b'record"': RECORD,  # last, since the others may hold one
+    rb"\A\W*format_version,game,": EVALUATION,
+    rb"\A\W*format_version,": "the log of a run, or a table of results",
+    rb"(?m)^[\xbb-\xff]*config *:": SWEEP,
+    rb"(?m)^[\xbb-\xff]*game *:": CONFIG,
+}
+_REMEDIES = {
+    _SB3_MODEL: "; load it with SB3 and pass the model, or on the command line give a "
+    "module:function that returns it",
+    _CHECKPOINT: "; the policy is the .safetensors file beside it",
+    _LFS_POINTER: "; fetch the real file with `git lfs pull`",
+    SWEEP: "; run it with `pyramid-envs sweep`",
+    CONFIG: "; run it with `pyramid-envs train`",
+    RECORD: "; see it with `pyramid-envs replay`",
+}
+# Known by name, since their content may be damaged, or be like any other picture or table.
+_KEPT = ("*.safetensors", "*.state", "*.yaml", "*.yml", "*.py", "batches/*.bin", "*.tfevents.*")
+_KEPT_BESIDE = {
+    "config.yaml": ("versions.json", "progress.csv", "learning_curve.png"),
+    "tournament.json": ("heat_map.svg", "cross_table.csv", "ratings.csv"),
+    "sweep.json": ("sweep.png", "summary.csv"),
+}
+
+
+def check_kind(path: Path, wanted: str) -> None:
+    """Refuse an input that is plainly something else. Its reader finds any other fault."""
+    if (found := _kind_of(path)) not in (wanted, None):
+        raise ValueError(f"{path} is {found}, not {wanted}{_REMEDIES.get(found or '', '')}")
+
+
+def check_output(path: Path, kind: str) -> None:
+    """Before the work, refuse an output that cannot be written or would replace another kind."""
+    if path.exists():
+        if not path.is_file():
+            raise ValueError(f"cannot write {path}: it is a folder or a device")
+        found = _kind_of(path)
+        if found not in (kind, None):
+            raise ValueError(f"cannot write {path}: it is {found}; choose another name")
+        in_a_run = path.with_name("policy.safetensors").exists()
+        if _belongs_to_a_folder(path) or (not found and (in_a_run or any(map(path.match, _KEPT)))):
+            raise ValueError(f"cannot write {path}: it is of another kind; choose another name")
+        if not os.access(path, os.W_OK):
+            raise ValueError(f"cannot write {path}: it is read-only")
+    try:
+        make_folder(path.parent)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _kind_of(path: Path) -> str | None:
+    if not path.is_file():  # a pipe can be read only once
+        return None
+    with path.open("rb") as file:
+        start = file.read(_BYTES_READ).replace(b"\0", b"")  # which makes UTF-16 read as ASCII
+    return next((kind for sign, kind in _BY_CONTENT.items() if re.search(sign, start)), None)
+
+
+def _belongs_to_a_folder(path: Path) -> bool:
+    homes = (mark for mark, names in _KEPT_BESIDE.items() if path.name in names)
+    return any(path.with_name(mark).exists() for mark in homes)

@@ -1,0 +1,1 @@
+from tests.arena.conftest import cli  # noqa: F401

@@ -1,0 +1,89 @@
+"""The wrong file given as an input, and an output that would cost a file."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import pyramid_envs as pe
+from pyramid_envs.arena.match import Match
+from pyramid_envs.bots.policy_file import load_policy
+from pyramid_training import load_config
+from tests.arena.support import small_snowman, untrained_policy
+
+STORED = Path(__file__).parents[1] / "stored" / "0.1"
+EVAL = "eval random --game snowman --against random --games 2 --no-solve".split()
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.fixture
+def ours(tmp_path):
+    """A folder with a file of every kind but results."""
+    folder = shutil.copytree(STORED / "runs/snowman", tmp_path / "ours/run").parent
+    shutil.copy(STORED / "model.zip", folder)
+    shutil.copy(STORED / "sweep.yaml", folder / "sweep")
+    untrained_policy(small_snowman(), folder / "policy")
+    (folder / "damaged.safetensors").write_bytes(b"\0" * 100)
+    untrained_policy(small_snowman(), folder / "run/policy.safetensors")
+    (folder / "run/notes.txt").write_text("The first good one.")
+    small_snowman().new_state().save(record := folder / "game.json")
+    (folder / "notepad.json").write_bytes(record.read_text().encode("utf-16"))
+    pe.tournament({"a": "random", "b": "random"}, "snowman", 2, out=folder / "tournament")
+    return folder
+
+
+def test_results_replace_no_file_of_another_kind(cli, ours):
+    before = {file: content for file, content in contents(ours).items() if content}
+    for file in [*before, "own_bots.py"]:
+        assert "cannot write" in cli(*EVAL, "--json", file)[1], file
+    assert before.items() <= contents(ours).items()
+
+
+def test_results_replace_results_and_may_go_in_a_run_folder(cli, ours):
+    for flag in ("--json", "--json", "--csv", "--csv"):
+        assert cli(*EVAL, flag, ours / "run/results")[1] is None
+    assert (ours / "run/results").read_text().startswith("format_version,")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--json", "own_bots.py/results.json"],
+        ["--csv", "x" * 300],
+        ["--json", "games", "--save-games", "games"],
+        ["--json", "same", "--csv", "same"],
+        pytest.param(["--json", "/proc/results.json"], id="a folder that takes no files"),
+    ],
+)
+def test_an_output_that_cannot_be_written_is_reported_before_the_work(cli, monkeypatch, words):
+    monkeypatch.setattr(Match, "play", lambda *_: pytest.fail("the games began"))
+    assert Path(words[1]).parts[0] in cli(*EVAL, *words)[1]
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "message"),
+    [
+        (load_policy, "model.zip", "a stable-baselines3 model, not a policy file; load it with"),
+        (load_policy, "run/checkpoints/step_000000000288.state", ".safetensors file beside it"),
+        (load_policy, "run/config.yaml", "a training config, not a policy file"),
+        (load_policy, "notepad.json", "a game record, not a policy file"),
+        (pe.load_record, "policy", "a policy file, not a game record"),
+        (pe.load_record, "tournament/results.json", "part of a tournament"),
+        (load_config, "sweep", "a sweep file, not a training config; run it with"),
+        (load_config, "game.json", "a game record, not a training config"),
+        (load_config, "model.zip", "a stable-baselines3 model, not a training config"),
+    ],
+)
+def test_the_wrong_file_is_called_what_it_is(ours, read, name, message):
+    with pytest.raises(ValueError, match=message):
+        read(ours / name)
+
+
+@pytest.mark.parametrize("value", [None, 3, b"game.json", ["game.json"]])
+def test_what_is_no_path_is_refused(value):
+    for call in (pe.load_record, load_policy, load_config, small_snowman().new_state().save):
+        with pytest.raises(ValueError, match="a path must be"):
+            call(value)
