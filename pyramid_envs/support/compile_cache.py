@@ -6,6 +6,7 @@ Numba's own cache notices a change only in the cached function's file, and trust
 import hashlib
 import os
 import pickle
+import re
 import sys
 import time
 import warnings
@@ -26,6 +27,8 @@ from pyramid_envs.support.files import cache_folder
 from pyramid_envs.support.sealed import read_sealed, write_sealed
 
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
+# Numba's variables, but for those that cannot change our code. Schedulers set some for each worker.
+_SETTING = re.compile("NUMBA_(?!NUM_THREADS|THREADING_|CACHE_|CUDA_|DISABLE_CUDA|DISABLE_JIT)")
 _LIBRARIES = ("numba", "llvmlite", "numpy", *sys.stdlib_module_names)
 
 
@@ -77,7 +80,7 @@ def _remove_unused(folder: Path) -> None:
 
 @cache
 def _tools() -> tuple[Any, ...]:
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    settings = sorted(item for item in os.environ.items() if _SETTING.match(item[0]))
     processor = cpu_target.target_context.codegen().magic_tuple()
     ours = Path(__file__).with_name("compiling.py").read_bytes()
     return numba.__version__, np.__version__, sys.version, settings, processor, ours
