@@ -14,7 +14,7 @@ from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.bots.lineups import checked_lineup
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import flag
+from pyramid_envs.support.checks import as_path, flag
 from pyramid_envs.support.files import make_folder
 
 
@@ -52,7 +52,7 @@ def evaluate(
         groups,
         fixed_seed(seed),
         audited=flag("solve", solve) and _solve(game),
-        records=None if save_games is None else empty_folder(Path(save_games)),
+        records=None if save_games is None else empty_folder(as_path(save_games)),
     )
     jobs = [partial(match.play, batch) for batch in match.batches()]
     played: dict[int, Array] = {}
@@ -83,7 +83,7 @@ def tournament(
 
     event = RoundRobin(named(players), as_game(game), games, seed, deterministic)
     workers = 1 if workers is None and ray is None else workers
-    return event.play(None if out is None else Path(out), workers, ray, progress)
+    return event.play(None if out is None else as_path(out), workers, ray, progress)
 
 
 def empty_folder(folder: Path) -> Path:

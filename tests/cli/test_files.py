@@ -87,3 +87,10 @@ def test_what_is_no_path_is_refused(value):
     for call in (pe.load_record, load_policy, load_config, small_snowman().new_state().save):
         with pytest.raises(ValueError, match="a path must be"):
             call(value)
+
+
+def test_a_folder_that_is_no_path_is_refused():
+    with pytest.raises(ValueError, match="a path must be"):
+        pe.evaluate("random", "snowman", save_games=True)
+    with pytest.raises(ValueError, match="a path must be"):
+        pe.tournament(["random", "heuristic"], "snowman", out=3)
