@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
+from pyramid_envs.bots.expert import expert_simulations
 from pyramid_envs.bots.model import Normaliser, model_bot, network_of
-from pyramid_envs.bots.policy import PolicyBot
-from pyramid_envs.bots.policy_file import load_policy, pretrained_policy
+from pyramid_envs.bots.policy import Policy, PolicyBot
+from pyramid_envs.bots.policy_file import existing_policy, no_such_policy, pretrained_policy
 from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
+from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.support.checks import one_of, shown
-from pyramid_envs.support.console import printable
 
 BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
 
-BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained")
+BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
 
 
 def make_bot(
@@ -28,13 +30,13 @@ def make_bot(
     if isinstance(bot, str | os.PathLike):
         if not Path(bot).exists():
             raise no_such_player(os.fspath(bot))
-        policy = load_policy(bot)
-        check_fit(f"the policy {bot}", policy.game, game)
-        return PolicyBot(policy, game, seed, deterministic)
+        return policy_bot(existing_policy(bot, game), game, seed, deterministic)
     if isinstance(bot, BuiltInBot):
         check_fit("this bot", bot.game, game)
     if is_bot(bot):
         return bot
+    if hasattr(bot, "value_network"):  # a TD model
+        return Search(game, bot, 0, seed)
     if (network := network_of(bot)) is not None:
         return model_bot(network, Normaliser.of(bot), game, seed, deterministic)
     raise ValueError(
@@ -43,13 +45,45 @@ def make_bot(
     )
 
 
+def policy_bot(
+    policy: Policy | ValueNetwork, game: Game, seed: int | None, deterministic: bool = True
+) -> BuiltInBot:
+    """A value network has no probabilities to sample: it plays the move that it values most."""
+    if isinstance(policy, ValueNetwork):
+        return Search(game, policy, 0, seed)
+    return PolicyBot(policy, game, seed, deterministic)
+
+
+def search_of(name: str, game: Game, seed: int | None = None) -> Search:
+    """The search behind a built-in name, a run or a policy; for a script, over the heuristic."""
+    kind, colon, rest = name.partition(":")
+    if kind == "search" and colon:
+        budget, colon, evaluator = rest.partition(":")
+        if not evaluator:
+            raise ValueError(
+                f"{shown(name)} must be search:SIMULATIONS:RUN, as in search:400:runs/first"
+            )
+        return Search(game, evaluator, _budget(budget), seed)
+    if kind == "expert":
+        return Search(game, kind, _budget(rest) if colon else expert_simulations(game), seed)
+    if not is_built_in(name) and not Path(name).exists():
+        raise no_such_player(name)
+    scripted = is_built_in(name) and name != "pretrained"
+    return Search(game, "heuristic" if scripted else name, seed=seed)
+
+
+def _budget(text: str) -> Any:
+    """A number, or the text itself for the bot to refuse."""
+    return int(text) if text.isdecimal() and len(text) < 20 else text
+
+
 def name_of(bot: BotSpec) -> str:
     """What results and records call a player."""
     return os.fspath(bot) if isinstance(bot, str | os.PathLike) else type(bot).__name__
 
 
 def is_built_in(name: str) -> bool:
-    return name in BOT_NAMES or name.startswith("mcts:")
+    return name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:"))
 
 
 def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:
@@ -59,13 +93,15 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
         return HeuristicBot(game, seed)
     if name == "pretrained":
         return PolicyBot(pretrained_policy(game), game, seed, deterministic)
+    if name.startswith(("expert", "search")):
+        return search_of(name, game, seed)
     if name == "optimal":
         from pyramid_envs.bots.optimal import OptimalBot
 
         return OptimalBot(game, seed)
     from pyramid_envs.bots.mcts import MctsBot
 
-    return MctsBot.named(name, game, seed)
+    return MctsBot(game, seed, None if name == "mcts" else _budget(name.removeprefix("mcts:")))
 
 
 def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:
@@ -75,7 +111,3 @@ def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:
         except ValueError as error:
             return ValueError(f"{error}, or give the path of a run or a policy file")
     return no_such_policy(name)
-
-
-def no_such_policy(path: str) -> ValueError:
-    return ValueError(f"there is no run or policy file at {printable(path[:500])}")

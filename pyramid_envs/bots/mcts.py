@@ -28,14 +28,6 @@ class MctsBot(BuiltInBot):
             self._settings = self._settings._replace(simulations=budget)
         self.name = f"mcts:{self._settings.simulations}"
 
-    @classmethod
-    def named(cls, name: str, game: Game, seed: int | None) -> "MctsBot":
-        """From `mcts` or `mcts:500`."""
-        _, colon, budget = name.partition(":")
-        if not colon:
-            return cls(game, seed)
-        return cls(game, seed, int(budget) if budget.isdecimal() and len(budget) < 20 else budget)
-
     def choose(self, positions: Positions, whims: Array) -> Array:
         door, rows = door_of(self.game), bytes_of(positions)
         outcomes = len(door.definition.chance_names)

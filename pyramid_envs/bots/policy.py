@@ -11,7 +11,7 @@ import numpy as np
 
 from pyramid_envs.bots.base import BuiltInBot, check_fit
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of, estimates, observation_high
+from pyramid_envs.engine.inside import are_in, definition_of, estimates, observation_high
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import draw_lots
@@ -60,6 +60,16 @@ class Policy:
     def weighs_facts(self) -> bool:
         return len(self.actor[-1][1]) > self.game.num_actions
 
+    @property
+    def tensors(self) -> dict[str, Array]:
+        """By their names in a policy file."""
+        return {
+            f"{name}.{depth}.{part}": tensor
+            for name, layers in {"actor": self.actor, "critic": self.critic}.items()
+            for depth, layer in enumerate(layers)
+            for part, tensor in zip(("weight", "bias"), layer, strict=True)
+        }
+
     def logits(self, observations: Array, masks: Array) -> Array:
         outputs = self._run(self.actor, observations)
         logits, weights = np.split(outputs, [self.game.num_actions], axis=-1)
@@ -76,10 +86,24 @@ class Policy:
         weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
         return weights / weights.sum(axis=-1, keepdims=True)
 
+    def priors_and_values(self, positions: Positions) -> tuple[Array, Array]:
+        """The critic speaks for the mover, and the other seats that are in share what is left."""
+        seen, movers = (
+            positions.observation(),
+            (np.arange(len(positions)), positions.current_player),
+        )
+        own = self._run(self.critic, seen)[:, 0].astype(float)
+        if self.shaping:
+            own += self.shaping * estimates(positions)[movers]
+        paid, playing = positions.returns(), are_in(positions)
+        rest = -(paid.sum(axis=1) + own) / (playing.sum(axis=1) - 1)
+        values = np.where(playing, rest[:, None], paid)
+        values[movers] = own
+        return self.probabilities(seen, positions.action_mask()), values
+
     def value(self, state: State) -> float:
         """The return that the critic expects for the seat to move."""
-        learnt = self._run(self.critic, state.observation()).item()
-        return learnt + self.shaping * estimates(Positions([state]))[0, state.current_player]
+        return float(self.priors_and_values(Positions([state]))[1][0, state.current_player])
 
     def _run(self, layers: Layers, observations: Array) -> Array:
         x = np.divide(observations, observation_high(self.game), dtype=np.float32)

@@ -12,14 +12,16 @@ from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
+from pyramid_envs.bots.value_network import MAX_WIDTH, ValueNetwork, tensor_shapes
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import unamended
-from pyramid_envs.support.checks import as_path, check_format_version, one_of
+from pyramid_envs.support.checks import as_path, check_format_version, one_of, whole_number
+from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import POLICY, check_kind
 from pyramid_envs.support.sealed import Tensors, read_tensors, write_tensors
 
 HEADER_KEY = "pyramid-envs policy"
-FORMAT_VERSION = 1
+FORMAT_VERSION = VALUE_NETWORKS_SINCE = 2  # an actor and a critic are still written as version 1
 MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
 PRETRAINED = Path(__file__).parent / "pretrained"
@@ -32,7 +34,7 @@ def write_weights(
 ) -> None:
     """Write a policy file of any kind. The format's version and the game join the header."""
     purpose = {"game": game.name, "version": game.version, "options": game.options}
-    text = json.dumps({"format_version": FORMAT_VERSION, **purpose, **header})
+    text = json.dumps({"format_version": 1, **purpose, **header})
     write_tensors(path, HEADER_KEY, text, tensors)
 
 
@@ -63,34 +65,46 @@ def checked_tensor(tensors: Tensors, key: str, *shape: int) -> Any:
 
 
 def save_policy(
-    policy: Policy, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
+    policy: Policy | ValueNetwork, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
 ) -> None:
-    networks = {"actor": policy.actor, "critic": policy.critic}
-    header = {
-        "activation": policy.activation,
-        "shaping": policy.shaping,
-        "action_facts": policy.weighs_facts,
-        **{name: [len(bias) for _, bias in layers[:-1]] for name, layers in networks.items()},
-    }
-    tensors = {
-        f"{name}.{depth}.{part}": np.ascontiguousarray(tensor, dtype)
-        for name, layers in networks.items()
-        for depth, layer in enumerate(layers)
-        for part, tensor in zip(("weight", "bias"), layer, strict=True)
-    }
+    header: dict[str, Any]
+    if isinstance(policy, ValueNetwork):
+        header = {"format_version": VALUE_NETWORKS_SINCE, "value_network": policy.widths}
+    else:
+        header = {
+            "activation": policy.activation,
+            "shaping": policy.shaping,
+            "action_facts": policy.weighs_facts,
+            "actor": [len(bias) for _, bias in policy.actor[:-1]],
+            "critic": [len(bias) for _, bias in policy.critic[:-1]],
+        }
+    tensors = {key: np.ascontiguousarray(tensor, dtype) for key, tensor in policy.tensors.items()}
     write_weights(path, policy.game, header, tensors)
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
+def load_policy(path: str | os.PathLike[str]) -> Policy | ValueNetwork:
     """Read a policy file, or a run folder's final policy."""
-    return read_weights(path, _policy)
+    return read_weights(path, _either)
+
+
+def existing_policy(path: str | os.PathLike[str], game: Game) -> Policy | ValueNetwork:
+    """The policy at a path that a user gave, which must fit `game`."""
+    if not Path(path).exists():
+        raise no_such_policy(os.fspath(path))
+    policy = load_policy(path)
+    check_fit(f"the policy {path}", policy.game, game)
+    return policy
+
+
+def no_such_policy(path: str) -> ValueError:
+    return ValueError(f"there is no run or policy file at {printable(path[:500])}")
 
 
 def pretrained_policy(game: Game) -> Policy:
     """The shipped policy that fits `game`."""
     misfits = []
     for file in sorted(PRETRAINED.glob(f"{game.name}/*.safetensors")):
-        policy = load_policy(file)
+        policy = read_weights(file, _policy)
         try:
             check_fit(file.stem, policy.game, unamended(game))
             return replace(policy, game=game)
@@ -110,6 +124,14 @@ def _located(path: Path) -> Path:
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"{file} is larger than the limit of {MAX_BYTES:,} bytes")
     return file
+
+
+def _either(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy | ValueNetwork:
+    if "value_network" not in header:
+        return _policy(game, header, tensors)
+    widths = (whole_number("a width", width, 1, MAX_WIDTH) for width in header["value_network"])
+    shapes = tensor_shapes(game, *widths)
+    return ValueNetwork(game, {key: checked_tensor(tensors, key, *shapes[key]) for key in shapes})
 
 
 def _policy(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy:

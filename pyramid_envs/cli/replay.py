@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_policy
+from pyramid_envs.bots.factory import is_built_in, make_bot
 from pyramid_envs.bots.policy import Policy, PolicyBot
+from pyramid_envs.bots.policy_file import no_such_policy
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import moves_of
 from pyramid_envs.engine.records import read_record

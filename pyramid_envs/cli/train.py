@@ -28,7 +28,7 @@ def train_command(
     ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no progress.")] = False,
 ) -> None:
-    """Train an agent with MaskablePPO."""
+    """Train an agent by PPO or by value learning."""
     if resume and (config or out):
         raise ValueError("--resume takes neither CONFIG nor --out: the run folder has both")
     runs = require("pyramid_training.runs.launch", "train", "training")

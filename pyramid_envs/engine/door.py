@@ -47,6 +47,10 @@ class Door:
         )
 
     @cached_property
+    def encoder(self) -> calls.Encoder:
+        return calls.Encoder(self._address(self.definition.encode, calls.ENCODING))
+
+    @cached_property
     def hashed_bits(self) -> Array:
         """The bits of a position that bear on play, as 64-bit words."""
         bits = np.zeros(self.layout.itemsize, np.uint8)

@@ -7,8 +7,10 @@ from pyramid_envs.kit.definition import (
     MctsSettings,
     Option,
     Options,
+    SearchSettings,
     switch,
 )
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
 from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values
 from pyramid_envs.kit.offers import AT_ONCE, offer, offer_all, offer_copies, offer_if, offer_many

@@ -59,6 +59,14 @@ class MctsSettings(NamedTuple):
     trust: float = 0.1  # the heuristic's say at the root, against the simulations' returns
 
 
+class SearchSettings(NamedTuple):
+    """How `Search` uses a value network or the heuristic. As part of `expert`, these are fixed."""
+
+    simulations: int  # of `expert`, at two seats
+    exploration: float  # PUCT's constant: about the size of the judge's errors, in returns
+    greed: float  # the best move's part in the value of a decision, against the mean by visits
+
+
 class Solver(Protocol):
     """Fills and reads a table of winning chances. Positions come as arrays of records."""
 
@@ -110,6 +118,10 @@ class GameDefinition(Generic[P]):
     rate_actions: Callable[[P, Array, int, Array], None]  # compiled; a gap of 1 is a clear one
     standing: Callable[[P, int], float]  # compiled; its softmax over seats is their chances
     mcts: MctsSettings
+
+    input_count: int  # of a value network
+    encode: Callable[[P, Array], None]  # compiled; fills empty `Inputs` for each seat that is in
+    search: SearchSettings
 
     describe: Callable[[P], str]
     draw: Callable[[Scene[P]], Iterable[str]]  # SVG elements

@@ -9,6 +9,7 @@ from typing import NamedTuple, NewType, TypeAlias
 import numba
 from numba import types
 
+from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.machine import caller, overwrite, reader
 from pyramid_envs.kit.position import Array, Header, layout
 from pyramid_envs.support.compiling import rule
@@ -29,6 +30,7 @@ class Heuristic(NamedTuple):
 
 PlainRules: TypeAlias = tuple[int, ...]  # the same, which Python passes a microsecond sooner
 Observer = NewType("Observer", int)
+Encoder = NewType("Encoder", int)
 
 _S = numba.from_dtype(layout(Header))
 LISTING = types.int64(_S, types.int16[::1])
@@ -37,6 +39,8 @@ OBSERVING = types.none(_S, types.int64, types.int8[::1])
 RATING = types.none(_S, types.int16[::1], types.int64, types.float64[::1])
 JUDGING = types.float64(_S, types.int64)
 _list, _move, _observe, _rate, _judge = map(caller, (LISTING, MOVING, OBSERVING, RATING, JUDGING))
+ENCODING = types.none(_S, numba.from_dtype(INPUTS)[::1])
+_encode = caller(ENCODING)
 _header = reader(_S)
 
 
@@ -88,3 +92,10 @@ def rate_actions(heuristic: Heuristic, s: Header, legal: Array, count: int, rati
 @rule
 def standing(heuristic: Heuristic, s: Header, seat: int) -> float:
     return _judge(heuristic.standing, (s, seat))
+
+
+@rule
+def encode(encoder: Encoder, s: Header, inputs: Array) -> None:
+    for seat in range(s.num_players):
+        inputs[seat].count = 0
+    _encode(encoder, (s, inputs))

@@ -60,6 +60,25 @@ def list_moves(rules: Rules, s: Header, moves: Array) -> int:
 
 
 @rule
+def distinct_moves(rules: Rules, s: Header, moves: Array, shares: Array) -> int:
+    """List the moves in ascending order, each once, with its share of `list_moves`."""
+    listed, count = list_moves(rules, s, moves), 0
+    for i in range(1, listed):  # an insertion sort: Numba's own allocate, and most are in order
+        move = moves[i]
+        while i and moves[i - 1] > move:
+            moves[i] = moves[i - 1]
+            i -= 1
+        moves[i] = move
+    copies = 0
+    for i in range(listed):
+        copies += 1
+        if i + 1 == listed or moves[i + 1] != moves[i]:
+            moves[count], shares[count] = moves[i], copies / listed
+            count, copies = count + 1, 0
+    return count
+
+
+@rule
 def make_move(rules: Rules, s: Header, move: int) -> None:
     if s.player == CHANCE:
         calls.apply_chance(rules, s, move)

@@ -42,6 +42,13 @@ def scripted_action(
 
 
 @rule
+def stakes(s: Header) -> tuple[float, float]:
+    """The return of a seat with an even chance of winning, and what each further chance adds."""
+    share = equal_share(s)
+    return share, (share - lowest_return(s)) * (2 if s.ranked else s.seats_in)
+
+
+@rule
 def share_out(s: Header, values: Array) -> None:
     """Turn the logits of the seats still in into expected returns, and add those of the others."""
     highest, total = -math.inf, 0.0
@@ -52,8 +59,7 @@ def share_out(s: Header, values: Array) -> None:
         if is_in(s, seat):
             values[seat] = math.exp(values[seat] - highest)
             total += values[seat]
-    share = equal_share(s)
-    spread = (share - lowest_return(s)) * (2 if s.ranked else s.seats_in)
+    share, spread = stakes(s)
     for seat in range(s.num_players):
         edge = values[seat] / total - 1 / s.seats_in
         values[seat] = share + spread * edge if is_in(s, seat) else s.returns[seat]

@@ -1,8 +1,8 @@
 """Freeze Tag."""
 
-from pyramid_envs.kit import GameDefinition, MctsSettings
+from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, moves, observation, rules, text
+from . import drawing, facts, heuristic, inputs, moves, observation, rules, text
 
 DEFINITION = GameDefinition(
     title="Freeze Tag",
@@ -24,6 +24,9 @@ DEFINITION = GameDefinition(
     rate_actions=heuristic.rate_actions,
     standing=heuristic.standing,
     mcts=MctsSettings(simulations=1000, rollout=6),
+    input_count=inputs.BLOCKS.size,
+    encode=inputs.encode,
+    search=SearchSettings(simulations=1000, exploration=0.4, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     action_facts=facts.action_facts,

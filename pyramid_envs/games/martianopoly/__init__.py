@@ -1,8 +1,8 @@
 """Martianopoly."""
 
-from pyramid_envs.kit import GameDefinition, MctsSettings
+from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, moves, observation, options, position, rules, text
+from . import drawing, facts, heuristic, inputs, moves, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Martianopoly",
@@ -25,6 +25,9 @@ DEFINITION = GameDefinition(
     rate_actions=heuristic.rate_actions,
     standing=heuristic.standing,
     mcts=MctsSettings(simulations=12_000, rollout=6, exploration=0.5, trust=0.05),
+    input_count=inputs.BLOCKS.size,
+    encode=inputs.encode,
+    search=SearchSettings(simulations=500, exploration=0.3, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     action_facts=facts.action_facts,

@@ -1,8 +1,8 @@
 """Snowball Fight!"""
 
-from pyramid_envs.kit import GameDefinition, MctsSettings
+from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, moves, observation, position, rules, text
+from . import drawing, heuristic, inputs, moves, observation, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowball Fight!",
@@ -25,6 +25,9 @@ DEFINITION = GameDefinition(
     rate_actions=heuristic.rate_actions,
     standing=heuristic.standing,
     mcts=MctsSettings(simulations=15_000),
+    input_count=inputs.BLOCKS.size,
+    encode=inputs.encode,
+    search=SearchSettings(simulations=200, exploration=0.5, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     forget=position.forget,

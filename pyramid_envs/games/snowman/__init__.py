@@ -1,8 +1,8 @@
 """Snowman."""
 
-from pyramid_envs.kit import GameDefinition, MctsSettings
+from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, moves, observation, options, rules, solver, text
+from . import drawing, heuristic, inputs, moves, observation, options, rules, solver, text
 
 DEFINITION = GameDefinition(
     title="Snowman",
@@ -25,6 +25,9 @@ DEFINITION = GameDefinition(
     rate_actions=heuristic.rate_actions,
     standing=heuristic.standing,
     mcts=MctsSettings(simulations=10_000, rollout=12),
+    input_count=inputs.BLOCKS.size,
+    encode=inputs.encode,
+    search=SearchSettings(simulations=400, exploration=0.1, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     solver=solver.Solver,

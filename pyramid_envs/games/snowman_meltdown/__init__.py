@@ -1,8 +1,8 @@
 """Snowman Meltdown."""
 
-from pyramid_envs.kit import GameDefinition, MctsSettings
+from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, moves, observation, options, position, rules, text
+from . import drawing, facts, heuristic, inputs, moves, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowman Meltdown",
@@ -25,6 +25,9 @@ DEFINITION = GameDefinition(
     rate_actions=heuristic.rate_actions,
     standing=heuristic.standing,
     mcts=MctsSettings(simulations=3000, rollout=6),
+    input_count=inputs.BLOCKS.size,
+    encode=inputs.encode,
+    search=SearchSettings(simulations=500, exploration=0.8, greed=0.8),
     describe=text.describe,
     draw=drawing.draw,
     action_facts=facts.action_facts,

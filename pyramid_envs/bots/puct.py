@@ -1,0 +1,125 @@
+"""Search with an evaluator in Python, which is asked about one leaf of every row at once.
+
+A simulation walks down, rolling dice of its own, to a decision that has not been valued. Each node
+on the way then takes that value into its mean. An untried move is worth what its position was.
+"""
+
+from pyramid_envs.bots.tree import (
+    NO_PARENT,
+    ROOT,
+    Tree,
+    children_of,
+    expand,
+    move_on,
+    plant,
+    promising_child,
+    report,
+    rolled_child,
+)
+from pyramid_envs.engine.loops.calls import Rules, at, copied
+from pyramid_envs.engine.loops.play import draw
+from pyramid_envs.engine.streams import Stream, below
+from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
+from pyramid_envs.support.compiling import entry, rule
+
+EXPLORATION = 1.5
+
+
+@rule
+def tree_of(trees: Tree, row: int) -> Tree:
+    return Tree(trees.nodes[row], trees.values[row], trees.used[row])
+
+
+@rule
+def walk_down(rules: Rules, tree: Tree, s: Header, dice: Stream) -> int:
+    """Take `s` from the root to a leaf, and give the last node on the way."""
+    index = ROOT
+    while s.player != OVER:
+        node = tree.nodes[index]
+        if not node.children and not (expand(rules, tree, index, s) and s.player == CHANCE):
+            break
+        if s.player == CHANCE:
+            index = rolled_child(tree, node, dice)
+        else:
+            index = promising_child(tree, node, EXPLORATION)
+        move_on(rules, s, tree.nodes[index].move)
+    while s.player == CHANCE:  # the tree is full
+        draw(rules, s, dice)
+    return index
+
+
+@rule
+def back_up(tree: Tree, index: int, returns: Array) -> None:
+    while index != NO_PARENT:
+        node, means = tree.nodes[index], tree.values[index]
+        for seat in range(len(means)):
+            before = means[seat] if node.visits else 0.0
+            means[seat] = before + (returns[seat] - before) / (node.visits + 1)
+        node.visits += 1
+        index = node.parent
+
+
+@entry
+def plant_trees(trees: Tree) -> None:
+    for row in range(len(trees.nodes)):
+        plant(tree_of(trees, row))
+
+
+@entry
+def find_leaves(
+    rules: Rules, trees: Tree, roots: Array, dice: Array, leaves: Array, places: Array
+) -> int:
+    """List the leaves that need the evaluator, each with its row and node. Gives their number."""
+    count = 0
+    for row in range(len(roots)):
+        tree, s = tree_of(trees, row), copied(rules, at(roots, row), leaves[count])
+        index = walk_down(rules, tree, s, dice[row])
+        if s.player == OVER:
+            back_up(tree, index, s.returns)
+        else:
+            places[count, 0], places[count, 1] = row, index
+            count += 1
+    return count
+
+
+@entry
+def take_answers(trees: Tree, places: Array, priors: Array, values: Array) -> None:
+    """Priors are scaled to sum to 1 over the legal moves. Without any there, they stay even."""
+    for leaf in range(len(places)):
+        tree, index = tree_of(trees, places[leaf, 0]), places[leaf, 1]
+        total = 0.0
+        for child in children_of(tree.nodes[index]):
+            total += priors[leaf, tree.nodes[child].move] if len(priors) else 0.0
+            for seat in range(values.shape[1]):
+                tree.values[child, seat] = values[leaf, seat]
+        if total:
+            for child in children_of(tree.nodes[index]):
+                tree.nodes[child].prior = priors[leaf, tree.nodes[child].move] / total
+        back_up(tree, index, values[leaf])
+
+
+@rule
+def chosen_action(tree: Tree, whims: Stream) -> int:
+    """The move most visited; then the best; then the likeliest; then by lot."""
+    root = tree.nodes[ROOT]
+    action, best, ties = 0, (-1.0, 0.0, 0.0), 0
+    for index in children_of(root):
+        child = tree.nodes[index]
+        merit = child.visits + 0.0, tree.values[index, root.player] + 0.0, child.prior + 0.0
+        if merit >= best:
+            best, ties = merit, 1 + ties * (merit == best)
+            if below(whims, ties) == 0:
+                action = child.move
+    return action
+
+
+@entry
+def conclude(trees: Tree, whims: Array, found: tuple[Array, Array, Array, Array]) -> None:
+    actions, visits, action_values, values = found
+    for row in range(len(actions)):
+        tree = tree_of(trees, row)
+        report(tree, visits[row], action_values[row], False)
+        if tree.nodes[ROOT].children and tree.nodes[ROOT].player != CHANCE:
+            actions[row] = chosen_action(tree, whims[row])
+        for seat in range(values.shape[1]):
+            values[row, seat] = tree.values[ROOT, seat]

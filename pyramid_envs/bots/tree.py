@@ -1,0 +1,130 @@
+"""The tree of `Search`: an array of nodes, with the root first and each node's children together.
+
+A node is a position where there is something to choose or to roll; forced moves get none.
+"""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pyramid_envs.engine.loops.calls import Rules, legal_actions
+from pyramid_envs.engine.loops.play import decide, distinct_moves, make_move
+from pyramid_envs.engine.streams import Stream, uniform
+from pyramid_envs.kit.definition import MAX_MOVES
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.position import CHANCE, Array, Header
+from pyramid_envs.support.compiling import large_rule, rule
+
+ROOT, NO_PARENT = 0, -1
+
+NODE = np.dtype(
+    [
+        ("prior", np.float32),
+        ("visits", np.int32),
+        ("parent", np.int32),
+        ("first_child", np.int32),
+        ("move", np.int16),
+        ("children", np.uint8),
+        ("player", np.int8),
+    ],
+    align=True,
+)
+
+
+class Node(Protocol):
+    prior: float  # of its move; for a chance move, the probability
+    visits: int
+    parent: int
+    first_child: int
+    move: int
+    children: int  # 0 until it is expanded
+    player: int  # who moves here, once it is expanded
+
+
+class Tree(NamedTuple):
+    """With a further axis in front, these hold a tree for each row."""
+
+    nodes: Array
+    values: Array  # [node, seat]: expected returns
+    used: Array  # [1]: how many nodes
+
+
+def new_tree(capacity: int, seats: int, *rows: int) -> Tree:
+    values = np.empty((*rows, capacity, seats), np.float32)
+    return Tree(np.empty((*rows, capacity), NODE), values, np.empty((*rows, 1), np.int64))
+
+
+@rule
+def start(node: Node, parent: int, move: int, prior: float) -> None:
+    node.parent, node.move, node.prior = parent, move, prior
+    node.visits = node.children = 0
+
+
+@rule
+def plant(tree: Tree) -> None:
+    start(tree.nodes[ROOT], NO_PARENT, 0, 1.0)
+    tree.used[0] = 1
+
+
+@rule
+def children_of(node: Node) -> range:
+    return range(node.first_child, node.first_child + node.children)
+
+
+@large_rule
+def move_on(rules: Rules, s: Header, move: int) -> None:
+    """Make a move, and the forced ones that follow."""
+    legal = scratch(np.int16, MAX_MOVES)
+    make_move(rules, s, move)
+    while s.player >= 0 and legal_actions(rules, s, legal) == 1:
+        decide(rules, s, legal[0])
+
+
+@large_rule
+def expand(rules: Rules, tree: Tree, index: int, s: Header) -> bool:
+    """Give a node its children, with even priors for a decision. False if there is no room."""
+    moves, shares = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_MOVES)
+    count, first, node = distinct_moves(rules, s, moves, shares), tree.used[0], tree.nodes[index]
+    if first + count > len(tree.nodes):
+        return False
+    for i in range(count):
+        start(tree.nodes[first + i], index, moves[i], shares[i])
+    node.first_child, node.children, node.player = first, count, s.player
+    tree.used[0] += count
+    return True
+
+
+@rule
+def promising_child(tree: Tree, node: Node, exploration: float) -> int:
+    """PUCT, for the mover's own return. At a chance move, the outcome most short of its visits."""
+    best, best_score, urge = 0, -math.inf, exploration * math.sqrt(node.visits)
+    for index in children_of(node):
+        child = tree.nodes[index]
+        score = child.prior / (1 + child.visits)
+        if node.player != CHANCE:
+            score = tree.values[index, node.player] + urge * score
+        if score > best_score:
+            best, best_score = index, score
+    return best
+
+
+@rule
+def rolled_child(tree: Tree, node: Node, dice: Stream) -> int:
+    child, lot = node.first_child, uniform(dice)
+    while lot >= tree.nodes[child].prior and child + 1 < node.first_child + node.children:
+        lot -= tree.nodes[child].prior
+        child += 1
+    return child
+
+
+@rule
+def report(tree: Tree, visits: Array, action_values: Array, all_valued: bool) -> None:
+    """Fill in the root's actions, if a seat is to move there."""
+    root = tree.nodes[ROOT]
+    if root.children and root.player != CHANCE:
+        for index in children_of(root):
+            child = tree.nodes[index]
+            visits[child.move] = child.visits
+            if child.visits or all_valued:
+                action_values[child.move] = tree.values[index, root.player]

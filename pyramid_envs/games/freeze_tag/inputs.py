@@ -1,0 +1,148 @@
+"""What a value network is told about each seat of Freeze Tag, on the board as that seat sees it."""
+
+import numpy as np
+
+from pyramid_envs.kit import (
+    CHANCE,
+    Array,
+    Blocks,
+    Inputs,
+    count_of,
+    has,
+    only,
+    pop,
+    rule,
+    scratch,
+    set_of,
+    steps_to,
+    tick,
+)
+
+from .board import CELLS, REACH, SEEN, WHOLE_BOARD, WIDTH
+from .heuristic import STEPS_LEFT, standing
+from .rules import NONE, Position, owner, piece_of, size_of
+
+ALONE, ON_OWN, ON_RIVAL, UNDER_OWN, UNDER_RIVAL = range(STATES := 5)
+RIVALS_TURN, BEFORE_ROLL, ROLLED, NOT_ROLLED = range(TEMPOS := 4)  # for a size of mine
+SIZE_SETS = 8
+LIFTED_WAY = 2 * WIDTH + 1  # a way is 0 when off, the steps left, or WIDTH more when frozen
+
+BLOCKS = Blocks()
+TURN = BLOCKS(4, SIZE_SETS, 4)  # seats before mine, sizes to move, my pieces off
+SIDE = BLOCKS(4)
+LIFTED = BLOCKS(2, 2, 3)  # whether I drop it, whether it is mine, its size
+PIECE = BLOCKS(3, STATES, CELLS)
+RIVAL = BLOCKS(3, CELLS)  # on top
+READY = BLOCKS(TEMPOS, 3, WIDTH, 3)  # size, steps left, my pieces off
+WAYS = BLOCKS(3, LIFTED_WAY + 1, LIFTED_WAY + 1)  # of both pieces of a size
+DANGER = BLOCKS(TEMPOS, 3, WIDTH, SIZE_SETS)  # size, steps left, the rival sizes beside it
+FREEDOM = BLOCKS(3, WIDTH, 4)  # size, steps left, open cells ahead
+GUARD = BLOCKS(3, WIDTH, 2, 3)  # size, steps left, is on a stack, rivals with the way still past it
+PREY = BLOCKS(TEMPOS, 3, 3, WIDTH)  # my size, the size and steps left of a rival beside it
+PINNED = BLOCKS(3, WIDTH, 3, WIDTH)  # my size and steps left, and those of the rival on top
+
+BESIDE = REACH[0] & WHOLE_BOARD
+AHEAD = np.array(  # [side, cell]: the cells beside it that are nearer to the way off
+    [
+        [near & set_of(np.flatnonzero(left < left[cell])) for cell, near in enumerate(BESIDE)]
+        for left in STEPS_LEFT
+    ]
+)
+IN_FRONT = np.array(  # [side, cell]: the cells two or three rows on, within a step sideways
+    [
+        [
+            set_of(
+                np.flatnonzero(
+                    (abs(seen // WIDTH - at // WIDTH - 2.5) < 1)
+                    & (abs(seen % WIDTH - at % WIDTH) < 2)
+                )
+            )
+            for at in seen
+        ]
+        for seen in SEEN
+    ]
+)
+
+
+@rule
+def tempo_of(s: Position, seat: int, size: int) -> int:
+    if s.turn != seat:
+        return RIVALS_TURN
+    return BEFORE_ROLL if s.player == CHANCE else ROLLED if has(s.to_move, size) else NOT_ROLLED
+
+
+@rule
+def describe_free(s: Position, x: Inputs, seat: int, size: int, cell: int, rivals: int) -> None:
+    """A piece on top. `rivals` is the set of cells where other seats are on top."""
+    side, tempo = s.side[seat], tempo_of(s, seat, size)
+    row, stacked = STEPS_LEFT[side, cell] - 1, has(s.stacks, cell)
+    state = ALONE if not stacked else ON_OWN if owner(s.frozen[cell]) == seat else ON_RIVAL
+    tick(x, PIECE, (size, state, SEEN[side, cell]))
+    if s.turn == seat:
+        tick(x, READY, (tempo, size, row, s.escaped[seat]))
+    tick(x, FREEDOM, (size, row, count_of(AHEAD[side, cell] & ~s.stacks)))
+    tick(x, GUARD, (size, row, stacked, count_of(IN_FRONT[side, cell] & rivals)))
+    near, sizes = BESIDE[cell] & rivals, 0
+    while near:
+        other, near = pop(near)
+        rival = s.top[other]
+        sizes |= only(size_of(rival))
+        if not has(s.stacks, other):
+            steps = STEPS_LEFT[s.side[owner(rival)], other]
+            tick(x, PREY, (tempo, size, size_of(rival), steps - 1))
+    tick(x, DANGER, (tempo, size, row, 0 if stacked else sizes))
+
+
+@rule
+def describe_frozen(s: Position, x: Inputs, seat: int, size: int, cell: int) -> None:
+    side, rival = s.side[seat], owner(s.top[cell])
+    tick(x, PIECE, (size, UNDER_OWN if rival == seat else UNDER_RIVAL, SEEN[side, cell]))
+    if rival != seat:
+        rows = STEPS_LEFT[side, cell] - 1, STEPS_LEFT[s.side[rival], cell] - 1
+        tick(x, PINNED, (size, rows[0], size_of(s.top[cell]), rows[1]))
+
+
+@rule
+def describe_seat(s: Position, x: Inputs, seat: int, rivals: int) -> None:
+    ways = scratch(np.int64, 2)
+    tick(x, TURN, (steps_to(s, s.turn, seat), s.to_move, s.escaped[seat]))
+    tick(x, SIDE, (s.side[seat],))
+    if s.lifted != NONE:
+        tick(x, LIFTED, (s.turn == seat, owner(s.lifted) == seat, size_of(s.lifted)))
+    cells = rivals
+    while cells:
+        cell, cells = pop(cells)
+        tick(x, RIVAL, (size_of(s.top[cell]), SEEN[s.side[seat], cell]))
+    for size in range(3):
+        piece, found = piece_of(seat, size), 0
+        ways[0], ways[1] = 0, LIFTED_WAY * (s.lifted == piece)
+        cells = s.uncovered[piece]
+        while cells:
+            cell, cells = pop(cells)
+            describe_free(s, x, seat, size, cell, rivals)
+            ways[found] = STEPS_LEFT[s.side[seat], cell]
+            found += 1
+        cells = s.stacks
+        while cells:
+            cell, cells = pop(cells)
+            if s.frozen[cell] == piece:
+                describe_frozen(s, x, seat, size, cell)
+                ways[found] = STEPS_LEFT[s.side[seat], cell] + WIDTH * (owner(s.top[cell]) != seat)
+                found += 1
+        tick(x, WAYS, (size, min(ways[0], ways[1]), max(ways[0], ways[1])))
+
+
+@rule
+def cells_of(s: Position, seat: int) -> int:
+    first = piece_of(seat, 0)
+    return s.uncovered[first] | s.uncovered[first + 1] | s.uncovered[first + 2]
+
+
+@rule
+def encode(s: Position, inputs: Array) -> None:
+    taken = 0
+    for seat in range(s.num_players):
+        taken |= cells_of(s, seat)
+    for seat in range(s.num_players):
+        inputs[seat].standing = standing(s, seat)
+        describe_seat(s, inputs[seat], seat, taken & ~cells_of(s, seat))

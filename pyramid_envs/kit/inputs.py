@@ -1,0 +1,85 @@
+"""What a value network is told about a seat: a short list, out of many possible inputs.
+
+Inputs come in blocks, each a table with a few axes. A position names the cells that apply.
+"""
+
+import math
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.compiling import rule
+
+MAX_INPUTS = 144  # in one seat's list
+
+Block: TypeAlias = tuple[int, ...]  # its first input, and then the length of each axis
+
+INPUTS = np.dtype(
+    [
+        ("standing", np.float64),
+        ("count", np.int64),
+        ("index", np.uint32, MAX_INPUTS),
+        ("value", np.float32, MAX_INPUTS),
+    ],
+    align=True,
+)
+
+
+class Inputs(Protocol):
+    """One record of an array of INPUTS."""
+
+    standing: float  # the seat's logit by rule of thumb, which the network learns to correct
+    count: int
+    index: Array
+    value: Array
+
+
+class Blocks:
+    """Numbers a game's inputs."""
+
+    def __init__(self) -> None:
+        self.size = 0
+
+    def __call__(self, *shape: int) -> Block:
+        first = self.size
+        self.size += math.prod(shape)
+        return first, *shape
+
+
+@rule
+def weigh(inputs: Inputs, block: Block, cell: tuple[int, ...], value: float) -> None:
+    """Add to an input. Past either end of an axis, the cell at that end stands in."""
+    place = np.uint64(inputs.count)
+    inputs.index[place], inputs.value[place] = _index(block, cell), value
+    inputs.count += value != 0
+
+
+@rule
+def tick(inputs: Inputs, block: Block, cell: tuple[int, ...]) -> None:
+    weigh(inputs, block, cell, 1.0)
+
+
+def _number_of_cell(typing: Any, block: Any, cell: Any) -> Any:
+    """Written out, since Numba cannot loop over a tuple that mixes integers and booleans."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, *shape = cgutils.unpack_tuple(builder, arguments[0])
+        index = zero = first.type(0)
+        for length, given, kind in zip(
+            shape, cgutils.unpack_tuple(builder, arguments[1]), cell, strict=True
+        ):
+            step = context.cast(builder, given, kind, types.int64)
+            last = builder.sub(length, length.type(1))
+            step = builder.select(builder.icmp_signed(">", step, last), last, step)
+            step = builder.select(builder.icmp_signed("<", step, zero), zero, step)
+            index = builder.add(builder.mul(index, length), step)
+        return builder.add(first, index)
+
+    return types.int64(block, cell), generate
+
+
+_index: Any = intrinsic(_number_of_cell)
