@@ -1,0 +1,191 @@
+"""Measure `expert` at every table: `python -m tools.ladder [--only TABLE ...] [--rungs RUNG ...]`.
+
+Results gather in docs/ladder.json, from which the tables in docs/agents.md are filled.
+"""
+
+import argparse
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.files import write_file
+from tools.game_pages import BLOCK, table
+from tools.simple_bots import STYLES
+
+PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
+RESULTS = PAGE.with_name("ladder.json")
+SEED = 20_261_225  # no network or setting was chosen on these dice
+EXPLOITER_SECONDS = 300
+
+_VARIANTS: dict[str, dict[str, Any]] = {"": {}, "_piggyback": {"variant": "piggyback"}}
+TABLES = {
+    f"{name}_td_{seats}p{suffix}": pe.load(name, num_players=seats, **options)
+    for name in pe.list_games()
+    for suffix, options in _VARIANTS.items()
+    if name == "snowman" or not options
+    for seats in range(2, definition_of(pe.load(name)).max_players + 1)
+}
+
+# Against `mcts` at two seats, at three and at the most: fewer where the gap is wide.
+SLOW_GAMES = {
+    "snowman_meltdown": (60, 45, 40),
+    "snowball_fight": (24, 18, 16),
+    "snowman": (200, 90, 80),
+    "freeze_tag": (300, 180, 200),
+    "martianopoly": (1200, 600, 600),
+}
+QUICK_GAMES = {"snowball_fight": 800, "snowman": 12_000, "martianopoly": 12_000}
+
+Result = dict[str, Any]
+
+
+def match(player: Any, against: Any, game: pe.Game, games: int) -> Result:
+    """With each built-in bot's CPU time for a decision that is not forced."""
+    bots = [pe.make_bot(spec, game) for spec in (player, against)]
+    warm_up = pe.load(game.name, **game.options | {"max_decisions": 30})
+    pe.evaluate(bots[0], warm_up, against=bots[1], games=2)
+    clocks = [_timed(bot) for bot in bots]
+    solve = player == "expert" and game.name == "snowman" and game.num_players == 2
+    found = pe.evaluate(bots[0], game, against=bots[1], games=games, seed=SEED, solve=solve)
+    return {
+        "games": found.games,
+        "truncated": found.truncated,
+        "win_rate": [round(rate, 4) for rate in (found.win_rate, *found.interval)],
+        "milliseconds": [round(1000 * sum(t) / max(len(t), 1), 2) for t in clocks],
+        "given_away": found.given_away and round(100 * found.given_away.per_decision, 6),
+    }
+
+
+def _timed(bot: Any) -> list[float]:
+    """A list that gathers the seconds of each decision of a built-in bot."""
+    seconds: list[float] = []
+    untimed: Any = getattr(bot, "choose", None)
+
+    def choose(positions: pe.Positions, whims: Any) -> Any:
+        started = time.process_time()
+        actions = untimed(positions, whims)
+        seconds.extend([(time.process_time() - started) / len(actions)] * len(actions))
+        return actions
+
+    bot.choose = choose
+    return seconds
+
+
+def exploited(game: pe.Game) -> Result:
+    """The game's shipped PPO config, trained against `expert:0` alone for a fixed time."""
+    from pyramid_training import train
+    from pyramid_training.runs.metrics import STEPS, read_progress
+
+    config = game.name + "_piggyback" * (game.options.get("variant") == "piggyback")
+    settings = {"opponents": "expert:0", "evaluation.against": [], "checkpoint_every": 10**9}
+    with tempfile.TemporaryDirectory() as folder:
+        probe = settings | {"imitation": None, "total_timesteps": 100_000}
+        pace = read_progress(train(config, f"{folder}/probe", probe, quiet=True) / "progress.csv")
+        steps, seconds = (pace[name][-1] - pace[name][1] for name in (STEPS, "time/cpu_seconds"))
+        settings["total_timesteps"] = int(EXPLOITER_SECONDS * steps / seconds)
+        run = train(config, f"{folder}/run", settings, quiet=True)
+        spent = read_progress(run / "progress.csv")["time/cpu_seconds"][-1]
+        return match(run, "expert:0", game, _quick(game) // 4) | {"training_seconds": round(spent)}
+
+
+def _quick(game: pe.Game) -> int:
+    return QUICK_GAMES.get(game.name, 4000)
+
+
+def rungs(game: pe.Game) -> dict[str, Callable[[], Result]]:
+    seats = game.num_players
+    found: dict[str, Callable[[], Result]] = {}
+    found["heuristic"] = partial(match, "expert:0", "heuristic", game, _quick(game))
+    if seats in (2, 3, definition_of(game).max_players):
+        found["mcts"] = partial(
+            match, "expert", "mcts", game, SLOW_GAMES[game.name][min(seats - 2, 2)]
+        )
+    if seats == 2:
+        found["pretrained"] = partial(match, "expert:0", "pretrained", game, _quick(game))
+        for style, bot in STYLES[game.name].items():
+            found[f"simple: {style}"] = partial(
+                match, bot, "expert", game, 20 if game.name == "snowball_fight" else 100
+            )
+        if game.name != "snowman":  # there the solver says what any opponent could gain
+            found["exploiter"] = partial(exploited, game)
+    return found
+
+
+def _title(game: pe.Game) -> str:
+    variant = game.options.get("variant")
+    return definition_of(game).title + (f", {variant}" if variant else "")
+
+
+def _cell(result: Result | None, seats: int = 2) -> str:
+    """A win rate at two seats; at more, how many equal shares that is."""
+    if result is None:
+        return ""
+    form = "{:.1%}" if seats == 2 else "{:.2f}"
+    rate, low, high = (form.format(x if seats == 2 else x * seats) for x in result["win_rate"])
+    cut = f", {result['truncated']} truncated" if result["truncated"] else ""
+    return f"**{rate}** ({low.rstrip('%')}-{high.rstrip('%')}) of {result['games']:,}{cut}"
+
+
+def ladder(results: dict[str, dict[str, Result]]) -> str:
+    rows = []
+    for name, game in TABLES.items():
+        found, seats = results.get(name, {}), game.num_players
+        times = " and ".join(f"{ms:.1f}" for ms in found.get("mcts", {}).get("milliseconds", []))
+        cells = [_cell(found.get(rung), seats) for rung in ("heuristic", "pretrained", "mcts")]
+        rows.append((f"[{_title(game)}](../configs/{name}.yaml)", str(seats), *cells, times))
+    heads = (
+        "`expert:0` against `heuristic`",
+        "`expert:0` against `pretrained`",
+        "`expert` against `mcts`",
+    )
+    return table(("game", "seats", *heads, "their ms a decision"), rows)
+
+
+def holes(results: dict[str, dict[str, Result]]) -> str:
+    rows = []
+    for name, game in TABLES.items():
+        for rung, result in sorted(results.get(name, {}).items(), reverse=True):
+            if rung == "exploiter":
+                rival = f"PPO, after {result['training_seconds']} CPU seconds against `expert:0`"
+                rows.append((_title(game), rival, _cell(result)))
+            elif rung.startswith("simple: "):
+                rows.append((_title(game), rung.removeprefix("simple: "), _cell(result)))
+    return table(("game", "challenger", "it wins"), rows)
+
+
+def current_page() -> str:
+    results, makers = json.loads(RESULTS.read_bytes()), {"ladder": ladder, "holes": holes}
+    text = PAGE.read_text(encoding="utf-8")
+    return BLOCK.sub(lambda block: block[1] + makers[block[2]](results) + block[3], text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.ladder", description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=TABLES, default=list(TABLES), metavar="TABLE")
+    kinds = ["heuristic", "pretrained", "mcts", "simple", "exploiter"]
+    parser.add_argument("--rungs", nargs="+", choices=kinds, default=kinds)
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        for rung, measure in rungs(TABLES[name]).items():
+            if rung.partition(":")[0] in arguments.rungs:
+                result = measure()
+                print(name, rung, result, flush=True)
+                with FileLock(Path(tempfile.gettempdir(), "pyramid-envs-ladder.lock")):
+                    results = json.loads(RESULTS.read_bytes())
+                    results.setdefault(name, {})[rung] = result
+                    write_file(
+                        RESULTS, json.dumps(results, sort_keys=True).replace("}, ", "},\n") + "\n"
+                    )
+    write_file(PAGE, current_page())
+
+
+if __name__ == "__main__":
+    main()
