@@ -23,6 +23,7 @@ API = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
         "docs/evaluation.md",
         "docs/bring-your-own.md",
         "docs/bots.md",
+        "docs/value-learning.md",
     ],
 )
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):

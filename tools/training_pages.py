@@ -8,11 +8,14 @@ from pydantic_core import to_jsonable_python
 
 from pyramid_envs.support.files import write_file
 from pyramid_training.config.keys import Config
-from pyramid_training.learners import ppo_learner
+from pyramid_training.learners import ppo_learner, td_learner
 from pyramid_training.runs.metrics import EVALUATION_METRICS, TIME_METRICS
 from tools.game_pages import BLOCK, table
 
-PAGES = [Path(__file__).parents[1] / "docs" / name for name in ("config.md", "training.md")]
+PAGES = [
+    Path(__file__).parents[1] / "docs" / name
+    for name in ("config.md", "training.md", "value-learning.md")
+]
 
 
 def default(field: FieldInfo) -> str:
@@ -32,7 +35,13 @@ def metrics() -> str:
     return table(("metric", "meaning"), [(f"`{name}`", text) for name, text in meanings.items()])
 
 
-TABLES = {"keys": keys, "metrics": metrics}
+def td_metrics() -> str:
+    return table(
+        ("metric", "meaning"), [(f"`{name}`", text) for name, text in td_learner.METRICS.items()]
+    )
+
+
+TABLES = {"keys": keys, "metrics": metrics, "td_metrics": td_metrics}
 
 
 def current_page(page: Path) -> str:

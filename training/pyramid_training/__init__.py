@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyramid_training.config.loading import load_config
     from pyramid_training.learners.callbacks import EvaluateAgainst, SelfPlay
+    from pyramid_training.learners.td import TD
     from pyramid_training.learners.vec_env import make_vec_env
     from pyramid_training.runs.launch import resume, train
 
-__all__ = ["EvaluateAgainst", "SelfPlay", "load_config", "make_vec_env", "resume", "train"]
+__all__ = ["TD", "EvaluateAgainst", "SelfPlay", "load_config", "make_vec_env", "resume", "train"]
 
 _HOMES = {
+    "TD": "learners.td",
     "EvaluateAgainst": "learners.callbacks",
     "SelfPlay": "learners.callbacks",
     "load_config": "config.loading",

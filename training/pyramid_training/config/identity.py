@@ -21,7 +21,8 @@ ADJUSTABLE = (
 def identity(config: Config) -> dict[str, Any]:
     """By dotted key, as a checkpoint keeps them."""
     settings = config.model_dump()
-    settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
+    if "opponents" in settings:
+        settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         is_section = isinstance(value, dict)
@@ -31,8 +32,10 @@ def identity(config: Config) -> dict[str, Any]:
 
 def check_same_run(before: Mapping[str, Any], config: Config, run: Path) -> None:
     """A key that did not exist when the run began counts as its default."""
-    imitation = {"bot": "heuristic"} if "imitation.bot" in before else None
-    defaults = identity(load_config({"game": before["game"], "imitation": imitation}))
+    bare = {"game": before["game"], "algorithm": before.get("algorithm", "ppo")}
+    if "imitation.bot" in before:
+        bare["imitation"] = {"bot": "heuristic"}
+    defaults = identity(load_config(bare))
     before, now = {**defaults, **before}, identity(config)
     for key in {**before, **now}:
         if before.get(key) != now.get(key):

@@ -15,6 +15,8 @@ from pydantic import (
     model_validator,
 )
 
+from pyramid_envs.bots.lanes import LANES
+from pyramid_envs.bots.value_network import MAX_WIDTH
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import plain
@@ -33,6 +35,10 @@ FORMAT_VERSION = 1
 LATEST, PAST = "latest", "past"
 MAX_ROLLOUT = 2**22
 MAX_WEIGHTS = 50_000_000
+OWN_KEYS = {
+    "ppo": ("opponents", "shaping", "cancel_luck", "network", "ppo", "self_play", "imitation"),
+    "td": ("td",),
+}
 
 Steps = Annotated[Whole, Field(ge=1, le=10**15)]
 Share = Annotated[Real, Field(ge=0, le=1)]
@@ -42,6 +48,7 @@ Epochs = Annotated[Whole, Field(ge=1, le=1000)]
 Widths = Annotated[
     list[Annotated[Whole, Field(ge=1, le=8192)]], Field(max_length=16), BeforeValidator(as_list)
 ]
+Units = Annotated[Whole, Field(ge=LANES, le=MAX_WIDTH, multiple_of=LANES)]
 _OffWhenEmpty = BeforeValidator(lambda section: None if section == {} else section)
 
 
@@ -122,6 +129,25 @@ class Ppo(Section):
     """If given, an update stops once its KL divergence passes 1.5 times this."""
 
 
+class Td(Section):
+    net_arch: Annotated[list[Units], Field(min_length=2, max_length=2)] = [64, 64]
+    """The widths of the seat layer and the table layer: multiples of 64, up to 512."""
+    learning_rate: Rate = Schedule(start=8e-3, end=5e-5)
+    """Adam's step size. A schedule."""
+    n_steps: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 8
+    """Steps of each game in a round. A round holds at most 4,194,304 steps in all."""
+    batch_size: BatchSize = 512
+    """Steps in a minibatch."""
+    n_epochs: Epochs = 1
+    """Passes over each round."""
+    td_lambda: Share = 0.4
+    """Lower trusts the network's own values more, and higher what followed."""
+    gamma: Share = 1.0
+    """Discount for each step, towards an even share. Below 1, a leader is pressed to finish."""
+    exploration: Weight = Schedule(start=0.05, end=0.05)
+    """The share of decisions that are made at random. A schedule."""
+
+
 class SelfPlay(Section):
     pool_size: Annotated[Whole, Field(ge=1, le=256)] = 6
     """The most snapshots that `past` keeps. Each one in play costs a network call a turn."""
@@ -166,10 +192,12 @@ class Config(Section):
     """The game's version."""
     options: Annotated[dict[str, Any], MayBeEmpty, BeforeValidator(plain)] = {}
     """The game's options, such as `num_players`."""
+    algorithm: Annotated[Literal["ppo", "td"], AnyCase] = "ppo"
+    """`ppo`, or `td` for [value learning](value-learning.md). Each refuses the other's keys."""
     seed: Annotated[Whole, Field(ge=0, le=2**64 - 1)] = 0
     """Fixes the first weights, every game and every draw."""
     total_timesteps: Steps = 1_000_000
-    """The learner's unforced decisions, imitation included, rounded up to a rollout."""
+    """PPO's unforced decisions, imitation included, or TD's positions; rounded up to a rollout."""
     num_envs: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 256
     """Games played at once."""
     opponents: dict[str, Annotated[Real, Field(ge=0, le=1e9)]] = {
@@ -188,6 +216,7 @@ class Config(Section):
     ppo: Ppo = Ppo()
     self_play: SelfPlay = SelfPlay()
     imitation: Annotated[Imitation | None, _OffWhenEmpty] = None
+    td: Td = Td()
     evaluation: Evaluation = Evaluation()
     checkpoint_every: Steps = 200_000
     """Steps between checkpoints."""
@@ -202,7 +231,7 @@ class Config(Section):
 
     @property
     def rollout_size(self) -> int:
-        return self.num_envs * self.ppo.n_steps
+        return self.num_envs * getattr(self, self.algorithm).n_steps
 
     def load_game(self) -> Game:
         return Game(self.game, self.version, self.options)
@@ -229,12 +258,28 @@ class Config(Section):
             raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {shown(device)}")
         return device.lower()
 
+    @model_serializer(mode="wrap")
+    def _own_keys(self, dump: Any) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if key not in self._foreign_keys()}
+
+    def _foreign_keys(self) -> dict[str, str]:
+        """The keys of the other algorithm, each with its name."""
+        others = (name for name in OWN_KEYS if name != self.algorithm)
+        return {key: name for name in others for key in OWN_KEYS[name]}
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        for foreign, owner in self._foreign_keys().items():
+            if foreign in self.model_fields_set:
+                cause = (
+                    f"this key is for `algorithm: {owner}`, but the algorithm is {self.algorithm}"
+                )
+                raise KeyProblem((foreign,), cause)
         if not any(self.opponents.values()):
             raise KeyProblem(("opponents",), "needs at least one opponent with a weight above 0")
         if not 2 <= self.rollout_size <= MAX_ROLLOUT:
-            cause = f"num_envs times ppo.n_steps must be from 2 to {MAX_ROLLOUT:,}"
-            key = ("ppo", "n_steps") if "n_steps" in self.ppo.model_fields_set else ("num_envs",)
+            cause = f"num_envs times {self.algorithm}.n_steps must be from 2 to {MAX_ROLLOUT:,}"
+            given = getattr(self, self.algorithm).model_fields_set
+            key = (self.algorithm, "n_steps") if "n_steps" in given else ("num_envs",)
             raise KeyProblem(key, f"{cause}, not {self.rollout_size:,}")
         return self

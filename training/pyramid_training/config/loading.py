@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, no_such_policy
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
 from pyramid_envs.bots.optimal import is_solvable
-from pyramid_envs.bots.policy import PolicyBot, action_facts
+from pyramid_envs.bots.policy import Policy, action_facts
+from pyramid_envs.bots.policy_file import no_such_policy
+from pyramid_envs.bots.search import evaluator_of
+from pyramid_envs.bots.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
@@ -15,7 +19,7 @@ from pyramid_envs.support.file_kinds import CONFIG, check_kind
 from pyramid_envs.support.files import user_path
 from pyramid_envs.support.settings import parse_setting
 from pyramid_envs.support.yaml_file import Document, Key, read_yaml
-from pyramid_training.config.keys import LATEST, PAST, Config, Network
+from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.schema import validate
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
@@ -99,10 +103,12 @@ def _resolved(config: Config, document: Document) -> Config:
         with document.blaming(*key):
             return _checked_player(name, game, (LATEST, PAST) if key[0] == "opponents" else ())
 
-    data: dict[str, Any] = config.model_dump() | {"options": game.options, "opponents": {}}
-    for name, weight in config.opponents.items():
-        name = player(name, "opponents", name)
-        data["opponents"][name] = data["opponents"].get(name, 0) + weight
+    data: dict[str, Any] = config.model_dump() | {"options": game.options}
+    if "opponents" in data:
+        data["opponents"] = {}
+        for name, weight in config.opponents.items():
+            name = player(name, "opponents", name)
+            data["opponents"][name] = data["opponents"].get(name, 0) + weight
     against = enumerate(config.evaluation.against)
     rivals = [player(name, "evaluation", "against", index) for index, name in against]
     data["evaluation"]["against"] = list(dict.fromkeys(rivals))
@@ -117,7 +123,7 @@ def _resolved(config: Config, document: Document) -> Config:
             if not (is_built_in(name) or user_path(name).exists()):
                 raise no_such_policy(name)
             data["initial_policy"] = _checked_player(name, game, ())
-            _check_shape(data["initial_policy"], game, config.network)
+            _check_shape(data["initial_policy"], game, config)
     return Config.model_validate(data)
 
 
@@ -147,16 +153,21 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
     return name
 
 
-def _check_shape(name: str, game: Game, network: Network) -> None:
-    bot = make_bot(name, game)
-    if not isinstance(bot, PolicyBot):
+def _check_shape(name: str, game: Game, config: Config) -> None:
+    if is_built_in(name) and name not in ("pretrained", "expert"):
         raise ValueError(f"{name} is not a saved policy; to copy a bot, use `imitation`")
-    found = {
-        "actor": [len(bias) for _, bias in bot.policy.actor[:-1]],
-        "critic": [len(bias) for _, bias in bot.policy.critic[:-1]],
-        "activation": bot.policy.activation,
-        "action_facts": bot.policy.weighs_facts,
-    }
-    for key, wanted in network.model_dump().items():
-        if found[key] != wanted:
-            raise ValueError(f"its network.{key} is {found[key]}, and this config's is {wanted}")
+    policy, found = evaluator_of(name, game), dict[str, Any]()
+    if (algorithm := "ppo" if isinstance(policy, Policy) else "td") != config.algorithm:
+        raise ValueError(f"it was trained by `algorithm: {algorithm}`, not {config.algorithm}")
+    if isinstance(policy, ValueNetwork):
+        found = {"td.net_arch": policy.widths}
+    elif isinstance(policy, Policy):
+        found = {
+            "network.actor": [len(bias) for _, bias in policy.actor[:-1]],
+            "network.critic": [len(bias) for _, bias in policy.critic[:-1]],
+            "network.activation": policy.activation,
+            "network.action_facts": policy.weighs_facts,
+        }
+    for key, value in found.items():
+        if value != (wanted := attrgetter(key)(config)):
+            raise ValueError(f"its {key} is {value}, and this config's is {wanted}")

@@ -19,6 +19,7 @@ from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo_games import PpoGames
 from pyramid_training.learners.vec_env import Endings
 from pyramid_training.networks.actor_critic import ActorCritic, fact_arguments, shape_arguments
+from pyramid_training.networks.saving import load_network_state, network_state
 
 
 class Samples(NamedTuple):
@@ -137,29 +138,10 @@ class LeanPPO(MaskablePPO):
         self.logger.record("train/explained_variance", fit)
 
     def state_dict(self) -> dict[str, Any]:
-        def arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
-            return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-
-        adam = self.policy.optimizer.state_dict()["state"]
-        return {
-            "steps": self.num_timesteps,
-            "weights": arrays(self.policy.state_dict()),
-            "adam": {str(index): arrays(moments) for index, moments in adam.items()},
-            "rng": self.rng.bit_generator.state,
-        }
+        return network_state(self, self.rng)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.num_timesteps = state["steps"]
-        self.policy.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
-        parameters, adam = list(self.policy.parameters()), self.policy.optimizer.state
-        for index, saved in state["adam"].items():
-            parameter = parameters[int(index)]
-            for name, array in saved.items():
-                tensor = torch.tensor(array, device=self.device)
-                # Fused Adam needs a moment to be laid out in memory like its parameter.
-                like = tensor if name == "step" else parameter
-                adam[parameter][name] = torch.empty_like(like).copy_(tensor)
-        self.rng.bit_generator.state = state["rng"]
+        load_network_state(self, self.rng, state)
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "games"]

@@ -1,0 +1,11 @@
+# The network of `expert` for Martianopoly at 2 seats.
+game: martianopoly
+options: {num_players: 2}
+algorithm: td
+total_timesteps: 16e6
+num_envs: 1024
+td:
+  learning_rate: {start: 5e-3, end: 5e-5}
+  batch_size: 1024
+checkpoint_every: 1e6
+evaluation: {every: 4e6, games: 400, against: heuristic}
