@@ -38,6 +38,28 @@ def test_training_examples_learn(name, chance, capsys):
     assert lowest_win_rate(output_of(name, capsys)) > chance
 
 
+def before_and_after(name, capsys, **settings):
+    """The two intervals that an example prints."""
+    runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"](**settings)
+    found = re.findall(r"interval ([\d.]+)% to ([\d.]+)%", capsys.readouterr().out)
+    return [(float(low), float(high)) for low, high in found]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"), [("alpha_zero", {"rounds": 1}), ("clone_expert", {"steps": 40})]
+)
+def test_a_short_run_changes_the_network(name, settings, capsys):
+    before, after = before_and_after(name, capsys, **settings)
+    assert before != after
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("name", "least"), [("alpha_zero", 45), ("clone_expert", 50)])
+def test_search_and_the_expert_teach_a_network_to_hold_the_heuristic(name, least, capsys):
+    before, after = before_and_after(name, capsys)
+    assert after[0] > max(before[1], least)
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["tianshou_dqn", "torchrl_ppo"])
 def test_other_frameworks_learn_with_three_seats_and_elimination(name, capsys):

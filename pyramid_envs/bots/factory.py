@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
 from pyramid_envs.bots.expert import expert_simulations
@@ -20,6 +20,14 @@ BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
 BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
 
 
+@overload
+def make_bot(
+    bot: str, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+) -> BuiltInBot: ...
+@overload
+def make_bot(
+    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+) -> Bot: ...
 def make_bot(
     bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
 ) -> Bot:

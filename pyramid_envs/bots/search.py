@@ -23,7 +23,7 @@ from pyramid_envs.engine.inside import bytes_of, definition_of, door_of, starts
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown, whole_number
+from pyramid_envs.support.checks import as_array, shown, whole_number
 from pyramid_envs.support.hardware import check_memory
 
 Evaluator: TypeAlias = Callable[[Positions], tuple[ArrayLike | None, ArrayLike]]
@@ -185,7 +185,7 @@ def _checked(answer: Any, game: Game, rows: int) -> tuple[Array, Array]:
 
 def _numbers(name: str, given: Any, shape: tuple[int, int], axis: str) -> Array:
     try:
-        array = np.require(np.asarray(given), np.float32, ["C", "W"])
+        array = np.require(as_array(given), np.float32, ["C", "W"])
     except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"the evaluator's {name} are not an array of numbers: {error}") from None
     if array.shape != shape:

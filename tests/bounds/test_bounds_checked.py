@@ -18,6 +18,8 @@ TESTS = [
     "bots/test_search.py::test_a_result_describes_every_kind_of_row",
     "bots/test_search.py::test_a_tree_that_is_full_stops_growing_and_the_search_goes_on",
     "training/test_td.py::test_torch_and_compiled_code_give_the_same_values",
+    "envs/test_starts.py",
+    "envs/test_opponents.py",
     "training/test_ppo.py",
     "training/test_action_facts.py",
 ]
