@@ -12,6 +12,7 @@ from pyramid_envs.cli.replay import replay_command
 from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
+from pyramid_envs.cli.warm import warm_command
 from pyramid_envs.support.extras import MissingExtraError
 from pyramid_envs.support.interrupts import interruptible
 
@@ -30,6 +31,7 @@ app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)
 app.command("play")(play_command)
 app.command("replay")(replay_command)
+app.command("warm")(warm_command)
 app.callback()(lambda: None)
 
 

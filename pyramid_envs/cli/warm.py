@@ -1,0 +1,129 @@
+"""`pyramid-envs warm`. A loop compiles for the arguments it meets, so each use is rehearsed."""
+
+import io
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import redirect_stderr, suppress
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import pyramid_envs as pe
+from pyramid_envs.bots.judge import judge_rows, network_judge
+from pyramid_envs.bots.value_network import ValueNetwork, tensor_shapes
+from pyramid_envs.cli import arguments
+from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.inside import bytes_of, definition_of, door_of, records_of, starts
+from pyramid_envs.support.extras import MissingExtraError, require
+from pyramid_envs.support.files import cache_folder
+
+_DOOR_PARTS = [name for name, part in vars(Door).items() if isinstance(part, cached_property)]
+
+
+def warm_command(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[GAME ...]", help="By default, every game.")
+    ] = None,
+    workers: arguments.Workers = None,
+) -> None:
+    """Compile everything now, so that no later program waits. For images and clusters."""
+    from pyramid_envs.arena.jobs import run_jobs
+
+    games = list(dict.fromkeys(pe.load(name) for name in names or pe.list_games()))
+    if (folder := cache_folder()) is None:
+        raise ValueError("no cache folder is writable: set PYRAMID_ENVS_CACHE to one")
+    # In this order, neighbouring jobs need different code, and seldom wait for each other.
+    jobs = [partial(_quietly, partial(_open, part), game) for part in _DOOR_PARTS for game in games]
+    jobs += [partial(_quietly, step, game) for game in games for step in _REHEARSALS]
+    began = time.monotonic()
+    run_jobs(jobs, lambda _index, _result: None, workers=workers, title="Compiling")
+    listed = ", ".join(game.name for game in games)
+    typer.echo(f"Ready after {time.monotonic() - began:.0f} s: {listed}. The code is in {folder}")
+
+
+def _quietly(step: Callable[[pe.Game], None], game: pe.Game) -> None:
+    """Elsewhere, code that cannot be kept is a warning. Here, keeping it is the whole point."""
+    with redirect_stderr(io.StringIO()), warnings.catch_warnings(record=True) as warned:
+        step(game)
+    for warning in warned:
+        if "will not be kept" in str(warning.message):
+            raise OSError(str(warning.message))
+
+
+def _open(part: str, game: pe.Game) -> None:
+    getattr(door_of(game), part)
+
+
+def _opening(game: pe.Game) -> pe.Positions:
+    positions = pe.Positions([game.new_state()] * 2)
+    positions.sample_chance(np.random.default_rng(0))
+    return positions
+
+
+def _positions(game: pe.Game) -> None:
+    positions = _opening(game)
+    positions.observation()
+    positions.hashes()
+    positions.children()
+    positions.apply(positions.action_mask().argmax(axis=1))
+    pe.random_playouts(game, 1)
+
+
+def _single_games(game: pe.Game) -> None:
+    env = pe.single_seat(pe.env(game))
+    env.reset(seed=0)
+    env.step(env.action_masks().argmax())
+    state = game.new_state()
+    while state.current_player == pe.CHANCE:
+        state.sample_chance(np.random.default_rng(0))
+    state.observation(0)
+    state.apply(state.legal_actions()[0])
+
+
+def _batches(game: pe.Game) -> None:
+    batch = pe.batch_env(game, 2)
+    batch.reset()
+    batch.step(batch.random_actions())
+
+
+def _matches(game: pe.Game) -> None:
+    pe.evaluate("mcts:2", game, games=2, solve=True)
+    pe.make_bot("heuristic", game).act_batch(_opening(game))
+
+
+def _searches(game: pe.Game) -> None:
+    def even(positions: pe.Positions) -> Any:
+        return None, np.zeros((len(positions), game.num_players))
+
+    shapes = tensor_shapes(game, 64, 64)
+    network = ValueNetwork(game, {name: np.zeros(shapes[name], np.float32) for name in shapes})
+    for evaluator in ("heuristic", network, even):
+        pe.Search(game, evaluator, 2).run(_opening(game))
+    judge_rows(network_judge(network), bytes_of(_opening(game)), np.empty((2, game.num_players)))
+
+
+def _solving(game: pe.Game) -> None:
+    """A solution that is already kept would leave the solver itself out."""
+    if kind := definition_of(game).solver:
+        solver = kind(records_of(starts(game, 1)))
+        next(solver.fill(np.zeros(solver.shape, np.float32)))
+
+
+def _training(algorithm: str, game: pe.Game) -> None:
+    with suppress(MissingExtraError):
+        require("pyramid_training.runs.rehearsal", "train", "training").rehearse(game, algorithm)
+
+
+_REHEARSALS: list[Callable[[pe.Game], None]] = [
+    _searches,
+    _matches,
+    partial(_training, "ppo"),
+    _batches,
+    _single_games,
+    _positions,
+    _solving,
+    partial(_training, "td"),
+]
