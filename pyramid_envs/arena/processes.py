@@ -17,6 +17,7 @@ from loky.backend.context import LokyContext
 
 _SECONDS_TO_SAVE = 30
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "VECLIB_MAXIMUM_THREADS": "1"}  # unless the user says
+_MAY_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}  # or loky takes importing torch for a leak
 
 
 class _WithMainModule(LokyContext):  # type: ignore[misc]
@@ -38,10 +39,9 @@ class Processes:
                 with suppress(BrokenExecutor):
                     self._latest[worker] = worker.submit(function, argument)
                     return self._latest[worker]
+        variables = _ONE_THREAD | dict(os.environ) | _MAY_GROW
         start = {"initializer": _become_worker, "initargs": (self._lifeline,)}
-        worker = ProcessPoolExecutor(
-            1, context=_WithMainModule(), env=_ONE_THREAD | dict(os.environ), **start
-        )
+        worker = ProcessPoolExecutor(1, context=_WithMainModule(), env=variables, **start)
         with _ctrl_c_held():
             self._latest[worker] = worker.submit(function, argument)
         return self._latest[worker]

@@ -23,3 +23,19 @@ def test_workers_keep_to_the_cores_that_the_process_may_use(monkeypatch):
     ran_in = {}
     jobs.run_jobs([os.getpid] * 2, ran_in.__setitem__)
     assert set(ran_in.values()) == {os.getpid()}
+
+
+HOARD = []
+
+
+def grow():
+    HOARD.append(b"x" * 10**7)
+    time.sleep(0.6)  # loky looks once a second
+    return os.getpid()
+
+
+def test_a_worker_that_grows_is_not_replaced(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")
+    ran_in = {}
+    jobs.run_jobs([grow] * 8, ran_in.__setitem__, workers=2)
+    assert len(set(ran_in.values())) <= 2
