@@ -13,6 +13,7 @@ import typer
 
 import pyramid_envs as pe
 from pyramid_envs.bots.judge import judge_rows, network_judge
+from pyramid_envs.bots.scripted import HeuristicBot
 from pyramid_envs.bots.value_network import ValueNetwork, tensor_shapes
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.door import Door
@@ -91,7 +92,7 @@ def _batches(game: pe.Game) -> None:
 
 def _matches(game: pe.Game) -> None:
     pe.evaluate("mcts:2", game, games=2, solve=True)
-    pe.make_bot("heuristic", game).act_batch(_opening(game))
+    HeuristicBot(game).act_batch(_opening(game))
 
 
 def _searches(game: pe.Game) -> None:
