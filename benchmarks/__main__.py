@@ -2,10 +2,13 @@
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import pyramid_envs as pe
-from benchmarks import footprint, workloads
-from benchmarks.timing import Comparison, compare, on_cores, pin
+from benchmarks import branching, footprint, workloads
+from benchmarks.release import beside_release
+from benchmarks.timing import Comparison, compare, on_cores, pin, rate
+from pyramid_envs.bots.expert import expert_network
 from pyramid_envs.engine.inside import definition_of
 
 
@@ -14,7 +17,15 @@ def ratio(c: Comparison) -> str:
 
 
 def rates(c: Comparison) -> list[str]:
-    return [f"{float(f'{rate:.3g}'):,.0f}" for rate in (c.ours, c.theirs)] + [ratio(c)]
+    return [rounded(c.ours), rounded(c.theirs), ratio(c)]
+
+
+def rounded(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,.0f}"
+
+
+def megabytes(work: Callable[[], object]) -> str:
+    return f"{branching.peak_bytes(work) / 1e6:,.1f}"
 
 
 def aec(game: pe.Game) -> list[str]:
@@ -23,8 +34,10 @@ def aec(game: pe.Game) -> list[str]:
 
 
 def batch(game: pe.Game) -> list[str]:
-    """steps/s | Pgx | ratio"""
-    return rates(compare(workloads.batch_steps(game, 1024), workloads.pgx_connect_four(1024)))
+    """steps/s | Pgx | ratio | ns a step | ns to fill its arrays"""
+    result = compare(workloads.batch_steps(game, 1024), workloads.pgx_connect_four(1024))
+    limit = rate(workloads.filling(game, 1024), 0.2)
+    return [*rates(result), f"{1e9 / result.ours:.0f}", f"{1e9 / limit:.0f}"]
 
 
 def playouts(game: pe.Game) -> list[str]:
@@ -38,7 +51,7 @@ def threads(game: pe.Game) -> list[str]:
     """two threads, steps/s | one thread | ratio"""
     with on_cores(2):
         two, one = (workloads.batch_steps(game, 8192, count) for count in (2, 1))
-        return rates(compare(two, one, rounds=101))  # two cores are seldom steady at once
+        return rates(compare(two, one, rounds=61))  # two cores are seldom steady at once
 
 
 def scaling(game: pe.Game) -> list[str]:
@@ -55,8 +68,58 @@ def start(game: pe.Game) -> list[str]:
 
 
 def cold(game: pe.Game) -> list[str]:
-    """AEC, seconds | Gymnasium | vector | batch"""
-    return [f"{seconds:.0f}" for seconds in footprint.cold_seconds(game)]
+    """AEC first: seconds, ours of the release's | then Gymnasium | vector | batch"""
+    return [f"{a:.1f} of {b:.1f}: **{a / b:.2f}**" for a, b in footprint.cold_seconds(game)]
+
+
+def release(game: pe.Game) -> list[str]:
+    """batch, over the release's | playouts | PPO training"""
+    rounds = {"batch": 15, "playouts": 15, "training": 5}
+    return [ratio(beside_release(game.name, work, count)) for work, count in rounds.items()]
+
+
+def children(game: pe.Game) -> list[str]:
+    """children/s, of 1,024 rows | by `State` | ratio | MB | children/s, of 10,240 | MB"""
+    some, many = (branching.in_play(game, rows) for rows in (1024, 10240))
+    small, large = branching.children(some), branching.children(many)
+    result = compare(small, branching.children_by_state(some))
+    return [*rates(result), megabytes(small), rounded(rate(large, 0.5)), megabytes(large)]
+
+
+def network(game: pe.Game) -> list[str]:
+    """ns a position, of 1,024 | of 10,240 | MB of weights | multiply-adds/s | peak | share"""
+    some, many = (branching.in_play(game, rows) for rows in (1024, 10240))
+    calls = compare(branching.valuing(some), branching.valuing(many), rounds=7)
+    result = compare(branching.network_arithmetic(some), branching.peak_arithmetic())
+    weights = sum(tensor.nbytes for tensor in expert_network(game).tensors.values()) / 1e6
+    times = (f"{1e9 / each:.0f}" for each in (calls.ours, calls.theirs))
+    sums = (f"{each / 1e9:.1f} G" for each in (result.ours, result.theirs))
+    return [*times, f"{weights:.1f}", *sums, f"**{result.ratio:.0%}**"]
+
+
+def search(game: pe.Game) -> list[str]:
+    """µs a simulation, of 256 rows | mctx | speed | MB | of 2,560 rows | mctx | speed | MB"""
+    cells = []
+    for rows, rounds in ((256, 7), (2560, 2)):
+        ours = branching.searching(branching.in_play(game, rows))
+        result = compare(ours, branching.mctx_searching(rows), rounds)
+        cells += [
+            f"{1e6 / result.ours:.2f}",
+            f"{1e6 / result.theirs:.1f}",
+            ratio(result),
+            megabytes(ours),
+        ]
+    return cells
+
+
+def td(game: pe.Game) -> list[str]:
+    """steps/s, with 1,024 games | with 10,240 | ratio | MB | MB"""
+    from benchmarks.training import td_rounds
+    from pyramid_training.learners.hardware import cpu_settings
+
+    with cpu_settings(1):
+        result = compare(td_rounds(game, 1024), td_rounds(game, 10240), rounds=3)
+        return [*rates(result), *(megabytes(partial(td_rounds, game, n)) for n in (1024, 10240))]
 
 
 def memory(game: pe.Game) -> list[str]:
@@ -80,16 +143,22 @@ def own_bot(game: pe.Game) -> list[str]:
 
 BENCHMARKS: dict[str, Callable[[pe.Game], list[str]]] = {
     run.__name__: run
-    for run in (aec, threads, scaling, playouts, batch, start, cold, memory, training, own_bot)
+    for run in (
+        *(aec, threads, scaling, playouts, batch, children, network, search, td, training),
+        *(own_bot, start, cold, release, memory),
+    )
 }
-TWO_PLAYERS_ONLY = {"cold", "memory", "own_bot"}
+TWO_PLAYERS_ONLY = {"cold", "memory", "own_bot", "release", "search", "td"}
+EVERY_SEAT_COUNT = {"batch", "playouts"}
 
 
 def games(benchmark: str, names: list[str]) -> Iterator[pe.Game]:
     for name in names:
         yield (game := pe.load(name))
+        most = definition_of(game).max_players
         if benchmark not in TWO_PLAYERS_ONLY:
-            yield pe.load(name, num_players=definition_of(game).max_players)
+            for seats in range(3 if benchmark in EVERY_SEAT_COUNT else most, most + 1):
+                yield pe.load(name, num_players=seats)
 
 
 def main() -> None:

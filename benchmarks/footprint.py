@@ -1,12 +1,13 @@
 """Memory, and the time of a first use with nothing cached. Each is measured in a new process."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import pyramid_envs as pe
+from benchmarks.release import trees, variables
 from benchmarks.workloads import FIRST_STEP
 
 _BATCH = """
@@ -60,18 +61,24 @@ def memory(game: pe.Game) -> list[float]:
     return [float(subprocess.check_output([sys.executable, "-c", code])) for code in programs]
 
 
-def cold_seconds(game: pe.Game) -> list[float]:
-    """To make and step the AEC, Gymnasium, vector and batch envs, each from an empty cache."""
-    return [_with_empty_cache(code.format(game=game)) for code in _FIRST_USES]
+def cold_seconds(game: pe.Game) -> list[tuple[float, ...]]:
+    """Ours and the release's, to make and step the AEC, Gymnasium, vector and batch envs in turn.
+
+    Each tree's cache is empty for the first, and then holds what the earlier ones left.
+    """
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        caches = list(zip(trees(), (ours, theirs), strict=True))
+        for tree, cache in caches:  # so that Python's own bytecode is there
+            _seconds("import pyramid_envs", tree, cache)
+        return [
+            tuple(_seconds(code.format(game=game), *pair) for pair in caches)
+            for code in _FIRST_USES
+        ]
 
 
-def _with_empty_cache(code: str) -> float:
-    with tempfile.TemporaryDirectory() as empty:
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-c", code],
-            env={**os.environ, "PYRAMID_ENVS_CACHE": empty},
-            stderr=subprocess.DEVNULL,
-            check=True,
-        )
-        return time.perf_counter() - start
+def _seconds(code: str, tree: Path, cache: str) -> float:
+    start, env = time.perf_counter(), variables(tree) | {"PYRAMID_ENVS_CACHE": cache}
+    subprocess.run(
+        [sys.executable, "-c", code], cwd=tree, env=env, stderr=subprocess.DEVNULL, check=True
+    )
+    return time.perf_counter() - start

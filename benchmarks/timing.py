@@ -44,11 +44,14 @@ def rate(work: Work, seconds: float) -> float:
     return units / elapsed
 
 
-def compare(ours: Work, theirs: Work, rounds: int = 31, seconds: float = 0.1) -> Comparison:
+def compare(ours: Work, theirs: Work, rounds: int = 21, seconds: float = 0.05) -> Comparison:
     """Warm both up, then time them in turn."""
     ours()
     theirs()
-    rates = [(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)]
+    return summarise([(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)])
+
+
+def summarise(rates: list[tuple[float, float]]) -> Comparison:
     low, ratio, high = statistics.quantiles([a / b for a, b in rates], method="inclusive")
     our_rate, their_rate = map(statistics.median, zip(*rates, strict=True))
     return Comparison(our_rate, their_rate, ratio, low, high)

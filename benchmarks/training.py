@@ -8,7 +8,7 @@ from torch import nn
 
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
-from pyramid_training import load_config
+from pyramid_training import TD, load_config
 from pyramid_training.config.keys import Config
 from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
@@ -52,3 +52,19 @@ def bare_network(config: Config, game: pe.Game) -> Work:
         return config.rollout_size
 
     return passes
+
+
+def td_rounds(game: pe.Game, num_envs: int) -> Work:
+    """The default settings. Call it within `cpu_settings`."""
+    model, callback = (
+        TD("MlpPolicy", game, num_envs=num_envs, seed=0, device="cpu"),
+        CallbackList([]),
+    )
+    model.learn(1, callback)
+
+    def one_round() -> int:
+        model.collect(callback)
+        model.train()
+        return num_envs * model.settings.n_steps
+
+    return one_round

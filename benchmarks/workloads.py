@@ -8,6 +8,7 @@ import sys
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pettingzoo
 
 import pyramid_envs as pe
@@ -15,7 +16,7 @@ from benchmarks.timing import Work
 
 FIRST_STEP = """
 import pyramid_envs as pe
-env = pe.env(pe.{game!r})
+env = pe.env("{game.name}", num_players={game.num_players})
 env.reset()
 env.step(env.last()[0]["action_mask"].argmax())
 """
@@ -56,6 +57,12 @@ def batch_steps(game: pe.Game, num_envs: int, threads: int = 1) -> Work:
     for _ in range(300):  # so that the games are no longer all at their start
         one_step()
     return one_step
+
+
+def filling(game: pe.Game, num_envs: int) -> Work:
+    """The limit of a batch: arrays the size of its observations and masks, only made and filled."""
+    shapes = [(num_envs, size) for size in (game.observation_size, game.num_actions)]
+    return lambda: len([np.ones(shape, np.int8) for shape in shapes][0])
 
 
 @cache
