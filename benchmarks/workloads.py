@@ -62,7 +62,7 @@ def batch_steps(game: pe.Game, num_envs: int, threads: int = 1) -> Work:
 def filling(game: pe.Game, num_envs: int) -> Work:
     """The limit of a batch: arrays the size of its observations and masks, only made and filled."""
     shapes = [(num_envs, size) for size in (game.observation_size, game.num_actions)]
-    return lambda: len([np.ones(shape, np.int8) for shape in shapes][0])
+    return lambda: min(len(np.ones(shape, np.int8)) for shape in shapes)
 
 
 @cache
