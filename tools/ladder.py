@@ -43,6 +43,7 @@ SLOW_GAMES = {
     "martianopoly": (1200, 600, 600),
 }
 QUICK_GAMES = {"snowball_fight": 800, "snowman": 12_000, "martianopoly": 12_000}
+GREEDY_MEETS = {"heuristic": 20, "pretrained": 40, "mcts": 10}  # in Snowball Fight!
 
 Result = dict[str, Any]
 
@@ -111,9 +112,10 @@ def rungs(game: pe.Game) -> dict[str, Callable[[], Result]]:
     if seats == 2:
         found["pretrained"] = partial(match, "expert:0", "pretrained", game, _quick(game))
         for style, bot in STYLES[game.name].items():
-            found[f"simple: {style}"] = partial(
-                match, bot, "expert", game, 20 if game.name == "snowball_fight" else 100
-            )
+            games = 20 if game.name == "snowball_fight" else 100
+            rivals = {"expert": games} | (GREEDY_MEETS if style == "greedy" else {})
+            for rival, count in rivals.items():
+                found[f"simple: {style}: {rival}"] = partial(match, bot, rival, game, count)
         if game.name != "snowman":  # there the solver says what any opponent could gain
             found["exploiter"] = partial(exploited, game)
     return found
@@ -154,11 +156,12 @@ def holes(results: dict[str, dict[str, Result]]) -> str:
     for name, game in TABLES.items():
         for rung, result in sorted(results.get(name, {}).items(), reverse=True):
             if rung == "exploiter":
-                rival = f"PPO, after {result['training_seconds']} CPU seconds against `expert:0`"
-                rows.append((_title(game), rival, _cell(result)))
+                trained = f"PPO, after {result['training_seconds']} CPU seconds"
+                rows.append((_title(game), trained, "`expert:0`", _cell(result)))
             elif rung.startswith("simple: "):
-                rows.append((_title(game), rung.removeprefix("simple: "), _cell(result)))
-    return table(("game", "challenger", "it wins"), rows)
+                _, style, rival = rung.split(": ")
+                rows.append((_title(game), style, f"`{rival}`", _cell(result)))
+    return table(("game", "challenger", "against", "it wins"), rows)
 
 
 def current_page() -> str:
