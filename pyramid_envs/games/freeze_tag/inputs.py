@@ -36,10 +36,11 @@ RIVAL = BLOCKS(3, CELLS)  # on top
 READY = BLOCKS(TEMPOS, 3, WIDTH, 3)  # size, steps left, my pieces off
 WAYS = BLOCKS(3, LIFTED_WAY + 1, LIFTED_WAY + 1)  # of both pieces of a size
 DANGER = BLOCKS(TEMPOS, 3, WIDTH, SIZE_SETS)  # size, steps left, the rival sizes beside it
-FREEDOM = BLOCKS(3, WIDTH, 4)  # size, steps left, open cells ahead
+FREEDOM = BLOCKS(3, WIDTH, 4, 4)  # size, steps left; cells ahead: open, safe from lifting
 GUARD = BLOCKS(3, WIDTH, 2, 3)  # size, steps left, is on a stack, rivals with the way still past it
 PREY = BLOCKS(TEMPOS, 3, 3, WIDTH)  # my size, the size and steps left of a rival beside it
-PINNED = BLOCKS(3, WIDTH, 3, WIDTH)  # my size and steps left, and those of the rival on top
+PINNED = BLOCKS(3, WIDTH, 3, WIDTH, 2)  # size and steps: mine, the rival's on top; its twin is free
+PINNING = BLOCKS(TEMPOS, 3, WIDTH, WIDTH, 2)  # size, steps; the rival's steps; my twin is free
 
 BESIDE = REACH[0] & WHOLE_BOARD
 AHEAD = np.array(  # [side, cell]: the cells beside it that are nearer to the way off
@@ -72,6 +73,25 @@ def tempo_of(s: Position, seat: int, size: int) -> int:
 
 
 @rule
+def twin_is_free(s: Position, cell: int) -> bool:
+    """If not, a roll of its size forces the top piece here to move."""
+    return count_of(s.uncovered[s.top[cell]]) > 1
+
+
+@rule
+def lifting(s: Position, rivals: int, size: int) -> int:
+    """The cells beside rivals that are larger than this."""
+    larger = cells = 0
+    for seat in range(s.num_players):
+        for other in range(size + 1, 3):
+            larger |= s.uncovered[piece_of(seat, other)] & rivals
+    while larger:
+        cell, larger = pop(larger)
+        cells |= BESIDE[cell]
+    return cells
+
+
+@rule
 def describe_free(s: Position, x: Inputs, seat: int, size: int, cell: int, rivals: int) -> None:
     """A piece on top. `rivals` is the set of cells where other seats are on top."""
     side, tempo = s.side[seat], tempo_of(s, seat, size)
@@ -80,7 +100,11 @@ def describe_free(s: Position, x: Inputs, seat: int, size: int, cell: int, rival
     tick(x, PIECE, (size, state, SEEN[side, cell]))
     if s.turn == seat:
         tick(x, READY, (tempo, size, row, s.escaped[seat]))
-    tick(x, FREEDOM, (size, row, count_of(AHEAD[side, cell] & ~s.stacks)))
+    ahead = AHEAD[side, cell] & ~s.stacks
+    tick(x, FREEDOM, (size, row, count_of(ahead), count_of(ahead & ~lifting(s, rivals, size))))
+    if state == ON_RIVAL:
+        steps = STEPS_LEFT[s.side[owner(s.frozen[cell])], cell]
+        tick(x, PINNING, (tempo, size, row, steps - 1, twin_is_free(s, cell)))
     tick(x, GUARD, (size, row, stacked, count_of(IN_FRONT[side, cell] & rivals)))
     near, sizes = BESIDE[cell] & rivals, 0
     while near:
@@ -99,7 +123,7 @@ def describe_frozen(s: Position, x: Inputs, seat: int, size: int, cell: int) -> 
     tick(x, PIECE, (size, UNDER_OWN if rival == seat else UNDER_RIVAL, SEEN[side, cell]))
     if rival != seat:
         rows = STEPS_LEFT[side, cell] - 1, STEPS_LEFT[s.side[rival], cell] - 1
-        tick(x, PINNED, (size, rows[0], size_of(s.top[cell]), rows[1]))
+        tick(x, PINNED, (size, rows[0], size_of(s.top[cell]), rows[1], twin_is_free(s, cell)))
 
 
 @rule
