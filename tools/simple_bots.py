@@ -97,9 +97,9 @@ _BY_STANDING = {"one move ahead, by the standing": "search:0:heuristic"}
 STYLES: dict[str, dict[str, Habit | str]] = {
     "snowman_meltdown": {"hunter": Habit(_hunting), "hider": Habit(_hiding), **_BY_STANDING},
     "snowball_fight": {
-        "greedy": _snowballing(tree=100, price=1),
-        "spendthrift": _snowballing(tree=100, price=0.2),
-        "miser": _snowballing(tree=-100, price=2),
+        "greedy": _snowballing(tree=100, price=0.4),
+        "spendthrift": _snowballing(tree=100, price=0.01),
+        "no trees": _snowballing(tree=-100, price=0.6),
         **_BY_STANDING,
     },
     "snowman": {
