@@ -3,12 +3,20 @@
 import numpy as np
 
 from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, legal_actions, observe
-from pyramid_envs.engine.loops.play import decide, draw, fill_mask, is_legal, list_moves, make_move
+from pyramid_envs.engine.loops.play import (
+    decide,
+    distinct_moves,
+    draw,
+    fill_mask,
+    is_legal,
+    list_moves,
+    make_move,
+)
 from pyramid_envs.engine.streams import mixed
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import CHANCE, Array
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.support.compiling import entry
 
 
 @entry
@@ -54,37 +62,24 @@ def hashes(words: Array, hashed_bits: Array, digests: Array) -> None:
         digests[row] = digest
 
 
-@rule
-def sort(values: Array, count: int) -> None:
-    """An insertion sort, since Numba's own allocate, and these lists are nearly in order."""
-    for i in range(1, count):
-        value = values[i]
-        while i and values[i - 1] > value:
-            values[i] = values[i - 1]
-            i -= 1
-        values[i] = value
-
-
 @entry
 def children(
     rules: Rules, positions: Array, born: Array, parents: Array, moves: Array, chances: Array
 ) -> int:
     """Give the number of children, and make them unless `born` is empty."""
-    listed, total = scratch(np.int16, MAX_MOVES), 0
+    listed, shares, total = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_MOVES), 0
     for row in range(len(positions)):
         s = at(positions, row)
-        count = list_moves(rules, s, listed)
-        if s.player != CHANCE and not len(born):
-            total += count
+        if not len(born):
+            total += (
+                distinct_moves(rules, s, listed, shares)
+                if s.player == CHANCE
+                else list_moves(rules, s, listed)
+            )
             continue
-        sort(listed, count)
-        copies = 0
-        for i in range(count):
-            copies += 1
-            if i + 1 == count or listed[i + 1] != listed[i]:
-                if len(born):
-                    make_move(rules, copied(rules, s, born[total]), listed[i])
-                    parents[total], moves[total] = row, listed[i]
-                    chances[total] = copies / count if s.player == CHANCE else 1.0
-                total, copies = total + 1, 0
+        for i in range(distinct_moves(rules, s, listed, shares)):
+            make_move(rules, copied(rules, s, born[total]), listed[i])
+            parents[total], moves[total] = row, listed[i]
+            chances[total] = shares[i] if s.player == CHANCE else 1.0
+            total += 1
     return total
