@@ -52,7 +52,7 @@ class Tables:
         self.seating = np.full((count, game.num_players), CALLER, np.int32)
         self.followed = np.full(count, NOBODY, np.int8)  # a row stops when this seat is out
         # Give this a zero for each row to add up the followed seat's luck with the dice.
-        self.luck = np.zeros(0)
+        self.luck: Array | None = None
         self.reseed(seed)
         self._logs = np.zeros((count, _FIRST_LOG_SIZE * keep_moves), np.int32)
         self._copies: dict[tuple[int, int], Bot] = {}
@@ -127,7 +127,7 @@ class Tables:
 
     def _run_compiled(self, rows: Array, scripts: list[int]) -> Array:
         door, waiting = door_of(self.game), np.empty(len(rows), np.int64)
-        judged = HEURISTIC in scripts or len(self.luck)
+        judged = HEURISTIC in scripts or self.luck is not None
         games = bytes_of(self.positions), self.dice, self.whims
         seats = self.seating, np.array(scripts, np.int8), self.followed
         tables = (*games, *seats, self.skip_forced, self._logs)

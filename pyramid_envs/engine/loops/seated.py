@@ -26,7 +26,7 @@ def decide_rows(rules: Rules, positions: Array, rows: Array, actions: Array, log
 
 @entry
 def advance(
-    rules: Rules, heuristic: Heuristic, tables: Any, rows: Array, luck: Array, waiting: Array
+    rules: Rules, heuristic: Heuristic, tables: Any, rows: Array, luck: Array | None, waiting: Array
 ) -> None:
     """Play each row until it needs Python, and say in `waiting` what for."""
     for i in range(len(rows)):
@@ -34,14 +34,14 @@ def advance(
 
 
 @rule
-def advance_row(rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array) -> int:
-    """`scripts` ends with the caller's. Luck is added up unless `luck` is empty."""
+def advance_row(rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None) -> int:
+    """`scripts` ends with the caller's. With None for `luck`, its code is not compiled."""
     positions, dice, whims, seating, scripts, followed, skip_forced, logs = tables
     s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)
     skipped = 0
     for seat in range(s.num_players):  # `random` draws a lot even for a forced move
         skipped |= (skip_forced and scripts[seating[row, seat]] != RANDOM) << seat
-    pace = Pace(skipped, wide(followed[row]), not len(luck))
+    pace = Pace(skipped, wide(followed[row]), luck is None)
     while True:
         count = play_on(rules, s, dice[row], pace, legal, log)
         if count == ENDED:
@@ -55,7 +55,7 @@ def advance_row(rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck:
             note(log, action)
         elif len(log) and log[0] + 1 == len(log):
             return LOG_FULL
-        else:
+        elif luck is not None:
             outcome, windfall = draw_with_luck(rules, heuristic, s, dice[row], followed[row])
             luck[row] += windfall
             note(log, outcome)

@@ -25,7 +25,8 @@ class PpoGames(GameVecEnv):
     ) -> None:
         super().__init__(batch, np.int8)
         self.batch, self._shaping, self._gamma = batch, shaping, gamma
-        self._luck = batch.tables.luck = np.zeros(self.num_envs * cancel_luck)
+        self._luck = np.zeros(self.num_envs)
+        batch.tables.luck = self._luck if cancel_luck else None
 
     @property
     def view(self) -> tuple[Array, Array]:
@@ -37,7 +38,7 @@ class PpoGames(GameVecEnv):
         before = self._potentials
         self._luck[:] = 0
         outcome, endings = self._play(actions)
-        luck = self._luck.copy() if len(self._luck) else 0.0
+        luck = self._luck.copy()
         cut_off = self.batch.rows[outcome.truncated]
         at_the_cut = self._potentials_if_play_went_on(cut_off)
         self._restart(endings.rows)
