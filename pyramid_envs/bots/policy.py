@@ -82,9 +82,7 @@ class Policy:
         return np.where(masks, logits, -np.inf)
 
     def probabilities(self, observations: Array, masks: Array) -> Array:
-        logits = self.logits(observations, masks)
-        weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-        return weights / weights.sum(axis=-1, keepdims=True)
+        return _softmax(self.logits(observations, masks))
 
     def priors_and_values(self, positions: Positions) -> tuple[Array, Array]:
         """The critic speaks for the mover, and the other seats that are in share what is left."""
@@ -124,6 +122,9 @@ class ScoringBot(BuiltInBot):
     def _logits(self, observations: Array, masks: Array) -> Array:
         """One row for each observation, with minus infinity for illegal actions."""
 
+    def probabilities(self, positions: Positions) -> Array:
+        return _softmax(self._logits(positions.observation(), positions.action_mask()))
+
     def choose(self, positions: Positions, whims: Array) -> Array:
         logits = self._logits(positions.observation(), positions.action_mask())
         best = logits.max(axis=1, keepdims=True)
@@ -146,3 +147,8 @@ class PolicyBot(ScoringBot):
 
     def _logits(self, observations: Array, masks: Array) -> Array:
         return self.policy.logits(observations, masks)
+
+
+def _softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

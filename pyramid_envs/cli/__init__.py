@@ -9,6 +9,8 @@ from pyramid_envs.cli.evaluate import eval_command
 from pyramid_envs.cli.games import list_command, rules_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
+from pyramid_envs.cli.review import review_command
+from pyramid_envs.cli.serve import serve_command
 from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
@@ -32,6 +34,8 @@ app.command("sweep")(sweep_command)
 app.command("play")(play_command)
 app.command("replay")(replay_command)
 app.command("warm")(warm_command)
+app.command("review")(review_command)
+app.command("serve")(serve_command)
 app.callback()(lambda: None)
 
 

@@ -6,9 +6,12 @@ from typing import Annotated
 
 import typer
 
+from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_built_in, make_bot
-from pyramid_envs.bots.policy import Policy, PolicyBot
+from pyramid_envs.bots.policy import PolicyBot
 from pyramid_envs.bots.policy_file import no_such_policy
+from pyramid_envs.bots.search import Search
+from pyramid_envs.cli.arguments import player_from
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import moves_of
 from pyramid_envs.engine.records import read_record
@@ -17,8 +20,12 @@ from pyramid_envs.render import raster
 from pyramid_envs.render.story import Story
 from pyramid_envs.render.transcript import transcript
 from pyramid_envs.support.checks import one_of, shown, whole_number
+from pyramid_envs.support.file_kinds import PAGE, PICTURE, check_output
 from pyramid_envs.support.files import write_file
 from pyramid_envs.web.page import page
+
+_POLICIES = "a run, a policy file, pretrained, expert or module:function"
+_SEED = 0
 
 
 def _last_picture(story: Story) -> str:
@@ -45,7 +52,7 @@ def replay_command(
         typer.Option(
             "--policy",
             metavar="POLICY",
-            help="Show the move probabilities and value of a run, a policy file or `pretrained`.",
+            help=f"Show what {_POLICIES} makes of each decision.",
         ),
     ] = None,
     first: Annotated[int, typer.Option("--from", metavar="N", help="Begin after move N.")] = 0,
@@ -60,6 +67,8 @@ def replay_command(
     kind = out and one_of("file ending for --out", out.suffix.lower(), WRITERS)
     if policy is not None and kind not in (None, ".html"):
         raise ValueError(f"--policy is shown in print and in .html, not in {kind}")
+    if out:
+        check_output(out, PAGE if kind == ".html" else PICTURE)
     saved = read_record(record)
     length = len(moves_of(saved.state))
     last = length if last is None else whole_number("--to (or --at)", last, 0, length)
@@ -73,10 +82,12 @@ def replay_command(
             print(line)
 
 
-def _policy(name: str, game: Game) -> Policy:
-    if not (is_built_in(name) or Path(name).exists()):
+def _policy(name: str, game: Game) -> Bot:
+    spec = player_from(name, game)
+    if isinstance(spec, str) and not (is_built_in(spec) or Path(spec).exists()):
         raise no_such_policy(name)
-    bot = make_bot(name, game)
-    if not isinstance(bot, PolicyBot):
-        raise ValueError(f"--policy takes a run, a policy file or pretrained, not {shown(name)}")
-    return bot.policy
+    bot = make_bot(spec, game, _SEED)
+    if isinstance(spec, str) and not isinstance(bot, PolicyBot | Search):
+        raise ValueError(f"--policy takes {_POLICIES}, not {shown(name)}")
+    prepare(bot, game, _SEED)
+    return bot

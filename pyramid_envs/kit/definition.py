@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 
-from pyramid_envs.kit.drawing.scene import P, Scene
+from pyramid_envs.kit.drawing.picture import Choice, Picture
+from pyramid_envs.kit.drawing.scene import Move, P, Scene
 from pyramid_envs.kit.position import Array, layout
 from pyramid_envs.support.checks import flag, one_of, whole_number
 
@@ -26,6 +27,7 @@ class Option(NamedTuple):
     meaning: str
     resolve: Callable[[Any, Options], Any]
     amends: bool = False  # whether it is a switch added after its game's release, and off till then
+    choices: Sequence[str] = ()  # where the value is one of a few words
 
 
 def switch(name: str, meaning: str, *, amends: bool = False) -> Option:
@@ -124,7 +126,9 @@ class GameDefinition(Generic[P]):
     search: SearchSettings
 
     describe: Callable[[P], str]
-    draw: Callable[[Scene[P]], Iterable[str]]  # SVG elements
+    draw: Callable[[Scene[P]], Picture]
+    choice: Callable[[P, int], Choice]  # for a legal action
+    narrate: Callable[[Move[P], P], str]  # what a move did, given the position after it
 
     # From the numbers of an observation's entries, those that are about each action in turn.
     action_facts: Callable[[dict[str, Array]], Iterable[dict[str, Array]]] | None = None

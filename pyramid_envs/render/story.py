@@ -3,21 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
-from pyramid_envs.bots.policy import Policy
+from pyramid_envs.bots.base import Bot
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene, scenes
-from pyramid_envs.engine.state import State
+from pyramid_envs.render.opinion import Opinion, opinion_of
 from pyramid_envs.support.console import printable
-
-
-class Opinion(NamedTuple):
-    """What a policy makes of a decision."""
-
-    value: float  # the return that it expects for the seat to move
-    probabilities: dict[str, float]  # by legal move, the likeliest first
 
 
 @dataclass(frozen=True)
@@ -27,7 +19,7 @@ class Story:
     record: Record
     first: int
     last: int
-    policy: Policy | None = None
+    policy: Bot | None = None
 
     @property
     def title(self) -> str:
@@ -43,15 +35,15 @@ class Story:
     def scenes(self) -> Iterator[StateScene]:
         return islice(scenes(self.record.state), self.first, self.last + 1)
 
-    def opinion(self, state: State) -> Opinion | None:
-        """None without a policy, and where no seat is to move."""
-        actions = state.legal_actions()
-        if self.policy is None or not actions:
-            return None
-        chances = self.policy.probabilities(state.observation(), state.action_mask())
-        ranked = sorted(actions, key=lambda action: -chances[action])
-        named = {state.action_name(action): float(chances[action]) for action in ranked}
-        return Opinion(float(self.policy.value(state)), named)
+    def commented(self) -> Iterator[tuple[int, StateScene, Opinion | None]]:
+        """Each scene with its move's number, and the policy's view of the decision behind it."""
+        before = None
+        for number, scene in enumerate(self.scenes(), self.first):
+            if self.policy is not None and before and before.legal_actions():
+                yield number, scene, opinion_of(self.policy, before)
+            else:
+                yield number, scene, None
+            before = scene.state
 
     def check_length(self, what: str, limit: int) -> None:
         if self.last - self.first > limit:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from pyramid_envs.render.story import Opinion, Story
+from pyramid_envs.render.figures import percent, signed
+from pyramid_envs.render.opinion import Opinion
+from pyramid_envs.render.story import Story
 
 
 def transcript(story: Story, boards: bool = False) -> Iterator[str]:
@@ -11,17 +13,20 @@ def transcript(story: Story, boards: bool = False) -> Iterator[str]:
     yield f"{story.title} ({', '.join(f'{key}={value}' for key, value in game.options.items())})"
     yield from story.seating
     yield ""
-    opinion = None  # of the position before the move
-    for number, scene in enumerate(story.scenes(), story.first):
+    for number, scene, opinion in story.commented():
         move = scene.last if number > story.first else None
         if move:
-            yield f"{number:>5}. {move.mover}: {move.name}{_comment(opinion, move.name)}"
+            comment = _comment(opinion, move.name) if opinion else ""
+            yield f"{number:>5}. {move.mover}: {move.name}{comment}"
         if number == story.last or (boards and move and not move.by_chance):
             yield f"\n{scene.state}\n"
-        opinion = story.opinion(scene.state)
 
 
-def _comment(opinion: Opinion | None, move: str) -> str:
-    if opinion is None:
-        return ""
-    return f"  (probability {opinion.probabilities[move]:.1%}, value {opinion.value:+.2f})"
+def _comment(opinion: Opinion, move: str) -> str:
+    figures = []
+    if opinion.probabilities:
+        figures.append(f"probability {percent(opinion.probabilities[move])}")
+    if opinion.value is not None:
+        figures.append(f"value {signed(opinion.value)}")
+    comment = f"  ({', '.join(figures)})" if figures else ""
+    return f"{comment}  prefers {opinion.favourite}" if opinion.disagrees_with(move) else comment

@@ -9,10 +9,15 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+# Controls, line breaks, what reverses the text around it, and what is no character at all.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
 
 def printable(text: str) -> str:
     """`text` without what a terminal would obey, or a picture or UTF-8 cannot hold."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    return _UNPRINTABLE.sub("?", text)
 
 
 def shell_command(*words: str) -> str:

@@ -1,64 +1,90 @@
-"""A replay as one HTML page that needs nothing else."""
+"""The page's HTML: for the server, or as one replay file that needs nothing else."""
 
 import base64
 import gzip
 import json
-import math
 from html import escape
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from pyramid_envs.engine.scenes import drawing
-from pyramid_envs.kit.drawing.document import document
-from pyramid_envs.kit.drawing.scene import Move
-from pyramid_envs.kit.drawing.shapes import element
-from pyramid_envs.kit.position import Header
-from pyramid_envs.render.story import Opinion, Story
+from pyramid_envs.kit.drawing import palette
+from pyramid_envs.kit.drawing.document import font_style
+from pyramid_envs.render.story import Story
+from pyramid_envs.web.frames import MAX_PAGE_MOVES, Json, about, frame, listed
+from pyramid_envs.web.notes import opinion_note
 
 ASSETS = Path(__file__).parent / "assets"
-FORMAT_VERSION = 1
-MAX_PAGE_MOVES = 20_000
+SCRIPTS = ASSETS / "scripts"
+FORMAT_VERSION = 2
+
+_FETCHES_NOTHING = (
+    "default-src 'none'; font-src data:; img-src data:; style-src 'unsafe-inline'; "
+    "script-src 'unsafe-inline' data:"
+)
+
+
+def served_page() -> str:
+    return _html(
+        "served", "pyramid-envs", '<script type="module" src="/scripts/serve.js"></script>'
+    )
 
 
 def page(story: Story) -> str:
     story.check_length("a page", MAX_PAGE_MOVES)
-    lines: dict[str, int] = {}  # each distinct line of SVG is kept once, and pictures list them
-    pictures, opinions, moves = [], [], []
-    for scene in story.scenes():
-        numbers = (lines.setdefault(line, len(lines)) for line in drawing(scene).split("\n"))
-        pictures.append(" ".join(map(str, numbers)))
-        opinions.append(_rounded(story.opinion(scene.state)))
-        moves.append(_list_item(scene.last))
-    data = {"first": story.first, "lines": list(lines), "pictures": pictures, "opinions": opinions}
-    return Template(_asset("replay.html")).substitute(
-        version=FORMAT_VERSION,
-        title=escape(story.title),
-        seating="".join(element("li", escape(seat)) for seat in story.seating),
-        table=document([element("g", id="picture")]),
-        first=story.first,
-        moves="\n".join(moves),
-        data=base64.b64encode(gzip.compress(json.dumps(data).encode(), 6, mtime=0)).decode(),
-        style=_asset("replay.css"),
-        script=_asset("replay.js"),
+    packed = base64.b64encode(gzip.compress(json.dumps(_whole_game(story)).encode(), 6, mtime=0))
+    modules = {file.name: _inlined(file) for file in sorted(SCRIPTS.glob("*.js"))}
+    head = [
+        f'<meta name="pyramid-envs-replay" content="{FORMAT_VERSION}">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_FETCHES_NOTHING}">',
+        f'<script id="data" type="application/gzip">{packed.decode()}</script>',
+        f'<script type="importmap">{json.dumps({"imports": modules})}</script>',
+        '<script type="module">import "replay.js";</script>',
+    ]
+    return _html("replay", story.title, "\n".join(head))
+
+
+def _whole_game(story: Story) -> Json:
+    lines: dict[str, int] = {}  # each distinct line of SVG is kept once, and drawings list them
+
+    def shared(part: Any) -> None:
+        part["svg"] = [lines.setdefault(line, len(lines)) for line in part["svg"].split("\n")]
+
+    frames, moves, notes = [], [], []
+    for number, scene, opinion in story.commented():
+        drawn = frame(scene, with_choices=story.policy is not None)
+        for part in [drawn["board"], *drawn["dice"], *(card["body"] for card in drawn["cards"])]:
+            shared(part)
+        frames.append(json.dumps(drawn))
+        moves.append(listed(scene.last))
+        if opinion and scene.last:
+            notes.append(opinion_note(number, scene.last, opinion))
+    game = {"first": story.first, "moves": moves, "frames": frames, "lines": list(lines)}
+    return about(story.record) | game | {"notes": notes}
+
+
+def _inlined(module: Path) -> str:
+    """A data address has no folder, so its imports go by the bare names of the import map."""
+    source = module.read_bytes().replace(b'from "./', b'from "')
+    return f"data:text/javascript;charset=utf-8;base64,{base64.b64encode(source).decode()}"
+
+
+def _html(kind: str, title: str, head: str) -> str:
+    style = f"<style>\n{_colours()}\n{_asset('page.css')}</style>"
+    return Template(_asset("page.html")).substitute(
+        kind=kind, title=escape(title), head="\n".join([font_style(), style, head])
     )
+
+
+def _colours() -> str:
+    names = ("felt", "night", "mist", "paper", "ink", "gold")
+    shared = "".join(f"--{name}: {getattr(palette, name.upper())}; " for name in names)
+    seats = (
+        f".seat-{seat} {{ --seat: {colour}; --on-seat: {palette.ink_on(colour)}; }}"
+        for seat, colour in enumerate(palette.SEATS)
+    )
+    return "\n".join([f"html {{ {shared}}}", *seats])
 
 
 def _asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
-
-
-def _list_item(move: Move[Header] | None) -> str:
-    if move is None:
-        return "<li><i>start</i></li>"
-    tag = "i" if move.by_chance else "b"
-    return f"<li><{tag}>{move.mover}</{tag}> <span>{escape(move.name)}</span></li>"
-
-
-def _rounded(opinion: Opinion | None) -> dict[str, Any] | None:
-    if opinion is None:
-        return None
-    if not math.isfinite(opinion.value + sum(opinion.probabilities.values())):
-        raise ValueError("the policy's output is not a finite number")
-    moves = [(name, round(chance, 3)) for name, chance in opinion.probabilities.items()]
-    return {"value": round(opinion.value, 3), "moves": moves}

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+import pyramid_envs as pe
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.bots.policy_file import save_policy
 from pyramid_envs.cli import main
@@ -44,3 +45,25 @@ def policy_for(tmp_path):
         return policy
 
     return make
+
+
+@pytest.fixture(scope="session")
+def missed_win():
+    """A finished game, the number of a move that passed up a win, and the winning moves."""
+    game = pe.load("freeze_tag")
+    state, bot, dice = game.new_state(), pe.make_bot("heuristic", game, 0), np.random.default_rng(0)
+    missed = None
+    while not state.is_over:
+        if state.current_player == pe.CHANCE:
+            state.sample_chance(dice)
+            continue
+        children = pe.Positions([state]).children().positions
+        wins = [
+            move for move, over in zip(state.legal_moves(), children.is_over, strict=True) if over
+        ]
+        if wins and not missed:
+            state.play(next(move for move in state.legal_moves() if move not in wins))
+            missed = len(state.history), wins
+        else:
+            state.apply(bot.act(state))
+    return state, *missed

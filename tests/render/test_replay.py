@@ -10,9 +10,13 @@ from PIL import Image
 
 import pyramid_envs as pe
 from pyramid_envs.engine.records import MAX_BYTES, save_record
-from pyramid_envs.engine.scenes import drawing, scenes
+from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.render import raster
+from pyramid_envs.render.figures import percent
+from pyramid_envs.render.opinion import Opinion
 from pyramid_envs.web import page
+from pyramid_envs.web.frames import frame
+from pyramid_envs.web.notes import opinion_note
 from tests.render.positions import fullest, played_out
 from tests.support import replayed
 
@@ -71,15 +75,60 @@ def test_a_page_holds_every_picture_and_the_policys_view(command, policy_for, na
     policy = policy_for(state.game)
     command("replay game.json --out game.html --policy policy.safetensors")
     data = page_data("game.html")
-    for scene, picture, view in zip(scenes(state), data["pictures"], data["opinions"], strict=True):
-        assert "\n".join(data["lines"][int(line)] for line in picture.split()) == drawing(scene)
-        now = scene.state
-        assert bool(view) == bool(now.legal_actions())
-        if view:
-            chances = policy.probabilities(now.observation(), now.action_mask())
-            expected = dict(zip(now.legal_moves(), chances[now.legal_actions()], strict=True))
-            assert dict(view["moves"]) == pytest.approx(expected, abs=1e-3)
-            assert view["value"] == pytest.approx(policy.value(now), abs=1e-3)
+    notes, before = {note["number"]: note for note in data["notes"]}, None
+    for number, (scene, packed) in enumerate(zip(scenes(state), data["frames"], strict=True)):
+        board = [data["lines"][line] for line in json.loads(packed)["board"]["svg"]]
+        assert "\n".join(board) == frame(scene)["board"]["svg"]
+        assert (number in notes) == bool(before and before.legal_actions())
+        if note := notes.get(number):
+            chances = policy.probabilities(before.observation(), before.action_mask())
+            expected = dict(zip(before.legal_moves(), chances[before.legal_actions()], strict=True))
+            shown = {row["name"]: float(row["figure"][:-1]) / 100 for row in note["alternatives"]}
+            assert shown == pytest.approx(expected, abs=1e-3)
+            assert note["played"] == scene.last.name
+            assert note["remark"].endswith(f"{policy.value(before):+z.2f}")
+            assert bool(note["mark"]) == (expected[note["played"]] < max(expected.values()))
+        before = scene.state
+
+
+@pytest.mark.parametrize(
+    ("share", "written"),
+    [(0.5, "50.0%"), (0.00104, "0.1%"), (0.00032, "0.032%"), (3.21e-9, "3.2e-07%"), (0, "0%")],
+)
+def test_a_small_probability_keeps_its_digits(share, written):
+    assert percent(share) == written
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [(-0.004, "+0.00"), (0.1349, "+0.13"), (0.1251, "+0.13"), (0.12496, "+0.12")],
+)
+def test_a_value_is_rounded_once_and_zero_has_no_minus(state, value, written):
+    *_, scene = scenes(state)
+    note = opinion_note(5, scene.last, Opinion("b5-b4", value, {"b5-b4": 1.0}, {}))
+    assert note["remark"].endswith(f"p1: {written}")
+
+
+def test_a_users_own_bot_or_a_search_can_be_the_policy(command, state):
+    Path("last_mover.py").write_text(
+        "class Last:\n"
+        "    def act(self, state): return state.legal_actions()[-1]\n"
+        "def make(): return Last()\n"
+    )
+    favourite = replayed(state.game, MOVES[:1]).legal_moves()[-1]
+    assert f"b1-b2  prefers {favourite}\n" in command("replay game.json --policy last_mover:make")
+    command("replay game.json --policy last_mover:make --out game.html")
+    assert page_data("game.html")["notes"][0]["preferred"] == favourite
+    printed = command("replay game.json --policy search:0:heuristic")
+    assert re.search(r"b1-b2  \(value [+-]\d\.\d\d\)", printed)
+
+
+def test_spaces_and_joiners_in_names_are_kept(command, state):
+    name = "Ada\u00a0L\u3000\U0001f469\u200d\U0001f4bb \u0645\u06cc\u200c\u0631"
+    save_record("game.json", state, [name, "a\u202eb\nc"])
+    assert f"p0: {name}\np1: a?b?c\n" in command("replay game.json")
+    command("replay game.json --out game.html")
+    assert page_data("game.html")["players"] == [name, "a?b?c"]
 
 
 def test_a_policys_view_is_printed_too(command, state, policy_for):
@@ -88,10 +137,10 @@ def test_a_policys_view_is_printed_too(command, state, policy_for):
     assert f"value {value:+.2f})" in re.search("b1-b2.*probability.*", printed)[0]
 
 
-def test_names_in_a_page_are_escaped(command, state):
+def test_names_in_a_page_are_data_and_never_markup(command, state):
     command("replay game.json --out game.html")
     html = Path("game.html").read_text("utf-8")
-    assert "&lt;img src=x" in html
+    assert page_data("game.html")["players"][1].startswith("<img src=x")
     assert "<img" not in html
 
 
@@ -144,7 +193,7 @@ def test_a_bad_record_is_refused(command, state, damage, cause):
     ("arguments", "cause"),
     [
         ("--out game.mp4", ".html, .gif, .png, .svg"),
-        ("--out nowhere/game.svg", "cannot write"),
+        ("--out game.json/game.svg", "a folder is needed"),
         ("--at 6", "from 0 to 5"),
         ("--from 4 --to 2", "--from must be"),
         ("--policy heuristic", "takes a run"),

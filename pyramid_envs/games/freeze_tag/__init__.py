@@ -2,7 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, inputs, moves, observation, rules, text
+from . import drawing, facts, heuristic, inputs, moves, observation, rules, text, words
 
 DEFINITION = GameDefinition(
     title="Freeze Tag",
@@ -29,5 +29,7 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=550, exploration=0.4, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
+    choice=words.choice,
+    narrate=words.narrate,
     action_facts=facts.action_facts,
 )

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from pyramid_envs.games.freeze_tag.board import LIFTED, OFF, ROUTE, WIDTH
 from pyramid_envs.games.freeze_tag.rules import (
@@ -29,12 +30,15 @@ from pyramid_envs.kit.drawing.palette import (
     ink_on,
     mix,
 )
+from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import Sprite, die, highlighted, pyramid, seat_pyramid, stack
 from pyramid_envs.kit.drawing.scene import Move, Scene
-from pyramid_envs.kit.drawing.shapes import Box, arrow, arrowhead, bearing, polar, rect, text
+from pyramid_envs.kit.drawing.shapes import Box, arrow, arrowhead, bearing, polar, rect, spot, text
 from pyramid_envs.kit.drawing.tray import tray
 
-SIZE_NAMES = ("small", "medium", "large")
+from .board import cell_name
+from .words import SIZE_NAMES, exit_name, piece_name
+
 COPIES = 2
 GRID = layout.BOARD.trim(28, 28, 50, 50)
 BOXES = layout.cells(GRID, WIDTH, 4)
@@ -48,17 +52,26 @@ EXITS = (
 )
 
 
-def draw(scene: Scene[Position]) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Picture:
     s = scene.position
-    yield from layout.banner(scene, _prompt(s), [_die(scene.chance.number)] if scene.chance else [])
+    cards = [
+        Card(f"exit: {FAR_ROWS[s.side[seat]]}", partial(_card, s, seat))
+        for seat in range(s.num_players)
+    ]
+    dice = [_die(scene.chance.number)] if scene.chance else []
+    return Picture(_prompt(s), lambda _: _board(scene), cards, dice)
+
+
+def _board(scene: Scene[Position]) -> Iterator[str]:
+    s = scene.position
     yield layout.board()
     yield from layout.coordinates(BOXES, WIDTH, 35)
-    for seat, box in enumerate(layout.seat_boxes(s)):
+    for seat in range(s.num_players):
         yield _exit(s, seat)
-        yield from _card(s, seat, box)
     route = _route(scene.decision) if scene.decision else []
     for cell, box in enumerate(BOXES):
         yield rect(box, GLOW if cell in route else (SAND, PAPER)[cell % 2])
+        yield spot(cell_name(cell), box.inset(2))
     if scene.decision and route[0] != LIFTED:
         yield _trail(s.side[scene.decision.seat], *route)
     for cell, box in enumerate(BOXES):
@@ -68,7 +81,7 @@ def draw(scene: Scene[Position]) -> Iterator[str]:
 
 def _prompt(s: Position) -> str:
     if s.lifted != NONE:
-        return f"Drop p{owner(s.lifted)}'s {SIZE_NAMES[size_of(s.lifted)]} pyramid"
+        return f"Drop {piece_name(s.lifted)}"
     sizes = [f"a {name}" for size, name in enumerate(SIZE_NAMES) if has(s.to_move, size)]
     return f"Move {' and '.join(sizes)} pyramid" if sizes else "The die shows which sizes move"
 
@@ -96,12 +109,12 @@ def _exit(s: Position, seat: int) -> str:
     ink = ink_on(SEATS[seat])
     parts = [rect(strip, SEATS[seat], 6)]
     for place in range(-2, 3):
-        spot = polar(strip.centre, place * GRID.width / WIDTH, angle + math.pi / 2)
-        parts.append(text(spot, str(seat), 14, ink))
+        middle = polar(strip.centre, place * GRID.width / WIDTH, angle + math.pi / 2)
+        parts.append(text(middle, str(seat), 14, ink))
         for side in (-20, 20):
-            beside = polar(spot, side, angle + math.pi / 2)
+            beside = polar(middle, side, angle + math.pi / 2)
             parts.append(arrowhead(polar(beside, 4, angle), angle, 9, ink))
-    return "".join(parts)
+    return "".join([*parts, spot(exit_name(seat), strip.inset(-3))])
 
 
 def _route(move: Move[Position]) -> list[int]:
@@ -117,22 +130,20 @@ def _trail(side: int, source: int, target: int) -> str:
     return arrow(polar(start, tip - 36, angle), polar(start, tip, angle), AMBER, 7)
 
 
-def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
-    yield layout.seat_card(s, seat, box, f"leaves from {FAR_ROWS[s.side[seat]]}")
-    room = layout.inside(box)
+def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
     top = room.centre[1] - 48
     dropping = s.lifted != NONE and seat == s.turn
-    shelf = Box(room.x if dropping else room.centre[0] - 126, top, 252, 78)
+    shelf = Box(room.x + 6 if dropping else room.centre[0] - 105, top, 210, 76)
     slots = shelf.grid(PIECES_TO_WIN, 1, 6)
     for slot in slots:
         yield rect(slot, "none", stroke=mix(PAPER, FADED, 0.5), stroke_dasharray="5 5")
     for slot, piece in zip(slots, _escaped(s, seat), strict=False):
         yield rect(slot, ICE) + tray(slot, [piece])
-    yield layout.caption((shelf.centre[0], top + 90), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
+    yield layout.caption((shelf.centre[0], top + 88), f"{s.escaped[seat]} of {PIECES_TO_WIN} off")
     if dropping:
-        hand = Box(room.right - 76, top, 76, 78)
+        hand = Box(room.right - 80, top, 76, 76)
         yield tray(hand, [highlighted(_piece(s.lifted))])
-        yield layout.caption((hand.centre[0], top + 90), "to drop")
+        yield layout.caption((hand.centre[0], top + 88), "to drop")
 
 
 def _escaped(s: Position, seat: int) -> list[Sprite]:

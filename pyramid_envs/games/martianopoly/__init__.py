@@ -2,7 +2,19 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, inputs, moves, observation, options, position, rules, text
+from . import (
+    drawing,
+    facts,
+    heuristic,
+    inputs,
+    moves,
+    observation,
+    options,
+    position,
+    rules,
+    text,
+    words,
+)
 
 DEFINITION = GameDefinition(
     title="Martianopoly",
@@ -30,6 +42,8 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=500, exploration=0.3, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
+    choice=words.choice,
+    narrate=words.narrate,
     action_facts=facts.action_facts,
     forget=position.forget,
 )

@@ -1,7 +1,7 @@
 """Martianopoly as a picture."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from pyramid_envs.games.martianopoly import position
 from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
@@ -17,6 +17,7 @@ from pyramid_envs.games.martianopoly.position import Position, owner
 from pyramid_envs.kit import is_in
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
+from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import (
     Sprite,
     lettered_pyramid,
@@ -31,18 +32,23 @@ from pyramid_envs.kit.drawing.shapes import (
     arrowhead,
     bearing,
     circle,
+    fine_print,
     moved,
     polar,
     rect,
+    spot,
     text,
 )
 from pyramid_envs.kit.drawing.tray import tray
+
+from .words import hand_name, held_name, holder_name, lot_name
 
 WIDTH = 8
 MARS = "#b5573a"
 DUST = "#f3cfae"
 GRID = layout.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
 CORNER_LINES = {"EERFGNIKRAP": ["EERF", "GNIKRAP"], "OG OT LIAJ": ["OG OT", "LIAJ"]}
+MISSES = ("", "misses 1 turn; ", "misses 2 turns; ")
 
 
 def _ring(depth: int) -> list[Box]:
@@ -59,29 +65,39 @@ TRACK, LOT_BOXES = _ring(0), _ring(1)
 MIDDLE = layout.BOARD.inset(_ring(2)[0].x - layout.BOARD.x + 6)
 
 
-def draw(scene: Scene[Position]) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Picture:
     s = scene.position
+    cards = [
+        Card(f"{MISSES[s.misses[seat]]}points: {s.wealth[seat]}", partial(_card, s, seat))
+        for seat in range(s.num_players)
+    ]
     dice = [pip_die(pips) for pips in s.roll.tolist() if pips]
-    yield from layout.banner(scene, _prompt(s), dice, setting_up=s.phase == position.SET_UP)
+    return Picture(_prompt(s), lambda _: _board(scene), cards, dice, s.phase == position.SET_UP)
+
+
+def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
+    yield spot(hand_name(seat), room.inset(3))
+    yield tray(room.inset(3), _hand(s, seat))
+
+
+def _board(scene: Scene[Position]) -> Iterator[str]:
+    s = scene.position
     yield layout.board(surface=MARS)
-    reached = s.square[scene.last.seat] if scene.last and dice else NONE
+    reached = s.square[scene.last.seat] if scene.last and s.roll.any() else NONE
     for square, box in enumerate(TRACK):
         yield _square(square, square == reached)
         tokens = [seat_marker(seat) for seat in _seats_on(s, square)]
-        yield tray(box.trim(28 if square in CORNER_NAMES else 18, 4, 2, 4), tokens, 1.3)
+        yield tray(box.trim(31 if square in CORNER_NAMES else 18, 4, 2, 4), tokens, 1.3)
     for lot, box in enumerate(LOT_BOXES):
         yield rect(box, GLOW if _has_changed(scene, lot) else DUST, 6)
+        yield spot(lot_name(lot), box.inset(1), 6)
         yield from _lot(s, lot, box)
     yield _pointers()
     yield from _middle(s)
-    for seat, box in enumerate(layout.seat_boxes(s)):
-        misses = ("", "misses a turn; ", "misses two turns; ")[s.misses[seat]]
-        yield layout.seat_card(s, seat, box, f"{misses}points: {s.wealth[seat]}")
-        yield tray(layout.inside(box), _hand(s, seat))
 
 
 def _prompt(s: Position) -> str:
-    partner = "the centre" if s.partner == CENTRE else f"p{s.partner}"
+    partner = holder_name(s.partner)
     return {
         position.SET_UP: "The nests are laid at random",
         position.ROLL: "Two four-sided dice",
@@ -103,12 +119,12 @@ def _square(square: int, just_reached: bool) -> str:
     box, name = TRACK[square], CORNER_NAMES.get(square)
     svg = rect(box, GLOW if just_reached else SAND if name else PAPER, 6)
     if name is None:
-        return svg + text((box.centre[0], box.y + 11), f"sq {square}", 11, FADED)
-    lines = CORNER_LINES.get(name, [name])
-    for index, words in enumerate(lines):
-        y, size = (box.y + 16, 19) if len(lines) == 1 else (box.y + 9 + 13 * index, 13)
-        svg += text((box.centre[0], y), words, size, MARS)
-    return svg
+        return svg + fine_print((box.centre[0], box.y + 11), f"sq {square}", 11, FADED)
+    if name not in CORNER_LINES:
+        return svg + text((box.centre[0], box.y + 16), name, 19, MARS)
+    first, second = CORNER_LINES[name]
+    svg += text((box.centre[0], box.y + 11), first, 13, MARS)
+    return svg + fine_print((box.centre[0], box.y + 24), second, 13, MARS)
 
 
 @cache
@@ -157,7 +173,9 @@ def _nest(letter: str, top: int) -> Sprite:
 def _hand(s: Position, holder: int) -> list[Sprite]:
     copies = s.hand[holder].tolist()
     return [
-        lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)])
+        lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)]).as_spot(
+            held_name(holder, piece)
+        )
         for piece in range(PIECES)
         for _ in range(copies[piece])
     ]
@@ -186,6 +204,6 @@ def _middle(s: Position) -> Iterator[str]:
         landlord, below = owner(s, colour), (box.centre[0], box.bottom - 14)
         yield lettered_pyramid(1, COLOUR_LETTERS[colour]).at((below[0], box.y + 32), 0.8)
         if landlord == CENTRE:
-            yield text(below, "centre", 13 if s.colours < 6 else 10, FADED)
+            yield fine_print(below, "centre", 13 if s.colours < 6 else 10, FADED)
         else:
             yield seat_marker(landlord).around(below, 0.74)

@@ -2,7 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, inputs, moves, observation, position, rules, text
+from . import drawing, heuristic, inputs, moves, observation, position, rules, text, words
 
 DEFINITION = GameDefinition(
     title="Snowball Fight!",
@@ -30,5 +30,7 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=200, exploration=0.5, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
+    choice=words.choice,
+    narrate=words.narrate,
     forget=position.forget,
 )

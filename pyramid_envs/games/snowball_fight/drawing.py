@@ -1,7 +1,7 @@
 """Snowball Fight! as a picture."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from pyramid_envs.games.snowball_fight.pieces import (
     COLOUR_LETTERS,
@@ -21,36 +21,59 @@ from pyramid_envs.games.snowball_fight.pieces import (
 from pyramid_envs.games.snowball_fight.position import Position
 from pyramid_envs.kit import Array, has
 from pyramid_envs.kit.drawing import layout
-from pyramid_envs.kit.drawing.palette import ICE, WHITE
+from pyramid_envs.kit.drawing.palette import FADED, ICE, WHITE
+from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyramid, stack
 from pyramid_envs.kit.drawing.scene import Move, Scene
-from pyramid_envs.kit.drawing.shapes import path, text
+from pyramid_envs.kit.drawing.shapes import Box, fine_print, path, spot, text
 from pyramid_envs.kit.drawing.tray import tray
 
-MELEE = layout.TABLE._replace(width=392)
-HANDS = layout.TABLE.trim(left=MELEE.width + 16)
+from .words import MELEE, fighting_name, held_name
 
 # Stacks first, then loose pyramids from the largest down.
 ORDER = sorted(range(len(PILES)), key=lambda pile: (-len(PILES[pile]), -size_of(TOP[pile])))
 
 
-def draw(scene: Scene[Position]) -> Iterator[str]:
-    s, move = scene.position, scene.decision
-    dealing = s.dealt < PYRAMIDS
-    yield from layout.banner(scene, _prompt(s), setting_up=dealing)
-    yield layout.board(MELEE, ICE)
-    yield _snowdrift()
-    yield text((MELEE.centre[0], MELEE.y + 26), "Still to deal" if dealing else "The melee", 18)
-    yield layout.caption(
-        (MELEE.centre[0], MELEE.bottom - 20), "1, 2 and 3 pips have strength 1, 5 and 25"
+def draw(scene: Scene[Position]) -> Picture:
+    s = scene.position
+    cards = [
+        Card(f"strength {s.hand[seat] @ STRENGTH.repeat(COLOURS)}", partial(_hand, scene, seat))
+        for seat in range(s.num_players)
+    ]
+    return Picture(
+        _prompt(s),
+        partial(_melee, scene),
+        cards,
+        setting_up=s.dealt < PYRAMIDS,
+        board_in_frame=layout.TABLE._replace(width=392),
+        board_alone=Box(0, 0, 520, 300),
+        card_alone=_room_for_hand(len(cards)),
     )
+
+
+def _room_for_hand(seats: int) -> Box:
+    """The fewer the seats, the more pyramids each holds."""
+    return Box(0, 0, 520, 330 // seats) if seats < 4 else Box(0, 0, 254, 480 // seats + 30)
+
+
+def _melee(scene: Scene[Position], box: Box) -> Iterator[str]:
+    s, move, x = scene.position, scene.decision, box.centre[0]
+    dealing = s.dealt < PYRAMIDS
+    yield layout.board(box, ICE)
+    yield _snowdrift(box)
+    yield spot(MELEE, box.inset(4), 14)
+    yield text((x, box.y + 22), "Still to deal" if dealing else "The melee", 18)
+    yield fine_print((x, box.bottom - 16), "1, 2 and 3 pips have strength 1, 5 and 25", 16, FADED)
     sent = move.number if move and move.number < TAKE else int(s.sent)
-    yield tray(MELEE.trim(50, 12, 56, 12), _piles(s.undealt if dealing else s.melee, sent), 1.3)
-    for seat, box in enumerate(layout.seat_boxes(s, HANDS)):
-        strength = s.hand[seat] @ STRENGTH.repeat(COLOURS)
-        yield layout.seat_card(s, seat, box, f"strength {strength}")
-        taken = _taken(move) if move and move.seat == seat else NONE
-        yield tray(layout.inside(box), _piles(s.hand[seat], taken), 1.15)
+    piles = _piles(s.undealt if dealing else s.melee, sent, fighting_name)
+    yield tray(box.trim(40, 12, 42, 12), piles, 1.3)
+
+
+def _hand(scene: Scene[Position], seat: int, box: Box) -> Iterator[str]:
+    move = scene.decision
+    taken = _taken(move) if move and move.seat == seat else NONE
+    pyramids = _piles(scene.position.hand[seat], taken, partial(held_name, seat))
+    yield tray(box.inset(4), pyramids, 1.15)
 
 
 def _prompt(s: Position) -> str:
@@ -64,9 +87,10 @@ def _prompt(s: Position) -> str:
     return f"Take up to strength {s.budget}, from colours {foes}"
 
 
-def _snowdrift() -> str:
-    foot = f"M{MELEE.x},{MELEE.bottom - 44}"
-    return path(f"{foot}q98,-22 196,-4t196,-6v38q0,16 -16,16h-360q-16,0 -16,-16z", WHITE)
+def _snowdrift(box: Box) -> str:
+    half = box.width / 2
+    crest = f"M{box.x},{box.bottom - 34}q{half / 2},-16 {half},-4t{half},-4"
+    return path(f"{crest}v26q0,16 -16,16h{32 - box.width}q-16,0 -16,-16z", WHITE)
 
 
 def _taken(move: Move[Position]) -> int:
@@ -81,11 +105,13 @@ def _pile(pile: int) -> Sprite:
     )
 
 
-def _piles(counts: Array, latest: int) -> list[Sprite]:
+def _piles(counts: Array, latest: int, name: Callable[[int], str]) -> list[Sprite]:
     """`counts` is by pile, or by pyramid. One copy of `latest` stands out."""
     copies = counts.tolist() + [0] * (len(PILES) - KINDS)
     return [
-        highlighted(_pile(pile)) if pile == latest and copy == 0 else _pile(pile)
+        (highlighted(_pile(pile)) if (pile, copy) == (latest, 0) else _pile(pile)).as_spot(
+            name(pile)
+        )
         for pile in ORDER
         for copy in range(copies[pile])
     ]

@@ -2,7 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, inputs, moves, observation, options, rules, solver, text
+from . import drawing, heuristic, inputs, moves, observation, options, rules, solver, text, words
 
 DEFINITION = GameDefinition(
     title="Snowman",
@@ -30,5 +30,7 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=400, exploration=0.1, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
+    choice=words.choice,
+    narrate=words.narrate,
     solver=solver.Solver,
 )

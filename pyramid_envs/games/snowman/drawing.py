@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from pyramid_envs.kit.drawing.palette import (
     ink_on,
     mix,
 )
+from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import Sprite, pip_die
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.drawing.shapes import (
@@ -31,15 +32,19 @@ from pyramid_envs.kit.drawing.shapes import (
     Point,
     arrowhead,
     circle,
+    fine_print,
     line,
     moved,
     path,
     polar,
     polygon,
     rect,
+    spot,
     text,
 )
 from pyramid_envs.kit.drawing.tray import tray
+
+from .words import LANE_NAMES, place_name, unit_name
 
 CENTRE = layout.BOARD.centre
 RING = 264  # the circuit's radius
@@ -51,10 +56,19 @@ FAINT = mix(ROAD, INK, 0.4)
 RADII = (17, 13.5, 10.5)  # by part
 
 
-def draw(scene: Scene[Position]) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Picture:
     s = scene.position
+    finished = (s.progress == rules.finish(s)).sum(axis=1)
+    cards = [
+        Card(f"finished: {finished[seat]}", partial(_card, s, seat))
+        for seat in range(s.num_players)
+    ]
     dice = [pip_die(scene.chance.number + 1)] if scene.chance else []
-    yield from layout.banner(scene, _prompt(s), dice)
+    return Picture(_prompt(s), lambda _: _board(scene), cards, dice)
+
+
+def _board(scene: Scene[Position]) -> Iterator[str]:
+    s = scene.position
     yield layout.board(surface=ICE)
     yield _circuit(tuple(s.sunny[: s.circuit_length].tolist()))
     seats = range(s.num_players)
@@ -63,9 +77,11 @@ def draw(scene: Scene[Position]) -> Iterator[str]:
     if scene.decision:
         yield from _last_move(s, scene.decision)
     yield from _numbers(s)
-    for seat, box in zip(seats, layout.seat_boxes(s), strict=True):
+    for progress in range(1, rules.finish(s) + 1):
+        (x, y), radius = _place(s, s.turn, progress)
+        yield spot(place_name(s, s.turn, progress), Box(x, y, 0, 0).inset(-radius), radius)
+    for seat in seats:
         yield from _units(s, seat)
-        yield from _card(s, seat, box)
 
 
 def _prompt(s: Position) -> str:
@@ -84,7 +100,7 @@ def _square_radius(length: int) -> float:
     return min(SQUARE, math.pi * RING / length - 1)
 
 
-def _spot(s: Position, seat: int, progress: int) -> tuple[Point, float]:
+def _place(s: Position, seat: int, progress: int) -> tuple[Point, float]:
     """The centre and radius of a square on a seat's road, past its start."""
     length = int(s.circuit_length)
     angle = _angle(rules.square_of(s, seat, min(progress, length)), length)
@@ -111,9 +127,10 @@ def _numbers(s: Position) -> Iterator[str]:
     """Of the squares that are empty."""
     length = int(s.circuit_length)
     size = min(15, _square_radius(length))
+    write = text if size == 15 else fine_print  # a long circuit has no room to enlarge them
     for square in np.flatnonzero(s.occupant[:length] == NOBODY).tolist():
         centre = polar(CENTRE, RING, _angle(square, length))
-        yield text(centre, str(square), size, AMBER if s.sunny[square] else FAINT)
+        yield write(centre, str(square), size, AMBER if s.sunny[square] else FAINT)
 
 
 def _sun(centre: Point, radius: float) -> str:
@@ -134,7 +151,7 @@ def _fir() -> str:
 
 def _start(s: Position, seat: int) -> Box:
     """In the corner of the board beside the seat's entry."""
-    x, y = _spot(s, seat, 1)[0]
+    x, y = _place(s, seat, 1)[0]
     left = layout.BOARD.x + 8 if x < CENTRE[0] else layout.BOARD.right - 116
     top = layout.BOARD.y + 8 if y < CENTRE[1] else layout.BOARD.bottom - 64
     return Box(left, top, 108, 56)
@@ -145,7 +162,7 @@ def _own_squares(s: Position, seat: int) -> str:
     colour = SEATS[seat]
     tint, ink = mix(WHITE, colour, 0.25), mix(colour, INK, 0.5)
     length, start = int(s.circuit_length), _start(s, seat)
-    entry, radius = _spot(s, seat, 1)
+    entry, radius = _place(s, seat, 1)
     angle, last = _angle(s.entry[seat], length), _angle(s.entry[seat] - 1, length)
     lane = [polar(CENTRE, RING - radius - 2, last), polar(CENTRE, LANE[-1], last)]
     parts = [
@@ -156,12 +173,13 @@ def _own_squares(s: Position, seat: int) -> str:
     ]
     if START not in s.progress[seat]:
         parts.append(text(start.centre, f"p{seat} start", 15, ink))
-    for step, label in enumerate(("f1", "f2", "f3", "finish"), 1):
-        centre, _ = _spot(s, seat, length + step)
+    for step, label in enumerate(LANE_NAMES, 1):
+        centre, _ = _place(s, seat, length + step)
         parts.append(circle(centre, LANE_SQUARE, tint, stroke=colour, stroke_width=2.5))
         if length + step not in s.progress[seat]:
-            parts.append(text((centre[0], centre[1] - 10), f"p{seat}", 11, ink))
-            parts.append(text((centre[0], centre[1] + 5), label, 14, ink))
+            parts.append(fine_print((centre[0], centre[1] - 10), f"p{seat}", 11, ink))
+            write = fine_print if label == "finish" else text
+            parts.append(write((centre[0], centre[1] + 5), label, 14, ink))
     return "".join(parts)
 
 
@@ -169,12 +187,12 @@ def _last_move(s: Position, move: Move[Position]) -> Iterator[str]:
     """A dashed ring where the unit stood, and a glow where its parts are now."""
     before, after = move.before.progress[move.seat], s.progress[move.seat]
     if (origin := int(before[move.number])) != START:
-        centre, radius = _spot(s, move.seat, origin)
+        centre, radius = _place(s, move.seat, origin)
         yield circle(
             centre, radius - 1, "none", stroke=AMBER, stroke_width=3, stroke_dasharray="4 7"
         )
     for progress in sorted(set(after[after != before].tolist())):
-        centre, radius = _spot(s, move.seat, progress)
+        centre, radius = _place(s, move.seat, progress)
         yield circle(centre, radius * 0.9, GLOW, stroke=AMBER, stroke_width=3, fill_opacity=0.7)
 
 
@@ -194,7 +212,9 @@ def _unit(seat: int, lowest: int, highest: int) -> Sprite:
             ball += _face_and_hat(colour, label)
         else:
             ball = (_arms() if part == BELLY else "") + ball
-            ball += text((0, 0), label or ":", radius + 2, ink_on(colour))
+            ball += (text if label else fine_print)(
+                (0, 0), label or ":", radius + 2, ink_on(colour)
+            )
         svg, height = svg + moved(ball, (0, y)), radius - y
     return Sprite(
         svg, 42 if lowest == BELLY else 2 * RADII[lowest], height + 10 * (highest == HEAD)
@@ -215,26 +235,28 @@ def _face_and_hat(colour: str, label: str) -> str:
 
 def _units(s: Position, seat: int) -> Iterator[str]:
     progress = s.progress[seat].tolist()
-    waiting = [_unit(seat, part, part) for part in range(PARTS) if progress[part] == START]
+    waiting = [
+        _unit(seat, part, part).as_spot(unit_name(seat, part))
+        for part in range(PARTS)
+        if progress[part] == START
+    ]
     yield tray(_start(s, seat).inset(3), waiting, 0.94)
     for part in range(PARTS):
         if progress[part] != START and not rules.is_carried(s, seat, part):
-            unit = _unit(seat, part, rules.top_of(s, seat, part))
-            centre, radius = _spot(s, seat, progress[part])
+            unit = _unit(seat, part, rules.top_of(s, seat, part)).as_spot(unit_name(seat, part))
+            centre, radius = _place(s, seat, progress[part])
             yield unit.around(centre, min(radius / 24, 2.1 * radius / unit.height))
 
 
-def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
+def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
     """How far each part has come, the head on top."""
     finish, progress = int(rules.finish(s)), s.progress[seat].tolist()
-    yield layout.seat_card(s, seat, box, f"{progress.count(finish)} of {PARTS} on the finish")
-    rows = layout.inside(box).grid(1, PARTS)
-    for part, row in enumerate(reversed(rows)):
+    for part, row in enumerate(reversed(room.inset(2).grid(1, PARTS))):
         y, unit = row.centre[1], _unit(seat, part, part)
-        bar = Box(row.x + 112, y - 6, row.width - 182, 12)
+        bar = Box(row.x + 130, y - 6, row.width - 226, 12)
         yield unit.around((row.x + 22, y), min(1.1, row.height / 38))
-        yield text((row.x + 52, y), PART_NAMES[part], 15, INK, "start")
+        yield text((row.x + 48, y), PART_NAMES[part], 15, INK, "start")
         yield rect(bar, SAND, 6)
         if progress[part]:
             yield rect(bar._replace(width=bar.width * progress[part] / finish), SEATS[seat], 6)
-        yield layout.caption((row.right - 2, y), f"{finish - progress[part]} to go", "end")
+        yield layout.caption((row.right - 4, y), f"{finish - progress[part]} to go", "end")

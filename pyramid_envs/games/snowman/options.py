@@ -45,6 +45,7 @@ OPTIONS = (
         "variant",
         "`basic` (one part on the circuit at a time) or `piggyback` (parts may travel stacked).",
         _variant,
+        choices=VARIANTS,
     ),
     Option(
         "circuit_length",

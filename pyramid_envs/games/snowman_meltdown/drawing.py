@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from pyramid_envs.games.snowman_meltdown import position
 from pyramid_envs.games.snowman_meltdown.board import (
@@ -35,10 +35,25 @@ from pyramid_envs.kit.drawing.palette import (
     SEATS,
     mix,
 )
+from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, seat_marker, seat_pyramid, stack
 from pyramid_envs.kit.drawing.scene import Move, Scene
-from pyramid_envs.kit.drawing.shapes import Box, arrow, circle, line, moved, path, polar, rect, text
+from pyramid_envs.kit.drawing.shapes import (
+    Box,
+    arrow,
+    circle,
+    line,
+    moved,
+    path,
+    polar,
+    rect,
+    spot,
+    text,
+)
 from pyramid_envs.kit.drawing.tray import tray
+
+from .position import snowman_at
+from .words import snowman_name
 
 BOXES = layout.cells(layout.BOARD.trim(10, 10, 30, 30), WIDTH, 6)
 CELL_NAMES = [cell_name(cell) for cell in range(CELLS)]
@@ -56,9 +71,16 @@ EMBLEMS = (
 )
 
 
-def draw(scene: Scene[Position]) -> Iterator[str]:
+def draw(scene: Scene[Position]) -> Picture:
     s = scene.position
-    yield from layout.banner(scene, _prompt(s), setting_up=s.phase == position.SET_UP)
+    cards = [Card(_note(s, seat), partial(_card, s, seat)) for seat in range(s.num_players)]
+    return Picture(
+        _prompt(s), lambda _: _board(scene), cards, setting_up=s.phase == position.SET_UP
+    )
+
+
+def _board(scene: Scene[Position]) -> Iterator[str]:
+    s = scene.position
     yield layout.board()
     yield from layout.coordinates(BOXES, WIDTH, 15)
     touched = _cells_touched(scene.decision) if scene.decision else []
@@ -70,10 +92,9 @@ def draw(scene: Scene[Position]) -> Iterator[str]:
         if cell in touched[:-1]:
             yield rect(box.inset(2), "none", stroke=AMBER, stroke_width=2, stroke_dasharray="6 6")
         yield from _force_fields(s, cell, box)
+        yield spot(cell_name(cell), box.inset(2))
         yield _tile_face(int(s.tile[cell]), box)
         yield tray(box.trim(36, 7, 12, 7), _snowmen_on(s, cell))
-    for seat, box in enumerate(layout.seat_boxes(s)):
-        yield from _card(s, seat, box)
 
 
 def _prompt(s: Position) -> str:
@@ -131,32 +152,36 @@ def _snowmen(s: Position, seat: int) -> list[int]:
 
 
 def _snowmen_on(s: Position, cell: int) -> list[Sprite]:
-    """A snowman that is being held up stands out."""
     here = [
-        _snowman(seat, height_of(snowman))
+        (seat, snowman)
         for seat in range(s.num_players)
         for snowman in _snowmen(s, seat)
         if cell_of(snowman) == cell
     ]
+    sprites = [
+        _snowman(seat, height_of(man)).as_spot(snowman_name(seat, man)) for seat, man in here
+    ]
     if s.victim != NONE and cell == s.landing:
-        victim = here.index(_snowman(int(s.victim), int(s.victim_height)))
-        here[victim] = highlighted(here[victim])
-    return here
+        held_up = here.index((s.victim, snowman_at(cell, s.victim_height)))
+        sprites[held_up] = highlighted(sprites[held_up])
+    return sprites
 
 
-def _card(s: Position, seat: int, box: Box) -> Iterator[str]:
-    suit = int(s.suit[seat])
-    field = "" if s.field[seat] == NONE else f", force field on {cell_name(s.field[seat])}"
-    yield layout.seat_card(s, seat, box, f"{SUITS[suit]}{field}")
+def _note(s: Position, seat: int) -> str:
+    field = "" if s.field[seat] == NONE else f", field on {cell_name(s.field[seat])}"
+    return f"{SUITS[s.suit[seat]]}{field}"
+
+
+def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
     if not is_in(s, seat) and seat != s.winner:
         return
-    room = layout.inside(box)
-    purse = room.trim(right=104, bottom=20)
-    yield tray(purse, [_coin(suit)] * int(s.coins[seat]), 1.15 if s.num_players > 2 else 1.5)
-    yield layout.caption((purse.centre[0], room.bottom - 8), f"coins: {s.coins[seat]}")
-    yield moved(_clock(int(s.clock[seat])), (room.right - 48, purse.centre[1]))
+    purse, dial = room.trim(top=4, bottom=26).grid(2, 1)
+    coins = [_coin(int(s.suit[seat]))] * int(s.coins[seat])
+    yield tray(purse.trim(left=6), coins, 1.15 if s.num_players > 2 else 1.5)
+    yield layout.caption((purse.centre[0], room.bottom - 13), f"coins: {s.coins[seat]}")
+    yield moved(_clock(int(s.clock[seat])), dial.centre)
     yield layout.caption(
-        (room.right - 48, room.bottom - 8), f"clock: {s.clock[seat]} of {CLOCK_LIMIT}"
+        (dial.centre[0], room.bottom - 13), f"clock: {s.clock[seat]} of {CLOCK_LIMIT}"
     )
 
 

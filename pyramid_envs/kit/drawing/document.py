@@ -16,7 +16,7 @@ def document(elements: Iterable[str], width: int = WIDTH, height: int = HEIGHT) 
     """The elements on the table's cloth, with the font that they need."""
     return element(
         "svg",
-        "\n".join([_font_style(), rect(Box(0, 0, width, height), FELT, 0), *elements]),
+        "\n".join([font_style(), rect(Box(0, 0, width, height), FELT, 0), *elements]),
         xmlns="http://www.w3.org/2000/svg",
         viewBox=f"0 0 {width} {height}",
         width=width,
@@ -29,6 +29,6 @@ def document(elements: Iterable[str], width: int = WIDTH, height: int = HEIGHT) 
 
 
 @cache
-def _font_style() -> str:
+def font_style() -> str:
     source = f"url(data:font/otf;base64,{base64.b64encode(FONT.read_bytes()).decode()})"
     return element("style", f"@font-face{{font-family:PyramidInter;font-weight:600;src:{source}}}")

@@ -28,6 +28,9 @@ PYRAMIDS = {
     "o": "#f79a3a",
     "p": "#9450c8",
 }
+COLOUR_NAMES = dict(
+    zip(PYRAMIDS, "red yellow green blue black white orange purple".split(), strict=True)
+)
 
 
 @cache

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pyramid_envs.kit.drawing.palette import AMBER, GLOW, INK, PYRAMIDS, SEATS, WHITE, ink_on, mix
-from pyramid_envs.kit.drawing.shapes import Box, Point, circle, moved, polygon, rect, text
+from pyramid_envs.kit.drawing.shapes import Box, Point, circle, moved, polygon, rect, spot, text
 
 
 class Sprite(NamedTuple):
@@ -20,6 +20,13 @@ class Sprite(NamedTuple):
 
     def around(self, centre: Point, scale: float = 1) -> str:
         return self.at((centre[0], centre[1] + scale * self.height / 2), scale)
+
+    def as_spot(self, name: str) -> "Sprite":
+        return self._replace(svg=spot(name, self.outline.inset(-2)) + self.svg)
+
+    @property
+    def outline(self) -> Box:
+        return Box(-self.width / 2, -self.height, self.width, self.height)
 
 
 _PYRAMID_SIZES = {1: (33, 40), 2: (45, 54), 3: (57, 68)}  # width and height, by size
@@ -83,7 +90,7 @@ def die(face: str) -> Sprite:
 
 def pip_die(pips: int) -> Sprite:
     """A die that shows 1 to 4."""
-    spots = [(10 * place, -10 * place) for place in _PIP_PLACES[pips]]
+    places = [(10 * place, -10 * place) for place in _PIP_PLACES[pips]]
     if pips == 4:
-        spots += [(x, -y) for x, y in spots]
-    return die("".join(circle(spot, 4.5, INK) for spot in spots))
+        places += [(x, -y) for x, y in places]
+    return die("".join(circle(place, 4.5, INK) for place in places))

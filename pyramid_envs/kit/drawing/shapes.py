@@ -85,6 +85,16 @@ def text(middle: Point, words: str, size: float, fill: str = INK, anchor: str = 
     return element("text", escape(words), x=x, y=y, font_size=size, fill=fill, text_anchor=anchor)
 
 
+def fine_print(middle: Point, words: str, size: float, fill: str) -> str:
+    """Text that play can do without. A small screen leaves it out, and enlarges other text."""
+    return element("g", text(middle, words, size, fill), data_fine_print="")
+
+
+def spot(name: str, box: Box, radius: float = 8) -> str:
+    """An unseen shape that a `Choice` can name. Screen readers say the name."""
+    return rect(box, "none", radius, data_spot=escape(name))
+
+
 def polar(centre: Point, distance: float, angle: float) -> Point:
     """The angle is in radians, counter-clockwise from east."""
     return centre[0] + distance * math.cos(angle), centre[1] - distance * math.sin(angle)

@@ -1,0 +1,103 @@
+"""`pyramid-envs review`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from rich.console import Console
+
+from pyramid_envs.arena.review import Verdict, costliest, measure, report, verdicts
+from pyramid_envs.arena.reviewers import Reviewer, usual_reviewer
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.search import Search
+from pyramid_envs.cli.arguments import player_from
+from pyramid_envs.cli.printing import print_table
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.records import read_record
+from pyramid_envs.render.figures import percent
+from pyramid_envs.render.story import Story
+from pyramid_envs.support.console import printable, progress_bar
+from pyramid_envs.support.file_kinds import REVIEW, check_output
+from pyramid_envs.support.files import write_file
+
+_DECISIONS_LISTED = 10
+_MOMENTS_LISTED = 11
+
+
+def review_command(
+    record: Annotated[Path, typer.Argument(metavar="RECORD", help="A saved game.")],
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BOT",
+            help="Who values the moves: a built-in bot, a run, a policy file or module:function.",
+            show_default="expert",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option("--json", metavar="FILE", help="Write every value here too.")
+    ] = None,
+) -> None:
+    """Value every legal move of a saved game, and rank the costliest decisions."""
+    if out:
+        check_output(out, REVIEW)
+    saved = read_record(record)
+    length = len(moves_of(saved.state))
+    reviewer = _reviewer(by, saved.state.game)
+    judged = []
+    with progress_bar(f"Reviewing with {reviewer.name}", length) as advance_to:
+        for verdict in verdicts(saved.state, reviewer):
+            judged.append(verdict)
+            advance_to(verdict.number)
+    story = Story(saved, 0, length)
+    print(f"{story.title}, {length:,} moves, reviewed by {printable(reviewer.name)}")
+    print(*story.seating, sep="\n", end="\n" if story.seating else "")
+    _print_chances(judged, measure(saved.state.game))
+    _print_costliest(costliest(judged))
+    if out:
+        write_file(out, json.dumps(report(saved, reviewer, judged), indent=1) + "\n")
+        print(f"\nWrote {out}")
+
+
+def _reviewer(name: str | None, game: Game) -> Reviewer:
+    if name is None:
+        name, excuse = usual_reviewer(game)
+        if excuse:
+            typer.echo(excuse, err=True)
+    spec = player_from(name, game)
+    if isinstance(spec, str):
+        return Reviewer.called(spec, game)
+    if not isinstance(bot := make_bot(spec, game), Search):
+        raise ValueError(f"{name} cannot value moves: it must give a pe.Search or a TD model")
+    return Reviewer.searching(name, bot)
+
+
+def _print_chances(judged: list[Verdict], title: str) -> None:
+    moments = np.unique(np.linspace(0, len(judged) - 1, _MOMENTS_LISTED).round().astype(int))
+    seats = [f"p{seat}" for seat in range(len(judged[0].chances))]
+    rows = [[str(number), *map(percent, judged[number].chances)] for number in moments]
+    print(f"\n{title.capitalize()}:")
+    print_table(Console(), ["after move", *seats], rows)
+
+
+def _print_costliest(ranked: list[Verdict]) -> None:
+    if not ranked:
+        print("\nNo decision cost as much as 1%.")
+        return
+    rows = [
+        [
+            f"{verdict.number}. p{verdict.seat}",
+            *(
+                f"{move} ({percent(verdict.alternatives[move])})"
+                for move in (verdict.played, verdict.best)
+            ),
+            percent(verdict.loss),
+            str(verdict.grade),
+        ]
+        for verdict in ranked[:_DECISIONS_LISTED]
+    ]
+    print(f"\nThe costliest decisions ({len(rows)} of {len(ranked)} that cost 1% or more):")
+    print_table(Console(), ["move", "played", "better", "cost", "grade"], rows)

@@ -1,0 +1,108 @@
+"""Martianopoly's moves as a person makes them, and as they are told."""
+
+from pyramid_envs.kit import seat_after
+from pyramid_envs.kit.drawing.palette import COLOUR_NAMES
+from pyramid_envs.kit.drawing.picture import Choice
+from pyramid_envs.kit.drawing.scene import Move
+
+from .board import EERFGNIKRAP, LIAJ, LOT_BESIDE, NONE, OG, OG_OT_LIAJ, ROLLS, SQUARES
+from .pieces import CENTRE, COLOUR_LETTERS, colour_of, piece_of, points_of
+from .position import BUILD, COLLECT, PAY, ROB, SET_UP, TAKE, Position
+from .rules import FIRST_NEST, before_landing
+
+_VERBS = {COLLECT: "collect", ROB: "rob", TAKE: "take", BUILD: "start", PAY: "pay"}
+_AT_CORNERS = {
+    OG: "stops there",
+    LIAJ: "stops on LIAJ, and must miss a turn",
+    EERFGNIKRAP: "stops on EERFGNIKRAP, and gets whatever the centre holds",
+    OG_OT_LIAJ: "is sent to LIAJ for two turns",
+}
+
+
+def holder_name(holder: int) -> str:
+    return "the centre" if holder == CENTRE else f"p{holder}"
+
+
+def held_name(holder: int, piece: int) -> str:
+    return f"{holder_name(holder)}'s {_piece(piece)}"
+
+
+def hand_name(seat: int) -> str:
+    return f"p{seat}'s hand"
+
+
+def lot_name(lot: int) -> str:
+    return f"lot {lot}"
+
+
+def choice(s: Position, action: int) -> Choice:
+    what, spots = _decision(s, action)
+    return Choice(f"{_VERBS[s.phase].capitalize()} {what}", spots)
+
+
+def narrate(move: Move[Position], after: Position) -> str:
+    s, square = move.before, int(move.before.square[move.seat])
+    if s.phase == SET_UP:
+        return f"The nest on {lot_name(s.laid)} is {_colour(move.number - FIRST_NEST)}."
+    if move.by_chance:
+        low, high = ROLLS[move.number]
+        laps, square = divmod(square + low + high, SQUARES)
+        deeds = [f"rolls {low} and {high}", *["reaches OG"] * laps]
+    else:
+        deeds = [f"{_VERBS[s.phase]}s {_decision(s, move.number)[0]}"]
+    if s.phase not in (BUILD, PAY) and not before_landing(after):
+        deeds.append(
+            _AT_CORNERS[square]
+            if LOT_BESIDE[square] == NONE
+            else _visit(move, after, LOT_BESIDE[square])
+        )
+    return f"p{move.seat} {', then '.join(deeds)}."
+
+
+def _colour(colour: int) -> str:
+    return COLOUR_NAMES[COLOUR_LETTERS[colour]]
+
+
+def _piece(piece: int) -> str:
+    return f"{_colour(colour_of(piece))} {points_of(piece)}"
+
+
+def _chosen(s: Position, action: int) -> int:
+    """A lot, an opponent, a piece or a colour."""
+    return action - int(s.first_action[s.phase])
+
+
+def _decision(s: Position, action: int) -> tuple[str, tuple[str, ...]]:
+    """The words that follow its verb, and its spots."""
+    chosen = _chosen(s, action)
+    if s.phase == COLLECT:
+        top = _piece(piece_of(s.colour[chosen], s.nest[chosen]))
+        return f"the {top} from {lot_name(chosen)}", (lot_name(chosen),)
+    if s.phase == ROB:
+        victim = seat_after(s, s.turn, chosen + 1)
+        return f"p{victim}", (hand_name(victim),)
+    if s.phase == TAKE:
+        return held_name(s.partner, chosen), (held_name(s.partner, chosen),)
+    if s.phase == PAY:
+        return f"the {_piece(chosen)} to {holder_name(s.partner)}", (held_name(s.turn, chosen),)
+    lot, trunk = lot_name(LOT_BESIDE[s.square[s.turn]]), piece_of(chosen, 3)
+    return f"a tree on {lot} with the {_piece(trunk)}", (held_name(s.turn, trunk), lot)
+
+
+def _visit(move: Move[Position], after: Position, lot: int) -> str:
+    """What came of stopping by a lot."""
+    s, where = move.before, lot_name(lot)
+    collected = s.phase == COLLECT and _chosen(s, move.number) == lot
+    if after.phase == BUILD:
+        return f"must build on {where}"
+    if after.phase == PAY:
+        return f"owes {holder_name(after.partner)} a rent of {after.amount} for {where}"
+    if after.nest[lot] < s.nest[lot] - collected:
+        return f"takes from the nest on {where}"
+    if after.tree[lot] > s.tree[lot]:
+        return f"adds to the tree on {where}"
+    if not s.tree[lot]:
+        return f"stops by {where}, which is empty"
+    if after.wealth[move.seat]:
+        return f"stops by {where}, and owns its tree"
+    return f"gives up everything as rent for {where}"

@@ -1,0 +1,24 @@
+// A replay file: the whole game comes packed in the page.
+
+import { moveInAddress } from "./address.js";
+import { byId } from "./dom.js";
+import { Viewer } from "./viewer.js";
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+const { lines, frames, notes, ...game } = await unpack(byId("data").textContent);
+
+/** Frames are JSON text, in which each drawing lists its lines by number. */
+game.frame = async (number) =>
+  JSON.parse(frames[number - game.first], (key, value) =>
+    key === "svg" ? value.map((line) => lines[line]).join("") : value,
+  );
+
+const viewer = new Viewer();
+await viewer.open(game, moveInAddress(0));
+viewer.annotate(notes);
+addEventListener("hashchange", () => viewer.jump(moveInAddress(0)));

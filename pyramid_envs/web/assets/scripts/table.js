@@ -1,0 +1,72 @@
+// One position on the screen: the headline, the board, the cards and what has just happened.
+
+import { arrangement, keepLegible } from "./arrange.js";
+import { drawArrows } from "./arrows.js";
+import { byId, chip, html, svg, withChips } from "./dom.js";
+import { noticePlaces } from "./motion.js";
+
+let shown = null;
+let arrows = [];
+
+export function showFrame(frame, players, { glide = false } = {}) {
+  const settle = glide && shown ? noticePlaces(byId("picture")) : null;
+  [shown, arrows] = [frame, []];
+  byId("standing").replaceChildren(...withChips(frame.standing));
+  byId("prompt").textContent = frame.prompt;
+  byId("dice").replaceChildren(...frame.dice.map((die) => paint(svg("svg", {}), die)));
+  paint(byId("board"), frame.board);
+  byId("cards").replaceChildren(
+    ...frame.cards.map((card, seat) => cardOf(card, seat, players?.[seat])),
+  );
+  tell(...frame.told);
+  fit();
+  settle?.();
+}
+
+export function tell(...sentences) {
+  byId("told").replaceChildren(...sentences.map((words) => html("p", {}, ...withChips(words))));
+}
+
+export function showArrows(moves) {
+  arrows = moves;
+  drawArrows(arrows);
+}
+
+/** The markup is the game's own drawing, and holds nothing that a person wrote. */
+function paint(element, part) {
+  element.setAttribute("viewBox", part.box.join(" "));
+  element.innerHTML = part.svg;
+  return element;
+}
+
+function cardOf(card, seat, player = "") {
+  const name = html("bdi", { title: player }, player);
+  const heading = html("h3", {}, chip(seat), name, html("span", { class: "note" }, card.note));
+  const classes = `card seat-${seat} ${card.lit ? "lit" : ""} ${card.lost ? "lost" : ""}`;
+  return html("div", { class: classes }, heading, paint(svg("svg", {}), card.body));
+}
+
+function fit() {
+  if (!shown) return;
+  const table = byId("table");
+  const scrolls = getComputedStyle(table).getPropertyValue("--scrolls");
+  const room = { width: table.clientWidth, height: scrolls ? Infinity : table.clientHeight };
+  const [board, card] = [shown.board, shown.cards[0].body].map(({ box }) => ({
+    width: box[2],
+    height: box[3],
+  }));
+  const { direction, columns, boardScale, cardScale } = arrangement(
+    room,
+    board,
+    card,
+    shown.cards.length,
+  );
+  byId("picture").style.flexDirection = direction;
+  byId("board").style.width = `${board.width * boardScale}px`;
+  byId("cards").style.gridTemplateColumns = `repeat(${columns}, ${card.width * cardScale}px)`;
+  keepLegible(byId("picture"));
+  keepLegible(byId("dice"));
+  drawArrows(arrows);
+}
+
+new ResizeObserver(() => requestAnimationFrame(fit)).observe(byId("table"));

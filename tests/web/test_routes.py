@@ -1,0 +1,267 @@
+"""The server, by the requests that its page makes."""
+
+import http.client
+import json
+import os
+import re
+import select
+import shutil
+import time
+
+import psutil
+import pytest
+
+import pyramid_envs as pe
+from pyramid_envs.bots.policy_file import PRETRAINED
+from pyramid_envs.engine.records import MAX_BYTES
+from pyramid_envs.web import roster, routes
+from pyramid_envs.web.frames import MAX_PAGE_MOVES
+from tests.support import replayed
+from tests.web.serving import Server, Tab, record
+
+OPENING = ["roll sm", "b1-b2", "c1-c2", "roll l", "b5-b4"]
+POLICY = PRETRAINED / "freeze_tag" / "two_players.safetensors"
+
+
+def setup_of(server, content):
+    return server.http.post("/api/setup", content=json.dumps(content))
+
+
+def test_the_page_and_every_script_that_it_imports_come_from_this_server(server):
+    front = server.http.get("/")
+    assert "default-src 'none'" in front.headers["content-security-policy"]
+    waiting, seen = re.findall(r'src="/scripts/(.*?)"', front.text), set()
+    while waiting:
+        script = server.http.get(f"/scripts/{(name := waiting.pop())}")
+        assert script.headers["content-type"].startswith("text/javascript"), name
+        seen.add(name)
+        waiting += set(re.findall(r'from "(?:\./)?(.*?)"', script.text)) - seen
+    assert {"serve.js", "viewer.js"} < seen
+    assert server.http.get("/scripts/..%2Fpage.html").status_code == 404
+
+
+def test_it_listens_on_this_computer_alone(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert [s.laddr.ip for s in sockets if s.status == "LISTEN"] == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.com"},
+        {"Host": "127.0.0.1.example.com"},
+        {"Host": "example.com", "Origin": "http://example.com"},
+        {"Origin": "http://example.com"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(server, headers):
+    tab = server.open(record())
+    assert server.http.get("/", headers=headers).status_code == 403
+    path = f"/api/tables/{tab.name}/advance?revision={tab.seen['revision']}"
+    assert server.http.post(path, headers=headers).status_code == 403
+    assert tab.ask("")["record"]["moves"] == []
+    assert server.http.post(path, headers={"Origin": server.address[:-1]}).status_code == 200
+
+
+def test_each_game_of_the_catalogue_has_options_bots_and_rules(server):
+    games = server.http.get("/api/catalogue").json()["games"]
+    assert [game["blank"]["game"] for game in games] == pe.list_games()
+    for game in games:
+        name, found = game["blank"]["game"], setup_of(server, game["blank"]).json()
+        assert {o["name"]: o["value"] for o in found["options"]} == pe.load(name).options
+        assert {"random", "heuristic", "mcts", "pretrained"} <= set(found["bots"])
+        assert ("optimal" in found["bots"]) == (name == "snowman")
+        rules = server.open(game["blank"], playing=False).seen["rules"]
+        assert rules.startswith("<h2>Rules</h2>")
+        assert not re.search("<a |<img|Observation", rules)
+
+
+def test_options_that_will_not_do_are_explained(server):
+    refused = setup_of(server, record("snowman") | {"options": {"circuit_length": 10}})
+    assert (refused.status_code, refused.text) == (
+        400,
+        "circuit_length must be a multiple of 4, not 10",
+    )
+
+
+def test_without_an_expert_the_heuristic_reviews_and_the_page_is_told_why(server):
+    found = setup_of(server, record("snowman", circuit_length=8)).json()
+    assert found["reviewer"] == "heuristic"
+    assert "pyramid-envs train" in found["excuse"]
+    assert "expert" not in found["bots"]
+
+
+def test_a_game_is_played_to_its_end(server):
+    tab = server.open(record(max_decisions=12))
+    while turn := tab.seen["turn"]:
+        if turn == "human":
+            tab.ask("move", move=tab.seen["latest"]["choices"][-1]["name"])
+        else:
+            tab.ask("advance")
+    assert replayed(pe.load("freeze_tag", max_decisions=12), tab.moves).is_truncated
+    assert [move["name"] for move in tab.seen["moves"][1:]] == tab.moves
+    assert tab.ask("frame", number=len(tab.moves)) == tab.seen["latest"]
+    assert "over" in tab.refusal("advance")
+
+
+def test_an_illegal_or_stale_move_changes_nothing(server):
+    tab = server.open(record(moves=OPENING[:1]))
+    other = Tab(server, tab.name, tab.seen)
+    assert "move 'b1-b5' is illegal" in tab.refusal("move", move="b1-b5")
+    assert "for a person" in tab.refusal("advance")
+    tab.ask("move", move="b1-b2")
+    for what in ("move", "undo", "advance"):
+        assert "another tab" in other.refusal(what, 409, move="c1-c2")
+    assert other.ask("")["record"]["moves"] == OPENING[:2]
+    assert server.open(record(), name=tab.name).moves == OPENING[:2]
+
+
+def test_a_person_moves_neither_for_a_bot_nor_for_the_dice_nor_in_an_upload(server):
+    assert "random to move" in server.open(record(moves=OPENING[:4])).refusal("move", move="b5-b4")
+    assert "dice to move" in server.open(record()).refusal("move", move="roll l")
+    upload = server.open(record(moves=OPENING[:1]), playing=False)
+    assert "nobody is seated" in upload.refusal("move", move="b1-b2")
+
+
+def test_undo_takes_back_the_replies_too_and_keeps_the_dice(server):
+    tab = server.open(record(moves=["roll s"]))
+    assert "no move to undo" in tab.refusal("undo")
+    rolls = set()
+    for move in ("b1-b2", "b1-a1", "b1-a2", "b1-c2"):
+        tab.ask("move", move=move)
+        rolls.add(tab.ask("advance")["record"]["moves"][2])
+        assert tab.ask("undo")["record"]["moves"] == ["roll s"]
+    assert len(rolls) == 1
+
+
+def test_a_hint_and_a_review_find_the_winning_move_that_was_missed(server, missed_win):
+    state, number, winning = missed_win
+    tab = server.open(record(moves=state.history), playing=False)
+    assert tab.ask("hint", by="heuristic", number=number - 1)["move"] in winning
+    note = tab.ask("review", by="heuristic", first=number)["notes"][0]
+    assert note["preferred"] in winning
+    assert (note["number"], note["played"]) == (number, state.history[number - 1])
+    assert note["alternatives"][0]["figure"] == "100.0%"
+    assert "no seat is to move" in tab.refusal("hint", by="heuristic", number=0)
+
+
+@pytest.mark.parametrize("number", ["-1", "6", "x", "", "9" * 5000], ids=lambda text: text[:3])
+def test_a_move_number_that_is_not_there_is_refused(server, number):
+    tab = server.open(record(moves=OPENING))
+    assert "from 0 to 5" in tab.refusal("frame", number=number)
+    assert "from 0 to 5" in tab.refusal("review", by="heuristic", first=number)
+
+
+def test_runs_and_policies_under_the_folder_can_play(server):
+    (server.folder / "runs" / "first").mkdir(parents=True)
+    shutil.copy(POLICY, server.folder / "runs" / "first" / "policy.safetensors")
+    (server.folder / "damaged.safetensors").write_text("no")
+    assert setup_of(server, record()).json()["bots"][-1] == "runs/first"
+    assert "runs/first" not in setup_of(server, record("snowman")).json()["bots"]
+    tab = server.open(record(players=["runs/first", "search:5:runs/first"], moves=["roll s"]))
+    state = replayed(pe.load("freeze_tag"), ["roll s"])
+    expected = state.action_name(pe.make_bot(POLICY, state.game).act(state))
+    assert tab.ask("advance")["record"]["moves"][1] == expected
+
+
+def test_no_request_imports_code_or_reads_a_path_outside_the_list(server, tmp_path):
+    (server.folder / "trap.py").write_text("open('sprung', 'w').close()")
+    (server.folder / "link.safetensors").symlink_to(POLICY)
+    outside = shutil.copy(POLICY, tmp_path / "outside.safetensors")
+    paths = [str(outside), os.path.relpath(outside, server.folder), "link.safetensors"]
+    tab = server.open(record(moves=OPENING[:1]))
+    for name in ["trap:Bot", *paths, *(f"search:5:{path}" for path in paths)]:
+        prepared = server.http.post("/api/prepare", params={"bot": name}, json=record())
+        assert "no bot called" in prepared.text
+        assert "no bot called" in server.put(record(players=["human", name]))[1].text
+        assert "no bot called" in tab.refusal("hint", by=name, number=1)
+        assert "no bot called" in tab.refusal("review", by=name, first=0)
+        upload = server.open(record(players=[name, name], moves=["roll s"]), playing=False)
+        assert "nobody is seated" in upload.refusal("advance")
+    assert not (server.folder / "sprung").exists()
+
+
+@pytest.mark.parametrize("name", ["mcts:{}", "expert:{}", "search:{}:heuristic"])
+def test_a_search_has_a_limit(server, name):
+    players = ["human", name.format(roster.MAX_SIMULATIONS + 1)]
+    assert "limit of 20,000 simulations" in server.put(record(players=players))[1].text
+
+
+def test_names_come_back_as_they_went_in(server):
+    names = ["<b>Ada\u00a0L\u3000\U0001f469\u200d\U0001f4bb", "\x1b[2J\ud800"]
+    seen = server.open(record(players=names), playing=False).seen
+    assert seen["record"]["players"] == names
+    assert seen["players"] == [names[0], "?[2J?"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "status", "cause"),
+    [
+        (lambda text: text[: text.index("c1-c2") + 2], 400, "cut off at move 3"),
+        (lambda text: text.replace("c1-c2", "c1-c4"), 400, "at move 3: move 'c1-c4' is illegal"),
+        (lambda text: "[" * 100_000, 400, "nested deeper"),
+        (lambda text: "", 400, "not a game record"),
+        (lambda text: text + " " * MAX_BYTES, 413, "larger than the limit"),
+    ],
+)
+def test_a_bad_upload_is_refused(server, damage, status, cause):
+    name, response = server.put(damage(json.dumps(record(moves=OPENING))).encode())
+    assert response.status_code == status
+    assert cause in response.text
+    assert server.http.get(f"/api/tables/{name}").status_code == 404
+
+
+def test_an_upload_reads_as_a_file_does(server):
+    saved = json.dumps(record(moves=OPENING), indent=1).replace("\n", "\r\n").encode("utf-16")
+    assert server.open(saved).moves == OPENING
+
+
+def test_a_game_has_a_limit_of_moves(server):
+    shuffle = ["roll s", "b1-a1", "roll s", "d5-e5", "roll s", "a1-b1", "roll s", "e5-d5"]
+    long = record(moves=shuffle * (MAX_PAGE_MOVES // len(shuffle) + 1), max_decisions=10**6)
+    assert "limit of 20,000 moves" in server.put(long)[1].text
+
+
+def test_the_least_recently_used_game_is_closed_and_can_be_opened_again(server):
+    idle, busy = (server.open(record(players=["random", "random"])) for _ in range(2))
+    start = idle.seen["record"]
+    for _ in range(6):
+        idle.ask("advance")
+    for _ in range(routes.MAX_OPEN_GAMES - 1):
+        server.open(record())
+        busy.request("frame", revision="", number=0)
+    assert "does not have this game" in idle.refusal("", 404)
+    assert busy.ask("")
+    again = server.open(start, name=idle.name)
+    for _ in range(6):
+        again.ask("advance")
+    assert again.moves == idle.moves
+
+
+def test_compiling_holds_up_no_other_game_and_ends_when_the_page_leaves(tmp_path):
+    with Server(tmp_path, env=os.environ | {"PYRAMID_ENVS_CACHE": str(tmp_path / "cold")}) as cold:
+        workers = psutil.Process(cold.process.pid).children
+        leaving = http.client.HTTPConnection("127.0.0.1", int(cold.port))
+        leaving.request("POST", "/api/prepare?bot=mcts", json.dumps(record("martianopoly")))
+        while not workers():
+            time.sleep(0.01)
+        (compiling,) = workers()
+        assert setup_of(cold, record()).status_code == 200
+        assert select.select([leaving.sock], [], [], 0)[0] == []  # still no answer
+        leaving.close()
+        compiling.wait(60)
+
+
+def test_a_record_on_the_command_line_is_opened_and_the_folders_code_is_not(tmp_path):
+    (tmp_path / "game.json").write_text(json.dumps(record(moves=OPENING)))
+    (tmp_path / "random.py").write_text("raise SystemExit")
+    with Server(tmp_path, "game.json") as own:
+        opening = own.http.get("/api/catalogue").json()["opening"]
+        assert own.open(opening, playing=False).moves == OPENING
+
+
+def test_bad_arguments(command, server):
+    assert "choose another with --port" in command(f"serve --port {server.port}", fails=True)
+    assert "nothing.json" in command("serve nothing.json", fails=True)

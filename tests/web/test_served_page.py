@@ -1,0 +1,219 @@
+"""Playing and reviewing in a browser."""
+
+import json
+import random
+
+import pytest
+
+import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.records import MAX_BYTES, read_record, save_record
+from tests.render.positions import played_out
+from tests.web.serving import Server, record
+
+pytestmark = pytest.mark.full
+
+# Waits until there is something to click, and gives its middle; or null once the game is over.
+NEXT_CLICK = """
+const [lot, done] = arguments;
+(function look() {
+  const targets = [...document.querySelectorAll("[data-spot].open, #choices button")];
+  if (document.getElementById("prompt").textContent === "Game over") return done(null);
+  if (!targets.length) return setTimeout(look, 5);
+  const ranked = targets.filter((one) => /way off|f\\d|finish/.test(one.dataset.spot ?? ""));
+  const pool = ranked.length ? ranked : targets;
+  const { x, y, width, height } = pool[Math.floor(lot * pool.length)].getBoundingClientRect();
+  done([x + width / 2, y + height / 2]);
+})();
+"""
+
+
+def saved(page, folder, game):
+    file = folder / f"{game}.json"
+    file.unlink(missing_ok=True)
+    page.click("#download")
+    page.until(lambda: file.exists() and file.stat().st_size)
+    return read_record(file)
+
+
+def await_turn(page):
+    page.until(page.spots)
+
+
+def sit_down(page, server, moves=("roll s",), players=("human", "heuristic")):
+    tab = server.open(record(players=players, moves=moves))
+    page.visit(tab.address)
+    page.choose("#speed", "No pause")
+    page.click("#standing")
+    await_turn(page)
+    return tab
+
+
+def upload(page, file):
+    page.find("#file").send_keys(str(file))
+
+
+def set_option(page, name, text):
+    page.until(lambda: page.find_all(f"#options [name={name}]"))
+    page.find(f"#options [name={name}]").click()
+    page.script("document.activeElement.select()")
+    page.press(*text, "TAB")
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, tmp_path, name):
+    page.resize("phone" if name == "snowman_meltdown" else "desktop")
+    page.driver.get(server.address)
+    page.until(lambda: page.find_all("#seats select"))
+    page.click(f"#games label:nth-child({pe.list_games().index(name) + 1})")
+    page.script("document.getElementById('speed').value = 0")
+    if name == "snowman":
+        set_option(page, "circuit_length", "8")
+    page.click("#begin")
+    page.wait_for("#title", definition_of(pe.load(name)).title)
+    page.driver.set_script_timeout(120)
+    lots, clicks = random.Random(0), 0
+    while place := page.driver.execute_async_script(NEXT_CLICK, lots.random()):
+        page.tap(*place)
+        clicks += 1
+    state, players = saved(page, tmp_path, name)
+    assert clicks and state.is_over and not state.is_truncated
+    assert players == ["human", "heuristic"]
+    assert state.game.options.get("circuit_length", 8) == 8
+    assert page.text("#standing") == f"p{state.returns().index(1)} wins"
+    assert not page.find("#message").is_displayed()
+
+
+def test_the_dialog_explains_bad_options_and_follows_good_ones(page, server, tmp_path):
+    page.driver.get(server.address)
+    set_option(page, "num_players", "9")
+    page.wait_for("#setup-problem", "num_players must be a whole number from 2 to 4")
+    set_option(page, "num_players", "3")
+    page.until(lambda: len(page.find_all("#seats select")) == 3)
+    assert page.find("#options [name=suits]").get_property("value") == "suns, moons, crowns"
+    page.choose("#seats label:nth-child(3) select", "another…")
+    page.find("#seats label:nth-child(3) input").send_keys("mcts:9999999")
+    page.click("#begin")
+    page.wait_for("#setup-problem", "limit of 20,000 simulations")
+    page.find("#seats label:nth-child(3) input").send_keys("\b" * 6)
+    page.click("#begin")
+    page.wait_for("#counter", "Move")
+    assert saved(page, tmp_path, "snowman_meltdown").players == ["human", "heuristic", "mcts:9"]
+
+
+def test_what_can_move_is_marked_and_then_where_it_can_go(page, server):
+    sit_down(page, server, ["roll sm"])
+    assert page.spots() == {"b1", "c1"}
+    page.tap_spot("b1")
+    assert (page.spots("picked"), page.spots()) == ({"b1"}, {"a1", "a2", "b2", "c2"})
+    page.tap_spot("c1")
+    assert page.spots("picked") == {"c1"}
+    page.press("ESCAPE")
+    assert page.spots() == {"b1", "c1"}
+
+
+def test_a_move_a_hint_and_an_undo_by_keyboard(page, server):
+    tab = sit_down(page, server)
+    page.until(page.find("#review").is_enabled)
+    page.press("h")
+    page.wait_for("#told", "Hint from expert: Move the small pyramid on b1")
+    assert len(page.find_all("#arrows .suggested rect")) == 2
+    page.press("m", "ENTER", "UP", "RIGHT", "SPACE")
+    page.wait_for("#moves", "b1-b2")
+    await_turn(page)
+    assert page.script("return document.activeElement.matches('.open, #choices button')")
+    page.press("u")
+    page.wait_for("#counter", "Move 1 of 1")
+    assert tab.ask("")["record"]["moves"] == ["roll s"]
+
+
+def test_a_move_from_a_stale_tab_is_refused_and_the_tab_catches_up(page, server):
+    elsewhere = sit_down(page, server, ["roll sm"])
+    elsewhere.ask("move", move="b1-a1")
+    page.tap_spot("b1")
+    page.tap_spot("b2")
+    page.wait_for("#message", "another tab")
+    page.until(lambda: page.spots() == {"c1"})
+    assert page.texts("#moves .name") == ["start", "roll sm", "b1-a1"]
+
+
+def test_a_game_outlives_a_reload_and_its_server(page, tmp_path):
+    with Server(tmp_path) as first:
+        sit_down(page, first, ["roll sm"])
+        page.tap_spot("b1")
+        page.tap_spot("b2")
+        page.until(lambda: page.driver.current_url.endswith("move=2"))
+        page.driver.refresh()
+        page.until(lambda: page.spots() == {"c1"})
+    page.tap_spot("c1")
+    page.tap_spot("c2")
+    page.wait_for("#message", "The server does not answer")
+    assert saved(page, tmp_path, "freeze_tag").state.history == ["roll sm", "b1-b2"]
+    with Server(tmp_path, port=first.port):
+        page.click("#retry")
+        await_turn(page)
+        page.tap_spot("c1")
+        page.tap_spot("c2")
+        page.wait_for("#moves", "c1-c2")
+        page.driver.get("about:blank")
+
+
+def test_a_bad_upload_is_explained_and_the_game_stays(page, server, tmp_path):
+    sit_down(page, server)
+    whole = json.dumps(record(moves=["roll s", "b1-b2"]))
+    for text, cause in [(whole[:-5], "cut off at move 2"), (" " * (MAX_BYTES + 1), "larger than")]:
+        (tmp_path / "<b>bad.json").write_text(text)
+        upload(page, tmp_path / "<b>bad.json")
+        page.wait_for("#message", cause)
+        assert "<b>bad.json" in page.text("#message")
+        assert page.spots() == {"b1"}
+
+
+def test_a_review_finds_the_costliest_decision_and_play_goes_on_from_it(page, server, tmp_path):
+    state = played_out(pe.load("freeze_tag", max_decisions=30))
+    save_record(tmp_path / "game.json", state, ["<img src=x>", "trap:Bot"])
+    sit_down(page, server)
+    upload(page, tmp_path / "game.json")
+    page.wait_for(".card", "<img src=x>")
+    page.until(page.find("#review").is_enabled)
+    page.choose("#reviewer", "heuristic")
+    page.click("#review")
+    points = "return [...document.querySelectorAll('polyline')].map((line) => line.points.length)"
+    page.until(lambda: page.script(points) == [len(state.history) + 1] * 2)
+    costs = [float(row.split()[-1][:-1]) for row in page.texts("#marked li")]
+    assert costs == sorted(costs, reverse=True) != []
+    number, *_, better, _ = page.texts("#marked li")[0].replace("drop ", "drop_").split()
+    page.click("#marked button")
+    page.wait_for("#counter", f"Move {number} ")
+    assert page.texts("#alternatives .name")[0] == better.replace("_", " ")
+    assert page.find_all("#arrows .suggested rect") and page.find_all("#arrows .played rect")
+    page.click("#play-on")
+    page.until(lambda: page.find_all("#seats select"))
+    for seat in (1, 2):
+        page.choose(f"#seats label:nth-child({seat}) select", "a person")
+    page.click("#begin")
+    await_turn(page)
+    assert saved(page, tmp_path, "freeze_tag").state.history == state.history[: int(number) - 1]
+
+
+def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
+    state = played_out(pe.load("freeze_tag"))
+    tab = server.open(record(moves=state.history), playing=False)
+    page.visit(tab.address)
+    page.until(page.find("#review").is_enabled)
+    page.choose("#reviewer", "pretrained")
+    page.script(
+        "document.getElementById('reviewer').selectedOptions[0].value = 'search:9000:heuristic'"
+    )
+    page.click("#review")
+    page.wait_for(".task", f" of {len(state.history)}")
+    page.press("HOME", "RIGHT")
+    page.wait_for("#counter", "Move 1 ")
+    page.click(".task button")
+    page.until(lambda: not page.find_all(".task"))
+    assert (
+        0
+        < page.script("return document.querySelector('polyline').points.length")
+        < len(state.history)
+    )
+    assert not page.find("#message").is_displayed()
