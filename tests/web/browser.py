@@ -6,7 +6,7 @@ import shutil
 SCREENS = {"desktop": (1400, 850), "phone": (390, 844), "landscape": (844, 390)}
 FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    "disable-component-update disable-sync force-prefers-reduced-motion"
+    "disable-component-update disable-sync"
 )
 
 
@@ -31,6 +31,11 @@ class Page:
         saving = {"behavior": "allow", "downloadPath": str(downloads)}
         driver.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
         self.resize("desktop")
+        self.allow_motion(False)
+
+    def allow_motion(self, allowed):
+        wish = {"name": "prefers-reduced-motion", "value": "no-preference" if allowed else "reduce"}
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [wish]})
 
     def resize(self, screen):
         width, height = SCREENS[screen]

@@ -124,6 +124,28 @@ def test_play_runs_to_the_end_and_stops(page, visit, state):
     assert page.text("#play") == "Play"
 
 
+def test_a_piece_glides_from_its_old_place_unless_motion_is_reduced(page, visit, state):
+    step = """
+    document.getElementById("next").click();
+    await new Promise((next) => setTimeout(next));
+    const middle = (element) => {
+      const { y, height } = element.getBoundingClientRect();
+      return y + height / 2;
+    };
+    const travels = document.getAnimations().map((glide) => {
+      const start = (glide.pause(), (glide.currentTime = 0), middle(glide.effect.target));
+      glide.finish();
+      return middle(glide.effect.target) - start;
+    });
+    arguments[0](travels);
+    """
+    visit(fragment="#move=1")
+    assert page.driver.execute_async_script(step) == []
+    page.allow_motion(True)
+    (up,) = page.driver.execute_async_script(step)  # c1-c2
+    assert -1.1 < up / page.find("[data-spot=c2]").rect["height"] < -0.5
+
+
 def test_space_on_a_button_presses_that_button_alone(page, visit, state):
     visit()
     page.click("#next")

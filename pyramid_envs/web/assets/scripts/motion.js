@@ -10,22 +10,22 @@ export function noticePlaces(picture) {
   return () => {
     const after = pieces(picture);
     const left = missingFrom(after, before);
+    let gliding = null;
     for (const piece of missingFrom(before, after)) {
       const origin = left.findIndex(({ looks }) => looks === piece.looks);
-      if (origin >= 0) glide(piece, left.splice(origin, 1)[0]);
+      // A stack comes before its parts, which glide by themselves only if it is new.
+      if (origin < 0 || gliding?.contains(piece.group)) continue;
+      glide(piece, left.splice(origin, 1)[0]);
+      gliding = piece.group;
     }
   };
 }
 
 function pieces(picture) {
-  return [...picture.querySelectorAll("svg > g[transform]")].map((group) => {
+  return [...picture.querySelectorAll("g[transform]")].map((group) => {
     const looks = group.innerHTML.replace(/<rect[^>]*data-spot[^>]*><\/rect>/g, "");
-    return {
-      group,
-      looks,
-      place: group.getScreenCTM(),
-      key: group.getAttribute("transform") + looks,
-    };
+    const place = group.getScreenCTM();
+    return { group, looks, place, key: [place.e, place.f].map(Math.round) + looks };
   });
 }
 
@@ -35,9 +35,9 @@ function missingFrom(these, others) {
 }
 
 function glide({ group, place }, origin) {
-  const toPart = group.ownerSVGElement.getScreenCTM().inverse();
+  const toParent = group.parentNode.getScreenCTM().inverse();
   const transform = [origin.place, place].map((matrix) => {
-    const { a, b, c, d, e, f } = toPart.multiply(matrix);
+    const { a, b, c, d, e, f } = toParent.multiply(matrix);
     return `matrix(${[a, b, c, d, e, f]})`;
   });
   group.animate({ transform }, { duration: DURATION, easing: "ease-out" });
