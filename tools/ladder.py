@@ -36,11 +36,11 @@ TABLES = {
 
 # Against `mcts` at two seats, at three and at the most: fewer where the gap is wide.
 SLOW_GAMES = {
-    "snowman_meltdown": (60, 45, 40),
-    "snowball_fight": (24, 18, 16),
-    "snowman": (200, 90, 80),
-    "freeze_tag": (300, 180, 200),
-    "martianopoly": (1200, 600, 600),
+    "snowman_meltdown": (60, 30, 28),
+    "snowball_fight": (24, 12, 16),
+    "snowman": (200, 60, 60),
+    "freeze_tag": (400, 120, 120),
+    "martianopoly": (500, 240, 200),
 }
 QUICK_GAMES = {"snowball_fight": 800, "snowman": 12_000, "martianopoly": 12_000}
 GREEDY_MEETS = {"heuristic": 20, "pretrained": 40, "mcts": 10}  # in Snowball Fight!

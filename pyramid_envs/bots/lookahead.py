@@ -84,11 +84,12 @@ def simulate(search: Lookahead, tree: Tree, root: Header) -> None:
     s, index = copied(search.rules, root, scratch(np.uint8, MAX_POSITION_BYTES)), ROOT
     while tree.nodes[index].children:
         node = tree.nodes[index]
-        untried = index == ROOT and node.visits <= node.children <= search.settings.simulations
-        if untried:
+        if index != ROOT:
+            index = promising_child(tree, node, search.settings.exploration)
+        elif node.visits <= node.children <= search.settings.simulations:  # first, each move once
             index = node.first_child + node.visits - 1
         else:
-            index = promising_child(tree, node, search.settings.exploration)
+            index = promising_child(tree, node, search.settings.breadth)
         move_on(search.rules, s, tree.nodes[index].move)
     if s.player != OVER and expand(search.rules, tree, index, s):
         value_children(search.rules, search.judge, tree, tree.nodes[index], s)

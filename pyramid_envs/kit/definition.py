@@ -66,6 +66,7 @@ class SearchSettings(NamedTuple):
 
     simulations: int  # of `expert`, at two seats
     exploration: float  # PUCT's constant: about the size of the judge's errors, in returns
+    breadth: float  # the same at the root, where it pays to look at every close rival
     greed: float  # the best move's part in the value of a decision, against the mean by visits
 
 

@@ -34,7 +34,9 @@ def advance(
 
 
 @rule
-def advance_row(rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None) -> int:
+def advance_row(
+    rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None
+) -> int:
     """`scripts` ends with the caller's. With None for `luck`, its code is not compiled."""
     positions, dice, whims, seating, scripts, followed, skip_forced, logs = tables
     s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)

@@ -27,7 +27,7 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=10_000, rollout=12),
     input_count=inputs.BLOCKS.size,
     encode=inputs.encode,
-    search=SearchSettings(simulations=400, exploration=0.1, greed=0.7),
+    search=SearchSettings(simulations=400, exploration=0.1, breadth=0.1, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     choice=words.choice,
