@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +17,6 @@ from pyramid_envs.engine.loops import batch as loops
 from pyramid_envs.engine.loops.play import EVERY_SEAT
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
-from pyramid_envs.kit.machine import BLOCK
 from pyramid_envs.kit.position import Array
 
 MAX_THREADS = 256
@@ -46,9 +46,9 @@ class Batch:
         self.is_ready, self._dtype = False, dtype
         self.positions = starts(game, count)
         self.endings = starts(game, count)  # where games stood when truncated
-        self._shares = list(pairwise(count * thread // threads for thread in range(threads + 1)))
+        self._shares = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
         self._skipped = EVERY_SEAT * skip_forced
-        whole_blocks = -(-game._door.definition.most_moves // BLOCK) * BLOCK
+        whole_blocks = -(-game._door.definition.most_moves // loops.BLOCK) * loops.BLOCK
         self._legal = np.zeros((count, whole_blocks), np.int16)
         self._counts = np.zeros(count, np.int16)
         self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
@@ -94,16 +94,23 @@ class Batch:
         )
         kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
         self.is_ready = False  # stays so if the step is cut short
-        for _ in tries():
-            arguments = (np.array(self._shares, np.int64), fixed, actions, kept, out)
-            others = range(1, len(self._shares))
-            helpers = [_pool(os.getpid()).submit(loops.step, i, *arguments) for i in others]
-            if all([loops.step(0, *arguments), *(helper.result() for helper in helpers)]):
-                break
-            actions = _NO_ACTIONS
+        if not self._share_out(fixed, actions, kept, out):
+            any(self._share_out(fixed, _NO_ACTIONS, kept, out) for _ in tries())
         self.is_ready = True
         finals = {row: self._last_views(row) for row in out[-1].nonzero()[0].tolist()}
         return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], finals)
+
+    def _share_out(self, *work: Any) -> bool:
+        """Gives whether every row has reached a decision. A helper that is late finds no work."""
+        progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
+        arguments = (self._shares.copy(), progress, *work)
+        helpers = [
+            _pool(os.getpid(), len(others)).submit(loops.step, i, *arguments) for i in others
+        ]
+        if not loops.step(0, *arguments):
+            for helper in helpers:
+                helper.result()
+        return not progress[loops.UNDECIDED]
 
     def _last_views(self, row: int) -> Array:
         seats = np.arange(self.positions.game.num_players)
@@ -111,6 +118,6 @@ class Batch:
 
 
 @cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process id, since threads do not survive a fork."""
-    return ThreadPoolExecutor(MAX_THREADS, "pyramid-envs")
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Each process id has its own, since threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, "pyramid-envs")

@@ -13,9 +13,18 @@ from pyramid_envs.kit.definition import (
 from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
 from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values
-from pyramid_envs.kit.offers import AT_ONCE, offer, offer_all, offer_copies, offer_if, offer_many
+from pyramid_envs.kit.offers import (
+    AT_ONCE,
+    offer,
+    offer_all,
+    offer_copies,
+    offer_from,
+    offer_if,
+    offer_many,
+)
 from pyramid_envs.kit.position import CHANCE, MAX_SEATS, NOBODY, OVER, Array, Header, stored
 from pyramid_envs.kit.seats import eliminate, is_in, next_seat_in, seat_after, steps_to, win
 from pyramid_envs.kit.sets import has, only, pop, set_of, when, wide
+from pyramid_envs.kit.vectors import places_at_least
 from pyramid_envs.support.checks import as_integer, flag, one_of, shown, whole_number
 from pyramid_envs.support.compiling import entry, large_rule, rule

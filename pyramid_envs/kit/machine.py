@@ -5,13 +5,10 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
-
-BLOCK = 16
 
 
 def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
@@ -59,6 +56,16 @@ def _overwrite(typing: Any, target: Any, source: Any, size: Any) -> Any:
     return types.none(target, source, types.int64), generate
 
 
+def _clear(typing: Any, array: Any) -> Any:
+    """`clear(array)`: fill a contiguous array with zeros."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        entries = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, entries.data, builder.mul(entries.nitems, entries.itemsize), 0)
+
+    return (types.none(array), generate) if array.layout == "C" else None
+
+
 def caller(signature: Any) -> Any:
     """`caller(signature)(address, arguments)`: call what `compiling.address_of` compiled."""
 
@@ -95,10 +102,10 @@ def reader(record: Any) -> Any:
 
 
 def _lowest(typing: Any, members: Any) -> Any:
-    """`lowest(members)`: the least member of a non-empty bit set."""
+    """`lowest(members)`: the least member of a bit set, or 64 if it is empty."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+        return builder.cttz(arguments[0], cgutils.false_bit)
 
     return types.int64(types.int64), generate
 
@@ -117,32 +124,15 @@ def _claim(typing: Any, counter: Any, amount: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(counter)(context, builder, arguments[0])
-        return builder.atomic_rmw("add", array.data, arguments[1], "monotonic")
+        return builder.atomic_rmw("add", array.data, arguments[1], "acq_rel")
 
     return types.int64(counter, types.int64), generate
-
-
-def _matches(typing: Any, values: Any, wanted: Any) -> Any:
-    """`matches(values, wanted)`: the bit set of places that hold `wanted`, of the first BLOCK."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(values)(context, builder, arguments[0]).data
-        stored = ir.VectorType(context.get_data_type(values.dtype), BLOCK)
-        wide = ir.VectorType(ir.IntType(64), BLOCK)
-        block = builder.load(builder.bitcast(data, stored.as_pointer()), align=1)
-        repeated = wide(ir.Undefined)
-        for place in range(BLOCK):
-            repeated = builder.insert_element(repeated, arguments[1], ir.IntType(32)(place))
-        equal = builder.icmp_signed("==", builder.sext(block, wide), repeated)
-        return builder.zext(builder.bitcast(equal, ir.IntType(BLOCK)), ir.IntType(64))
-
-    return types.int64(values, types.int64), generate
 
 
 scratch: Any = intrinsic(prefer_literal=True)(_scratch)
 copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)
+clear: Any = intrinsic(_clear)
 lowest: Any = intrinsic(_lowest)
 count_of: Any = intrinsic(_count)
 claim: Any = intrinsic(_claim)
-matches: Any = intrinsic(_matches)

@@ -5,7 +5,6 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -18,14 +17,14 @@ from pyramid_envs.support.compiling import rule
 @rule
 def mark(s: Header, view: Array, feature: int, index: int, value: int) -> None:
     """Set one entry of an observation: `index` counts within `feature`, flattened."""
-    view[np.uint64(s.offsets[feature] + index)] = value  # unsigned: no test for negative indices
+    view[s.offsets[feature] + index] = value
 
 
 @rule
 def mark_row(s: Header, view: Array, feature: int, row: int, facts: tuple[int, ...]) -> None:
     start = s.offsets[feature] + row * len(facts)
     for i in range(len(facts)):
-        view[np.uint64(start + i)] = facts[i]
+        view[start + i] = facts[i]
 
 
 def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -8,15 +8,20 @@ import numpy as np
 
 from pyramid_envs.kit.machine import count_of
 from pyramid_envs.kit.position import Array
-from pyramid_envs.kit.sets import pop
+from pyramid_envs.kit.sets import has, pop
+from pyramid_envs.kit.vectors import copy_plus
 from pyramid_envs.support.compiling import rule
 
-AT_ONCE = 8  # entries that `offer_many` and `offer_copies` write at a time
+AT_ONCE = 8  # the most that any call writes past the end
+_MEMBERS = np.array(  # of each set of AT_ONCE, in order, and then the others
+    [sorted(range(AT_ONCE), key=lambda member: not has(members, member)) for members in range(256)],
+    np.int16,
+)
 
 
 @rule
 def offer(moves: Array, count: int, move: int) -> int:
-    moves[np.uint64(count)] = move
+    moves[count] = move
     return count + 1
 
 
@@ -36,14 +41,25 @@ def offer_all(moves: Array, count: int, first: int, members: int) -> int:
 
 
 @rule
-def offer_many(moves: Array, count: int, first: int, members: int) -> int:
-    """`offer_all`, for sets that are often large."""
+def offer_many(moves: Array, count: int, first: int, members: int, crowded: int) -> int:
+    """`offer_all`, for sets that often have several members below the constant `crowded`."""
+    for _ in range(0, crowded, AT_ONCE):
+        copy_plus(moves, count, _MEMBERS[members & 255], AT_ONCE, first)
+        count += count_of(members & 255)
+        first, members = first + AT_ONCE, members >> AT_ONCE & (2**56 - 1)
+    return offer_all(moves, count, first, members)
+
+
+@rule
+def offer_from(moves: Array, count: int, table: Array, members: int) -> int:
+    """The move `table[member]`, for each member of a set."""
     end = count + count_of(members)
-    while members:
+    while True:
         for _ in range(AT_ONCE):
             member, members = pop(members)
-            count = offer(moves, count, first + member)
-    return end
+            count = offer(moves, count, table[min(member, len(table) - 1)])
+        if count >= end:
+            return end
 
 
 @rule

@@ -1,8 +1,17 @@
 """The rules that every game shares: the order of seats, leaving, and payment."""
 
-from pyramid_envs.kit.position import NOBODY, OVER, Header
+import numpy as np
+
+from pyramid_envs.kit.position import MAX_SEATS, NOBODY, OVER, Header
 from pyramid_envs.kit.sets import has, only
-from pyramid_envs.support.compiling import rule
+from pyramid_envs.support.compiling import large_rule, rule
+
+# [seat, set of seats]: the next of them clockwise. Looking it up leaves no loop's end to guess.
+_CLOCKWISE = (np.arange(MAX_SEATS)[:, None] + np.arange(1, MAX_SEATS + 1)) % MAX_SEATS
+_NEXT_OF = np.array(
+    [seats[(np.arange(2**MAX_SEATS)[:, None] >> seats & 1).argmax(axis=1)] for seats in _CLOCKWISE],
+    np.int8,
+)
 
 
 @rule
@@ -26,10 +35,7 @@ def steps_to(s: Header, seat: int, other: int) -> int:
 
 @rule
 def next_seat_in(s: Header, seat: int) -> int:
-    seat = seat_after(s, seat, 1)
-    while not is_in(s, seat):
-        seat = seat_after(s, seat, 1)
-    return seat
+    return _NEXT_OF[seat, only(int(s.num_players)) - 1 - s.out]
 
 
 @rule
@@ -44,7 +50,7 @@ def leave(s: Header, seat: int, payment: float) -> None:
     s.seats_in -= 1
 
 
-@rule
+@large_rule
 def win(s: Header, winner: int) -> None:
     """`winner` takes first place. In a ranked game it takes the best place left, and leaves."""
     if s.winner == NOBODY:

@@ -11,17 +11,22 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import binding
 from numba import types
 from numba.core import codegen, compiler, cpu_options
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
+from numba.np import arrayobj
 
 from pyramid_envs.support.compile_cache import cached
 from pyramid_envs.support.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_GAME_CODE = ("pyramid_envs.games", "pyramid_envs.kit")
+_NUMBAS_INDEXING: Any = arrayobj.fix_integer_index
 
 
 def rule(function: Function) -> Function:
@@ -46,7 +51,10 @@ def entry(function: Function) -> Function:
 
 
 def address_of(function: Callable[..., Any], signature: Any, title: str) -> int:
-    """Compile a rule by itself, for `machine.caller`. `title` is what a person is waiting for."""
+    """Compile a rule by itself, for `machine.caller`. `title` is what a person is waiting for.
+
+    Its arguments must not overlap in memory.
+    """
     compiled = _machine_code(function, signature.args, signature.return_type, title)
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
@@ -109,7 +117,8 @@ def _machine_code(
             _announce(title)
         with _compiling():
             from_python = {"no_cpython_wrapper": False, "release_gil": True}
-            return _compile(function, arguments, result, None, **({} if title else from_python))
+            settings = {"noalias": True} if title else from_python
+            return _compile(function, arguments, result, None, **settings)
 
     with global_compiler_lock:
         return cached(function, (*arguments, result), compile_now)
@@ -123,7 +132,23 @@ def _compile(function: Any, arguments: Any, result: Any, library: Any, **setting
     for name, value in settings.items():
         setattr(flags, name, value)
     contexts = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(*contexts, function, arguments, result, flags, {}, library)
+    with _indexing(from_the_end=not function.__module__.startswith(_GAME_CODE)):
+        return compiler.compile_extra(*contexts, function, arguments, result, flags, {}, library)
+
+
+@contextmanager
+def _indexing(from_the_end: bool) -> Iterator[None]:
+    """Whether a negative index counts from the end. Allowing for that slows a game by a tenth."""
+
+    def as_it_is(context: Any, builder: Any, kind: Any, index: Any, size: Any) -> Any:
+        return context.cast(builder, index, kind, types.intp)
+
+    before = arrayobj.fix_integer_index
+    arrayobj.fix_integer_index = _NUMBAS_INDEXING if from_the_end else as_it_is
+    try:
+        yield
+    finally:
+        arrayobj.fix_integer_index = before
 
 
 @contextmanager
@@ -133,12 +158,19 @@ def _compiling() -> Iterator[None]:
     disabled, collecting = settings.DISABLE_JIT, gc.isenabled()
     settings.DISABLE_JIT = False
     gc.disable()  # the compiler makes millions of objects, and keeps most of them
+    _let_llvm_add_branches(False)
     try:
         yield
     finally:
+        _let_llvm_add_branches(True)
         settings.DISABLE_JIT = disabled
         if collecting:
             gc.enable()
+
+
+def _let_llvm_add_branches(allowed: bool) -> None:
+    """On x86 it turns a `min` or a `when` into a branch, which in a game is guessed wrong."""
+    binding.set_option("pyramid-envs", f"-x86-cmov-converter={int(allowed)}")
 
 
 @cache

@@ -4,25 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, observe
-from pyramid_envs.engine.loops.play import Pace, decide, fill_mask, play_on
+from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, observe_on_zeros
+from pyramid_envs.engine.loops.play import Pace, decide, mark_legal, play_on
 from pyramid_envs.engine.streams import below
-from pyramid_envs.kit.machine import BLOCK, claim, lowest, matches, scratch
+from pyramid_envs.kit.machine import claim, clear, lowest, scratch
 from pyramid_envs.kit.position import NOBODY, OVER, Array
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.kit.sets import has
+from pyramid_envs.kit.vectors import places_equal
 from pyramid_envs.support.compiling import entry, rule
 
+BLOCK = 16  # legal actions that are compared at once
 AT_A_TIME = 64  # rows that a thread claims
+PATIENCE = 20_000  # glances at the other threads' progress, some tens of microseconds in all
+DONE, UNDECIDED = range(2)  # the counts of rows in `progress`
 
 
 @rule
 def listed(action: int, legal: Array, count: int) -> bool:
     """Compares whole blocks, since the processor cannot predict where a list ends."""
     for block in range(0, count, BLOCK):
-        places = matches(legal[block:], action)
+        places = places_equal(legal, block, BLOCK, action)
         if places:
-            return block + lowest(places) < count
+            return block + lowest(places) < count and legal[block + lowest(places)] == action
     return False
 
 
@@ -41,32 +45,45 @@ def random_actions(legal: Array, counts: Array, streams: Array, actions: Array) 
 
 
 @entry
-def step(mine: int, shares: Array, game: Any, actions: Array, kept: Any, out: Any) -> bool:
+def step(
+    mine: int, shares: Array, progress: Array, game: Any, actions: Array, kept: Any, out: Any
+) -> bool:
     """Step this thread's share of the rows, and then help with what is left of the others'.
 
     A share is its next row and its end. Keeping to the same rows keeps them in one core's cache.
-    Gives whether each of those rows has reached a decision.
+    Gives whether all rows are done. The first thread waits a little for that, which is quicker
+    than being woken.
     """
-    deciding = True
     for turn in range(len(shares)):
         share = shares[(mine + turn) % len(shares)]
         while True:
             first = claim(share, AT_A_TIME)
-            if first >= share[1]:
+            end = min(first + AT_A_TIME, share[1])
+            if first >= end:
                 break
-            for row in range(first, min(first + AT_A_TIME, share[1])):
-                deciding &= step_row(row, game, actions, kept, out)
-    return deciding
+            for row in range(first, end):
+                if not step_row(row, game, actions, kept, out):
+                    claim(progress[UNDECIDED:], 1)
+            claim(progress[DONE:], end - first)
+    for _ in range(0 if mine else PATIENCE):
+        if claim(progress[DONE:], 0) == shares[-1, 1]:
+            return True
+    return False
 
 
 @rule
 def step_row(
     row: int, game: tuple[Rules, Observer, Array, int], actions: Array, kept: Any, out: Any
 ) -> bool:
-    """Make the row's action, if there are actions, and play on: in a new game, if this one ends."""
+    """Make the row's action, if there are actions, and play on: in a new game, if this one ends.
+
+    Gives whether the row has reached a decision.
+    """
     rules, observer, starts, skipped = game
     positions, dice, legal, counts, paid, endings = kept
     seen, masks, players, rewards, done, terminated, truncated = out
+    clear(seen[row])  # first, so that this memory is fetched while the move is made
+    clear(masks[row])
     s, pace, no_log = at(positions, row), Pace(skipped, NOBODY, True), scratch(np.int32, 0)
     if len(actions):
         decide(rules, s, actions[row])
@@ -86,6 +103,6 @@ def step_row(
         paid[row] = s.out
         count = play_on(rules, s, dice[row], pace, legal[row], no_log)
     counts[row], players[row] = count, s.player
-    observe(observer, s, max(s.player, 0), seen[row])
-    fill_mask(masks[row], legal[row], count)
+    observe_on_zeros(observer, s, max(s.player, 0), seen[row])
+    mark_legal(masks[row], legal[row], count)
     return count > 0

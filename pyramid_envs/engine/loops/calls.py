@@ -10,7 +10,7 @@ import numba
 from numba import types
 
 from pyramid_envs.kit.inputs import INPUTS
-from pyramid_envs.kit.machine import caller, overwrite, reader
+from pyramid_envs.kit.machine import caller, clear, overwrite, reader
 from pyramid_envs.kit.position import Array, Header, layout
 from pyramid_envs.support.compiling import rule
 
@@ -79,8 +79,12 @@ def apply_action(rules: Rules, s: Header, action: int) -> None:
 
 @rule
 def observe(observer: Observer, s: Header, seat: int, view: Array) -> None:
-    for i in range(len(view)):
-        view[i] = 0
+    clear(view)
+    observe_on_zeros(observer, s, seat, view)
+
+
+@rule
+def observe_on_zeros(observer: Observer, s: Header, seat: int, view: Array) -> None:
     _observe(observer, (s, seat, view))
 
 

@@ -16,7 +16,7 @@ from pyramid_envs.engine.loops.calls import (
 )
 from pyramid_envs.engine.streams import Stream, below
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
-from pyramid_envs.kit.machine import copy_of, scratch
+from pyramid_envs.kit.machine import clear, copy_of, scratch
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in, truncate
 from pyramid_envs.kit.sets import has
@@ -97,8 +97,12 @@ def is_legal(rules: Rules, s: Header, action: int) -> bool:
 
 @rule
 def fill_mask(mask: Array, legal: Array, count: int) -> None:
-    for action in range(len(mask)):
-        mask[action] = 0
+    clear(mask)
+    mark_legal(mask, legal, count)
+
+
+@rule
+def mark_legal(mask: Array, legal: Array, count: int) -> None:
     for i in range(count):
         mask[np.uint16(legal[i])] = 1  # unsigned: no test for negative indices
 

@@ -1,6 +1,18 @@
 """What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
 
-from pyramid_envs.kit import Array, Feature, Options, has, mark, pop, rule, seat_after, steps_to
+from pyramid_envs.kit import (
+    Array,
+    Feature,
+    Options,
+    has,
+    lowest,
+    mark,
+    only,
+    pop,
+    rule,
+    seat_after,
+    steps_to,
+)
 
 from .board import CELLS, SEEN, WIDTH
 from .rules import NONE, PIECES_TO_WIN, Position, owner, piece_of, size_of
@@ -29,15 +41,20 @@ def as_seen(s: Position, me: int, piece: int) -> int:
 
 
 @rule
+def observe_pair(s: Position, cells: int, plane: int, seen: Array, view: Array) -> None:
+    """At most two pieces are alike. Always marking two cells leaves no branch to guess wrong."""
+    for left in (cells, pop(cells)[1]):
+        cell = lowest(left | only(CELLS - 1))
+        mark(s, view, UNCOVERED, plane * CELLS + seen[cell], has(cells, cell))
+
+
+@rule
 def observe(s: Position, me: int, view: Array) -> None:
     seen = SEEN[s.side[me]]
     for other in range(s.num_players):
         seat = seat_after(s, me, other)
         for size in range(3):
-            cells = s.uncovered[piece_of(seat, size)]
-            while cells:
-                cell, cells = pop(cells)
-                mark(s, view, UNCOVERED, piece_of(other, size) * CELLS + seen[cell], 1)
+            observe_pair(s, s.uncovered[piece_of(seat, size)], piece_of(other, size), seen, view)
         for count in range(PIECES_TO_WIN):
             mark(s, view, ESCAPED, other * PIECES_TO_WIN + count, s.escaped[seat] > count)
         if other:

@@ -7,7 +7,7 @@ from pyramid_envs.kit import (
     Array,
     Header,
     Options,
-    offer,
+    offer_from,
     only,
     pop,
     rule,
@@ -95,11 +95,7 @@ def destinations(s: Position, size: int, cell: int) -> int:
 
 @rule
 def offer_routes(s: Position, legal: Array, count: int, source: int, targets: int) -> int:
-    actions = ACTION[s.side[s.turn], source]
-    while targets:
-        target, targets = pop(targets)
-        count = offer(legal, count, actions[target])
-    return count
+    return offer_from(legal, count, ACTION[s.side[s.turn], source], targets)
 
 
 @rule

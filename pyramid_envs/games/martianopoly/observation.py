@@ -6,7 +6,6 @@ from pyramid_envs.kit import (
     Array,
     Feature,
     Options,
-    copy_of,
     count_of,
     has,
     is_in,
@@ -16,6 +15,7 @@ from pyramid_envs.kit import (
     mark_values,
     next_seat_in,
     rule,
+    scratch,
     seat_after,
     steps_to,
     when,
@@ -24,7 +24,7 @@ from pyramid_envs.kit import (
 from .board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
 from .change import LEAST_WASTE, MOST_WASTE, case_of
 from .outlook import WAYS, costly_lots, lot_here, throws_to
-from .pieces import CENTRE, RENT
+from .pieces import CENTRE, MOST_COLOURS, RENT
 from .position import ROLL, SET_UP, Position, lead
 from .rules import before_landing, rolled_doubles
 
@@ -35,7 +35,8 @@ STATUS, SQUARE, WEALTH, LEAD, TREES, EXPOSURE, PROSPECTS = range(12, 19)
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
 RICH = 40  # and wealth here
-MOST_WAYS = int(WAYS.max())
+TWO_A_COLOUR = 2 * MOST_COLOURS
+MOST_WAYS = int(WAYS.sum(axis=1).max())
 
 
 def features(options: Options) -> list[Feature]:
@@ -113,8 +114,7 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def observe(position: Position, me: int, view: Array) -> None:
-    s = copy_of(position)  # the compiler then knows that writing to `view` cannot change it
+def observe(s: Position, me: int, view: Array) -> None:
     squares = s.square[me], s.square[next_seat_in(s, me)]
     observe_turn(s, me, view)
     owned, in_reach, dearest, costly = observe_colours(s, me, squares, view)
@@ -133,29 +133,32 @@ def observe(position: Position, me: int, view: Array) -> None:
 def observe_colours(
     s: Position, me: int, squares: tuple[int, int], view: Array
 ) -> tuple[int, int, int, int]:
-    """Give the sets of lots that I own, that are in my reach, dearest, and costly to me."""
-    trees = s.trees[1] | s.trees[2] | s.trees[3]
-    owned = in_reach = dearest = costly = most_rent = 0
-    for colour in range(s.colours):
-        ahead, lots, rent = lead(s, me, colour), s.lots[colour], s.rents[colour]
+    """Give the sets of lots that I own, that are in my reach, dearest, and costly to me.
+
+    It works out all eight colours, in play or not, which vector instructions can do at once.
+    """
+    trees, most_rent = s.trees[1] | s.trees[2] | s.trees[3], 0
+    for colour in range(MOST_COLOURS):
+        most_rent = max(most_rent, s.rents[colour])
+    leads = scratch(np.int8, MOST_COLOURS)
+    needs, exposure = scratch(np.int8, TWO_A_COLOUR), scratch(np.int8, TWO_A_COLOUR)
+    owned = in_reach = dearest = costly = 0
+    for colour in range(MOST_COLOURS):
+        ahead, lots = lead(s, me, colour), s.lots[colour]
         costly |= costly_lots(s, me, colour)
         owned |= when(ahead > 0, lots)
         in_reach |= when(ahead > -3, lots)
-        dearest = when(rent <= most_rent, dearest) | when(rent >= most_rent, lots)
-        most_rent = max(most_rent, rent)
-        observe_colour(s, colour, ahead, view)
-        mark(s, view, EXPOSURE, 2 * colour, throws_to(squares[0], lots & trees))
-        mark(s, view, EXPOSURE, 2 * colour + 1, throws_to(squares[1], lots & trees))
+        dearest |= when(s.rents[colour] == most_rent, lots)
+        leads[colour] = max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
+        for i in range(2):
+            needs[i * MOST_COLOURS + colour] = count_of(lots & s.trees[i + 1])
+            exposure[i * MOST_COLOURS + colour] = throws_to(squares[i], lots & trees)
+    for colour in range(s.colours):
+        mark_set(s, view, LOT_COLOUR, colour * LOTS, s.lots[colour], LOTS)
+        mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + leads[colour], 1)
+        mark_row(s, view, TREES, colour, (needs[colour], needs[MOST_COLOURS + colour]))
+        mark_row(s, view, EXPOSURE, colour, (exposure[colour], exposure[MOST_COLOURS + colour]))
     return owned, in_reach, dearest, costly
-
-
-@rule
-def observe_colour(s: Position, colour: int, ahead: int, view: Array) -> None:
-    lots, shown = s.lots[colour], max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
-    need_2, need_1 = count_of(lots & s.trees[1]), count_of(lots & s.trees[2])
-    mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, LOTS)
-    mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + shown, 1)
-    mark_row(s, view, TREES, colour, (need_2, need_1))
 
 
 @rule

@@ -2,31 +2,28 @@
 
 import numpy as np
 
-from pyramid_envs.kit import has, rule, when
+from pyramid_envs.kit import count_of, has, rule, set_of, when
 
-from .board import DICE, LOT_BESIDE, LOTS, NONE, SQUARES, THROWS
+from .board import DICE, LOT_BESIDE, LOTS, SQUARES, THROWS
 from .pieces import RENT, piece_of
 from .position import Position, lead
 
-# A roll leads to one of at most six lots in a row. The part of a set of lots that lies among them
-# is a *window*, few enough in kind to look up: WAYS[square, window] throws lead into the set.
-_WINDOWS = 2**6
+# WAYS[square, lot] throws lead to a lot. BY_WAYS[square, bit] is the set of lots for which that
+# number has the bit, so that three counts add up the ways for any set of lots.
 _REACHED = LOT_BESIDE[np.add.outer(np.arange(SQUARES), DICE[THROWS].sum(axis=1)) % SQUARES]
-FIRST_IN_REACH = np.array([lots[lots != NONE][0] for lots in _REACHED], np.uint8)
-WAYS = np.array(
-    [
-        (np.arange(_WINDOWS)[:, None] >> (lots[lots != NONE] - first) % LOTS & 1).sum(axis=1)
-        for lots, first in zip(_REACHED, FIRST_IN_REACH, strict=True)
-    ],
-    np.int8,
+WAYS = (_REACHED[:, :, None] == np.arange(LOTS)).sum(axis=1)
+BY_WAYS = np.array(
+    [[set_of(np.flatnonzero(ways >> bit & 1)) for bit in range(3)] for ways in WAYS], np.uint32
 )
 
 
 @rule
 def throws_to(square: int, lots: int) -> int:
     """How many of the 16 throws from a square lead to a set of lots."""
-    twice_round = lots << LOTS | lots
-    return WAYS[square, (twice_round >> FIRST_IN_REACH[square]) & (_WINDOWS - 1)]
+    ways = 0
+    for bit in range(3):
+        ways += count_of(lots & BY_WAYS[square, bit]) << bit
+    return ways
 
 
 @rule
@@ -40,7 +37,7 @@ def costly_lots(s: Position, seat: int, colour: int) -> int:
     """The set of a colour's trees next to which the seat would owe rent."""
     cannot_add = s.trees[3]
     for height in (1, 2):
-        cannot_add |= when(s.hand[seat, piece_of(colour, 3 - height)] == 0, s.trees[height])
+        cannot_add |= when(not has(s.held[seat], piece_of(colour, 3 - height)), s.trees[height])
     return when(lead(s, seat, colour) <= 0, s.lots[colour] & cannot_add)
 
 

@@ -13,8 +13,8 @@ from pyramid_envs.kit import (
     is_in,
     large_rule,
     next_seat_in,
-    offer_all,
     offer_copies,
+    offer_many,
     only,
     rule,
     seat_after,
@@ -218,7 +218,7 @@ def colours_to_build(s: Position, seat: int) -> int:
 @rule
 def legal_actions(s: Position, legal: Array) -> int:
     choices = exact_choices(s) if s.exact_points else s.choices
-    return offer_all(legal, 0, s.first_action[s.phase], choices)
+    return offer_many(legal, 0, s.first_action[s.phase], choices, PIECES)
 
 
 @rule

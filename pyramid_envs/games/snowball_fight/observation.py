@@ -1,23 +1,38 @@
 """What a seat sees of Snowball Fight!: the hands, its own first, the melee, and what it offers."""
 
+import numpy as np
+
 from pyramid_envs.kit import (
     Array,
     Feature,
     Options,
-    has,
     is_in,
     mark,
+    mark_row,
     mark_set,
     mark_values,
     only,
     rule,
+    scratch,
     seat_after,
     steps_to,
 )
 
-from .pieces import CAPTAIN, COLOURS, COPIES, FOES, GENERAL, KINDS, NONE, PILES, SIZES, STRENGTH
+from .pieces import (
+    CAPTAIN,
+    COLOURS,
+    COPIES,
+    FOES,
+    GENERAL,
+    INFANTRY,
+    KINDS,
+    NONE,
+    PILES,
+    SIZES,
+    STRENGTH,
+)
 from .position import Position, colours_held, loose_generals
-from .prospects import count_size, full_capture
+from .prospects import SETS_OF_COLOURS, capture_strengths, count_size, tabulate_best
 from .rules import GENERALS_PER_TREE
 from .trees import trees_in_hand, trees_with_prey
 
@@ -58,18 +73,6 @@ def features(options: Options) -> list[Feature]:
 
 
 @rule
-def observe_hands(s: Position, me: int, view: Array) -> None:
-    for place in range(s.num_players):
-        seat = seat_after(s, me, place)
-        hand = s.hand[seat]
-        mark_values(s, view, HAND, place * KINDS, hand, KINDS)
-        mark_set(s, view, HELD, place * KINDS, s.held[seat], KINDS)
-        for size in range(SIZES):
-            mark(s, view, FORCES, place * SIZES + size, count_size(hand, size))
-        mark(s, view, SEATS_IN, place, is_in(s, seat))
-
-
-@rule
 def observe_turn(s: Position, me: int, view: Array) -> None:
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     foes = 0 if s.sent == NONE else FOES[s.sent]
@@ -80,37 +83,43 @@ def observe_turn(s: Position, me: int, view: Array) -> None:
 
 
 @rule
-def observe_captures(s: Position, me: int, size: int, view: Array) -> None:
-    row = size - CAPTAIN
-    strengths = view[s.offsets[CAPTURE] + row * COLOURS :]
-    for colour in range(COLOURS):
-        infantry, captains = full_capture(s.tally, size, colour)
-        strengths[colour] = infantry + captains * STRENGTH[CAPTAIN]
-    for place in range(s.num_players):
-        colours, best = colours_held(s, seat_after(s, me, place), size), 0
-        for colour in range(COLOURS):
-            best = max(best, strengths[colour] * has(colours, colour))
-        mark(s, view, BEST_CAPTURE, 2 * place + row, best)
+def observe_hand(s: Position, seat: int, row: int, view: Array) -> None:
+    hand = s.hand[seat]
+    mark_values(s, view, HAND, row * KINDS, hand, KINDS)
+    mark_set(s, view, HELD, row * KINDS, s.held[seat], KINDS)
+    forces = count_size(hand, INFANTRY), count_size(hand, CAPTAIN), count_size(hand, GENERAL)
+    mark_row(s, view, FORCES, row, forces)
+    mark(s, view, SEATS_IN, row, is_in(s, seat))
 
 
 @rule
-def observe_trees(s: Position, me: int, view: Array) -> None:
-    singles, doubles = loose_generals(s, 1), loose_generals(s, 2)
-    for place in range(s.num_players):
-        trees = trees_in_hand(s, seat_after(s, me, place))
-        mark(s, view, HAS_TREE, place, trees != 0)
-        mark(s, view, CAN_SEND_TREE, place, trees & trees_with_prey(singles, doubles) != 0)
-        opens = view[s.offsets[OPENS_TREE] + place * COLOURS :]
-        for colour in range(COLOURS):
-            added = only(colour)
-            opens[colour] = trees & trees_with_prey(singles | added, doubles | singles & added) != 0
+def observe_captures(s: Position, size: int, best: Array, view: Array) -> None:
+    """Leaves in `best` the strongest capture for each set of colours."""
+    strengths = capture_strengths(s.tally, size)
+    mark_row(s, view, CAPTURE, size - CAPTAIN, strengths)
+    tabulate_best(strengths, best)
+
+
+@rule
+def observe_trees(s: Position, seat: int, row: int, view: Array) -> None:
+    trees, singles, doubles = trees_in_hand(s, seat), loose_generals(s, 1), loose_generals(s, 2)
+    mark(s, view, HAS_TREE, row, trees != 0)
+    mark(s, view, CAN_SEND_TREE, row, trees & trees_with_prey(singles, doubles) != 0)
+    for colour in range(COLOURS):
+        opened = trees_with_prey(singles | only(colour), doubles | singles & only(colour))
+        mark(s, view, OPENS_TREE, row * COLOURS + colour, trees & opened != 0)
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    observe_hands(s, me, view)
     mark_values(s, view, MELEE, 0, s.melee, PILE_KINDS)
     observe_turn(s, me, view)
-    observe_captures(s, me, CAPTAIN, view)
-    observe_captures(s, me, GENERAL, view)
-    observe_trees(s, me, view)
+    by_captain, by_general = scratch(np.int8, SETS_OF_COLOURS), scratch(np.int8, SETS_OF_COLOURS)
+    observe_captures(s, CAPTAIN, by_captain, view)
+    observe_captures(s, GENERAL, by_general, view)
+    for row in range(s.num_players):
+        seat = seat_after(s, me, row)
+        observe_hand(s, seat, row, view)
+        captains, generals = colours_held(s, seat, CAPTAIN), colours_held(s, seat, GENERAL)
+        mark_row(s, view, BEST_CAPTURE, row, (by_captain[captains], by_general[generals]))
+        observe_trees(s, seat, row, view)

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from pyramid_envs.kit import MAX_SEATS, Array, Header, has, only, rule, set_of, stored, when
+from pyramid_envs.kit import (
+    MAX_SEATS,
+    Array,
+    Header,
+    has,
+    only,
+    places_at_least,
+    rule,
+    set_of,
+    stored,
+    when,
+)
 
 from .pieces import (
     ALL_COLOURS,
@@ -73,10 +84,7 @@ def colours_held(s: Position, seat: int, size: int) -> int:
 @rule
 def loose_generals(s: Position, at_least: int) -> int:
     """The set of colours with that many loose generals in the melee."""
-    colours = 0
-    for colour in range(COLOURS):
-        colours |= (s.melee[pyramid_of(GENERAL, colour)] >= at_least) << colour
-    return colours
+    return places_at_least(s.melee, 0, 16, at_least) >> pyramid_of(GENERAL, 0) & ALL_COLOURS
 
 
 def piles_showing(size: int, colours: int, depth: int = 0) -> list[int]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Array, only, rule
+from pyramid_envs.kit import Array, has, only, rule
 
 from .pieces import (
     CAPTAIN,
+    COLOUR_SETS,
     COLOURS,
     GENERAL,
     INFANTRY,
@@ -34,6 +35,10 @@ def _tally_of(pile: tuple[int, ...]) -> int:
 TALLY = np.array([_tally_of(pile) for pile in PILES])
 
 
+SETS_OF_COLOURS = len(COLOUR_SETS)
+IN_SET = np.array([[-has(colours, c) for colours in COLOUR_SETS] for c in range(COLOURS)], np.int8)
+
+
 @rule
 def count_size(counts: Array, size: int) -> int:
     """How many pyramids of this size are in a hand, or loose in the melee."""
@@ -55,3 +60,24 @@ def full_capture(tally: int, size: int, colour: int) -> tuple[int, int]:
     budget = STRENGTH[size] - 1
     captains = min(budget // STRENGTH[CAPTAIN], in_reach(tally, CAPTAIN, colour))
     return min(budget - captains * STRENGTH[CAPTAIN], in_reach(tally, INFANTRY, colour)), captains
+
+
+@rule
+def capture_strengths(tally: int, size: int) -> tuple[int, ...]:
+    """The strength of each colour's full capture."""
+
+    def strength(colour: int) -> int:
+        infantry, captains = full_capture(tally, size, colour)
+        return infantry + captains * STRENGTH[CAPTAIN]
+
+    return strength(0), strength(1), strength(2), strength(3), strength(4)
+
+
+@rule
+def tabulate_best(by_colour: tuple[int, ...], best: Array) -> None:
+    """The most that each set of colours offers. Vector instructions find all 32 in a few steps."""
+    for colours in range(SETS_OF_COLOURS):
+        most = 0
+        for colour in range(COLOURS):
+            most = max(most, np.int8(by_colour[colour]) & IN_SET[colour, colours])
+        best[colours] = most

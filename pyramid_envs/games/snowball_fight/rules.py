@@ -9,6 +9,7 @@ from pyramid_envs.kit import (
     offer_all,
     offer_copies,
     offer_if,
+    offer_many,
     rule,
     when,
 )
@@ -21,6 +22,7 @@ from .pieces import (
     FOES,
     GENERAL,
     INFANTRY,
+    KINDS,
     NONE,
     PYRAMIDS,
     STOP,
@@ -85,11 +87,10 @@ def prey(s: Position, half: int) -> int:
 def legal_actions(s: Position, legal: Array) -> int:
     """Send a pyramid or a tree, and then capture. Only a single fighter may stop short."""
     if s.sent == NONE:
-        count = offer_all(legal, 0, 0, s.held[s.turn])
+        count = offer_many(legal, 0, 0, s.held[s.turn], KINDS)
         return offer_all(legal, count, FIRST_TREE, trees_in_hand(s, s.turn) & open_trees(s))
-    count = 0
-    for half in range(2):
-        count = offer_all(legal, count, TAKE + half * HALF, prey(s, half))
+    count = offer_many(legal, 0, TAKE, prey(s, 0), KINDS)
+    count = offer_all(legal, count, TAKE + HALF, prey(s, 1))
     return offer_if(legal, count, STOP, s.generals_due == 0)
 
 

@@ -5,13 +5,14 @@ That is also how `move` actions are numbered, so one operation serves all of a s
 
 import numpy as np
 
-from pyramid_envs.kit import rule, set_of, wide
+from pyramid_envs.kit import only, rule, set_of, wide
 
 from .board import CELLS
 
 SLOTS = 4
 ALL_CELLS = set_of(range(CELLS))
 FIRST_CELLS = set_of(range(0, SLOTS * CELLS, CELLS))
+GATHERER = set_of(3 * CELLS - slot * (CELLS - 1) for slot in range(SLOTS))  # brings those together
 
 
 @rule
@@ -33,6 +34,12 @@ def of_slot(by_slot: int, slot: int) -> int:
 def of_any_slot(by_slot: int) -> int:
     by_slot |= by_slot >> 2 * CELLS
     return (by_slot | by_slot >> CELLS) & ALL_CELLS
+
+
+@rule
+def slots_with(by_slot: int, cell: int) -> int:
+    """The set of slots whose sets have this cell."""
+    return (by_slot >> cell & FIRST_CELLS) * GATHERER >> 3 * CELLS & only(SLOTS) - 1
 
 
 @rule

@@ -1,6 +1,6 @@
 """The numbers and names of Snowman Meltdown's moves."""
 
-from pyramid_envs.kit import ActionGroup, Options, rule, seat_after
+from pyramid_envs.kit import AT_ONCE, ActionGroup, Options, rule, seat_after
 
 from .board import CELLS, SUITS, TILES, cell_name
 from .by_slot import SLOTS
@@ -10,7 +10,7 @@ from .position import FULL_HEIGHT, GONE, Position, cell_of, height_of
 MELT = SLOTS * CELLS  # by slot
 FIELD = MELT + SLOTS  # by slot
 END, PAY, REFUSE, STRIKE = range(FIELD + SLOTS, FIELD + SLOTS + 4)  # see `strike_action`
-MOST_MOVES = SLOTS * 11  # for each: 8 neighbours, two cells on, all the way round, and a melt
+MOST_MOVES = SLOTS * 10 + AT_ONCE  # each has 8 neighbours, two cells on, and all the way round
 
 CHANCE_NAMES = [f"tile {SUITS[suit][0]}{value}" for suit, value in TILES]
 

@@ -4,42 +4,26 @@ Reach on a shuffled, wrapping board is hard for a network to work out, so it is 
 cell and move by move, in the order of the actions.
 """
 
-import numpy as np
-
 from pyramid_envs.kit import (
     Array,
     Feature,
     Options,
     count_of,
-    has,
     mark,
     mark_row,
     mark_set,
     only,
-    pop,
     rule,
     seat_after,
     when,
 )
 
 from .board import CELLS, WIDTH
-from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot, of_other_slots, of_slot
-from .moves import move_parts
-from .position import (
-    CLOCK_LIMIT,
-    FULL_HEIGHT,
-    GONE,
-    MOVING,
-    NONE,
-    STARTING_COINS,
-    Position,
-    cell_of,
-    height_of,
-    slot_of,
-    snowman_at,
-)
+from .by_slot import SLOTS, in_slot, of_slot
+from .forecast import FACTS_A_MOVE, MOST_THREATS, MOVE_FACT_HIGHS, Rivals, forecast, opposition
+from .position import FULL_HEIGHT, GONE, MOVING, NONE, STARTING_COINS, Position, height_of, set_at
 from .reach import next_reach, pieces
-from .rules import affordable_moves, barred_cells, free_moves, legal_moves, shielded
+from .rules import barred_cells, shielded
 from .survey import of_opponents
 
 TILE_SUITS, TILE_VALUES, SNOWMEN, FIELDS, PIECES, COINS, SEAT_FACTS = range(7)
@@ -48,10 +32,6 @@ PHASE, EXPOSED, CELL_FACTS, SLOT_FACTS, MOVE_FACTS = range(7, 12)
 TWO_PLANES, FOUR_PLANES = 2 * CELLS, 4 * CELLS
 FACTS_A_SEAT = 16
 FACTS_A_SLOT = 7
-MOST_THREATS = 4
-MOVE_FACT_HIGHS = (1, 1, 1, 1, MOST_THREATS, 12)
-
-Rivals = tuple[int, int, int]  # the cells that my opponents hold, reach for free, and reach at all
 
 
 def features(options: Options) -> list[Feature]:
@@ -95,59 +75,13 @@ def features(options: Options) -> list[Feature]:
         ),
         Feature(
             "moves",
-            (SLOTS, *board, len(MOVE_FACT_HIGHS)),
+            (SLOTS, *board, FACTS_A_MOVE),
             MOVE_FACT_HIGHS,
             "For each of my legal `move` actions: it is free; leaves me open to no free strike; "
             "to no strike at all; only to free strikes that I can return for free; how many "
             f"opposing cells I then reach for free (up to {MOST_THREATS}); how many cells in all.",
         ),
     ]
-
-
-@rule
-def opposition(s: Position, me: int, victim: int, lost: int) -> Rivals:
-    """The cells by slot in `lost` do not count for `victim`."""
-    held = free = paid = 0
-    seat = seat_after(s, me, 1)
-    while seat != me:
-        left = ~when(seat == victim, lost)
-        held |= s.spots[seat] & left
-        free |= free_moves(s, seat) & left
-        paid |= affordable_moves(s, seat) & left
-        seat = seat_after(s, seat, 1)
-    return of_any_slot(held), of_any_slot(free), of_any_slot(paid)
-
-
-@rule
-def opposition_after_strike(s: Position, me: int, cell: int) -> Rivals:
-    """What is left when an opposing snowman of height 1 on `cell` has melted away."""
-    victim = seat_after(s, me, 1)
-    while not has(s.heads[victim], cell):
-        victim = seat_after(s, victim, 1)
-    return opposition(s, me, victim, in_slot(ALL_CELLS, slot_of(s, victim, snowman_at(cell, 1))))
-
-
-@rule
-def observe_moves(s: Position, me: int, view: Array, rivals: Rivals, heads: int) -> None:
-    held, reached = of_other_slots(s.spots[me]), of_other_slots(s.free_ways[me])
-    in_time = rivals[0] | when(s.clock[me] + 1 < CLOCK_LIMIT, ALL_CELLS)  # no forced melt follows
-    free, actions = s.free_ways[me], legal_moves(s, me)
-    while actions:
-        action, actions = pop(actions)
-        slot, to = move_parts(action)
-        left = opposition_after_strike(s, me, to) if has(heads, to) else rivals
-        targets, free_danger, danger = left
-        mine = of_slot(held, slot) | only(to)
-        reach = when(has(in_time, to), of_slot(reached, slot) | s.free_reach[me, to])
-        facts = (
-            int(has(free, action)),
-            int(mine & free_danger == 0),
-            int(mine & danger == 0),
-            int(mine & free_danger & ~reach == 0),
-            min(count_of(reach & targets), MOST_THREATS),
-            count_of(reach),
-        )
-        mark_row(s, view, MOVE_FACTS, action, facts)
 
 
 @rule
@@ -163,10 +97,11 @@ def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
     mark_set(s, view, FIELDS, row * CELLS, shielded(s, seat), CELLS)
     mark(s, view, PIECES, row, pieces(s, seat))
     mark(s, view, COINS, row, s.coins[seat])
-    planes = s.offsets[SNOWMEN] + row * FULL_HEIGHT * CELLS
-    for slot in range(SLOTS):
+    before = copies = 0
+    for slot in range(SLOTS - 1, -1, -1):  # empty slots come first, and alike ones together
         snowman = s.snowmen[seat, slot]
-        view[np.uint64(planes + max(snowman - CELLS, 0))] += snowman != GONE
+        copies, before = when(snowman == before, copies) + (snowman != GONE), snowman
+        mark(s, view, SNOWMEN, row * FULL_HEIGHT * CELLS + max(snowman - CELLS, 0), copies)
 
 
 @rule
@@ -176,8 +111,7 @@ def observe_reach(s: Position, me: int, view: Array, rivals: Rivals, heads: int)
     mine, theirs = s.occupied[me] & ~shielded(s, me), targets & ~barred_cells(s, me)
     open_free, open_any = mine & free_danger, mine & danger
 
-    landing = when(s.landing != NONE, only(cell_of(s.landing)))
-    planes = landing | in_slot(targets, 1) | in_slot(heads, 2) | in_slot(free_danger, 3)
+    planes = set_at(s.landing) | in_slot(targets, 1) | in_slot(heads, 2) | in_slot(free_danger, 3)
     mark_set(s, view, CELL_FACTS, 0, planes, FOUR_PLANES)
     mark_set(s, view, CELL_FACTS, FOUR_PLANES, danger | in_slot(my_free, 1), TWO_PLANES)
 
@@ -202,7 +136,7 @@ def observe_reach(s: Position, me: int, view: Array, rivals: Rivals, heads: int)
 def observe(s: Position, me: int, view: Array) -> None:
     rivals, heads = opposition(s, me, NONE, 0), of_opponents(s, s.heads, me)
     if me == s.player and s.phase == MOVING:
-        observe_moves(s, me, view, rivals, heads)
+        forecast(s, me, rivals, heads, view, MOVE_FACTS)
     observe_reach(s, me, view, rivals, heads)
     mark_set(s, view, TILE_SUITS, 0, s.suit_cells, FOUR_PLANES)
     mark_set(s, view, TILE_VALUES, 0, s.value_cells, FOUR_PLANES)

@@ -6,7 +6,7 @@ number first, so that the tallest lead and equal positions number their actions 
 
 import numpy as np
 
-from pyramid_envs.kit import Array, Header, rule, stored
+from pyramid_envs.kit import Array, Header, only, rule, stored
 
 from .board import CELLS
 from .by_slot import SLOTS
@@ -70,6 +70,12 @@ def cell_of(snowman: int) -> int:
 @rule
 def height_of(snowman: int) -> int:
     return snowman >> 4
+
+
+@rule
+def set_at(cell: int) -> int:
+    """The set of just this cell, or the empty set for NONE."""
+    return only(int(cell) + 1) >> 1
 
 
 @rule

@@ -12,6 +12,7 @@ from pyramid_envs.kit import (
     offer_if,
     offer_many,
     only,
+    pop,
     rule,
     seat_after,
     set_of,
@@ -19,7 +20,7 @@ from pyramid_envs.kit import (
 )
 
 from .board import CELLS, SUITS, suit_of
-from .by_slot import SLOTS, in_every_slot
+from .by_slot import SLOTS, in_every_slot, slots_with
 from .moves import END, FIELD, MELT, PAY, REFUSE, STRIKE, move_parts, strike_action, strike_parts
 from .position import (
     ANSWERING,
@@ -28,6 +29,7 @@ from .position import (
     GONE,
     MOVING,
     NONE,
+    SEATS,
     SHIELDING,
     STARTING_COINS,
     STRIKING,
@@ -35,6 +37,7 @@ from .position import (
     cell_of,
     height_of,
     is_distinct,
+    set_at,
     slot_of,
     snowman_at,
 )
@@ -54,7 +57,7 @@ def set_up(s: Position, options: Options) -> None:
 
 @rule
 def chance_outcomes(s: Position, outcomes: Array) -> int:
-    return offer_many(outcomes, 0, 0, s.unlaid)
+    return offer_many(outcomes, 0, 0, s.unlaid, CELLS)
 
 
 @rule
@@ -87,16 +90,15 @@ def begin_turn(s: Position, seat: int) -> None:
 @rule
 def shielded(s: Position, seat: int) -> int:
     """The set of the one cell under a seat's force field, or the empty set."""
-    return when(s.field[seat] != NONE, only(cell_of(s.field[seat])))
+    return set_at(s.field[seat])
 
 
 @rule
 def barred_cells(s: Position, seat: int) -> int:
     """The cells under opponents' force fields."""
-    cells, other = 0, seat_after(s, seat, 1)
-    while other != seat:
-        cells |= shielded(s, other)
-        other = seat_after(s, other, 1)
+    cells = 0
+    for other in range(SEATS):
+        cells |= when(other != seat, shielded(s, other))
     return cells
 
 
@@ -119,7 +121,7 @@ def legal_moves(s: Position, seat: int) -> int:
 
 @rule
 def offer_moves(s: Position, legal: Array) -> int:
-    count = offer_many(legal, 0, 0, legal_moves(s, s.turn))
+    count = offer_many(legal, 0, 0, legal_moves(s, s.turn), MELT)
     for slot in range(SLOTS):
         count = offer_if(legal, count, MELT + slot, is_distinct(s, s.turn, slot))
     return count
@@ -161,16 +163,25 @@ def melt_own(s: Position, slot: int) -> None:
 
 
 @rule
-def offer_strikes(s: Position, legal: Array) -> int:
-    count = 0
+def targets(s: Position) -> int:
+    """The set of snowmen where the mover has landed, as SLOTS * opponent + slot."""
+    found = 0
     for opponent in range(1, s.num_players):
         seat = seat_after(s, s.turn, opponent)
-        for slot in range(SLOTS):
-            snowman = s.snowmen[seat, slot]
-            attack = strike_action(opponent, height_of(snowman), 0)
-            is_there = (cell_of(snowman) == s.landing) & is_distinct(s, seat, slot)
-            count = offer_if(legal, count, attack, is_there)
-            count = offer_if(legal, count, attack + 1, is_there & (s.coins[seat] > 0))
+        found |= slots_with(s.spots[seat] & ~s.repeats[seat], s.landing) << SLOTS * opponent
+    return found
+
+
+@rule
+def offer_strikes(s: Position, legal: Array) -> int:
+    """Any of them may be attacked, and held up if its owner has a coin."""
+    count, left = 0, targets(s)
+    while left:
+        target, left = pop(left)
+        opponent, slot = divmod(target, SLOTS)
+        seat = seat_after(s, s.turn, opponent)
+        attack = strike_action(opponent, height_of(s.snowmen[seat, slot]), 0)
+        count = offer_if(legal, offer(legal, count, attack), attack + 1, s.coins[seat] > 0)
     return count
 
 
@@ -223,9 +234,9 @@ def offer_fields(s: Position, legal: Array) -> int:
 
 @rule
 def end_turn(s: Position, action: int) -> None:
-    if action != END:
-        s.coins[s.turn] -= 1
-        s.field[s.turn] = cell_of(s.snowmen[s.turn, action - FIELD])
+    cell = cell_of(s.snowmen[s.turn, (action - FIELD) % SLOTS])
+    s.field[s.turn] = NONE if action == END else cell
+    s.coins[s.turn] -= action != END
     begin_turn(s, next_seat_in(s, s.turn))
 
 

@@ -1,10 +1,10 @@
 """Changing the tiles and the snowmen, with the slots kept in order and the `Survey` kept true."""
 
-from pyramid_envs.kit import Array, only, rule, seat_after, when
+from pyramid_envs.kit import Array, only, rule, when
 
 from .board import AT_HOME, CELLS, FOREIGN, PAID, REACH, VALUES, suit_of
 from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot
-from .position import GONE, Position, cell_of, height_of, is_distinct
+from .position import GONE, SEATS, Position, cell_of, height_of, is_distinct
 
 SORTING_NETWORK = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))  # sorts four slots without a branch
 
@@ -49,8 +49,7 @@ def survey(s: Position, seat: int) -> None:
 
 @rule
 def of_opponents(s: Position, cells_by_seat: Array, seat: int) -> int:
-    cells, other = 0, seat_after(s, seat, 1)
-    while other != seat:
-        cells |= cells_by_seat[other]
-        other = seat_after(s, other, 1)
+    cells = 0
+    for other in range(SEATS):  # a loop of fixed length is quicker
+        cells |= when((other != seat) & (other < s.num_players), cells_by_seat[other])
     return cells

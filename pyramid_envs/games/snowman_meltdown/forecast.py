@@ -1,0 +1,91 @@
+"""What each `move` would lead to, for the observation.
+
+Every slot and cell is worked out, legal or not, and in 16 bits. The compiler can then do all the
+cells at once with vector instructions, which is quicker than visiting only the legal ones.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.kit import (
+    Array,
+    count_of,
+    has,
+    mark_values,
+    only,
+    pop,
+    rule,
+    scratch,
+    seat_after,
+    when,
+)
+
+from .board import CELLS
+from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot, of_other_slots, of_slot
+from .position import CLOCK_LIMIT, Position, slot_of, snowman_at
+from .rules import affordable_moves, free_moves, legal_moves
+
+MOST_THREATS = 4
+MOVE_FACT_HIGHS = (1, 1, 1, 1, MOST_THREATS, 12)
+FACTS_A_MOVE = len(MOVE_FACT_HIGHS)
+FACTS_OF_ALL_CELLS = CELLS * FACTS_A_MOVE
+
+narrow: Any = np.uint16
+SET_OF = np.array([only(cell) for cell in range(CELLS)], narrow)
+
+Rivals = tuple[int, int, int]  # the cells that my opponents hold, reach for free, and reach at all
+
+
+@rule
+def opposition(s: Position, me: int, victim: int, lost: int) -> Rivals:
+    """The cells by slot in `lost` do not count for `victim`."""
+    held = free = paid = 0
+    seat = seat_after(s, me, 1)
+    while seat != me:
+        left = ~when(seat == victim, lost)
+        held |= s.spots[seat] & left
+        free |= free_moves(s, seat) & left
+        paid |= affordable_moves(s, seat) & left
+        seat = seat_after(s, seat, 1)
+    return of_any_slot(held), of_any_slot(free), of_any_slot(paid)
+
+
+@rule
+def opposition_after_strike(s: Position, me: int, cell: int) -> Rivals:
+    """What is left when an opposing snowman of height 1 on `cell` has melted away."""
+    victim = seat_after(s, me, 1)
+    while not has(s.heads[victim], cell):
+        victim = seat_after(s, victim, 1)
+    return opposition(s, me, victim, in_slot(ALL_CELLS, slot_of(s, victim, snowman_at(cell, 1))))
+
+
+@rule
+def forecast(s: Position, me: int, rivals: Rivals, heads: int, view: Array, feature: int) -> None:
+    """`heads` are the cells with an opposing snowman of height 1."""
+    actions = legal_moves(s, me)
+    targets, free_danger = scratch(narrow, CELLS), scratch(narrow, CELLS)  # by the cell reached
+    danger, rows = scratch(narrow, CELLS), scratch(np.int8, FACTS_OF_ALL_CELLS)
+    for to in range(CELLS):
+        targets[to], free_danger[to], danger[to] = rivals
+    struck = heads & of_any_slot(actions)
+    while struck:
+        to, struck = pop(struck)
+        targets[to], free_danger[to], danger[to] = opposition_after_strike(s, me, to)
+
+    held, reached = of_other_slots(s.spots[me]), of_other_slots(s.free_ways[me])
+    in_time = narrow(rivals[0] | when(s.clock[me] + 1 < CLOCK_LIMIT, ALL_CELLS))  # no forced melt
+    for slot in range(SLOTS):
+        legal, free = narrow(of_slot(actions, slot)), narrow(of_slot(s.free_ways[me], slot))
+        others, others_reach = narrow(of_slot(held, slot)), narrow(of_slot(reached, slot))
+        for to in range(CELLS):
+            mine, landing = others | SET_OF[to], legal & SET_OF[to]
+            reach = narrow(when(landing & in_time != 0, others_reach | s.free_reach[me, to]))
+            row = to * FACTS_A_MOVE
+            rows[row] = landing & free != 0
+            rows[row + 1] = (landing != 0) & (mine & free_danger[to] == 0)
+            rows[row + 2] = (landing != 0) & (mine & danger[to] == 0)
+            rows[row + 3] = (landing != 0) & (mine & free_danger[to] & ~reach == 0)
+            rows[row + 4] = min(count_of(reach & targets[to]), MOST_THREATS)
+            rows[row + 5] = count_of(reach)
+        mark_values(s, view, feature, slot * FACTS_OF_ALL_CELLS, rows, FACTS_OF_ALL_CELLS)

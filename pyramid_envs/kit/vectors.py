@@ -1,0 +1,67 @@
+"""Doing one thing to several neighbouring entries of an array at once. Compiled code only.
+
+Arrays are contiguous, and each `count` is a constant power of two.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_WORD = ir.IntType(64)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: int) -> Any:
+    """Of the vector that `count` entries make."""
+    entries = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (first, builder.add(first, _WORD(count - 1))):
+            cgutils.do_boundscheck(context, builder, end, entries.nitems)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    return builder.bitcast(builder.gep(entries.data, [first]), vector.as_pointer())
+
+
+def _repeated(builder: Any, number: Any, vector: Any) -> Any:
+    alone = builder.insert_element(vector(None), builder.trunc(number, vector.element), _WORD(0))
+    return builder.shuffle_vector(alone, alone, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _finder(comparison: str) -> Any:
+    def find(typing: Any, values: Any, first: Any, count: Any, number: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            place = _address(
+                context, builder, values, arguments[0], arguments[1], count.literal_value
+            )
+            found = builder.load(place, align=1)
+            fits = builder.icmp_signed(
+                comparison, found, _repeated(builder, arguments[3], found.type)
+            )
+            return builder.zext(builder.bitcast(fits, ir.IntType(count.literal_value)), _WORD)
+
+        return types.int64(values, types.int64, count, types.int64), generate
+
+    return intrinsic(prefer_literal=True)(find)
+
+
+def _copy_plus(typing: Any, target: Any, first: Any, source: Any, count: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        size = count.literal_value
+        found = builder.load(
+            _address(context, builder, source, arguments[2], _WORD(0), size), align=1
+        )
+        sums = builder.add(found, _repeated(builder, arguments[4], found.type))
+        builder.store(
+            sums, _address(context, builder, target, arguments[0], arguments[1], size), align=1
+        )
+
+    return types.none(target, types.int64, source, count, types.int64), generate
+
+
+# `(values, first, count, number)`: the set of places, counted from `first`, that compare so with a
+# number. That must be within the range of the array's type.
+places_equal: Any = _finder("==")
+places_at_least: Any = _finder(">=")
+# `(target, first, source, count, amount)`: `target[first:][:count] = source[:count] + amount`.
+copy_plus: Any = intrinsic(prefer_literal=True)(_copy_plus)
