@@ -24,13 +24,16 @@ from pyramid_envs.bots.tree import (
     report,
 )
 from pyramid_envs.engine.loops.calls import Rules, at, copied
-from pyramid_envs.engine.streams import Stream, below
+from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.kit.definition import MAX_POSITION_BYTES, SearchSettings
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import CHANCE, MAX_SEATS, OVER, Array, Header
+from pyramid_envs.kit.seats import lowest_return
 from pyramid_envs.support.compiling import entry, large_rule, rule
 
 _HASTE = 1 - 1e-5  # a later result counts for a little less, so that a won game is finished
+_PATIENCE = 200  # decisions for each seat, before a game counts as dragging on
+_RESTLESS_ONE_IN = 8
 
 
 class Lookahead(NamedTuple):
@@ -101,15 +104,28 @@ def simulate(search: Lookahead, tree: Tree, root: Header) -> None:
 
 
 @rule
-def chosen_action(tree: Tree, whims: Stream) -> int:
+def restlessness(s: Header, value: float, whims: Stream) -> float:
+    """How much value to risk for a change. Two players who never vary can go round for ever.
+
+    It is nothing but now and then, in a game that has dragged on and is still open.
+    """
+    overdue = s.decisions / (_PATIENCE * s.num_players) - 1
+    if overdue <= 0 or below(whims, _RESTLESS_ONE_IN):
+        return 0.0
+    return min(0.2 * overdue, 0.5) * (1 - value) * (value - lowest_return(s))
+
+
+@rule
+def chosen_action(tree: Tree, s: Header, whims: Stream) -> int:
     """The best of the moves that were looked into about as much as any, with ties drawn by lot."""
     root, most = tree.nodes[ROOT], 0
     for child in children_of(root):
         most = max(most, tree.nodes[child].visits)
+    blur = restlessness(s, tree.values[ROOT, root.player], whims)
     action, best, ties = 0, -np.inf, 0
     for child in children_of(root):
-        value = tree.values[child, root.player]
-        if value >= best and tree.nodes[child].visits >= most // 4:
+        value = tree.values[child, root.player] + (blur * uniform(whims) if blur else 0.0)
+        if value >= best and (blur or tree.nodes[child].visits >= most // 4):
             best, ties = value, 1 + ties * (value == best)
             if below(whims, ties) == 0:
                 action = tree.nodes[child].move
@@ -135,6 +151,6 @@ def search_rows(
             simulate(search, tree, s)
         report(tree, visits[row], action_values[row], True)
         if s.player != CHANCE:
-            actions[row] = chosen_action(tree, whims[row])
+            actions[row] = chosen_action(tree, s, whims[row])
         for seat in range(s.num_players):
             values[row, seat] = tree.values[ROOT, seat]

@@ -27,7 +27,7 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=15_000),
     input_count=inputs.BLOCKS.size,
     encode=inputs.encode,
-    search=SearchSettings(simulations=200, exploration=0.5, breadth=0.5, greed=0.7),
+    search=SearchSettings(simulations=500, exploration=0.3, breadth=1.0, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
     choice=words.choice,
