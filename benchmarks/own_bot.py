@@ -12,6 +12,7 @@ import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.bots.policy_file import save_policy
+from pyramid_training.learners.hardware import cpu_settings
 
 HIDDEN, GAMES = (128, 128), 512
 
@@ -37,12 +38,11 @@ def compare_own_bot(game: pe.Game) -> Comparison:
     def match(player: object) -> Work:
         return lambda: pe.evaluate(player, game, games=GAMES).games
 
-    torch.set_num_threads(1)
     torch.manual_seed(0)
     bot = TorchBot(game)
     actor = [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in bot.layers]
     critic = [(np.zeros((1, game.observation_size), np.float32), np.zeros(1, np.float32))]
-    with TemporaryDirectory() as folder:
+    with cpu_settings(1), TemporaryDirectory() as folder:
         path = Path(folder, "policy.safetensors")
         save_policy(Policy(game, actor, critic, "relu"), path)
         return compare(match(bot), match(pe.make_bot(path, game)), rounds=5)

@@ -66,9 +66,7 @@ class LiveState(State):
         raise IllegalMoveError("game_state is read-only: play on game_state.copy()")
 
 
-def view(state: State, seat: int) -> tuple[Array, Array]:
-    """A seat's observation and mask, unchecked."""
-    return state._view(seat)
+view = State._view  # a seat's observation and mask, unchecked
 
 
 def forfeit(state: State, seat: int) -> int:

@@ -33,7 +33,7 @@ class Door:
 
     @cached_property
     def plain_rules(self) -> calls.PlainRules:
-        return tuple(self.rules)
+        return np.array(self.rules, np.int64)
 
     @cached_property
     def observer(self) -> calls.Observer:

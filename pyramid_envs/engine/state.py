@@ -16,6 +16,8 @@ from pyramid_envs.support.checks import as_integer, shown, whole_number
 if TYPE_CHECKING:
     from pyramid_envs.engine.game import Game
 
+_INT8 = np.dtype(np.int8)  # NumPy would look this up for each array
+
 
 class IllegalMoveError(ValueError):
     """A move or action that the position does not allow. Nothing has changed."""
@@ -143,9 +145,9 @@ class State:
 
     def _view(self, seat: int) -> tuple[Array, Array]:
         """A seat's observation and mask, unchecked."""
-        observation = np.empty(self.game.observation_size, np.int8)
-        mask = np.empty(self.game.num_actions, np.int8)
-        door = self.game._door
+        game, door = self.game, self.game._door
+        observation = np.empty(game.observation_size, _INT8)
+        mask = np.empty(game.num_actions, _INT8)
         play.view_one(door.plain_rules, door.observer, self._bytes, seat, observation, mask)
         return observation, mask
 

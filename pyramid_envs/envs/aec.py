@@ -1,5 +1,6 @@
 """Every game as a PettingZoo AEC environment."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.engine.dealer import Dealer, LiveState, forfeit, tries, view
@@ -19,6 +21,16 @@ from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import OVER, Array
 from pyramid_envs.kit.sets import has
 from pyramid_envs.support.checks import as_integer, flag, number_type, one_of
+
+
+class _Turns(AECIterable):  # type: ignore[misc]
+    """A generator resumes sooner than PettingZoo's iterator is called."""
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self.env, self.max_iter
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
@@ -119,12 +131,19 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._begun()
-        return super().agent_iter(max_iter)
+        return _Turns(self, max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise self._needs_reset()
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def step(self, action: Any) -> None:
         if not self.agents:

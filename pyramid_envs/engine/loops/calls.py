@@ -28,7 +28,7 @@ class Heuristic(NamedTuple):
     standing: int
 
 
-PlainRules: TypeAlias = tuple[int, ...]  # the same, which Python passes a microsecond sooner
+PlainRules: TypeAlias = Array  # `Rules` as int64s, which Python passes a microsecond sooner
 Observer = NewType("Observer", int)
 Encoder = NewType("Encoder", int)
 
@@ -42,6 +42,11 @@ _list, _move, _observe, _rate, _judge = map(caller, (LISTING, MOVING, OBSERVING,
 ENCODING = types.none(_S, numba.from_dtype(INPUTS)[::1])
 _encode = caller(ENCODING)
 _header = reader(_S)
+
+
+@rule
+def rules_in(plain: PlainRules) -> Rules:
+    return Rules(plain[0], plain[1], plain[2], plain[3], plain[4])
 
 
 @rule

@@ -13,6 +13,7 @@ from pyramid_envs.engine.loops.calls import (
     copied,
     legal_actions,
     observe,
+    rules_in,
 )
 from pyramid_envs.engine.streams import Stream, below
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
@@ -137,19 +138,19 @@ def play_on(rules: Rules, s: Header, dice: Stream, pace: Pace, legal: Array, log
 
 @entry
 def list_one(plain: PlainRules, position: Array, moves: Array) -> int:
-    return list_moves(Rules(*plain), at(position, 0), moves)
+    return list_moves(rules_in(plain), at(position, 0), moves)
 
 
 @entry
 def move_one(plain: PlainRules, position: Array, move: int) -> None:
-    make_move(Rules(*plain), at(position, 0), move)
+    make_move(rules_in(plain), at(position, 0), move)
 
 
 @entry
 def view_one(
     plain: PlainRules, observer: Observer, position: Array, seat: int, seen: Array, mask: Array
 ) -> None:
-    rules, s, legal = Rules(*plain), at(position, 0), scratch(np.int16, MAX_MOVES)
+    rules, s, legal = rules_in(plain), at(position, 0), scratch(np.int16, MAX_MOVES)
     observe(observer, s, seat, seen)
     fill_mask(mask, legal, legal_actions(rules, s, legal) if seat == s.player else 0)
 
@@ -162,7 +163,7 @@ def step_one(
 
     Gives ILLEGAL or what `play_on` gave, the moves logged, who moves next, and the seats out.
     """
-    rules, s, legal = Rules(*plain), at(position, 0), scratch(np.int16, MAX_MOVES)
+    rules, s, legal = rules_in(plain), at(position, 0), scratch(np.int16, MAX_MOVES)
     log[0] = 0
     if action >= 0:
         if not is_legal(rules, s, action):
