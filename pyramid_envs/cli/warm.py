@@ -76,10 +76,8 @@ def _positions(game: pe.Game) -> None:
 def _single_games(game: pe.Game) -> None:
     env = pe.single_seat(pe.env(game))
     env.reset(seed=0)
+    state = env.game_state.copy()
     env.step(env.action_masks().argmax())
-    state = game.new_state()
-    while state.current_player == pe.CHANCE:
-        state.sample_chance(np.random.default_rng(0))
     state.observation(0)
     state.apply(state.legal_actions()[0])
 
