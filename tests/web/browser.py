@@ -4,6 +4,7 @@ import os
 import shutil
 
 SCREENS = {"desktop": (1400, 850), "phone": (390, 844), "landscape": (844, 390)}
+LAPTOPS = {"laptop": (1280, 720), "small laptop": (1024, 700)}
 FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking "
     "disable-component-update disable-sync"
@@ -38,9 +39,9 @@ class Page:
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [wish]})
 
     def resize(self, screen):
-        width, height = SCREENS[screen]
+        width, height = (SCREENS | LAPTOPS)[screen]
         size = {"width": width, "height": height, "deviceScaleFactor": 1}
-        mobile = {"mobile": screen != "desktop"}
+        mobile = {"mobile": screen in ("phone", "landscape")}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size | mobile)
 
     def visit(self, address, showing="Move "):

@@ -217,3 +217,14 @@ def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
         < len(state.history)
     )
     assert not page.find("#message").is_displayed()
+
+
+def test_in_a_narrow_window_the_focus_is_never_behind_the_sentence(page, server):
+    size = {"width": 390, "height": 500, "deviceScaleFactor": 1, "mobile": False}
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    page.visit(server.open(record(moves=["roll s"])).address)
+    page.press("m")
+    mark, dock = page.script(
+        "return [document.activeElement, dock].map((one) => one.getBoundingClientRect().toJSON())"
+    )
+    assert mark["bottom"] <= dock["top"]

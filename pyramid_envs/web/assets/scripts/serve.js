@@ -81,8 +81,8 @@ function download({ record }) {
   URL.revokeObjectURL(href);
 }
 
-function playOn({ game: { record }, at, considered }) {
-  setup.open({ ...record, moves: record.moves.slice(0, considered ? at - 1 : at) });
+function playOn({ game: { record, playing }, at, considered }) {
+  setup.open({ ...record, moves: record.moves.slice(0, considered ? at - 1 : at) }, playing);
 }
 
 byId("new-game").onclick = () => setup.open();

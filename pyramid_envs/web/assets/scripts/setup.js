@@ -1,18 +1,20 @@
 // The dialog in which a game begins: which one, its options, and who sits where.
 
 import { ask } from "./api.js";
-import { byId, chip, html } from "./dom.js";
+import { byId, html } from "./dom.js";
 import { wasCancelled, withProgress } from "./notices.js";
 import { optionField, valueOf } from "./options.js";
+import { seated, showSeats } from "./seats.js";
 import { PERSON, ServedGame } from "./served-game.js";
 import { shelved } from "./shelf.js";
 
 export const FIRST_USE = "The first use of a game or a bot compiles it.";
-const OTHER = "another…";
 
 export class Setup {
   #record = null; // the game so far, with only those options that have been chosen
+  #wasPlayed = false; // on this page, so that its players are more than names
   #checked = Promise.resolve(true);
+  #preparing = null;
   #games;
 
   constructor(games, onBegin) {
@@ -26,6 +28,7 @@ export class Setup {
       });
     };
     byId("setup-cancel").onclick = () => byId("setup").close();
+    byId("setup").onclose = () => this.#preparing?.abort();
     byId("recent").onchange = ({ target }) => (location.hash = `game=${target.value}`);
     byId("setup-form").onsubmit = (event) => {
       event.preventDefault();
@@ -34,7 +37,8 @@ export class Setup {
   }
 
   /** Without a record, for a new game. With one, only the seats are left to choose. */
-  open(record = null) {
+  open(record = null, wasPlayed = false) {
+    this.#wasPlayed = wasPlayed;
     byId("setup-title").textContent = record
       ? `Play on after move ${record.moves.length}`
       : "New game";
@@ -44,6 +48,7 @@ export class Setup {
       html("option", { value: "" }, "Earlier games…"),
       ...shelved().map(recentGame),
     );
+    byId("options").replaceChildren();
     byId("seats").replaceChildren();
     byId("setup").showModal();
     this.#edit(record ?? this.#games[byId("setup-form").elements.game.value].blank);
@@ -74,12 +79,9 @@ export class Setup {
         field.control.value = option.value.join(", ");
       }
     });
-    const before = byId("seats").children.length ? seated() : (this.#record.players ?? [PERSON]);
-    const names = [PERSON, ...bots];
-    const fields = Array.from({ length: seats }, (_, seat) =>
-      seatField(seat, names, names.includes(before[seat]) ? before[seat] : opponent),
-    );
-    byId("seats").replaceChildren(...fields);
+    const canSit = (name) => this.#wasPlayed || name === PERSON || bots.includes(name);
+    const wanted = (this.#record.players ?? [PERSON]).map((name) => (canSit(name) ? name : null));
+    showSeats({ seats, bots, opponent }, wanted);
   }
 
   async #begin(onBegin) {
@@ -96,7 +98,9 @@ export class Setup {
       return ServedGame.create(JSON.stringify(record), true, signal);
     };
     byId("begin").disabled = true;
-    const game = await withProgress(`Preparing the game. ${FIRST_USE}`, prepare).catch(complain);
+    this.#preparing = new AbortController();
+    const words = `Preparing the game. ${FIRST_USE}`;
+    const game = await withProgress(words, prepare, this.#preparing).catch(complain);
     byId("begin").disabled = false;
     if (game) onBegin(game);
   }
@@ -119,28 +123,4 @@ function gameField({ title, summary }, index) {
 
 function recentGame({ id, title, record }) {
   return html("option", { value: id }, `${title}, ${record.moves.length} moves`);
-}
-
-/** A list of the usual players, and a field for a name such as mcts:500. */
-function seatField(seat, names, chosen) {
-  const typed = html("input", {
-    hidden: "",
-    placeholder: "mcts:500",
-    "aria-label": `Bot for p${seat}`,
-  });
-  const options = [...names, OTHER].map((name) =>
-    html("option", { value: name, selected: name === chosen }, name === PERSON ? "a person" : name),
-  );
-  const list = html(
-    "select",
-    { onchange: () => (typed.hidden = list.value !== OTHER) },
-    ...options,
-  );
-  return html("label", {}, chip(seat), list, typed);
-}
-
-function seated() {
-  return [...byId("seats").children].map(({ children: [, list, typed] }) =>
-    typed.hidden ? list.value : typed.value.trim(),
-  );
 }

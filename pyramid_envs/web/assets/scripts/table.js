@@ -41,7 +41,8 @@ function paint(element, part) {
 
 function cardOf(card, seat, player = "") {
   const name = html("bdi", { title: player }, player);
-  const heading = html("h3", {}, chip(seat), name, html("span", { class: "note" }, card.note));
+  const note = html("span", { class: "note", style: `--letters: ${card.note.length}` }, card.note);
+  const heading = html("h3", {}, chip(seat), name, note);
   const classes = `card seat-${seat} ${card.lit ? "lit" : ""} ${card.lost ? "lost" : ""}`;
   return html("div", { class: classes }, heading, paint(svg("svg", {}), card.body));
 }
