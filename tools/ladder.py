@@ -18,6 +18,7 @@ import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.files import write_file
 from tools.game_pages import BLOCK, table
+from tools.luck import win_rate_less_luck
 from tools.simple_bots import STYLES
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
@@ -36,30 +37,35 @@ TABLES = {
 
 # Against `mcts` at two seats, at three and at the most: fewer where the gap is wide.
 SLOW_GAMES = {
-    "snowman_meltdown": (60, 30, 28),
-    "snowball_fight": (24, 12, 16),
-    "snowman": (200, 60, 60),
-    "freeze_tag": (400, 120, 120),
-    "martianopoly": (500, 240, 200),
+    "snowman_meltdown": (200, 60, 60),
+    "snowball_fight": (40, 18, 8),
+    "snowman": (200, 90, 80),
+    "freeze_tag": (800, 180, 160),
+    "martianopoly": (600, 300, 280),
 }
 QUICK_GAMES = {"snowball_fight": 800, "snowman": 12_000, "martianopoly": 12_000}
+LUCKY = ("snowman", "freeze_tag", "martianopoly")  # where the dice decide most games
 GREEDY_MEETS = {"heuristic": 20, "pretrained": 40, "mcts": 10}  # in Snowball Fight!
 
 Result = dict[str, Any]
 
 
-def match(player: Any, against: Any, game: pe.Game, games: int) -> Result:
+def match(player: Any, against: Any, game: pe.Game, games: int, lucky: bool = False) -> Result:
     """With each built-in bot's CPU time for a decision that is not forced."""
     bots = [pe.make_bot(spec, game) for spec in (player, against)]
     warm_up = pe.load(game.name, **game.options | {"max_decisions": 30})
     pe.evaluate(bots[0], warm_up, against=bots[1], games=2)
     clocks = [_timed(bot) for bot in bots]
     solve = player == "expert" and game.name == "snowman" and game.num_players == 2
-    found = pe.evaluate(bots[0], game, against=bots[1], games=games, seed=SEED, solve=solve)
+    with tempfile.TemporaryDirectory() as folder:
+        kept = folder if lucky else None
+        found = pe.evaluate(bots[0], game, bots[1], games, SEED, solve=solve, save_games=kept)
+        ends = [pe.load_record(file) for file in sorted(Path(folder).iterdir())]
     return {
         "games": found.games,
         "truncated": found.truncated,
         "win_rate": [round(rate, 4) for rate in (found.win_rate, *found.interval)],
+        "less_luck": [round(rate, 4) for rate in win_rate_less_luck(ends)] if lucky else None,
         "milliseconds": [round(1000 * sum(t) / max(len(t), 1), 2) for t in clocks],
         "given_away": found.given_away and round(100 * found.given_away.per_decision, 6),
     }
@@ -106,9 +112,8 @@ def rungs(game: pe.Game) -> dict[str, Callable[[], Result]]:
     found: dict[str, Callable[[], Result]] = {}
     found["heuristic"] = partial(match, "expert:0", "heuristic", game, _quick(game))
     if seats in (2, 3, definition_of(game).max_players):
-        found["mcts"] = partial(
-            match, "expert", "mcts", game, SLOW_GAMES[game.name][min(seats - 2, 2)]
-        )
+        games = SLOW_GAMES[game.name][min(seats - 2, 2)]
+        found["mcts"] = partial(match, "expert", "mcts", game, games, game.name in LUCKY)
     if seats == 2:
         found["pretrained"] = partial(match, "expert:0", "pretrained", game, _quick(game))
         for style, bot in STYLES[game.name].items():
@@ -126,14 +131,21 @@ def _title(game: pe.Game) -> str:
     return definition_of(game).title + (f", {variant}" if variant else "")
 
 
-def _cell(result: Result | None, seats: int = 2) -> str:
+def _rate(rates: list[float], seats: int) -> str:
     """A win rate at two seats; at more, how many equal shares that is."""
+    form = "{:.1%}" if seats == 2 else "{:.2f}"
+    rate, low, high = (form.format(x if seats == 2 else x * seats) for x in rates)
+    return f"**{rate}** ({low.rstrip('%')}-{high.rstrip('%')})"
+
+
+def _cell(result: Result | None, seats: int = 2) -> str:
     if result is None:
         return ""
-    form = "{:.1%}" if seats == 2 else "{:.2f}"
-    rate, low, high = (form.format(x if seats == 2 else x * seats) for x in result["win_rate"])
     cut = f", {result['truncated']} truncated" if result["truncated"] else ""
-    return f"**{rate}** ({low.rstrip('%')}-{high.rstrip('%')}) of {result['games']:,}{cut}"
+    fair = f"; less luck, {_rate(result['less_luck'], seats)}" if result["less_luck"] else ""
+    lost = result["given_away"]
+    audit = "" if lost is None else f"; gives away {lost:.5f} points a decision"
+    return f"{_rate(result['win_rate'], seats)} of {result['games']:,}{cut}{fair}{audit}"
 
 
 def ladder(results: dict[str, dict[str, Result]]) -> str:

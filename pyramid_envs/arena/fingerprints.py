@@ -9,6 +9,7 @@ from pathlib import Path
 from pyramid_envs.bots.base import Bot, BuiltInBot
 from pyramid_envs.bots.model import ModelBot, RecurrentBot
 from pyramid_envs.bots.policy import PolicyBot
+from pyramid_envs.bots.search import Search
 
 
 def fingerprint(bot: Bot) -> str:
@@ -24,6 +25,8 @@ def _substance(bot: Bot) -> Iterator[bytes]:
         yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
     elif isinstance(bot, ModelBot | RecurrentBot):
         yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
+    elif isinstance(bot, Search):
+        yield bot.substance()
     elif isinstance(bot, BuiltInBot):
         yield bot.name.encode()
     else:

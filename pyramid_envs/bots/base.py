@@ -46,6 +46,7 @@ class BuiltInBot(ABC):
     name: str  # of a bot that is fixed, as `make_bot` knows it
     script = FROM_PYTHON  # or the name under which the compiled loops play it themselves
     is_slow = False  # whether its games are worth sharing out in small batches
+    asks_users_code = False  # which may raise anything
 
     def __init__(self, game: Game, seed: int | None = None) -> None:
         self.game = game
@@ -55,6 +56,8 @@ class BuiltInBot(ABC):
         self._stream = new_streams(seed, 1, 1)  # apart from the dice of an env with this seed
 
     def act(self, state: State) -> int:
+        if not isinstance(state, State):
+            raise ValueError(f"act takes a State, not {shown(state)}")
         if state.game is not self.game:
             check_fit("this bot", self.game, state.game)
         if not state.legal_actions():

@@ -21,18 +21,21 @@ def expert_simulations(game: Game) -> int:
 @cache
 def expert_network(game: Game) -> ValueNetwork:
     """Each file is named after the shipped config that trains it."""
-    table = f"{game.name}_td_{game.num_players}p"
-    misfits = []
-    for file in sorted(NETWORKS.glob(f"{table}*.safetensors")):
-        network = load_policy(file)
-        assert isinstance(network, ValueNetwork)
-        try:
-            check_fit(file.stem, network.game, unamended(game))
-            return replace(network, game=game)
-        except ValueError as misfit:
-            misfits.append(f" ({misfit})")
-    raise ValueError(
-        f"expert has no network for these options{''.join(misfits[:1])}. Train one with "
-        f"`pyramid-envs train {table} --set options.NAME=VALUE --out RUN`, "
-        f"and play it as search:{expert_simulations(game)}:RUN"
-    )
+    files = sorted(NETWORKS.glob(f"{game.name}_td_{game.num_players}p*.safetensors"))
+    networks = {file.stem: load_policy(file) for file in files}
+    wanted = unamended(game)
+
+    def options_alike(table: str) -> int:
+        return sum(wanted.options[key] == x for key, x in networks[table].game.options.items())
+
+    network = networks[table := max(networks, key=options_alike)]
+    assert isinstance(network, ValueNetwork)
+    try:
+        check_fit(table, network.game, wanted)
+    except ValueError as misfit:
+        raise ValueError(
+            f"expert has no network for these options ({misfit}). Train one with "
+            f"`pyramid-envs train {table} --set options.NAME=VALUE --out RUN`, "
+            f"and play it as search:{expert_simulations(game)}:RUN"
+        ) from None
+    return replace(network, game=game)

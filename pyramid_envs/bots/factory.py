@@ -87,7 +87,9 @@ def _budget(text: str) -> Any:
 
 def name_of(bot: BotSpec) -> str:
     """What results and records call a player."""
-    return os.fspath(bot) if isinstance(bot, str | os.PathLike) else type(bot).__name__
+    if isinstance(bot, str | os.PathLike):
+        return os.fspath(bot)
+    return bot.name if isinstance(bot, Search) else type(bot).__name__
 
 
 def is_built_in(name: str) -> bool:

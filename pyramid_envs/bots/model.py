@@ -60,7 +60,9 @@ class ModelBot(ScoringBot):
         deterministic: bool,
     ) -> None:
         _check_fit(network, game)
-        super().__init__(game, seed, deterministic)
+        # A softmax over values, which lie within -1 and 1, would be almost random play.
+        gives_values = hasattr(network, "q_net") or hasattr(network, "quantile_net")
+        super().__init__(game, seed, deterministic or gives_values)
         self.network, self._normaliser = network, normaliser
 
     def _logits(self, observations: Array, masks: Array) -> Array:

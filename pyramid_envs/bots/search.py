@@ -1,10 +1,10 @@
 """One search for any number of seats, over any evaluator."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from pyramid_envs.bots import lookahead, puct
 from pyramid_envs.bots.base import BuiltInBot, check_fit
 from pyramid_envs.bots.expert import expert_network
 from pyramid_envs.bots.judge import heuristic_judge, network_judge
+from pyramid_envs.bots.model import network_of
 from pyramid_envs.bots.policy import Policy
 from pyramid_envs.bots.policy_file import existing_policy, pretrained_policy
 from pyramid_envs.bots.tree import NODE, new_tree
@@ -23,7 +24,7 @@ from pyramid_envs.engine.inside import bytes_of, definition_of, door_of, starts
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import as_array, shown, whole_number
+from pyramid_envs.support.checks import as_array, one_of, shown, whole_number
 from pyramid_envs.support.hardware import check_memory
 
 Evaluator: TypeAlias = Callable[[Positions], tuple[ArrayLike | None, ArrayLike]]
@@ -60,19 +61,21 @@ class Search(BuiltInBot):
         super().__init__(as_game(game), seed)
         self._simulations = whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
         self._seed, self._evaluator = seed, evaluator_of(evaluator, self.game)
-        self._is_compiled = not callable(self._evaluator) and not isinstance(
-            self._evaluator, Policy
-        )
+        self.asks_users_code = callable(self._evaluator)
+        self._is_compiled = not (self.asks_users_code or isinstance(self._evaluator, Policy))
         self.is_slow = self._is_compiled and self._simulations > 0
+        named = isinstance(evaluator, str | os.PathLike)
+        over = evaluator if named else getattr(evaluator, "__name__", type(evaluator).__name__)
+        self.name = f"expert:{simulations}" if over == "expert" else f"search:{simulations}:{over}"
 
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        """What tells this search from another."""
-        evaluator = self._evaluator
+    def substance(self) -> bytes:
+        """What tells this search from another: its weights, or a function's answers to a quiz."""
+        evaluator, arrays = self._evaluator, [np.array(self._simulations)]
         if isinstance(evaluator, ValueNetwork | Policy):
-            weights = b"".join(tensor.tobytes() for _, tensor in sorted(evaluator.tensors.items()))
-            return f"search:{self._simulations}:{hashlib.sha256(weights).hexdigest()}"
-        return f"search:{self._simulations}:{getattr(evaluator, '__qualname__', 'heuristic')}"
+            arrays += [tensor for _, tensor in sorted(evaluator.tensors.items())]
+        elif evaluator is not None and len(quiz := _quiz(self.game)):
+            arrays += _checked(evaluator(quiz), self.game, len(quiz))
+        return b"".join(array.tobytes() for array in arrays)
 
     def run(self, positions: Positions) -> SearchResult:
         """Search every row. Its result depends on the seed, its position and its row number."""
@@ -157,17 +160,32 @@ def evaluator_of(evaluator: Any, game: Game) -> Evaluator | ValueNetwork | Polic
         }
         if isinstance(evaluator, str) and evaluator in named:
             return named[evaluator](game)
+        if str(evaluator).replace(":", "").isalnum() and not Path(evaluator).exists():
+            one_of("evaluator", evaluator, named)
         return existing_policy(evaluator, game)
     if hasattr(evaluator, "value_network"):  # a TD model
         evaluator = evaluator.value_network()
     if isinstance(evaluator, ValueNetwork | Policy):
         check_fit("this network", evaluator.game, game)
-    if isinstance(evaluator, ValueNetwork | Policy) or callable(evaluator):
+        return evaluator
+    if callable(evaluator) and network_of(evaluator) is None:  # SB3's take observations
         return evaluator
     raise ValueError(
         f"{shown(evaluator)} is not an evaluator: give a function, 'heuristic', 'expert', "
         "or the path of a run or a policy file"
     )
+
+
+def _quiz(game: Game) -> Positions:
+    """Always the same decisions, from the start of some random games."""
+    positions, rng = starts(game, 16), np.random.default_rng(0)
+    for _ in range(8):
+        positions.sample_chance(rng)
+        positions = positions[~positions.is_over]
+        masks = positions.action_mask()
+        positions.apply((masks * (1 + rng.random(masks.shape))).argmax(axis=1))
+    positions.sample_chance(rng)
+    return positions[~positions.is_over]
 
 
 def _checked(answer: Any, game: Game, rows: int) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyramid_envs.bots.base import (
     Bot,
+    BotError,
     BuiltInBot,
     ask,
     ask_batch,
@@ -148,7 +149,12 @@ class Tables:
     def _choose(self, index: int, rows: Array) -> Array:
         bot = self.bots[index]
         if isinstance(bot, BuiltInBot):
-            return self.choices_of(bot, rows)
+            try:
+                return self.choices_of(bot, rows)
+            except Exception as error:
+                if not bot.asks_users_code:
+                    raise
+                raise BotError(f"{bot.name} raised {error!r}", self.state(rows[0])) from error
         if takes_batches(bot):
             return ask_batch(bot, self.positions[rows], lambda i: self.state(rows[i]))
         return np.array([ask(self._users_bot(index, r), self.state(r)) for r in rows.tolist()])

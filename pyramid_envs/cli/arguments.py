@@ -21,8 +21,8 @@ from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import parse_setting, plain
 
 PLAYER_HELP = (
-    "random, heuristic, mcts[:simulations], optimal, pretrained, a run folder, a policy file, "
-    "or your own module:function"
+    "random, heuristic, mcts[:simulations], optimal, pretrained, expert[:simulations], "
+    "a run folder, a policy file, search:simulations:RUN, or your own module:function"
 )
 
 GameName = Annotated[
@@ -72,8 +72,8 @@ def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[s
     """The game asked for. The first run or policy among `players` supplies what is left unsaid."""
     options = parse_options(pairs)
     for player in players:
-        if is_path(player):
-            trained_on = load_policy(player).game
+        if is_path(path := re.sub(r"^search:\d+:", "", player)):
+            trained_on = load_policy(path).game
             if name is None or canonical_name(name) == trained_on.name:
                 with suppress(ValueError):  # a clash: the policy's own refusal will say more
                     return Game(trained_on.name, trained_on.version, trained_on.options | options)
@@ -103,7 +103,7 @@ def player_from(text: str, game: Game) -> BotSpec:
         bot = maker(game=game) if "game" in parameters else maker()
     except Exception as error:
         raise ValueError(f"cannot make the bot {text}: {type(error).__name__}: {error}") from error
-    if not is_bot(bot) and network_of(bot) is None:
+    if not (is_bot(bot) or hasattr(bot, "value_network")) and network_of(bot) is None:
         raise ValueError(f"{text} is not a bot: it has no act(state) or act_batch method")
     return bot
 

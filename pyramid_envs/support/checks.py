@@ -34,7 +34,10 @@ def as_integer(value: Any) -> int | None:
 
 def as_array(values: Any) -> NDArray[Any]:
     """Any library's array in NumPy, even a torch tensor that is on a GPU or has a gradient."""
-    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if "bfloat" in str(values.dtype) else values  # NumPy has none
+    return np.asarray(values)
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:

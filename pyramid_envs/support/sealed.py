@@ -26,7 +26,15 @@ def write_tensors(path: str | os.PathLike[str], label: str, header: str, tensors
     """`label` is the header's key in the metadata, and so says what kind of file this is."""
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     metadata = {label: header, "sha256": _checksum(header, tensors)}
-    write_file(path, safetensors.numpy.save(tensors, metadata))
+    write_file(path, _in_order(safetensors.numpy.save(tensors, metadata)))
+
+
+def _in_order(content: bytes) -> bytes:
+    """safetensors lists metadata in a random order, and equal contents should give equal files."""
+    end = 8 + int.from_bytes(content[:8], "little")
+    index = json.dumps(json.loads(content[8:end]), sort_keys=True).encode()
+    index += b" " * (-len(index) % 8)
+    return len(index).to_bytes(8, "little") + index + content[end:]
 
 
 def read_tensors(path: Path, label: str, *, seal_optional: bool = False) -> tuple[str, Tensors]:

@@ -1,6 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
+from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pyramid_envs as pe
@@ -89,3 +90,17 @@ def test_a_model_behind_vec_normalize_sees_what_it_was_trained_on():
     masks = np.array([state.action_mask() for state in states], bool)
     predicted = model.predict(seen, action_masks=masks, deterministic=True)[0].tolist()
     assert list(map(bot.act, states)) == predicted != list(map(unwrapped.act, states))
+
+
+def test_a_model_that_gives_values_plays_its_best_even_as_an_opponent():
+    game = pe.load("freeze_tag")
+    model = DQN("MlpPolicy", make_vec_env(game, 1, on_illegal="random"), buffer_size=10, seed=0)
+    positions = pe.Positions([s.copy() for s in random_walk(game, 0) if s.legal_actions()])
+    best, as_opponent = (pe.make_bot(model, game, deterministic=d) for d in (True, False))
+    assert (best.act_batch(positions) == as_opponent.act_batch(positions)).all()
+
+
+def test_a_replay_buffer_that_would_round_last_observations_gets_a_warning():
+    envs = VecNormalize(make_vec_env("freeze_tag", 2, on_illegal="random"))
+    with pytest.warns(UserWarning, match="DQN would round.*truncated"):
+        DQN("MlpPolicy", envs, buffer_size=10).learn(10)

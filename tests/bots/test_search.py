@@ -183,6 +183,8 @@ def test_a_wrong_answer_is_named(answer, complaint):
     [
         (lambda: pe.Search(GAME, 3), "not an evaluator"),
         (lambda: pe.Search(GAME, "runs/none"), "no run or policy file at runs/none"),
+        (lambda: pe.Search(GAME, "exprt"), "did you mean 'expert'"),
+        (lambda: pe.Search(GAME, ignorant).act(deciding(GAME)), "act takes a State"),
         (lambda: pe.Search(GAME, ignorant, -1), "simulations must be"),
         (lambda: pe.Search(GAME, ignorant).run(GAME.new_state()), "takes Positions"),
         (lambda: pe.Search("snowman", ignorant).run(deciding(GAME)), "is for game='snowman'"),
@@ -194,3 +196,26 @@ def test_a_wrong_answer_is_named(answer, complaint):
 def test_misuse_is_refused(attempt, complaint):
     with pytest.raises(ValueError, match=complaint):
         attempt()
+
+
+def test_an_evaluator_that_raises_in_a_match_is_a_bot_error():
+    with pytest.raises(pe.BotError, match="ZeroDivisionError"):
+        pe.evaluate(pe.Search(GAME, lambda positions: 1 / 0, 2), GAME, games=2)
+
+
+def test_results_say_which_search_sat_where():
+    game = pe.load("freeze_tag", num_players=3, max_decisions=5)
+    lineup = [pe.Search(game, ignorant, 2), pe.Search(game, "heuristic", 1)]
+    result = pe.evaluate(pe.make_bot("expert:0", game), game, games=3, lineup=lineup)
+    assert result.by_seat[0].players == ("expert:0", "search:2:ignorant", "search:1:heuristic")
+
+
+def test_a_tournament_notices_that_an_evaluator_has_changed(tmp_path):
+    def play(weight):
+        search = pe.Search(GAME, lambda leaves: (None, weight * inside.estimates(leaves)), 2)
+        return pe.tournament({"mine": search, "random": "random"}, GAME, games=2, out=tmp_path)
+
+    play(1.0)
+    play(1.0)
+    with pytest.raises(ValueError, match="another tournament"):
+        play(0.5)

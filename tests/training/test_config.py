@@ -55,7 +55,7 @@ REFUSED = [
     ("ppo:\n  <<: {}\n  gamma: 1\n  gamma: 1", "line 5: ppo.gamma: duplicate key"),
     ("ppo:\n  n_steps: 8\n  <<:\n    gamma: 2", "line 5: ppo.gamma: must be less"),
     ("ppo:\n  n_step: 8", "line 3: ppo.n_step: unknown key (did you mean 'n_steps'?)"),
-    ("gamma: 1", "line 2: gamma: unknown key (did you mean 'gamma', under 'ppo'?)"),
+    ("gamma: 1", "line 2: gamma: unknown key (did you mean 'gamma', under 'ppo' or 'td'?)"),
     ("num_players: 3", "did you mean 'num_players', under 'options'?"),
     ("ppo: {gamma: 2}", "line 2: ppo.gamma: must be less than or equal to 1, not 2"),
     ("ppo: {gamma: .nan}", "ppo.gamma: must be greater than or equal to 0, not nan"),

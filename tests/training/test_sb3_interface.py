@@ -161,6 +161,7 @@ def test_normalised_observations_reach_the_update_whole_or_are_refused(dtype, ma
             learn(env)
 
 
+@pytest.mark.filterwarnings("ignore:DQN would round.*where a game is truncated")
 def test_vec_normalize_over_int8_is_allowed_where_nothing_is_rounded():
     learn(vec_env.VecNormalize(MAKERS["ours"](np.int8), norm_obs=False))
     env = vec_env.VecNormalize(MAKERS["ours"](np.int8))

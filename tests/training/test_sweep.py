@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pyramid_envs.bots.policy_file import load_policy
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
 from pyramid_training.sweeps.gpus import own_gpu
@@ -86,6 +87,19 @@ def test_a_sweep_trains_what_train_would_and_summarises_each_setting(sweep):
         assert f"{row['mean']:.1%}" in shown
     assert Path("out/sweep.png").read_bytes().startswith(b"\x89PNG")
     assert "holds another sweep" in sweep("grid: {shaping: [0, 1]}")[1]
+
+
+def test_a_sweep_of_value_learning_trains_what_train_would(sweep):
+    config = {"game": "freeze_tag", "algorithm": "td", "total_timesteps": 512, "num_envs": 16}
+    config["evaluation"] = {"games": 4, "against": "random"}
+    Path("tiny.yaml").write_text(json.dumps(config))
+    assert sweep("grid: {td.td_lambda: [0.1, 0.9]}", "seeds: [3]")[1] is None
+    alone = train(config, "one", {"seed": 3, "td.td_lambda": 0.9}, quiet=True)
+    first, second, wanted = (
+        load_policy(run).tensors["logit"].tolist()
+        for run in ("out/setting_1/seed_3", "out/setting_2/seed_3", alone)
+    )
+    assert first != second == wanted
 
 
 def test_a_failed_run_is_named_and_the_others_are_kept(sweep):

@@ -7,7 +7,7 @@ import pytest
 import safetensors
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, StopTrainingOnMaxEpisodes
 
 import pyramid_envs as pe
 from pyramid_envs.bots.judge import judge_rows, network_judge
@@ -18,6 +18,7 @@ from pyramid_training import TD, load_config, resume, train
 from pyramid_training.learners import td_loops
 from pyramid_training.networks.value import listed_sums, padded_sums
 from pyramid_training.runs.metrics import read_progress
+from tests.arena.support import run_here
 
 SMALL = {
     "algorithm": "td",
@@ -118,6 +119,22 @@ def test_callbacks_and_the_logger_work_and_no_global_generator_is_touched(capsys
     assert np.array_equal(states[1], np.random.get_state()[1])
 
 
+def test_the_librarys_own_callbacks_count_games_and_steps():
+    stop = StopTrainingOnMaxEpisodes(2)
+    model = small("freeze_tag").learn(10**6, stop, progress_bar=True)
+    assert 2 * 16 <= stop.n_episodes < 3 * 16
+    assert model.num_timesteps < 10**4
+    assert small("freeze_tag").learn(10**6, lambda *_: None).num_timesteps == 256
+
+
+def test_equal_weights_give_equal_files(tmp_path):
+    model, contents = small("freeze_tag"), set()
+    for _ in range(12):
+        model.save_policy(tmp_path / "policy.safetensors")
+        contents.add((tmp_path / "policy.safetensors").read_bytes())
+    assert len(contents) == 1
+
+
 def test_a_model_is_saved_both_ways(tmp_path):
     model = small("snowman").learn(512)
     model.save(tmp_path / "model.zip")
@@ -159,6 +176,17 @@ def test_a_run_has_what_every_run_has(run):
     assert load_config(run / "config.yaml") == load_config(SMALL)
     for player in (run, f"search:20:{run}"):
         assert pe.evaluate(player, "freeze_tag", against="random", games=10).wins == 10
+
+
+def test_the_command_line_takes_a_search_over_a_run_and_a_live_model(
+    run, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    maker = "from pyramid_training import TD\ndef make(game): return TD('MlpPolicy', game)"
+    (tmp_path / "own_td.py").write_text(maker)
+    words = "eval", f"search:2:{run}", "--against", "own_td:make", "--games", 2
+    shown, error = run_here(monkeypatch, capsys, *words)
+    assert error is None and "Freeze Tag" in shown
 
 
 def test_a_run_is_the_algorithm_with_its_settings(run):

@@ -58,13 +58,17 @@ class Section(BaseModel):
             return inner.hint(unknown[1:])
         if advice := advice_on_key(name):
             return f" ({advice})"
-        homes = {key.rpartition(".")[2]: key for key, _ in reversed(list(cls.leaves()))}
-        homes |= cls._misplaced | {key: key for key in cls.model_fields}
+        homes: dict[str, list[str]] = {}
+        for key, _ in cls.leaves():
+            homes.setdefault(key.rpartition(".")[2], []).append(key)
+        moved = cls._misplaced | {key: key for key in cls.model_fields}
+        homes |= {written: [key] for written, key in moved.items()}
         nearest = difflib.get_close_matches(name[:100].lower().rpartition(".")[2], homes, 1)
         if not nearest:
             return f"; choose from {', '.join(cls.model_fields)}"
-        section, _, leaf = homes[nearest[0]].rpartition(".")
-        return f" (did you mean {leaf!r}{f', under {section!r}' if section else ''}?)"
+        places = [key.rpartition(".") for key in homes[nearest[0]]]
+        under = " or ".join(repr(section) for section, _, _ in places if section)
+        return f" (did you mean {places[0][2]!r}{under and f', under {under}'}?)"
 
     @classmethod
     def _section(cls, name: str) -> "type[Section] | None":

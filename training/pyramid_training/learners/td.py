@@ -2,7 +2,7 @@
 
 import os
 import time
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 import torch
@@ -31,6 +31,15 @@ from pyramid_training.learners import td_loops
 from pyramid_training.learners.hardware import checked_device, cpu_settings
 from pyramid_training.learners.protocol import GAMES_SEED, LEARNER_SEED
 from pyramid_training.networks.value import ValuePolicy
+
+
+class _NoEnv(NamedTuple):
+    """TD plays without an env, but the library's callbacks ask one how many games are played."""
+
+    num_envs: int
+
+    def has_attr(self, name: str) -> bool:
+        return False
 
 
 class TD(BaseAlgorithm):
@@ -134,10 +143,10 @@ class TD(BaseAlgorithm):
             self.logger.record("rollout/game_length", decisions / ended)
             self.logger.record("rollout/truncated", truncated / ended)
         going = True
-        for _ in range(settings.n_steps):
+        for dones in self._samples.ends.reshape(settings.n_steps, -1):
             self.num_timesteps += self.n_envs
-            callback.update_locals(locals())
-            going &= callback.on_step()
+            callback.update_locals(locals() | {"dones": dones})
+            going &= bool(callback.on_step())
         callback.on_rollout_end()
         return going
 
@@ -182,10 +191,14 @@ class TD(BaseAlgorithm):
         """Write a policy file, which plays with the base install."""
         save_policy(self.value_network(), path)
 
+    def get_env(self) -> Any:
+        return _NoEnv(self.n_envs)
+
     def predict(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise ValueError(
             "TD values positions, and cannot act on an observation: "
-            "play it with pyramid_envs.make_bot(model, game) or pyramid_envs.Search(game, model)"
+            "play it with pyramid_envs.make_bot(model, game) or pyramid_envs.Search(game, model), "
+            "and evaluate it with EvaluateAgainst"
         )
 
     def _setup_model(self) -> None:

@@ -41,6 +41,7 @@ class Samples(NamedTuple):
     ahead: Array  # its return by one move of lookahead; `find_targets` makes this the target
     reached: Array  # its return by the network's value of the position that was reached
     stakes: Array  # [sample, 2], as `scripted.stakes` gives them
+    ends: Array  # [sample]: whether the game ended with this step
     goes_on: Array  # [sample]: whether the game went on, by the dice or by the best move
     targets: Array  # the seat's chance of winning
 
@@ -49,8 +50,8 @@ def new_samples(count: int, seats: int) -> Samples:
     by_seat = (
         np.zeros((count, seats), kind) for kind in (INPUTS, np.bool_, np.int64, float, float)
     )
-    rest = np.zeros((count, 2)), np.zeros(count, np.bool_), np.zeros((count, seats), np.float32)
-    return Samples._make((*by_seat, *rest))
+    flags, targets = np.zeros((2, count), np.bool_), np.zeros((count, seats), np.float32)
+    return Samples._make((*by_seat, np.zeros((count, 2)), *flags, targets))
 
 
 @rule
@@ -83,6 +84,7 @@ def play_step(table: Table, s: Header, dice: Stream, samples: Samples, sample: i
         for seat in range(s.num_players):
             ahead[seat] = tree.values[best, seat]
     move_on(rules, s, tree.nodes[chosen].move)
+    samples.ends[sample] = s.player == OVER
     samples.goes_on[sample] = chosen == best and s.player != OVER
     for seat in range(s.num_players):
         samples.reached[sample, seat] = tree.values[chosen, seat]
