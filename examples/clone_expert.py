@@ -43,7 +43,7 @@ class Copy(nn.Module):
         return self(*seen).argmax(dim=1)
 
 
-def main(steps: int = 200) -> None:
+def main(steps: int = 600) -> None:
     network = Copy()
     optimiser = torch.optim.Adam(network.parameters(), lr=3e-3)
     print("Before:", pe.evaluate(network, game, against="heuristic", games=400))
