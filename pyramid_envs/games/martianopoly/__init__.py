@@ -39,7 +39,7 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=12_000, rollout=6, exploration=0.5, trust=0.05),
     input_count=inputs.BLOCKS.size,
     encode=inputs.encode,
-    search=SearchSettings(simulations=800, exploration=0.03, breadth=0.4, greed=0.9),
+    search=SearchSettings(simulations=900, exploration=0.03, breadth=0.4, greed=0.9),
     describe=text.describe,
     draw=drawing.draw,
     choice=words.choice,

@@ -39,7 +39,7 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=3000, rollout=6),
     input_count=inputs.BLOCKS.size,
     encode=inputs.encode,
-    search=SearchSettings(simulations=500, exploration=0.8, breadth=0.8, greed=0.8),
+    search=SearchSettings(simulations=1400, exploration=0.8, breadth=0.8, greed=0.8),
     describe=text.describe,
     draw=drawing.draw,
     choice=words.choice,
