@@ -34,8 +34,8 @@ _FIRST_USES = [
     FIRST_STEP,
     """
 import gymnasium, pyramid_envs
-env = gymnasium.make("pyramid/{game.name}-v0")
-env.step(env.reset()[1]["action_mask"].argmax())
+env = gymnasium.make("pyramid/{game.name}-v0", seat=1)  # so that the opponent moves too
+env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """,
     """
 import gymnasium, pyramid_envs

@@ -47,6 +47,7 @@ class Batch:
         self.positions = starts(game, count)
         self.endings = starts(game, count)  # where games stood when truncated
         self._shares = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
+        self._bell = np.zeros(1, np.int64)  # counts the steps begun
         self._skipped = EVERY_SEAT * skip_forced
         whole_blocks = -(-game._door.definition.most_moves // loops.BLOCK) * loops.BLOCK
         self._legal = np.zeros((count, whole_blocks), np.int16)
@@ -87,7 +88,7 @@ class Batch:
         )
         door, rows = game._door, self.positions._bytes
         fixed = (
-            door.rules,
+            door.plain_rules,
             door.observer,
             game._start if again is None else again._bytes,
             self._skipped,
@@ -103,7 +104,7 @@ class Batch:
     def _share_out(self, *work: Any) -> bool:
         """Gives whether every row has reached a decision. A helper that is late finds no work."""
         progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
-        arguments = (self._shares.copy(), progress, *work)
+        arguments = (self._shares.copy(), progress, self._bell, self._bell.item() + 2), *work
         helpers = [
             _pool(os.getpid(), len(others)).submit(loops.step, i, *arguments) for i in others
         ]

@@ -91,19 +91,19 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        start = given_state(options, self.game) or self.game.new_state()
+        start = given_state(options, self.game)
         if seed is not None:
             self._dealer.reseed(seed)
             if self._stand_in:
                 self._stand_in.reset(seed)
         for _ in tries():
-            state = start.copy()
+            state = start.copy() if start else self.game.new_state()
             _, player, out = self._dealer.play_on(state)
             if player != OVER:
                 break
         self._state = state
         # The set of seats that have had their return.
-        self._paid = 0 if self._end_together else int(header_of(start).out)
+        self._paid = int(header_of(start).out) if start and not self._end_together else 0
         self.agents = [agent for agent, seat in self._seats.items() if not has(self._paid, seat)]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -146,9 +146,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         )
 
     def step(self, action: Any) -> None:
-        if not self.agents:
+        if not (self.agents and (state := self._state)):
             raise self._needs_reset()
-        state, agent = self._begun(), self.agent_selection
+        agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
@@ -188,11 +188,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return OVER, forfeit(state, self._seats[agent])
 
     def _pay_leavers(self, state: State, out: int) -> None:
+        over, truncated, returns = state.is_over, state.is_truncated, state.returns()
         for agent in self.agents:
             seat = self._seats[agent]
-            if has(out, seat) or state.is_over:
-                self.rewards[agent] = state.returns()[seat]
-                self.truncations[agent] = state.is_truncated and not has(out, seat)
+            if over or has(out, seat):
+                self.rewards[agent] = returns[seat]
+                self.truncations[agent] = truncated and not has(out, seat)
                 self.terminations[agent] = not self.truncations[agent]
         self._paid = out
         self._accumulate_rewards()

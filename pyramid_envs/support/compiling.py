@@ -73,11 +73,12 @@ class _Draft(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
+        """What it calls is linked once, into the finished whole."""
         self._finalized = True
+
+    def with_callees(self) -> list[Any]:
+        return [self, *dict.fromkeys(self._linking_libraries)]
 
 
 def _callable_in_compiled_code(function: Function, **settings: Any) -> Function:
@@ -94,7 +95,7 @@ def _callable_in_compiled_code(function: Function, **settings: Any) -> Function:
 
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = draft(signature.args)
-        context.add_linking_libs([callee.library])
+        context.add_linking_libs(callee.library.with_callees())
         return context.call_internal(builder, callee.fndesc, signature, values)
 
     infer_global(function, types.Function(Typing))

@@ -4,10 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, observe_on_zeros
+from pyramid_envs.engine.loops.calls import (
+    Observer,
+    PlainRules,
+    at,
+    copied,
+    observe_on_zeros,
+    rules_in,
+)
 from pyramid_envs.engine.loops.play import Pace, decide, mark_legal, play_on
 from pyramid_envs.engine.streams import below
-from pyramid_envs.kit.machine import claim, clear, lowest, scratch
+from pyramid_envs.kit.machine import claim, clear, copy_of, lowest, scratch
 from pyramid_envs.kit.position import NOBODY, OVER, Array
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.kit.sets import has
@@ -16,7 +23,7 @@ from pyramid_envs.support.compiling import entry, rule
 
 BLOCK = 16  # legal actions that are compared at once
 AT_A_TIME = 64  # rows that a thread claims
-PATIENCE = 20_000  # glances at the other threads' progress, some tens of microseconds in all
+PATIENCE = 40_000  # glances at what another thread does, a fraction of a millisecond in all
 DONE, UNDECIDED = range(2)  # the counts of rows in `progress`
 
 
@@ -40,20 +47,32 @@ def first_illegal(legal: Array, counts: Array, actions: Array) -> int:
 
 @entry
 def random_actions(legal: Array, counts: Array, streams: Array, actions: Array) -> None:
+    stream = copy_of(streams[0])  # on the stack, it can stay in a register
     for row in range(len(actions)):
-        actions[row] = legal[row, below(streams[0], counts[row])]
+        actions[row] = legal[row, np.uint64(below(stream, counts[row]))]
+    streams[0].state = stream.state
+
+
+@rule
+def await_count(counter: Array, least: int) -> bool:
+    """Watch a counter for a little while, which is quicker than being woken."""
+    for _ in range(PATIENCE):
+        if claim(counter, 0) >= least:
+            return True
+    return False
 
 
 @entry
-def step(
-    mine: int, shares: Array, progress: Array, game: Any, actions: Array, kept: Any, out: Any
-) -> bool:
+def step(mine: int, crew: Any, game: Any, actions: Array, kept: Any, out: Any) -> bool:
     """Step this thread's share of the rows, and then help with what is left of the others'.
 
     A share is its next row and its end. Keeping to the same rows keeps them in one core's cache.
-    Gives whether all rows are done. The first thread waits a little for that, which is quicker
-    than being woken.
+    The first thread rings `bell` as it begins, and gives whether all rows are done. The others
+    stay awake for the next ring, by when it has let go of the GIL.
     """
+    shares, progress, bell, next_ring = crew
+    if mine == 0:
+        claim(bell, 1)
     for turn in range(len(shares)):
         share = shares[(mine + turn) % len(shares)]
         while True:
@@ -65,21 +84,19 @@ def step(
                 if not step_row(row, game, actions, kept, out):
                     claim(progress[UNDECIDED:], 1)
             claim(progress[DONE:], end - first)
-    for _ in range(0 if mine else PATIENCE):
-        if claim(progress[DONE:], 0) == shares[-1, 1]:
-            return True
-    return False
+    return await_count(bell, next_ring) if mine else await_count(progress[DONE:], shares[-1, 1])
 
 
 @rule
 def step_row(
-    row: int, game: tuple[Rules, Observer, Array, int], actions: Array, kept: Any, out: Any
+    row: int, game: tuple[PlainRules, Observer, Array, int], actions: Array, kept: Any, out: Any
 ) -> bool:
     """Make the row's action, if there are actions, and play on: in a new game, if this one ends.
 
     Gives whether the row has reached a decision.
     """
-    rules, observer, starts, skipped = game
+    plain, observer, starts, skipped = game
+    rules = rules_in(plain)
     positions, dice, legal, counts, paid, endings = kept
     seen, masks, players, rewards, done, terminated, truncated = out
     clear(seen[row])  # first, so that this memory is fetched while the move is made

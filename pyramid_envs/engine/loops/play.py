@@ -104,8 +104,11 @@ def fill_mask(mask: Array, legal: Array, count: int) -> None:
 
 @rule
 def mark_legal(mask: Array, legal: Array, count: int) -> None:
-    for i in range(count):
-        mask[np.uint16(legal[i])] = 1  # unsigned: no test for negative indices
+    """Goes by whole eights, marking the last again, since a list's end is hard to predict."""
+    for first in range(0, count, 8):
+        for i in range(8):
+            place = np.uint64(min(first + i, count - 1))  # unsigned: no test for negative indices
+            mask[np.uint16(legal[place])] = 1
 
 
 @rule

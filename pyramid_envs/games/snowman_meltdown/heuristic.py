@@ -5,7 +5,16 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 
 import numpy as np
 
-from pyramid_envs.kit import Array, copy_of, count_of, is_in, next_seat_in, rule, scratch
+from pyramid_envs.kit import (
+    Array,
+    copy_of,
+    count_of,
+    is_in,
+    large_rule,
+    next_seat_in,
+    rule,
+    scratch,
+)
 
 from .moves import MOST_MOVES, PAY, REFUSE, strike_parts
 from .position import ANSWERING, MOVING, NONE, STRIKING, Position
@@ -71,7 +80,7 @@ def lead(s: Position, me: int) -> float:
     return worth(s, me) - total / (s.num_players - 1)
 
 
-@rule
+@large_rule
 def lead_after(s: Position, action: int, me: int) -> float:
     after = copy_of(s)
     apply_action(after, action)
