@@ -37,11 +37,11 @@ TABLES = {
 
 # Against `mcts` at two seats, at three and at the most: fewer where the gap is wide.
 SLOW_GAMES = {
-    "snowman_meltdown": (200, 60, 60),
-    "snowball_fight": (40, 18, 8),
-    "snowman": (200, 90, 80),
+    "snowman_meltdown": (60, 135, 60),
+    "snowball_fight": (40, 18, 64),
+    "snowman": (200, 60, 60),
     "freeze_tag": (800, 180, 160),
-    "martianopoly": (600, 300, 280),
+    "martianopoly": (600, 240, 360),
 }
 QUICK_GAMES = {"snowball_fight": 800, "snowman": 12_000, "martianopoly": 12_000}
 LUCKY = ("snowman", "freeze_tag", "martianopoly")  # where the dice decide most games

@@ -104,11 +104,11 @@ class Batch:
     def _share_out(self, *work: Any) -> bool:
         """Gives whether every row has reached a decision. A helper that is late finds no work."""
         progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
-        arguments = (self._shares.copy(), progress, self._bell, self._bell.item() + 2), *work
+        crew = self._shares.copy(), progress, self._bell, self._bell.item() + 2  # the next step's
         helpers = [
-            _pool(os.getpid(), len(others)).submit(loops.step, i, *arguments) for i in others
+            _pool(os.getpid(), len(others)).submit(loops.step, i, crew, *work) for i in others
         ]
-        if not loops.step(0, *arguments):
+        if not loops.step(0, crew, *work):
             for helper in helpers:
                 helper.result()
         return not progress[loops.UNDECIDED]

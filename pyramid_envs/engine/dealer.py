@@ -8,7 +8,6 @@ from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.engine.streams import Seed, new_streams
 from pyramid_envs.kit import seats
-from pyramid_envs.kit.position import Array
 
 MAX_TRIES = 1000
 _NO_ACTION = -1
