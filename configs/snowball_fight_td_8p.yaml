@@ -2,9 +2,10 @@
 game: snowball_fight
 options: {num_players: 8}
 algorithm: td
-total_timesteps: 3e6
+total_timesteps: 10e6
 num_envs: 1024
 td:
   gamma: 0.999
+  batch_size: 1024
 checkpoint_every: 1e6
-evaluation: {every: 1e6, games: 80, against: heuristic}
+evaluation: {every: 5e6, games: 80, against: heuristic}

@@ -38,7 +38,7 @@ TABLES = {
 # Against `mcts` at two seats, at three and at the most: fewer where the gap is wide.
 SLOW_GAMES = {
     "snowman_meltdown": (60, 135, 60),
-    "snowball_fight": (40, 18, 64),
+    "snowball_fight": (40, 18, 96),
     "snowman": (200, 60, 60),
     "freeze_tag": (800, 180, 160),
     "martianopoly": (600, 240, 360),

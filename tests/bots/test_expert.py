@@ -1,0 +1,61 @@
+"""`expert` has a network for every table, and the docs' ladder is the one that was measured."""
+
+import json
+
+import numpy as np
+import pytest
+
+import pyramid_envs as pe
+from pyramid_envs.bots.expert import NETWORKS, expert_network
+from pyramid_envs.engine import inside
+from pyramid_training import load_config
+from tests.support import random_walk
+from tools import ladder
+
+
+def test_there_is_one_small_file_for_each_table():
+    files = list(NETWORKS.iterdir())
+    assert sorted(file.stem for file in files) == sorted(ladder.TABLES)
+    assert len(files) == 22
+    assert sum(file.stat().st_size for file in files) <= 15e6
+
+
+@pytest.mark.parametrize(("name", "game"), ladder.TABLES.items(), ids=ladder.TABLES)
+def test_a_network_is_its_configs_and_beats_random(name, game):
+    config = load_config(name)
+    assert config.load_game() == game
+    assert expert_network(game).widths == config.td.net_arch
+    games = game.num_players * (300 if game.name == "snowman" else 20)
+    result = pe.evaluate("expert:0", game, against="random", games=games, solve=False)
+    assert result.interval[0] > 1 / game.num_players
+
+
+def test_other_options_are_told_which_config_to_train():
+    with pytest.raises(ValueError, match=r"circuit_length.*train snowman_td_3p --set"):
+        pe.make_bot("expert", pe.load("snowman", num_players=3, circuit_length=40))
+    with pytest.raises(ValueError, match=r"not suns=.*train snowman_td_2p_piggyback --set"):
+        pe.make_bot("expert", pe.load("snowman", variant="piggyback", suns=[3, 9]))
+
+
+def test_it_varies_its_play_only_in_a_game_that_drags_on():
+    """Two players who never vary can repeat a round of Snowball Fight! for ever."""
+    game = pe.load("snowball_fight")
+    states = [state.copy() for _, state in zip(range(60), random_walk(game, 0), strict=False)]
+    positions = pe.Positions([state for state in states if len(state.legal_actions()) > 1])
+
+    def values_chosen(seed):
+        found = pe.Search(game, "expert", 0, seed).run(positions)
+        return found.action_values[np.arange(len(positions)), found.action]
+
+    best = np.nanmax(pe.Search(game, "expert", 0).run(positions).action_values, axis=1)
+    assert all((values_chosen(seed) == best).all() for seed in range(20))
+    inside.bytes_of(positions).view(inside.door_of(game).layout)["decisions"] = 2000
+    varied = np.mean([values_chosen(seed) < best for seed in range(20)])
+    assert 0 < varied < 1 / 8
+
+
+def test_the_docs_show_the_whole_ladder_as_it_was_measured():
+    results = json.loads(ladder.RESULTS.read_bytes())
+    for name, game in ladder.TABLES.items():
+        assert set(results[name]) == set(ladder.rungs(game)), name
+    assert ladder.PAGE.read_text("utf-8") == ladder.current_page(), "python -m tools.ladder --only"
