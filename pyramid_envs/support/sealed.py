@@ -32,7 +32,9 @@ def write_tensors(path: str | os.PathLike[str], label: str, header: str, tensors
 def _in_order(content: bytes) -> bytes:
     """safetensors lists metadata in a random order, and equal contents should give equal files."""
     end = 8 + int.from_bytes(content[:8], "little")
-    index = json.dumps(json.loads(content[8:end]), sort_keys=True).encode()
+    entries = json.loads(content[8:end])
+    entries["__metadata__"] = dict(sorted(entries["__metadata__"].items()))
+    index = json.dumps(entries, separators=(",", ":")).encode()
     index += b" " * (-len(index) % 8)
     return len(index).to_bytes(8, "little") + index + content[end:]
 

@@ -1,13 +1,15 @@
 """`expert` chooses as it did in release 0.2, and values positions alike."""
 
+from pathlib import Path
+
 import pytest
 
 import pyramid_envs as pe
-from tests.release.programs import STORED, read_json
+from tests.release.programs import read_json
 from tests.support import random_walk
 from tools.ladder import TABLES
 
-PINS = STORED.with_name("0.2") / "expert.json"
+PINS = Path(__file__).with_name("expert_pins.json")
 
 
 def opinions(game):
