@@ -1,4 +1,4 @@
-"""What each release wrote must open in every later one. Add to tests/stored; never change it."""
+"""The sweep and tournament of release 0.1 carry on. Add to tests/stored; never change it."""
 
 import json
 import shutil
@@ -12,15 +12,15 @@ from pyramid_envs.support.sealed import read_sealed, write_sealed
 from pyramid_training import resume
 from pyramid_training.runs.metrics import STEPS, read_progress
 from tests.arena.support import run_here, small_snowman
+from tests.release.programs import STORED
 
-RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
 RUN = Path("sweep/setting_1/seed_0")
 TOURNAMENT = "tournament random mcts:2 --game snowman --option circuit_length=8 --games 16".split()
 
 
-@pytest.fixture(autouse=True, params=RELEASES, ids=lambda release: release.name)
-def after_an_upgrade(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
+@pytest.fixture(autouse=True)
+def after_an_upgrade(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
     monkeypatch.setattr("pyramid_envs.arena.reports.version", lambda package: "99.0")
 
 

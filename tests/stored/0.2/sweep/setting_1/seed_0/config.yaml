@@ -1,0 +1,34 @@
+game: snowball_fight
+version: 0
+options:
+  num_players: 2
+  max_decisions: 40
+algorithm: td
+seed: 0
+total_timesteps: 32
+num_envs: 4
+initial_policy: null
+td:
+  net_arch:
+  - 64
+  - 64
+  learning_rate:
+    start: 0.008
+    end: 5e-05
+  n_steps: 4
+  batch_size: 8
+  n_epochs: 1
+  td_lambda: 0.4
+  gamma: 1.0
+  exploration: 0.05
+evaluation:
+  every: 200000
+  games: 2
+  against:
+  - random
+  deterministic: true
+checkpoint_every: 200000
+policy_dtype: float32
+threads: 1
+device: cpu
+format_version: 1
