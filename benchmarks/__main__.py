@@ -8,7 +8,7 @@ import pyramid_envs as pe
 from benchmarks import branching, footprint, workloads
 from benchmarks.release import beside_release
 from benchmarks.timing import Comparison, compare, on_cores, pin, rate
-from pyramid_envs.bots.expert import expert_network
+from pyramid_envs.bots.networks.expert import expert_network
 from pyramid_envs.engine.inside import definition_of
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 import pyramid_envs as pe
 from benchmarks.timing import Work
-from pyramid_envs.bots.expert import expert_network
-from pyramid_envs.bots.judge import judge_rows, network_judge
-from pyramid_envs.bots.lanes import LANES, add_multiple, assign
-from pyramid_envs.bots.value_network import Weights, logits
-from pyramid_envs.engine.inside import are_in, bytes_of, door_of
+from pyramid_envs.bots.networks.evaluator import evaluate_rows, network_evaluator
+from pyramid_envs.bots.networks.expert import expert_network
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign
+from pyramid_envs.bots.networks.value_network import Weights, logits
+from pyramid_envs.engine.inside import are_in, bytes_of, compiled_game
 from pyramid_envs.engine.loops.calls import Encoder, at, encode
 from pyramid_envs.engine.positions import state_at
 from pyramid_envs.kit.inputs import INPUTS
@@ -66,10 +66,10 @@ def children_by_state(positions: pe.Positions) -> Work:
 
 def valuing(positions: pe.Positions) -> Work:
     """All that a search pays to value a position: its inputs, the network and the softmax."""
-    judge, returns = network_judge(expert_network(positions.game)), positions.returns()
+    evaluator, returns = network_evaluator(expert_network(positions.game)), positions.returns()
 
     def value_all() -> int:
-        judge_rows(judge, bytes_of(positions), returns)
+        evaluate_rows(evaluator, bytes_of(positions), returns)
         return len(returns)
 
     return value_all
@@ -79,7 +79,7 @@ def network_arithmetic(positions: pe.Positions) -> Work:
     """The network alone. Counts the multiply-adds that it does, and none that it skips."""
     game, rows = positions.game, bytes_of(positions)
     network, inputs = expert_network(game), np.zeros((len(rows), game.num_players), INPUTS)
-    _encode_rows(door_of(game).encoder, rows, inputs)
+    _encode_rows(compiled_game(game).encoder, rows, inputs)
     tensors, (seat_units, table_units), playing = network.tensors, network.widths, are_in(positions)
     listed = np.arange(inputs["index"].shape[-1]) < inputs["count"][..., None]
     sums = np.einsum("rsi,rsiu->rsu", inputs["value"] * listed, tensors["seat"][inputs["index"]])
@@ -99,11 +99,11 @@ def network_arithmetic(positions: pe.Positions) -> Work:
 
 def peak_arithmetic() -> Work:
     """Multiply-adds on registers alone, in enough separate chains to fill the core."""
-    values, repeats = np.zeros(3 * LANES, np.float32), 100_000
+    values, repeats = np.zeros(3 * SIMD_WIDTH, np.float32), 100_000
 
     def run() -> int:
         _multiply_and_add(values, repeats)
-        return 2 * LANES * repeats
+        return 2 * SIMD_WIDTH * repeats
 
     return run
 
@@ -122,14 +122,14 @@ def _logits_of_rows(weights: Weights, positions: Array, inputs: Array, out: Arra
 
 @entry
 def _multiply_and_add(values: Array, repeats: int) -> None:
-    first, second = scratch(np.float32, LANES), scratch(np.float32, LANES)
+    first, second = scratch(np.float32, SIMD_WIDTH), scratch(np.float32, SIMD_WIDTH)
     assign(first, values)
-    assign(second, values[LANES:])
+    assign(second, values[SIMD_WIDTH:])
     for _ in range(repeats):
-        add_multiple(first, values[0], values[2 * LANES :])
-        add_multiple(second, values[1], values[2 * LANES :])
+        add_multiple(first, values[0], values[2 * SIMD_WIDTH :])
+        add_multiple(second, values[1], values[2 * SIMD_WIDTH :])
     assign(values, first)
-    assign(values[LANES:], second)
+    assign(values[SIMD_WIDTH:], second)
 
 
 def searching(positions: pe.Positions) -> Work:

@@ -6,7 +6,7 @@ from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.playouts import random_playouts
 from pyramid_envs.engine.positions import Positions

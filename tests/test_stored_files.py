@@ -8,7 +8,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.arena.match import Match
-from pyramid_envs.support.sealed import read_sealed, write_sealed
+from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_training import resume
 from pyramid_training.runs.metrics import STEPS, read_progress
 from tests.arena.support import run_here, small_snowman
@@ -49,9 +49,9 @@ def test_a_sweep_and_its_run_are_extended(monkeypatch, capsys):
 
 def test_a_key_that_a_checkpoint_predates_counts_as_its_default():
     (path,) = RUN.glob("checkpoints/*.state")
-    state = read_sealed(path)
+    state = read_checksummed(path)
     del state["definition"]["ppo.vf_coef"]
-    write_sealed(path, state)
+    write_checksummed(path, state)
     with pytest.raises(ValueError, match=r"has ppo\.vf_coef=0\.5, not 1\.0"):
         resume(RUN, {"ppo.vf_coef": 1})
     assert resume(RUN, quiet=True) == RUN

@@ -76,9 +76,9 @@ def _timed(bot: Any) -> list[float]:
     seconds: list[float] = []
     untimed: Any = getattr(bot, "choose", None)
 
-    def choose(positions: pe.Positions, whims: Any) -> Any:
+    def choose(positions: pe.Positions, streams: Any) -> Any:
         started = time.process_time()
-        actions = untimed(positions, whims)
+        actions = untimed(positions, streams)
         seconds.extend([(time.process_time() - started) / len(actions)] * len(actions))
         return actions
 

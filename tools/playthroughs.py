@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy import action_facts
+from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.inside import definition_of, lasting_options, observation_high
 from pyramid_envs.support.files import write_file
 

@@ -1,6 +1,6 @@
 """Train an agent: `python training/train.py freeze_tag --out runs/first --set seed=1`.
 
-Run it again with the same --out to carry on. The loop is in pyramid_training/trainer.py.
+Run it again with the same --out to carry on. The loop is in pyramid_training/runs/trainer.py.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyramid_envs.bots.optimal import solution_for
+from pyramid_envs.bots.scripted.optimal import solution_for
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.inside import moves_of
 from pyramid_envs.engine.state import State

@@ -95,7 +95,7 @@ def empty_folder(folder: Path) -> Path:
 
 def _solve(game: Game) -> bool:
     """Solve the game now if that can be done, so that workers find the solution waiting."""
-    from pyramid_envs.bots.optimal import is_solvable, solution_for
+    from pyramid_envs.bots.scripted.optimal import is_solvable, solution_for
 
     if solvable := is_solvable(game):
         solution_for(game)

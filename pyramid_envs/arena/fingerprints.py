@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from pyramid_envs.bots.base import Bot, BuiltInBot
-from pyramid_envs.bots.model import ModelBot, RecurrentBot
-from pyramid_envs.bots.policy import PolicyBot
-from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.networks.model import ModelBot, RecurrentBot
+from pyramid_envs.bots.networks.policy import PolicyBot
+from pyramid_envs.bots.searches.search import Search
 
 
 def fingerprint(bot: Bot) -> str:

@@ -16,7 +16,7 @@ from pyramid_envs.bots.lineups import seating
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of, moves_of
-from pyramid_envs.engine.records import save_record
+from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import STREAM, sequence
 from pyramid_envs.kit.position import Array
@@ -74,10 +74,10 @@ class Match:
     def play(self, groups: range) -> Array:
         """The outcomes of these groups' games."""
         seats = np.tile(np.arange(self.game.num_players), len(groups))
-        dice, whims = self._streams(groups)
+        dice, streams = self._streams(groups)
         alone = any(map(remembers, self.bots))  # such a bot is shown one game at a time
         parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
-        ends = [end for p in parts for end in self._play_out(seats[p], dice[p], whims[p])]
+        ends = [end for p in parts for end in self._play_out(seats[p], dice[p], streams[p])]
         outcomes = np.array(list(map(_outcome, ends, seats)), OUTCOME)
         if self.audited:
             from pyramid_envs.arena.audit import audit
@@ -95,10 +95,10 @@ class Match:
         starts = source.random_raw((len(groups), 1 + seats))
         return starts[:, 0].repeat(seats).view(STREAM), starts[:, 1:].flatten().view(STREAM)
 
-    def _play_out(self, seats: Array, dice: Array, whims: Array) -> list[State]:
+    def _play_out(self, seats: Array, dice: Array, streams: Array) -> list[State]:
         batched = all(map(takes_batches, self.bots))
         tables = Tables(self.game, len(seats), self.bots, skip_forced=batched, keep_moves=True)
-        tables.dice, tables.whims = dice, whims
+        tables.dice, tables.bot_streams = dice, streams
         tables.seating[:] = seating(len(self.bots), self.game.num_players)[seats]
         tables.restart(tables.rows)
         tables.advance(tables.rows)

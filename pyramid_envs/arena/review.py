@@ -11,7 +11,8 @@ from pyramid_envs.arena.reviewers import Reviewer
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of
 from pyramid_envs.engine.positions import Positions
-from pyramid_envs.engine.records import Record, record_of
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import Array
@@ -66,8 +67,8 @@ def chances_by_move(state: State, reviewer: Reviewer) -> dict[str, list[float]]:
     return {names[row]: chances[row].tolist() for row in ranked}
 
 
-def costliest(judged: Iterable[Verdict]) -> list[Verdict]:
-    return sorted((verdict for verdict in judged if verdict.grade), key=lambda v: -v.loss)
+def costliest(reviewed: Iterable[Verdict]) -> list[Verdict]:
+    return sorted((verdict for verdict in reviewed if verdict.grade), key=lambda v: -v.loss)
 
 
 def measure(game: Game) -> str:
@@ -76,7 +77,7 @@ def measure(game: Game) -> str:
     return "expected score" if by_place else "winning chances"
 
 
-def report(record: Record, reviewer: Reviewer, judged: list[Verdict]) -> dict[str, Any]:
+def report(record: Record, reviewer: Reviewer, reviewed: list[Verdict]) -> dict[str, Any]:
     """A whole review, as JSON data."""
     decisions = [
         {
@@ -88,7 +89,7 @@ def report(record: Record, reviewer: Reviewer, judged: list[Verdict]) -> dict[st
             "grade": verdict.grade,
             "values": verdict.alternatives,
         }
-        for verdict in judged
+        for verdict in reviewed
         if verdict.seat is not None
     ]
     return {
@@ -97,9 +98,9 @@ def report(record: Record, reviewer: Reviewer, judged: list[Verdict]) -> dict[st
         "by": reviewer.name,
         "measure": measure(record.state.game),
         "record": record_of(*record),
-        "chances": [verdict.chances for verdict in judged],
+        "chances": [verdict.chances for verdict in reviewed],
         "decisions": decisions,
-        "costliest": [verdict.number for verdict in costliest(judged)],
+        "costliest": [verdict.number for verdict in costliest(reviewed)],
     }
 
 

@@ -14,7 +14,7 @@ from pyramid_envs.arena.heat_map import heat_map
 from pyramid_envs.arena.jobs import run_jobs
 from pyramid_envs.arena.match import MAX_GAMES, Match, fixed_seed, group_count
 from pyramid_envs.arena.reports import as_csv, as_json, conditions, evaluations_csv
-from pyramid_envs.arena.scorebook import Batch, Scorebook
+from pyramid_envs.arena.scorebook import Fixture, Scorebook
 from pyramid_envs.arena.standings import Standings, standings_from
 from pyramid_envs.arena.workspace import workspace
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
@@ -71,7 +71,9 @@ class RoundRobin:
     def _complete(
         self, book: Scorebook, workers: int | None, ray: str | None, progress: bool
     ) -> Standings:
-        batches = {p: [Batch(p, groups) for groups in m.batches()] for p, m in self.matches.items()}
+        batches = {
+            p: [Fixture(p, groups) for groups in m.batches()] for p, m in self.matches.items()
+        }
         wanted = itertools.chain(*batches.values())
         unplayed = [batch for batch in wanted if not book.recall(batch, self.game.num_players)]
         run_jobs(

@@ -9,11 +9,11 @@ import numpy as np
 
 from pyramid_envs.arena.match import OUTCOME
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checksummed import DamagedFile, read_checksummed, write_checksummed
 from pyramid_envs.support.files import read_file
-from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
 
 
-class Batch(NamedTuple):
+class Fixture(NamedTuple):
     pair: tuple[int, int]
     groups: range
 
@@ -27,16 +27,16 @@ class Scorebook:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
-        self.outcomes: dict[Batch, Array] = {}
+        self.outcomes: dict[Fixture, Array] = {}
 
-    def enter(self, batch: Batch, outcomes: Array) -> None:
+    def enter(self, batch: Fixture, outcomes: Array) -> None:
         self.outcomes[batch] = outcomes
         if self.folder:
             self.folder.mkdir(exist_ok=True)
             content = np.frombuffer(outcomes.tobytes(), np.uint8)
-            write_sealed(self.folder / batch.file_name, {batch.file_name: content})
+            write_checksummed(self.folder / batch.file_name, {batch.file_name: content})
 
-    def recall(self, batch: Batch, seats: int) -> bool:
+    def recall(self, batch: Fixture, seats: int) -> bool:
         """Read a batch from an earlier sitting. One that is missing or damaged is not recalled."""
         if self.folder:
             with suppress(OSError, ValueError, KeyError):
@@ -47,7 +47,7 @@ class Scorebook:
 
 def _content(path: Path) -> bytes:
     try:
-        return read_sealed(path)[path.name].tobytes()
+        return read_checksummed(path)[path.name].tobytes()
     except DamagedFile:  # or from release 0.1: the bare outcomes, then 16 bytes of checksum
         stored = read_file(path, 2**30)
         checksum = hashlib.blake2b(path.name.encode() + stored[:-16], digest_size=16)

@@ -9,11 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import illegal_action, status
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON
 from pyramid_envs.engine.positions import Positions, are_legal, as_actions, state_at
-from pyramid_envs.engine.records import record_of
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.state import State, illegal_action, status
 from pyramid_envs.engine.streams import new_streams, split
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import as_integer, shown
@@ -78,8 +77,8 @@ class BuiltInBot(ABC):
         return self.choose(positions, split(self._stream, len(positions)))
 
     @abstractmethod
-    def choose(self, positions: Positions, whims: Array) -> Array:
-        """A legal int64 action for each row, drawing on that row of `whims` alone."""
+    def choose(self, positions: Positions, streams: Array) -> Array:
+        """A legal int64 action for each row, drawing on that row of `streams` alone."""
 
 
 def check_fit(what: str, made_for: Game, game: Game) -> None:

@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
-from pyramid_envs.bots.expert import expert_simulations
-from pyramid_envs.bots.model import Normaliser, model_bot, network_of
-from pyramid_envs.bots.policy import Policy, PolicyBot
-from pyramid_envs.bots.policy_file import existing_policy, no_such_policy, pretrained_policy
-from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
-from pyramid_envs.bots.search import Search
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.expert import expert_simulations
+from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
+from pyramid_envs.bots.networks.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.policy_file import (
+    existing_policy,
+    no_such_policy,
+    pretrained_policy,
+)
+from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.scripted.simple import HeuristicBot, RandomBot
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.support.checks import one_of, shown
 
@@ -106,10 +110,10 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
     if name.startswith(("expert", "search")):
         return search_of(name, game, seed)
     if name == "optimal":
-        from pyramid_envs.bots.optimal import OptimalBot
+        from pyramid_envs.bots.scripted.optimal import OptimalBot
 
         return OptimalBot(game, seed)
-    from pyramid_envs.bots.mcts import MctsBot
+    from pyramid_envs.bots.searches.mcts import MctsBot
 
     return MctsBot(game, seed, None if name == "mcts" else _budget(name.removeprefix("mcts:")))
 

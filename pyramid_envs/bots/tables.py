@@ -17,7 +17,7 @@ from pyramid_envs.bots.base import (
     takes_batches,
 )
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import bytes_of, door_of, moves_of, starts
+from pyramid_envs.engine.inside import bytes_of, compiled_game, moves_of, starts
 from pyramid_envs.engine.loops import seated
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON, HEURISTIC, NO_HEURISTIC
 from pyramid_envs.engine.loops.seated import CALLER, FINISHED, LOG_FULL
@@ -33,7 +33,7 @@ class Tables:
     """`count` games, each in a row. `rows` arguments are int64 arrays of distinct row numbers.
 
     Set `seating[row, seat]` to an index into `bots`, or to CALLER; `restart`; then alternate
-    `advance` and `decide`. A row's play depends only on its own `dice` and `whims` streams.
+    `advance` and `decide`. A row's play depends only on its own `dice` and `bot_streams`.
     """
 
     def __init__(
@@ -75,7 +75,7 @@ class Tables:
     def reseed(self, seed: Seed) -> None:
         root = sequence(seed)
         self.dice = new_streams(root, len(self.rows))
-        self.whims = new_streams(root, len(self.rows), 1)  # the bots' own choices
+        self.bot_streams = new_streams(root, len(self.rows), 1)  # the bots' own choices
 
     def restart(self, rows: Array, start: State | None = None) -> None:
         self.positions[rows] = starts(self.game, 1) if start is None else Positions([start])
@@ -86,8 +86,8 @@ class Tables:
         for index, bot in enumerate(self.bots):
             if not isinstance(bot, BuiltInBot):
                 theirs = rows[(self.seating[rows] == index).any(axis=1)]
-                with self._whims_of(theirs) as whims:
-                    seeds = draw_lots(whims)
+                with self._streams_of(theirs) as streams:
+                    seeds = draw_lots(streams)
                 told = theirs[:1] if takes_batches(bot) else theirs  # once for all its new games
                 for row, seed in zip(told.tolist(), seeds, strict=False):
                     prepare(self._users_bot(index, row), self.game, int(seed * 2**32))
@@ -110,12 +110,12 @@ class Tables:
 
     def decide(self, rows: Array, actions: Array) -> None:
         """Make int64 actions that are known to be legal."""
-        rules = door_of(self.game).rules
+        rules = compiled_game(self.game).rules
         seated.decide_rows(rules, bytes_of(self.positions), rows, actions, self._logs)
 
     def choices_of(self, bot: BuiltInBot, rows: Array) -> Array:
-        with self._whims_of(rows) as whims:
-            return bot.choose(self.positions[rows], whims)
+        with self._streams_of(rows) as streams:
+            return bot.choose(self.positions[rows], streams)
 
     def moves_made(self, rows: Array) -> Array:
         """How many, where moves are kept."""
@@ -127,13 +127,13 @@ class Tables:
         return state_at(self.positions, row, log[1 : log[0] + 1].tolist() if len(log) else ())
 
     def _run_compiled(self, rows: Array, scripts: list[int]) -> Array:
-        door, waiting = door_of(self.game), np.empty(len(rows), np.int64)
-        judged = HEURISTIC in scripts or self.luck is not None
-        games = bytes_of(self.positions), self.dice, self.whims
+        compiled, waiting = compiled_game(self.game), np.empty(len(rows), np.int64)
+        needs_heuristic = HEURISTIC in scripts or self.luck is not None
+        games = bytes_of(self.positions), self.dice, self.bot_streams
         seats = self.seating, np.array(scripts, np.int8), self.followed
         tables = (*games, *seats, self.skip_forced, self._logs)
-        heuristic = door.heuristic if judged else NO_HEURISTIC
-        seated.advance(door.rules, heuristic, tables, rows, self.luck, waiting)
+        heuristic = compiled.heuristic if needs_heuristic else NO_HEURISTIC
+        seated.advance(compiled.rules, heuristic, tables, rows, self.luck, waiting)
         return waiting
 
     def _lengthen_logs(self, size: int) -> None:
@@ -141,10 +141,10 @@ class Tables:
             self._logs = np.pad(self._logs, ((0, 0), (0, size - self._logs.shape[1])))
 
     @contextmanager
-    def _whims_of(self, rows: Array) -> Iterator[Array]:
-        whims = self.whims[rows]
-        yield whims
-        self.whims[rows] = whims
+    def _streams_of(self, rows: Array) -> Iterator[Array]:
+        streams = self.bot_streams[rows]
+        yield streams
+        self.bot_streams[rows] = streams
 
     def _choose(self, index: int, rows: Array) -> Array:
         bot = self.bots[index]

@@ -1,6 +1,8 @@
 """The `pyramid-envs` command. Each subcommand has a module, which imports what is heavy late."""
 
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -36,7 +38,22 @@ app.command("replay")(replay_command)
 app.command("warm")(warm_command)
 app.command("review")(review_command)
 app.command("serve")(serve_command)
-app.callback()(lambda: None)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"pyramid-envs {metadata.version('pyramid-envs')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release."),
+    ] = False,
+) -> None:
+    """The options that come before a command's name."""
 
 
 def main() -> None:

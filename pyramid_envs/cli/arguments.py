@@ -14,8 +14,8 @@ import typer
 
 from pyramid_envs.bots.base import is_bot
 from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
-from pyramid_envs.bots.model import network_of
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.model import network_of
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import parse_setting, plain

@@ -8,9 +8,9 @@ import typer
 
 from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_built_in, make_bot
-from pyramid_envs.bots.policy import PolicyBot
-from pyramid_envs.bots.policy_file import no_such_policy
-from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.networks.policy import PolicyBot
+from pyramid_envs.bots.networks.policy_file import no_such_policy
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.cli.arguments import player_from
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import moves_of

@@ -11,7 +11,7 @@ from rich.console import Console
 from pyramid_envs.arena.review import Verdict, costliest, measure, report, verdicts
 from pyramid_envs.arena.reviewers import Reviewer, usual_reviewer
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.cli.arguments import player_from
 from pyramid_envs.cli.printing import print_table
 from pyramid_envs.engine.game import Game
@@ -47,18 +47,18 @@ def review_command(
     saved = read_record(record)
     length = len(moves_of(saved.state))
     reviewer = _reviewer(by, saved.state.game)
-    judged = []
+    reviewed = []
     with progress_bar(f"Reviewing with {reviewer.name}", length) as advance_to:
         for verdict in verdicts(saved.state, reviewer):
-            judged.append(verdict)
+            reviewed.append(verdict)
             advance_to(verdict.number)
     story = Story(saved, 0, length)
     print(f"{story.title}, {length:,} moves, reviewed by {printable(reviewer.name)}")
     print(*story.seating, sep="\n", end="\n" if story.seating else "")
-    _print_chances(judged, measure(saved.state.game))
-    _print_costliest(costliest(judged))
+    _print_chances(reviewed, measure(saved.state.game))
+    _print_costliest(costliest(reviewed))
     if out:
-        write_file(out, json.dumps(report(saved, reviewer, judged), indent=1) + "\n")
+        write_file(out, json.dumps(report(saved, reviewer, reviewed), indent=1) + "\n")
         print(f"\nWrote {out}")
 
 
@@ -75,10 +75,10 @@ def _reviewer(name: str | None, game: Game) -> Reviewer:
     return Reviewer.searching(name, bot)
 
 
-def _print_chances(judged: list[Verdict], title: str) -> None:
-    moments = np.unique(np.linspace(0, len(judged) - 1, _MOMENTS_LISTED).round().astype(int))
-    seats = [f"p{seat}" for seat in range(len(judged[0].chances))]
-    rows = [[str(number), *map(percent, judged[number].chances)] for number in moments]
+def _print_chances(reviewed: list[Verdict], title: str) -> None:
+    moments = np.unique(np.linspace(0, len(reviewed) - 1, _MOMENTS_LISTED).round().astype(int))
+    seats = [f"p{seat}" for seat in range(len(reviewed[0].chances))]
+    rows = [[str(number), *map(percent, reviewed[number].chances)] for number in moments]
     print(f"\n{title.capitalize()}:")
     print_table(Console(), ["after move", *seats], rows)
 

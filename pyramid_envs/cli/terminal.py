@@ -12,7 +12,8 @@ import numpy as np
 
 from pyramid_envs.bots.base import Bot, ask
 from pyramid_envs.engine.inside import definition_of, moves_of, replayed
-from pyramid_envs.engine.records import save_record, tidy_move
+from pyramid_envs.engine.record_format import save_record
+from pyramid_envs.engine.records import tidy_move
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import sequence

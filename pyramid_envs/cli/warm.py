@@ -1,4 +1,4 @@
-"""`pyramid-envs warm`. A loop compiles for the arguments it meets, so each use is rehearsed."""
+"""`pyramid-envs warm`. A loop compiles for the arguments it meets, so each use is run once."""
 
 import io
 import time
@@ -12,16 +12,18 @@ import numpy as np
 import typer
 
 import pyramid_envs as pe
-from pyramid_envs.bots.judge import judge_rows, network_judge
-from pyramid_envs.bots.scripted import HeuristicBot
-from pyramid_envs.bots.value_network import ValueNetwork, tensor_shapes
+from pyramid_envs.bots.networks.evaluator import evaluate_rows, network_evaluator
+from pyramid_envs.bots.networks.value_network import ValueNetwork, tensor_shapes
+from pyramid_envs.bots.scripted.simple import HeuristicBot
 from pyramid_envs.cli import arguments
-from pyramid_envs.engine.door import Door
-from pyramid_envs.engine.inside import bytes_of, definition_of, door_of, records_of, starts
+from pyramid_envs.engine.compiled_game import CompiledGame
+from pyramid_envs.engine.inside import bytes_of, compiled_game, definition_of, records_of, starts
 from pyramid_envs.support.extras import MissingExtraError, require
 from pyramid_envs.support.files import cache_folder
 
-_DOOR_PARTS = [name for name, part in vars(Door).items() if isinstance(part, cached_property)]
+_COMPILED_PARTS = [
+    name for name, part in vars(CompiledGame).items() if isinstance(part, cached_property)
+]
 
 
 def warm_command(
@@ -37,8 +39,10 @@ def warm_command(
     if (folder := cache_folder()) is None:
         raise ValueError("no cache folder is writable: set PYRAMID_ENVS_CACHE to one")
     # In this order, neighbouring jobs need different code, and seldom wait for each other.
-    jobs = [partial(_quietly, partial(_open, part), game) for part in _DOOR_PARTS for game in games]
-    jobs += [partial(_quietly, step, game) for game in games for step in _REHEARSALS]
+    jobs = [
+        partial(_quietly, partial(_open, part), game) for part in _COMPILED_PARTS for game in games
+    ]
+    jobs += [partial(_quietly, step, game) for game in games for step in _WARM_UPS]
     began = time.monotonic()
     run_jobs(jobs, lambda _index, _result: None, workers=workers, title="Compiling")
     listed = ", ".join(game.name for game in games)
@@ -55,7 +59,7 @@ def _quietly(step: Callable[[pe.Game], None], game: pe.Game) -> None:
 
 
 def _open(part: str, game: pe.Game) -> None:
-    getattr(door_of(game), part)
+    getattr(compiled_game(game), part)
 
 
 def _opening(game: pe.Game) -> pe.Positions:
@@ -101,7 +105,9 @@ def _searches(game: pe.Game) -> None:
     network = ValueNetwork(game, {name: np.zeros(shapes[name], np.float32) for name in shapes})
     for evaluator in ("heuristic", network, even):
         pe.Search(game, evaluator, 2).run(_opening(game))
-    judge_rows(network_judge(network), bytes_of(_opening(game)), np.empty((2, game.num_players)))
+    evaluate_rows(
+        network_evaluator(network), bytes_of(_opening(game)), np.empty((2, game.num_players))
+    )
 
 
 def _solving(game: pe.Game) -> None:
@@ -113,10 +119,10 @@ def _solving(game: pe.Game) -> None:
 
 def _training(algorithm: str, game: pe.Game) -> None:
     with suppress(MissingExtraError):
-        require("pyramid_training.runs.rehearsal", "train", "training").rehearse(game, algorithm)
+        require("pyramid_training.runs.warm_up", "train", "training").warm_up(game, algorithm)
 
 
-_REHEARSALS: list[Callable[[pe.Game], None]] = [
+_WARM_UPS: list[Callable[[pe.Game], None]] = [
     _searches,
     _matches,
     partial(_training, "ppo"),

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pyramid_envs.engine.dealer import tries
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import starts
 from pyramid_envs.engine.loops import batch as loops
 from pyramid_envs.engine.loops.play import EVERY_SEAT
 from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.stepper import tries
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
 from pyramid_envs.kit.position import Array
 
@@ -49,7 +49,7 @@ class Batch:
         self._shares = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
         self._bell = np.zeros(1, np.int64)  # counts the steps begun
         self._skipped = EVERY_SEAT * skip_forced
-        whole_blocks = -(-game._door.definition.most_moves // loops.BLOCK) * loops.BLOCK
+        whole_blocks = -(-game._compiled.definition.most_moves // loops.BLOCK) * loops.BLOCK
         self._legal = np.zeros((count, whole_blocks), np.int16)
         self._counts = np.zeros(count, np.int16)
         self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
@@ -57,7 +57,7 @@ class Batch:
     def reseed(self, seed: Seed) -> None:
         root = sequence(seed)
         self._dice = new_streams(root, len(self.positions))
-        self._whims = new_streams(root, 1, 1)
+        self._bot_stream = new_streams(root, 1, 1)
 
     def start(self, positions: Positions) -> BatchStep:
         """Begin at these positions: one for each row, or one for all."""
@@ -71,7 +71,7 @@ class Batch:
 
     def random_actions(self) -> Array:
         actions = np.empty(len(self._counts), np.int64)
-        loops.random_actions(self._legal, self._counts, self._whims, actions)
+        loops.random_actions(self._legal, self._counts, self._bot_stream, actions)
         return actions
 
     def step(self, actions: Array, again: Positions | None = None) -> BatchStep:
@@ -86,10 +86,10 @@ class Batch:
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
         )
-        door, rows = game._door, self.positions._bytes
+        compiled, rows = game._compiled, self.positions._bytes
         fixed = (
-            door.plain_rules,
-            door.observer,
+            compiled.plain_rules,
+            compiled.observer,
             game._start if again is None else again._bytes,
             self._skipped,
         )

@@ -3,13 +3,13 @@
 import copy
 import math
 import re
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.state import State
 from pyramid_envs.games import GAMES, definition
 from pyramid_envs.kit.definition import Options
@@ -53,14 +53,17 @@ class Game:
             known = ", ".join(map(str, versions))
             raise ValueError(f"{self.name} has no version {shown(version)}; it has {known}")
         self.version = int(version)
-        self._door = _door(self.name, self.version)
-        self._options = self._door.definition.resolve(options)
-        self._features = self._door.definition.features(self._options)
+        self._compiled = _compiled_game(self.name, self.version)
+        self._options = self._compiled.definition.resolve(options)
+        self._features = self._compiled.definition.features(self._options)
         self._sizes = [math.prod(feature.shape) for feature in self._features]
         self.num_players: int = self._options["num_players"]
-        self.num_actions = sum(g.size for g in self._door.definition.action_groups(self._options))
+        self.num_actions = sum(
+            g.size for g in self._compiled.definition.action_groups(self._options)
+        )
         self.observation_size: int = sum(self._sizes)
         self._start = self._starting_position()
+        self._hash = hash(repr(self))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -73,7 +76,7 @@ class Game:
 
     def chance_name(self, move: int) -> str:
         """The name of the chance outcome with this number."""
-        names = self._door.definition.chance_names
+        names = self._compiled.definition.chance_names
         return names[whole_number("a chance outcome", move, 0, len(names) - 1)]
 
     def unflatten(self, observation: Any) -> dict[str, Any]:
@@ -103,7 +106,7 @@ class Game:
         return isinstance(other, Game) and self.__reduce__() == other.__reduce__()
 
     def __hash__(self) -> int:
-        return hash(repr(self))
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.name, self.version, self._options)
@@ -115,23 +118,18 @@ class Game:
         options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
         return f"load({self.name!r}, version={self.version}, {options})"
 
-    @cached_property
-    def _observation_high(self) -> Array:
-        highs = [np.broadcast_to(f.high, f.shape).ravel() for f in self._features]
-        return np.concatenate(highs).astype(np.int8)
-
     def _starting_position(self) -> Array:
         """As one row of bytes."""
-        start = np.zeros((1, self._door.layout.itemsize), np.uint8)
-        s: Header = start.view(self._door.layout)[0, 0]
+        start = np.zeros((1, self._compiled.layout.itemsize), np.uint8)
+        s: Header = start.view(self._compiled.layout)[0, 0]
         s.num_players = s.seats_in = self.num_players
         s.max_decisions = self._options["max_decisions"]
         s.player, s.winner = CHANCE, NOBODY
         s.offsets[1 : len(self._sizes)] = np.cumsum(self._sizes)[:-1]
-        self._door.definition.set_up(s, self._options)
+        self._compiled.definition.set_up(s, self._options)
         return start
 
 
 @cache
-def _door(name: str, version: int) -> Door:
-    return Door(definition(name, version))
+def _compiled_game(name: str, version: int) -> CompiledGame:
+    return CompiledGame(definition(name, version))

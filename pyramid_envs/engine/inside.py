@@ -3,22 +3,22 @@
 import ast
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions, from_bytes
-from pyramid_envs.engine.state import IllegalMoveError, State
-from pyramid_envs.kit import seats
+from pyramid_envs.engine.state import State
 from pyramid_envs.kit.definition import GameDefinition
 from pyramid_envs.kit.position import Array, Header
 
 
 def definition_of(game: Game) -> GameDefinition[Any]:
-    return game._door.definition
+    return game._compiled.definition
 
 
 def lasting_options(game: Game) -> dict[str, Any]:
@@ -33,13 +33,15 @@ def unamended(game: Game) -> Game:
     return Game(game.name, game.version, game.options | off)
 
 
-def door_of(game: Game) -> Door:
-    return game._door
+def compiled_game(game: Game) -> CompiledGame:
+    return game._compiled
 
 
+@lru_cache(64)
 def observation_high(game: Game) -> Array:
     """The upper bound of each entry, as int8."""
-    return game._observation_high
+    highs = [np.broadcast_to(f.high, f.shape).ravel() for f in game._features]
+    return np.concatenate(highs).astype(np.int8)
 
 
 def header_of(state: State) -> Header:
@@ -60,20 +62,12 @@ def replayed(game: Game, moves: Iterable[int]) -> State:
     return state
 
 
-def status(state: State) -> str:
-    return state._status()
-
-
-def illegal_action(state: State, action: object) -> IllegalMoveError:
-    return state._illegal_action(action)
-
-
 def starts(game: Game, count: int) -> Positions:
     return from_bytes(game, game._start.repeat(count, axis=0))
 
 
 def bytes_of(positions: Positions) -> Array:
-    """The rows themselves, for a compiled loop that comes in by the `Door`."""
+    """The rows themselves, for a compiled loop."""
     return positions._bytes
 
 
@@ -87,14 +81,10 @@ def are_in(positions: Positions) -> Array:
     return positions._records["out"][:, None] >> np.arange(positions.game.num_players) & 1 == 0
 
 
-def forfeit(positions: Positions, row: int, seat: int) -> None:
-    seats.forfeit(positions._records[row], seat)
-
-
 def estimates(positions: Positions) -> Array:
     """The return that the game's standing predicts, as [row, seat]."""
     values = np.empty((len(positions), positions.game.num_players))
-    scripted.estimate(positions.game._door.heuristic, positions._bytes, values)
+    scripted.estimate(positions.game._compiled.heuristic, positions._bytes, values)
     return values
 
 
@@ -106,7 +96,7 @@ def as_if_play_went_on(truncated: Positions) -> Positions:
 
 def layout_text(game: Game) -> str:
     """What to store beside the bytes of positions."""
-    return str(game._door.layout)
+    return str(game._compiled.layout)
 
 
 def stored_positions(game: Game, content: Array, layout: str) -> Positions:
@@ -114,6 +104,6 @@ def stored_positions(game: Game, content: Array, layout: str) -> Positions:
     described = ast.literal_eval(re.sub(r"^\(numpy\.record, ", "(", layout))
     stored = np.frombuffer(content.tobytes(), np.dtype(described))
     positions = starts(game, len(stored))
-    for name in {*(stored.dtype.names or ())} & {*(game._door.layout.names or ())}:
+    for name in {*(stored.dtype.names or ())} & {*(game._compiled.layout.names or ())}:
         positions._records[name] = stored[name]
     return positions

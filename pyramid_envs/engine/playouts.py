@@ -28,7 +28,7 @@ def random_playouts(game: Game | str, games: int = 1000, seed: int | None = None
     dice = new_streams(seed, 1)
     counts = [
         play.random_playouts(
-            game._door.rules, game._start, dice, returns[first : first + _GAMES_PER_CALL]
+            game._compiled.rules, game._start, dice, returns[first : first + _GAMES_PER_CALL]
         )
         for first in range(0, games, _GAMES_PER_CALL)
     ]

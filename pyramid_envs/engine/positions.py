@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import rows as loops
-from pyramid_envs.engine.state import IllegalMoveError, State, check_generator, restore_state
+from pyramid_envs.engine.state import (
+    IllegalMoveError,
+    State,
+    check_generator,
+    illegal_action,
+    restore_state,
+)
 from pyramid_envs.engine.streams import STREAM
 from pyramid_envs.kit.position import OVER, Array
 from pyramid_envs.support.checks import as_array, number_type, shown
@@ -96,23 +102,23 @@ class Positions:
         entries = len(self) * game.observation_size
         check_memory("that many observations", entries * (kind.itemsize + (kind != np.int8)))
         seen = np.empty((len(self), game.observation_size), np.int8)
-        loops.observations(game._door.observer, self._bytes, viewers, seen)
+        loops.observations(game._compiled.observer, self._bytes, viewers, seen)
         return seen.astype(kind, copy=False)
 
     def action_mask(self) -> Array:
         """[row, action]; all zero where no seat is to move."""
         check_memory("that many masks", len(self) * self._game.num_actions)
         masks = np.empty((len(self), self._game.num_actions), np.int8)
-        loops.action_masks(self._game._door.rules, self._bytes, masks)
+        loops.action_masks(self._game._compiled.rules, self._bytes, masks)
         return masks
 
     def hashes(self) -> Array:
         """Equal where play goes on alike, however reached. The decision count is left out."""
-        door, hashed, digests = self._game._door, self, np.empty(len(self), np.uint64)
-        if door.definition.forget:
+        compiled, hashed, digests = self._game._compiled, self, np.empty(len(self), np.uint64)
+        if compiled.definition.forget:
             hashed = self[:]
-            door.definition.forget(hashed._records)
-        loops.hashes(hashed._bytes.view(np.uint64), door.hashed_bits, digests)
+            compiled.definition.forget(hashed._records)
+        loops.hashes(hashed._bytes.view(np.uint64), compiled.hashed_bits, digests)
         return digests
 
     def apply(self, actions: ArrayLike) -> None:
@@ -120,18 +126,18 @@ class Positions:
         numbers = as_actions(actions, len(self), "row")
         if not (legal := are_legal(self, numbers)).all():
             row = int(legal.argmin())
-            error = state_at(self, row)._illegal_action(as_array(actions)[row].item())
+            error = illegal_action(state_at(self, row), as_array(actions)[row].item())
             raise IllegalMoveError(f"row {row}: {error}")
-        loops.apply(self._game._door.rules, self._bytes, numbers)
+        loops.apply(self._game._compiled.rules, self._bytes, numbers)
 
     def sample_chance(self, rng: np.random.Generator) -> None:
         """Make chance moves in each row, until a seat is to move or the game is over."""
         dice = check_generator(rng).integers(2**64, size=len(self), dtype=np.uint64)
-        loops.sample_chance(self._game._door.rules, self._bytes, dice.view(STREAM))
+        loops.sample_chance(self._game._compiled.rules, self._bytes, dice.view(STREAM))
 
     def children(self) -> Children:
         """Every position that is one move on, by a seat or by chance."""
-        rules, size = self._game._door.rules, self._bytes.shape[1]
+        rules, size = self._game._compiled.rules, self._bytes.shape[1]
 
         def room_for(count: int) -> tuple[Array, ...]:
             check_memory(f"making {count:,} children", count * (size + 24))
@@ -144,7 +150,7 @@ class Positions:
 
     @property
     def _records(self) -> Array:
-        return self._bytes.view(self._game._door.layout)[:, 0]
+        return self._bytes.view(self._game._compiled.layout)[:, 0]
 
     def _numbers(self, rows: Any) -> Array:
         count = len(self)
@@ -190,7 +196,7 @@ def state_at(positions: Positions, row: int, moves: Iterable[int] = ()) -> State
 def are_legal(positions: Positions, actions: Array) -> Array:
     """`actions` comes from `as_actions`."""
     legal = np.empty(len(positions), np.bool_)
-    loops.check(positions.game._door.rules, positions._bytes, actions, legal)
+    loops.check(positions.game._compiled.rules, positions._bytes, actions, legal)
     return legal
 
 

@@ -2,18 +2,20 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pyramid_envs.engine.loops import play
-from pyramid_envs.engine.scenes import state_svg
+from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.kit.definition import MAX_MOVES
+from pyramid_envs.kit.drawing.document import document
+from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.support.checks import as_integer, shown, whole_number
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a game makes its states, which only name it
     from pyramid_envs.engine.game import Game
 
 _INT8 = np.dtype(np.int8)  # NumPy would look this up for each array
@@ -29,7 +31,7 @@ class State:
     def __init__(self, game: "Game") -> None:
         self.game = game
         self._bytes = game._start.copy()  # one row, as compiled code takes it
-        self._position: Header = self._bytes.view(game._door.layout)[0, 0]  # the same memory
+        self._position: Header = self._bytes.view(game._compiled.layout)[0, 0]  # the same memory
         self._moves: list[int] = []  # action and outcome numbers; `history` names them on demand
         self._names: list[str] = []
         self._named_up_to: State | None = None
@@ -79,7 +81,7 @@ class State:
         action = whole_number("action", action, 0, self.game.num_actions - 1)
         s = self._position
         seat = int(s.player if s.player >= 0 else s.turn)
-        return self.game._door.definition.action_name(s, seat, action)
+        return self.game._compiled.definition.action_name(s, seat, action)
 
     def action_mask(self) -> Array:
         mask = np.zeros(self.game.num_actions, np.int8)
@@ -105,7 +107,7 @@ class State:
         """Make a move by number."""
         number = as_integer(action)
         if number is None or number not in self.legal_actions():
-            raise self._illegal_action(action)
+            raise illegal_action(self, action)
         self._make(number)
 
     def sample_chance(self, rng: np.random.Generator) -> str:
@@ -123,18 +125,16 @@ class State:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the game's record, which `load_record` reads."""
-        from pyramid_envs.engine.records import save_record
-
         save_record(path, self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_state, (self.game, self._bytes.tobytes(), self._moves)
 
     def __str__(self) -> str:
-        return f"{self.game._door.definition.describe(self._position)}\n{self._status()}"
+        return f"{self.game._compiled.definition.describe(self._position)}\n{status(self)}"
 
     def __repr__(self) -> str:
-        return f"<State of {self.game.name} after {len(self._moves)} moves: {self._status()}>"
+        return f"<State of {self.game.name} after {len(self._moves)} moves: {status(self)}>"
 
     def _repr_svg_(self) -> str:
         """The picture that a notebook shows."""
@@ -143,43 +143,39 @@ class State:
     def _without_history(self) -> "State":
         return restore_state(self.game, self._bytes.tobytes(), ())
 
+    def _replay(self) -> Iterator[tuple[Move[Header], "State"]]:
+        """Each move, with a state of its own for what followed."""
+        before = State(self.game)
+        for number in self._moves:
+            after = before._without_history()
+            after._make(number)
+            after._moves.clear()
+            yield Move(before._position, number, before._name(number)), after
+            before = after
+
     def _view(self, seat: int) -> tuple[Array, Array]:
         """A seat's observation and mask, unchecked."""
-        game, door = self.game, self.game._door
+        game, compiled = self.game, self.game._compiled
         observation = np.empty(game.observation_size, _INT8)
         mask = np.empty(game.num_actions, _INT8)
-        play.view_one(door.plain_rules, door.observer, self._bytes, seat, observation, mask)
+        play.view_one(compiled.plain_rules, compiled.observer, self._bytes, seat, observation, mask)
         return observation, mask
 
     def _choices(self) -> list[int]:
         """Legal actions, or equally likely chance outcomes with repeats."""
         moves = np.empty(MAX_MOVES, np.int16)
         return sorted(
-            moves[: play.list_one(self.game._door.plain_rules, self._bytes, moves)].tolist()
+            moves[: play.list_one(self.game._compiled.plain_rules, self._bytes, moves)].tolist()
         )
 
     def _name(self, move: int) -> str:
-        s, game = self._position, self.game._door.definition
+        s, game = self._position, self.game._compiled.definition
         seat = int(s.player)
         return game.chance_names[move] if seat == CHANCE else game.action_name(s, seat, move)
 
     def _make(self, move: int) -> None:
-        play.move_one(self.game._door.plain_rules, self._bytes, move)
+        play.move_one(self.game._compiled.plain_rules, self._bytes, move)
         self._moves.append(move)
-
-    def _status(self) -> str:
-        s = self._position
-        if s.player == OVER:
-            ending = "Truncated" if s.truncated else "Game over"
-            winner = f", p{s.winner} wins" if s.winner >= 0 else ""
-            return f"{ending}{winner}. Returns: {', '.join(f'{r:+.3g}' for r in self.returns())}"
-        return "Chance to move" if s.player == CHANCE else f"p{s.player} to move"
-
-    def _illegal_action(self, action: object) -> IllegalMoveError:
-        number, last = as_integer(action), self.game.num_actions - 1
-        if number is None or not 0 <= number <= last:
-            return self._refusal(f"action {shown(action)} (not a whole number from 0 to {last})")
-        return self._refusal(f"action {number} ({self.action_name(number)})")
 
     def _refusal(self, what: str) -> IllegalMoveError:
         if self.is_over:
@@ -189,6 +185,30 @@ class State:
             return IllegalMoveError(f"{what} is illegal: chance is to move, with {outcomes}")
         legal = ", ".join(f"{self._name(action)} ({action})" for action in self.legal_actions())
         return IllegalMoveError(f"{what} is illegal for p{self.current_player}; legal: {legal}")
+
+
+def status(state: State) -> str:
+    s = state._position
+    if s.player == OVER:
+        ending = "Truncated" if s.truncated else "Game over"
+        winner = f", p{s.winner} wins" if s.winner >= 0 else ""
+        return f"{ending}{winner}. Returns: {', '.join(f'{r:+.3g}' for r in state.returns())}"
+    return "Chance to move" if s.player == CHANCE else f"p{s.player} to move"
+
+
+def illegal_action(state: State, action: object) -> IllegalMoveError:
+    number, last = as_integer(action), state.game.num_actions - 1
+    if number is None or not 0 <= number <= last:
+        return state._refusal(f"action {shown(action)} (not a whole number from 0 to {last})")
+    return state._refusal(f"action {number} ({state.action_name(number)})")
+
+
+def state_svg(state: State) -> str:
+    game = state.game._compiled.definition
+    scene = Scene(game.title, state._position)
+    for move, _ in state._replay():
+        scene = scene.after(move)
+    return document([game.drawing(scene)])
 
 
 def restore_state(game: "Game", position: bytes, moves: Iterable[int]) -> State:

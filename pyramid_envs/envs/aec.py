@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
-from pyramid_envs.bots.scripted import RandomBot
-from pyramid_envs.engine.dealer import Dealer, LiveState, forfeit, tries, view
+from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import header_of, illegal_action
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.state import State, illegal_action
+from pyramid_envs.engine.stepper import LiveState, Stepper, forfeit, tries, view
 from pyramid_envs.envs.common import checked_on_illegal, observation_box, warn_of_forfeit
 from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.starts import given_state
@@ -60,7 +60,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._converts = self._dtype != np.int8  # even an idle `astype` slows a step
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game) if on_illegal == "random" else None
-        self._dealer = Dealer(flag("skip_forced", skip_forced))
+        self._stepper = Stepper(flag("skip_forced", skip_forced))
         self._end_together = flag("end_together", end_together)
 
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_players)]
@@ -93,12 +93,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         start = given_state(options, self.game)
         if seed is not None:
-            self._dealer.reseed(seed)
+            self._stepper.reseed(seed)
             if self._stand_in:
                 self._stand_in.reset(seed)
         for _ in tries():
             state = start.copy() if start else self.game.new_state()
-            _, player, out = self._dealer.play_on(state)
+            _, player, out = self._stepper.play_on(state)
             if player != OVER:
                 break
         self._state = state
@@ -156,7 +156,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         number = as_integer(action)
         if number is None or not 0 <= number < self.game.num_actions:
             raise illegal_action(state, action)
-        legal, player, out = self._dealer.play_on(state, number)
+        legal, player, out = self._stepper.play_on(state, number)
         if not legal:
             player, out = self._answer_illegal(state, agent, number)
         elif self._stand_in and "illegal_action" in self.infos[agent]:
@@ -184,7 +184,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             warn_of_forfeit(illegal_action(state, action))
         self.infos[agent] = {"illegal_action": action}
         if self._stand_in:
-            return self._dealer.play_on(state, self._stand_in.act(state))[1:]
+            return self._stepper.play_on(state, self._stand_in.act(state))[1:]
         return OVER, forfeit(state, self._seats[agent])
 
     def _pay_leavers(self, state: State, out: int) -> None:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pyramid_envs.engine.batch import MAX_THREADS, Batch, BatchStep
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import illegal_action, starts
+from pyramid_envs.engine.inside import starts
 from pyramid_envs.engine.positions import Positions, as_actions, check_same_game, state_at
+from pyramid_envs.engine.state import illegal_action
 from pyramid_envs.envs.common import checked_num_envs, in_env
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import flag, number_type, shown, whole_number

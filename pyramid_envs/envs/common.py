@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import door_of, observation_high
+from pyramid_envs.engine.inside import compiled_game, observation_high
 from pyramid_envs.engine.state import IllegalMoveError
 from pyramid_envs.support.checks import one_of, whole_number
 from pyramid_envs.support.hardware import check_memory
@@ -24,8 +24,8 @@ def checked_num_envs(num_envs: int, game: Game, dtype: np.dtype[Any]) -> int:
     """Refuse a batch that could not fit in memory, before any of it is allocated."""
     count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
     step = game.observation_size * (1 + dtype.itemsize) + game.num_actions
-    door = door_of(game)
-    each = 2 * (door.layout.itemsize + door.definition.most_moves + step)
+    compiled = compiled_game(game)
+    each = 2 * (compiled.layout.itemsize + compiled.definition.most_moves + step)
     check_memory(f"num_envs={count:,}", count * each)
     return count
 

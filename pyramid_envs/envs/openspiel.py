@@ -6,10 +6,10 @@ import numpy as np
 import pyspiel
 from open_spiel.python.observation import IIGObserverForPublicInfoGame
 
-from pyramid_envs.engine.dealer import LiveState
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.inside import definition_of, header_of
 from pyramid_envs.engine.state import State
+from pyramid_envs.engine.stepper import LiveState
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.support.checks import shown, whole_number

@@ -4,8 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.engine.scenes import state_svg
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.state import State, state_svg
 from pyramid_envs.support.checks import one_of
 from pyramid_envs.support.extras import require
 

@@ -7,18 +7,19 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from pyramid_envs.bots.base import Bot
-from pyramid_envs.bots.scripted import RandomBot
+from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.bots.tables import Tables
-from pyramid_envs.engine.dealer import tries
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import are_in, forfeit, illegal_action
+from pyramid_envs.engine.inside import are_in, records_of
 from pyramid_envs.engine.positions import are_legal
-from pyramid_envs.engine.state import IllegalMoveError, State
+from pyramid_envs.engine.state import IllegalMoveError, State, illegal_action
+from pyramid_envs.engine.stepper import tries
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
 from pyramid_envs.envs.common import checked_on_illegal, checked_seat, in_env, warn_of_forfeit
 from pyramid_envs.envs.opponents import draw_seating
 from pyramid_envs.envs.starts import open_seats
 from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.seats import forfeit
 from pyramid_envs.support.checks import flag
 
 
@@ -69,7 +70,7 @@ class SeatBatch:
     def reseed_row(self, row: int, seed: Seed) -> None:
         """From now on this row plays as a batch of one with this seed would."""
         root, only = sequence(seed), slice(row, row + 1)
-        self.tables.dice[only], self.tables.whims[only] = (
+        self.tables.dice[only], self.tables.bot_streams[only] = (
             new_streams(root, 1),
             new_streams(root, 1, 1),
         )
@@ -133,4 +134,4 @@ class SeatBatch:
             return
         warn_of_forfeit(error(0))
         for row in rows:
-            forfeit(self.tables.positions, row, int(self.seats[row]))
+            forfeit(records_of(self.tables.positions)[row], int(self.seats[row]))

@@ -10,9 +10,9 @@ from gymnasium.error import ResetNeeded
 
 from pyramid_envs.bots.base import ask, prepare
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.engine.dealer import tries, view
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
+from pyramid_envs.engine.stepper import tries, view
 from pyramid_envs.envs.aec import GameEnv
 from pyramid_envs.envs.common import checked_seat
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 
+from pyramid_envs.kit.drawing.frame import framed
 from pyramid_envs.kit.drawing.picture import Choice, Picture
 from pyramid_envs.kit.drawing.scene import Move, P, Scene
 from pyramid_envs.kit.position import Array, layout
@@ -56,7 +57,7 @@ class MctsSettings(NamedTuple):
     """How the `mcts` bot searches a game. These are part of that bot, and as fixed as it is."""
 
     simulations: int = 1000  # for each decision, unless the bot's name gives a number
-    rollout: int = 0  # moves of heuristic play, chance included, before a leaf is judged
+    rollout: int = 0  # moves of heuristic play, chance included, before a leaf is valued
     exploration: float = 1.0  # PUCT's constant
     trust: float = 0.1  # the heuristic's say at the root, against the simulations' returns
 
@@ -65,7 +66,7 @@ class SearchSettings(NamedTuple):
     """How `Search` uses a value network or the heuristic. As part of `expert`, these are fixed."""
 
     simulations: int  # of `expert`, at two seats
-    exploration: float  # PUCT's constant: about the size of the judge's errors, in returns
+    exploration: float  # PUCT's constant: about the size of the evaluator's errors, in returns
     breadth: float  # the same at the root, where it pays to look at every close rival
     greed: float  # the best move's part in the value of a decision, against the mean by visits
 
@@ -158,6 +159,10 @@ class GameDefinition(Generic[P]):
             bounded("max_decisions", limit, self.max_decisions, 1, MAX_DECISIONS),
             *self.own_options,
         )
+
+    def drawing(self, scene: Scene[P]) -> str:
+        """The scene's SVG elements, in one frame."""
+        return "\n".join(framed(scene, self.draw(scene)))
 
     def resolve(self, given: Options) -> dict[str, Any]:
         """Every option, checked, with defaults filled in."""

@@ -23,8 +23,8 @@ from filelock import FileLock
 from numba.core import compiler, runtime, serialize
 from numba.core.registry import cpu_target
 
+from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_envs.support.files import cache_folder
-from pyramid_envs.support.sealed import read_sealed, write_sealed
 
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 # Numba's variables, but for those that cannot change our code. Schedulers set some for each worker.
@@ -51,7 +51,7 @@ def cached(function: Any, kinds: tuple[Any, ...], compile_now: Callable[[], Any]
 
 def _load(path: Path) -> Any:
     try:
-        code = read_sealed(path)["code"]
+        code = read_checksummed(path)["code"]
     except (OSError, ValueError):
         return None
     with suppress(OSError):
@@ -63,7 +63,9 @@ def _load(path: Path) -> Any:
 
 def _store(path: Path, compiled: Any) -> Any:
     try:
-        write_sealed(path, {"code": np.frombuffer(serialize.dumps(compiled._reduce()), np.uint8)})
+        write_checksummed(
+            path, {"code": np.frombuffer(serialize.dumps(compiled._reduce()), np.uint8)}
+        )
     except OSError as error:
         warnings.warn(f"compiled code will not be kept: {error}", stacklevel=1)
     _remove_unused(path.parent)

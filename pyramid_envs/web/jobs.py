@@ -10,7 +10,8 @@ from pyramid_envs.arena.review import chances_by_move, measure, verdicts
 from pyramid_envs.arena.reviewers import Reviewer, usual_reviewer
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.engine.inside import definition_of, header_of, moves_of
-from pyramid_envs.engine.records import parse_record, record_of
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.records import parse_record
 from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.figures import percent

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.engine.records import MAX_BYTES, record_of
+from pyramid_envs.engine.record_format import MAX_BYTES, record_of
 from pyramid_envs.web import jobs
 from pyramid_envs.web.frames import Json
 from pyramid_envs.web.roster import Roster

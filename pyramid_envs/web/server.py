@@ -17,7 +17,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.engine.inside import moves_of
-from pyramid_envs.engine.records import Record, record_of
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.records import Record
 from pyramid_envs.support.console import printable
 from pyramid_envs.web.page import SCRIPTS, served_page
 from pyramid_envs.web.routes import Api

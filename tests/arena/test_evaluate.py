@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.optimal import solution_for
+from pyramid_envs.bots.scripted.optimal import solution_for
 from pyramid_envs.engine.records import read_record
 from tests.arena.support import small_snowman, untrained_policy
 

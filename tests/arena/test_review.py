@@ -8,8 +8,8 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.arena.review import costliest, measure, verdicts
 from pyramid_envs.arena.reviewers import Reviewer
-from pyramid_envs.bots.optimal import solution_for
-from pyramid_envs.engine.records import save_record
+from pyramid_envs.bots.scripted.optimal import solution_for
+from pyramid_envs.engine.record_format import save_record
 from tests.render.conftest import command, missed_win  # noqa: F401
 from tests.render.positions import played_out
 from tests.support import replayed
@@ -22,15 +22,15 @@ def reviewed(state, by="search:10:heuristic", first=0):
 @pytest.mark.parametrize("name", pe.list_games())
 def test_every_legal_move_is_valued_and_the_chances_add_up(name):
     state = played_out(pe.load(name, num_players=3, max_decisions=8))
-    judged = reviewed(state)
-    assert [verdict.played for verdict in judged[1:]] == state.history
-    for verdict in judged[1:]:
+    reviewed_moves = reviewed(state)
+    assert [verdict.played for verdict in reviewed_moves[1:]] == state.history
+    for verdict in reviewed_moves[1:]:
         before = replayed(state.game, state.history[: verdict.number - 1])
         assert sorted(verdict.alternatives) == sorted(before.legal_moves())
         assert sum(verdict.chances) == pytest.approx(1, abs=1e-3)
         assert verdict.loss >= 0
-    assert judged[-1].chances == pytest.approx([1 / 3] * 3)
-    assert reviewed(state, first=5) == judged[5:]
+    assert reviewed_moves[-1].chances == pytest.approx([1 / 3] * 3)
+    assert reviewed(state, first=5) == reviewed_moves[5:]
 
 
 def test_a_missed_win_costs_all_that_was_left_to_win(missed_win):  # noqa: F811
@@ -44,15 +44,15 @@ def test_a_missed_win_costs_all_that_was_left_to_win(missed_win):  # noqa: F811
 
 def test_optimal_gives_the_exact_chances():
     state = played_out(pe.load("snowman", circuit_length=8, variant="piggyback"), seed=1)
-    solution, judged = solution_for(state.game), reviewed(state, "optimal")
-    assert judged[0].chances[0] == pytest.approx(solution.first_seat_chance, abs=1e-3)
-    for verdict in judged[1:]:
+    solution, reviewed_moves = solution_for(state.game), reviewed(state, "optimal")
+    assert reviewed_moves[0].chances[0] == pytest.approx(solution.first_seat_chance, abs=1e-3)
+    for verdict in reviewed_moves[1:]:
         before = replayed(state.game, state.history[: verdict.number - 1])
         if actions := before.legal_actions():
             exact = solution.action_values(pe.Positions([before]))[0, actions]
             given = [verdict.alternatives[move] for move in before.legal_moves()]
             assert given == pytest.approx(exact, abs=1e-3)
-    losses = [verdict.loss for verdict in costliest(judged)]
+    losses = [verdict.loss for verdict in costliest(reviewed_moves)]
     assert losses == sorted(losses, reverse=True) != []
 
 
@@ -88,14 +88,14 @@ def test_expert_reviews_unless_it_has_no_network(command):  # noqa: F811
 
 def test_a_users_search_can_review(command):  # noqa: F811
     played_out(pe.load("freeze_tag", max_decisions=2)).save("game.json")
-    Path("level_judge.py").write_text(
+    Path("level_reviewer.py").write_text(
         "import numpy, pyramid_envs as pe\n"
         "def level(rows): return None, numpy.zeros((len(rows), 2))\n"
         "def make(game): return pe.Search(game, level, 2)\n"
         "def plain(game): return pe.make_bot('random', game)\n"
     )
-    assert "No decision cost" in command("review game.json --by level_judge:make")
-    assert "cannot value moves" in command("review game.json --by level_judge:plain", fails=True)
+    assert "No decision cost" in command("review game.json --by level_reviewer:make")
+    assert "cannot value moves" in command("review game.json --by level_reviewer:plain", fails=True)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from tests.arena.support import small_snowman, untrained_policy
 from tests.support import play, replayed
 

@@ -6,8 +6,8 @@ import pytest
 import safetensors.numpy
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy import Policy
-from pyramid_envs.bots.policy_file import HEADER_KEY, load_policy, save_policy
+from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.policy_file import HEADER_KEY, load_policy, save_policy
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.inside import moves_of
 from tests.games.test_freeze_tag import position
@@ -64,7 +64,7 @@ def test_a_search_bot_cannot_foresee_the_dice():
 
     def choices_and_next_rolls(shared):
         tables = Tables(GAME, 64, [pe.make_bot("mcts:30", GAME)], seed=0, keep_moves=True)
-        assert not np.isin(tables.whims["state"], tables.dice["state"]).any()
+        assert not np.isin(tables.bot_streams["state"], tables.dice["state"]).any()
         tables.positions[:] = pe.Positions([play(GAME.new_state(), "roll s")])
         tables.seating[:, 0] = 0
         getattr(tables, shared)[:] = getattr(tables, shared)[0]

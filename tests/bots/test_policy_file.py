@@ -2,7 +2,7 @@
 
 import pytest
 
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from tests.arena.support import small_snowman, untrained_policy
 
 

@@ -135,7 +135,7 @@ def test_a_chance_move_is_worth_the_exact_mean_of_its_outcomes():
 
 
 def test_a_tree_that_is_full_stops_growing_and_the_search_goes_on(monkeypatch):
-    monkeypatch.setattr("pyramid_envs.bots.search._MAX_NODES", 64)
+    monkeypatch.setattr("pyramid_envs.bots.searches.search._MAX_NODES", 64)
     positions = deciding(GAME)
     for evaluator in (by_standing, "heuristic"):
         result = pe.Search(GAME, evaluator, 100).run(positions)

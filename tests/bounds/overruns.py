@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.door import Door
+from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.kit import rule
 from pyramid_training.networks import sparse_loops
@@ -37,7 +37,9 @@ LOOPS = {
 @pytest.mark.parametrize("loop", LOOPS.values(), ids=LOOPS)
 def test_an_overrun_in_a_rule_that_is_called_by_address_is_reported(loop):
     game = pe.load("freeze_tag")
-    game._door = Door(replace(definition_of(game), apply_action=pay_a_seat_that_is_not_there))
+    game._compiled = CompiledGame(
+        replace(definition_of(game), apply_action=pay_a_seat_that_is_not_there)
+    )
     state = play(game.new_state(), "roll s")
     with pytest.raises(IndexError, match="out of bounds"):
         loop(state)

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +89,11 @@ def test_the_memory_check_knows_a_containers_limit(tmp_path, monkeypatch, own, f
     hardware.check_memory("a batch", 2**29)
     with pytest.raises(ValueError, match=r"container has 0\.5 GiB"):
         hardware.check_memory("a batch", 2**29 + 1)
+
+
+def test_the_version_is_that_of_the_package():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "pyramid_envs", "--version"], text=True
+    )
+    assert printed == f"pyramid-envs {project['version']}\n"

@@ -7,7 +7,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.arena.match import Match
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import load_config
 from tests.arena.support import small_snowman, untrained_policy
 

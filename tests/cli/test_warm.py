@@ -38,7 +38,7 @@ def test_every_compiled_loop_is_reached():
     assert [loop for loop in loops if "MISSED" in loop] == []
 
 
-def test_every_game_is_rehearsed_to_the_end(cli):
+def test_every_game_is_warmed_to_the_end(cli):
     shown, error = cli("warm", "freeze_tag", "snowball_fight", "martianopoly", "--workers", 1)
     assert error is None
     assert "freeze_tag, snowball_fight, martianopoly" in shown

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine import records
+from pyramid_envs.engine import record_format
 
 RECORD = {
     "format": "pyramid-envs record",
@@ -55,10 +55,10 @@ def test_a_record_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (changed(version=3), "no version 3"),
         (changed(options={"version": 0}), "option 'version'"),
         (changed(players=["one"]), '"players" must name each seat'),
-        (changed(moves=["roll s"] * (records.MAX_MOVES + 1)), "limit of 250,000 moves"),
+        (changed(moves=["roll s"] * (record_format.MAX_LENGTH + 1)), "limit of 250,000 moves"),
         (TEXT.replace('"version"', '"game"'), "'game' appears twice"),
         ("[" * 100_000, "limit of 8 levels"),
-        (" " * (records.MAX_BYTES + 1), "limit of 8,388,608 bytes"),
+        (" " * (record_format.MAX_BYTES + 1), "limit of 8,388,608 bytes"),
         ("", "not a game record"),
         (b"\x89PNG\r\n\x1a\n\xff", "not a game record"),
         (b"GIF89a" + b"[" * 20, "not a game record"),

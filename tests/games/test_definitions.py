@@ -47,7 +47,7 @@ def check_slices(game):
             view[own] = 0
             expected = view.copy()
             expected[own] = state.observation(seat)
-            observer = inside.door_of(game).observer
+            observer = inside.compiled_game(game).observer
             observe_without_clearing(observer, inside.bytes_of(positions), seat, view)
             assert np.array_equal(view, expected)
 

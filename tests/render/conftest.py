@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy import Policy
-from pyramid_envs.bots.policy_file import save_policy
+from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.cli import main
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.records import read_record, save_record
+from pyramid_envs.engine.record_format import save_record
+from pyramid_envs.engine.records import read_record
 from tests.support import replayed
 
 OWN_BOTS = """

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import pyramid_envs as pe
-from pyramid_envs.engine.records import MAX_BYTES, save_record
+from pyramid_envs.engine.record_format import MAX_BYTES, save_record
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.render import raster
 from pyramid_envs.render.figures import percent

@@ -6,8 +6,8 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy import Policy, action_facts
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy import Policy, action_facts
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import load_config, train
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo import LeanPPO

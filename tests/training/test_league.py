@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pyramid_envs.bots.policy import Policy
+from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.engine.loops.seated import CALLER
 from pyramid_envs.engine.positions import are_legal
 from pyramid_training.learners.league import League

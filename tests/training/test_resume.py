@@ -13,8 +13,8 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from pyramid_envs.engine.inside import door_of
-from pyramid_envs.support.sealed import read_sealed, write_sealed
+from pyramid_envs.engine.inside import compiled_game
+from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_training import load_config, resume, train
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.runs.folder import FolderInUse
@@ -197,7 +197,7 @@ def test_a_run_whose_checkpoints_were_deleted_is_not_trained_over(copied, ended,
 
 def test_a_checkpoint_from_a_newer_release_is_refused(copied):
     path = newest_state(copied)
-    write_sealed(path, read_sealed(path) | {"format_version": 2})
+    write_checksummed(path, read_checksummed(path) | {"format_version": 2})
     with pytest.raises(ValueError, match=r"format_version is 2.*a newer pyramid-envs"):
         resume(copied)
 
@@ -205,8 +205,8 @@ def test_a_checkpoint_from_a_newer_release_is_refused(copied):
 @pytest.mark.parametrize("where", ["games", "definition"], ids=["today", "release 0.1"])
 def test_a_checkpoint_whose_positions_are_laid_out_otherwise_resumes(where, finished, copied):
     newest_state(copied).unlink()
-    path, today = newest_state(copied), door_of(load_config(TINY).load_game()).layout
-    state = read_sealed(path)
+    path, today = newest_state(copied), compiled_game(load_config(TINY).load_game()).layout
+    state = read_checksummed(path)
     fields = [("a_cache", "i8", 3), *((name, today[name]) for name in reversed(today.names))]
     positions = state["games"]["positions"].view(today)
     other = np.ones(len(positions), np.dtype((np.record, np.dtype(fields, align=True))))
@@ -215,7 +215,7 @@ def test_a_checkpoint_whose_positions_are_laid_out_otherwise_resumes(where, fini
     del state["games"]["layout"]
     state["games"]["positions"] = other.view(np.uint8, np.ndarray)
     state[where]["layout" if where == "games" else "position layout"] = str(other.dtype)
-    write_sealed(path, state)
+    write_checksummed(path, state)
     assert outcome(resume(copied, quiet=True)) == outcome(finished)
 
 
@@ -230,7 +230,7 @@ def test_a_full_disk_is_explained_and_the_run_resumes(finished, tmp_path, monkey
         patch.setattr(os, "fsync", fsync)
         message = command(patch, finished / "config.yaml", "--out", tmp_path)
     assert "No space left on device" in message and f"--resume {tmp_path}" in message
-    assert read_sealed(newest_state(tmp_path))["model"]["steps"] > 0
+    assert read_checksummed(newest_state(tmp_path))["model"]["steps"] > 0
     assert outcome(resume(tmp_path, quiet=True)) == outcome(finished)
 
 
@@ -285,9 +285,9 @@ def test_a_lost_best_policy_is_named_and_restored(damage, finished, copied, caps
 
 
 def test_a_lost_best_policy_of_which_there_is_no_copy_is_chosen_afresh(copied, capsys):
-    state = read_sealed(newest_state(copied))
+    state = read_checksummed(newest_state(copied))
     del state["best_policy"]
-    write_sealed(newest_state(copied), state | {"best_score": 1.0})
+    write_checksummed(newest_state(copied), state | {"best_score": 1.0})
     (copied / "best.safetensors").unlink()
     resume(copied, quiet=True)
     assert "chosen afresh" in capsys.readouterr().err

@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import (
     StopTrainingOnMaxEpisodes,
 )
 
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import EvaluateAgainst, SelfPlay, make_vec_env, resume, train
 from tests.training.support import ROLLOUT, TINY, logged, outcome, weights
 

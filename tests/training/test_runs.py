@@ -14,7 +14,7 @@ from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training import load_config, make_vec_env, train
 from pyramid_training.runs.metrics import STEPS, read_progress

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
 from pyramid_training.sweeps.gpus import own_gpu

@@ -10,8 +10,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback, StopTrainingOnMaxEpisodes
 
 import pyramid_envs as pe
-from pyramid_envs.bots.judge import judge_rows, network_judge
-from pyramid_envs.bots.policy_file import load_policy
+from pyramid_envs.bots.networks.evaluator import evaluate_rows, network_evaluator
+from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine import inside
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_training import TD, load_config, resume, train
@@ -78,7 +78,7 @@ def test_torch_and_compiled_code_give_the_same_values(game, net_arch):
     share, spread = samples.stakes[rows].T[..., None]
     by_torch = share + spread * (chances - 1 / playing.numpy().sum(axis=1, keepdims=True))
     compiled = np.empty((len(rows), game.num_players))
-    judge_rows(network_judge(model.value_network()), inside.bytes_of(before[rows]), compiled)
+    evaluate_rows(network_evaluator(model.value_network()), inside.bytes_of(before[rows]), compiled)
     assert len(rows)
     np.testing.assert_allclose(compiled[playing], by_torch[playing], atol=1e-4)
     np.testing.assert_allclose(samples.targets.sum(axis=1), 1, atol=1e-4)

@@ -10,7 +10,7 @@ import sys
 import httpx
 
 import pyramid_envs as pe
-from pyramid_envs.engine.records import record_of
+from pyramid_envs.engine.record_format import record_of
 
 
 class Server:

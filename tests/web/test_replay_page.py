@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.records import save_record
+from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.scenes import scene_svg, scenes
 from tests.render.positions import crowded_games, played_out
 from tests.support import replayed

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.policy_file import PRETRAINED
-from pyramid_envs.engine.records import MAX_BYTES
+from pyramid_envs.bots.networks.policy_file import PRETRAINED
+from pyramid_envs.engine.record_format import MAX_BYTES
 from pyramid_envs.web import roster, routes
 from pyramid_envs.web.frames import MAX_PAGE_MOVES
 from tests.support import replayed

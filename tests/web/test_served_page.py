@@ -7,7 +7,8 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.engine.records import MAX_BYTES, read_record, save_record
+from pyramid_envs.engine.record_format import MAX_BYTES, save_record
+from pyramid_envs.engine.records import read_record
 from tests.render.positions import played_out
 from tests.web.serving import Server, record
 

@@ -3,7 +3,7 @@
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.records import record_of
+from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.web.frames import frame
 from tests.render.positions import played_out

@@ -1,4 +1,4 @@
-"""How a compiled loop gets at a game: by the addresses of its functions, which `Door` supplies.
+"""How a compiled loop gets at a game: by the addresses that a `CompiledGame` supplies.
 
 So each rule is compiled once for its game, and each loop once for all games. To a loop, positions
 are rows of bytes, of which it can read only the header.
@@ -37,8 +37,10 @@ LISTING = types.int64(_S, types.int16[::1])
 MOVING = types.none(_S, types.int64)
 OBSERVING = types.none(_S, types.int64, types.int8[::1])
 RATING = types.none(_S, types.int16[::1], types.int64, types.float64[::1])
-JUDGING = types.float64(_S, types.int64)
-_list, _move, _observe, _rate, _judge = map(caller, (LISTING, MOVING, OBSERVING, RATING, JUDGING))
+STANDING = types.float64(_S, types.int64)
+_list, _move, _observe, _rate, _standing = map(
+    caller, (LISTING, MOVING, OBSERVING, RATING, STANDING)
+)
 ENCODING = types.none(_S, numba.from_dtype(INPUTS)[::1])
 _encode = caller(ENCODING)
 _header = reader(_S)
@@ -100,7 +102,7 @@ def rate_actions(heuristic: Heuristic, s: Header, legal: Array, count: int, rati
 
 @rule
 def standing(heuristic: Heuristic, s: Header, seat: int) -> float:
-    return _judge(heuristic.standing, (s, seat))
+    return _standing(heuristic.standing, (s, seat))
 
 
 @rule

@@ -21,11 +21,11 @@ NO_HEURISTIC = Heuristic(0, 0)  # for a loop that will not call it, to save comp
 
 @rule
 def scripted_action(
-    script: int, heuristic: Heuristic, s: Header, legal: Array, count: int, whims: Stream
+    script: int, heuristic: Heuristic, s: Header, legal: Array, count: int, stream: Stream
 ) -> int:
     """Any action, or the one that the game's heuristic rates highest, with ties drawn by lot."""
     if script == RANDOM:
-        return legal[below(whims, count)]
+        return legal[below(stream, count)]
     if count == 1:
         return legal[0]
     ratings = scratch(np.float64, MAX_MOVES)
@@ -36,7 +36,7 @@ def scripted_action(
             best, ties = i, 1
         elif ratings[i] == ratings[best]:
             ties += 1
-            if below(whims, ties) == 0:
+            if below(stream, ties) == 0:
                 best = i
     return legal[best]
 
@@ -98,13 +98,18 @@ def draw_with_luck(
 
 @entry
 def choose(
-    script: int, rules: Rules, heuristic: Heuristic, positions: Array, whims: Array, actions: Array
+    script: int,
+    rules: Rules,
+    heuristic: Heuristic,
+    positions: Array,
+    streams: Array,
+    actions: Array,
 ) -> None:
     legal = scratch(np.int16, MAX_MOVES)
     for row in range(len(positions)):
         s = at(positions, row)
         count = legal_actions(rules, s, legal)
-        actions[row] = scripted_action(script, heuristic, s, legal, count, whims[row])
+        actions[row] = scripted_action(script, heuristic, s, legal, count, streams[row])
 
 
 @entry

@@ -38,7 +38,7 @@ def advance_row(
     rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None
 ) -> int:
     """`scripts` ends with the caller's. With None for `luck`, its code is not compiled."""
-    positions, dice, whims, seating, scripts, followed, skip_forced, logs = tables
+    positions, dice, streams, seating, scripts, followed, skip_forced, logs = tables
     s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)
     skipped = 0
     for seat in range(s.num_players):  # `random` draws a lot even for a forced move
@@ -52,7 +52,7 @@ def advance_row(
             script = scripts[seating[row, s.player]]
             if script == FROM_PYTHON:
                 return seating[row, s.player]
-            action = scripted_action(script, heuristic, s, legal, count, whims[row])
+            action = scripted_action(script, heuristic, s, legal, count, streams[row])
             decide(rules, s, action)
             note(log, action)
         elif len(log) and log[0] + 1 == len(log):

@@ -1,4 +1,4 @@
-"""Two-player Snowman, solved exactly. `pyramid_envs.bots.optimal` runs this and keeps the table.
+"""Two-player Snowman, solved exactly. The `optimal` bot runs this and keeps the table.
 
 A layout is the progress of one seat's three parts. No move takes a part backwards, so with the
 layouts in order, a move leads to a later one or changes nothing: one backward pass solves them all.

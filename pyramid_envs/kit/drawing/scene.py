@@ -1,7 +1,7 @@
 """What a picture shows: a position, and the moves that have just been made."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Self, TypeVar
 
 from pyramid_envs.kit.position import CHANCE, Header
 
@@ -35,3 +35,8 @@ class Scene(Generic[P]):
     last: Move[P] | None = None
     decision: Move[P] | None = None  # the latest of each kind
     chance: Move[P] | None = None
+
+    def after(self, move: Move[Any], **changes: Any) -> Self:
+        """With `move` as the last one, and the latest of its kind."""
+        changes["chance" if move.by_chance else "decision"] = move
+        return replace(self, last=move, **changes)

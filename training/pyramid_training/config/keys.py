@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from pyramid_envs.bots.lanes import LANES
-from pyramid_envs.bots.value_network import MAX_WIDTH
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH
+from pyramid_envs.bots.networks.value_network import MAX_WIDTH
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import plain
@@ -48,7 +48,7 @@ Epochs = Annotated[Whole, Field(ge=1, le=1000)]
 Widths = Annotated[
     list[Annotated[Whole, Field(ge=1, le=8192)]], Field(max_length=16), BeforeValidator(as_list)
 ]
-Units = Annotated[Whole, Field(ge=LANES, le=MAX_WIDTH, multiple_of=LANES)]
+Units = Annotated[Whole, Field(ge=SIMD_WIDTH, le=MAX_WIDTH, multiple_of=SIMD_WIDTH)]
 _OffWhenEmpty = BeforeValidator(lambda section: None if section == {} else section)
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
-from pyramid_envs.bots.optimal import is_solvable
-from pyramid_envs.bots.policy import Policy, action_facts
-from pyramid_envs.bots.policy_file import no_such_policy
-from pyramid_envs.bots.search import evaluator_of
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.policy import Policy, action_facts
+from pyramid_envs.bots.networks.policy_file import no_such_policy
+from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.scripted.optimal import is_solvable
+from pyramid_envs.bots.searches.search import evaluator_of
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown

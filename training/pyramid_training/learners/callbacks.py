@@ -14,7 +14,7 @@ from pyramid_envs.arena.match import fixed_seed
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.bots.model import Normaliser, model_bot
+from pyramid_envs.bots.networks.model import Normaliser, model_bot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import flag, shown, whole_number
 from pyramid_training.config.keys import LATEST, PAST

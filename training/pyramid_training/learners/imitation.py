@@ -8,7 +8,7 @@ from torch.nn.functional import mse_loss
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.scripted import RandomBot
+from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Imitation
 from pyramid_training.learners.ppo import LeanPPO, Samples
@@ -36,11 +36,11 @@ class Teacher:
 
         def steer(own: Array) -> Array:
             taught, lots = (
-                self._bot.choose(tables.positions, tables.whims),
+                self._bot.choose(tables.positions, tables.bot_streams),
                 rng.random((2, len(own))),
             )
             smoothed = lots[0] < self._settings.smoothing
-            at_random = self._random.choose(tables.positions, tables.whims)
+            at_random = self._random.choose(tables.positions, tables.bot_streams)
             labels.append(np.where(smoothed, at_random, taught))
             return np.where(lots[1] < share, taught, own)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.policy import Policy, PolicyBot
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import LATEST, PAST

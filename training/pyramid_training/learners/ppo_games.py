@@ -85,7 +85,7 @@ class PpoGames(GameVecEnv):
         tables = self.batch.tables
         return {
             "dice": tables.dice.view(np.uint64),
-            "whims": tables.whims.view(np.uint64),
+            "whims": tables.bot_streams.view(np.uint64),  # their name in stored checkpoints
             "seating": tables.seating,
             "seats": self.batch.seats,
             "lengths": self._lengths,

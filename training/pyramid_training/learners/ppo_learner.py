@@ -9,8 +9,8 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.policy import Policy, PolicyBot
-from pyramid_envs.bots.policy_file import save_policy
+from pyramid_envs.bots.networks.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.engine.streams import sequence
 from pyramid_envs.envs.common import checked_num_envs
 from pyramid_envs.envs.seat_batch import SeatBatch

@@ -12,12 +12,12 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import configure_logger
 
-from pyramid_envs.bots.judge import network_judge
-from pyramid_envs.bots.policy_file import save_policy
-from pyramid_envs.bots.tree import new_tree
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.evaluator import network_evaluator
+from pyramid_envs.bots.networks.policy_file import save_policy
+from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.searches.tree import new_tree
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import bytes_of, door_of, starts
+from pyramid_envs.engine.inside import bytes_of, compiled_game, starts
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
 from pyramid_envs.envs.common import observation_box
 from pyramid_envs.kit.definition import MAX_MOVES
@@ -128,14 +128,14 @@ class TD(BaseAlgorithm):
         """Play a round in compiled code. Gives whether the callback wants more."""
         settings, game, tally = self.settings, self.game, np.zeros(3, np.int64)
         callback.on_rollout_start()
-        table = td_loops.Table(
-            door_of(game).rules,
-            network_judge(self.value_network()),
+        actor = td_loops.Actor(
+            compiled_game(game).rules,
+            network_evaluator(self.value_network()),
             new_tree(1 + MAX_MOVES, game.num_players),
             settings.exploration(self._current_progress_remaining),
         )
         games = bytes_of(self.positions), self.dice, bytes_of(starts(game, 1))
-        td_loops.play(table, games, self._samples, tally)
+        td_loops.play(actor, games, self._samples, tally)
         td_loops.find_targets(self._samples, self.n_envs, settings.td_lambda, settings.gamma)
         ended, truncated, decisions = tally.tolist()
         self.logger.record("rollout/games", ended)

@@ -12,9 +12,9 @@ from stable_baselines3.common.logger import Logger
 
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import policy_bot
-from pyramid_envs.bots.policy_file import save_policy
-from pyramid_envs.bots.search import evaluator_of
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.policy_file import save_policy
+from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.searches.search import evaluator_of
 from pyramid_envs.engine.inside import bytes_of, layout_text, stored_positions
 from pyramid_training.config.keys import Config
 from pyramid_training.learners.td import TD

@@ -10,9 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.judge import Judge
-from pyramid_envs.bots.lookahead import best_child, value_children
-from pyramid_envs.bots.tree import ROOT, Tree, children_of, expand, move_on, plant, rolled_child
+from pyramid_envs.bots.networks.evaluator import CompiledEvaluator
+from pyramid_envs.bots.searches.afterstates import best_child, value_children
+from pyramid_envs.bots.searches.tree import (
+    ROOT,
+    Tree,
+    children_of,
+    expand,
+    move_on,
+    plant,
+    rolled_child,
+)
 from pyramid_envs.engine.loops.calls import Rules, at, copied, encode
 from pyramid_envs.engine.loops.play import draw
 from pyramid_envs.engine.loops.scripted import stakes
@@ -25,9 +33,9 @@ from pyramid_envs.support.compiling import entry, rule
 GAMES, TRUNCATED, DECISIONS = range(3)  # the tally of games that have ended
 
 
-class Table(NamedTuple):
+class Actor(NamedTuple):
     rules: Rules
-    judge: Judge
+    evaluator: CompiledEvaluator
     tree: Tree  # room for one position's children
     exploration: float  # the chance of a random move
 
@@ -55,8 +63,8 @@ def new_samples(count: int, seats: int) -> Samples:
 
 
 @rule
-def describe(judge: Judge, s: Header, samples: Samples, sample: int) -> None:
-    encode(judge.encoder, s, samples.inputs[sample])
+def describe(evaluator: CompiledEvaluator, s: Header, samples: Samples, sample: int) -> None:
+    encode(evaluator.encoder, s, samples.inputs[sample])
     samples.stakes[sample, 0], samples.stakes[sample, 1] = stakes(s)
     for seat in range(s.num_players):
         samples.playing[sample, seat] = is_in(s, seat)
@@ -64,13 +72,13 @@ def describe(judge: Judge, s: Header, samples: Samples, sample: int) -> None:
 
 
 @rule
-def play_step(table: Table, s: Header, dice: Stream, samples: Samples, sample: int) -> None:
-    rules, judge, tree, exploration = table
-    describe(judge, s, samples, sample)
+def play_step(actor: Actor, s: Header, dice: Stream, samples: Samples, sample: int) -> None:
+    rules, evaluator, tree, exploration = actor
+    describe(evaluator, s, samples, sample)
     plant(tree)
     expand(rules, tree, ROOT, s)
     root, ahead = tree.nodes[ROOT], samples.ahead[sample]
-    value_children(rules, judge, tree, root, s)
+    value_children(rules, evaluator, tree, root, s)
     if s.player == CHANCE:
         best = chosen = rolled_child(tree, root, dice)
         for seat in range(s.num_players):
@@ -91,7 +99,7 @@ def play_step(table: Table, s: Header, dice: Stream, samples: Samples, sample: i
 
 
 @entry
-def play(table: Table, games: tuple[Array, Array, Array], samples: Samples, tally: Array) -> None:
+def play(actor: Actor, games: tuple[Array, Array, Array], samples: Samples, tally: Array) -> None:
     """Fill the samples. What comes before a game's first decision is played, but not learnt."""
     positions, dice, start = games
     for row in range(len(positions)):
@@ -99,13 +107,13 @@ def play(table: Table, games: tuple[Array, Array, Array], samples: Samples, tall
         for sample in range(row, len(samples.ahead), len(positions)):
             while s.player == OVER or (s.player == CHANCE and not s.decisions):
                 if s.player == CHANCE:
-                    draw(table.rules, s, dice[row])
+                    draw(actor.rules, s, dice[row])
                 else:
                     tally[GAMES] += 1
                     tally[TRUNCATED] += s.truncated
                     tally[DECISIONS] += s.decisions
-                    copied(table.rules, at(start, 0), positions[row])
-            play_step(table, s, dice[row], samples, sample)
+                    copied(actor.rules, at(start, 0), positions[row])
+            play_step(actor, s, dice[row], samples, sample)
 
 
 @entry

@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from pyramid_envs.bots.policy import Layers, action_facts
+from pyramid_envs.bots.networks.policy import Layers, action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.kit.position import Array

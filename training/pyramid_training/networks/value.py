@@ -1,4 +1,4 @@
-"""`pyramid_envs.bots.value_network` in torch, for learning."""
+"""`pyramid_envs.bots.networks.value_network` in torch, for learning."""
 
 from typing import Any
 
@@ -8,7 +8,13 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BaseModel
 from torch import Tensor, nn
 
-from pyramid_envs.bots.value_network import EVERYONE, NEXT, OWN, ValueNetwork, tensor_shapes
+from pyramid_envs.bots.networks.value_network import (
+    EVERYONE,
+    NEXT,
+    OWN,
+    ValueNetwork,
+    tensor_shapes,
+)
 from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_envs.kit.position import Array

@@ -12,11 +12,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pyramid_envs.bots.policy_file import FINAL_POLICY
+from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
 from pyramid_envs.support.checks import check_format_version, whole_number
+from pyramid_envs.support.checksummed import DamagedFile, read_checksummed, write_checksummed
 from pyramid_envs.support.console import shell_command
 from pyramid_envs.support.files import read_file, write_file
-from pyramid_envs.support.sealed import DamagedFile, read_sealed, write_sealed
 
 FORMAT_VERSION = 1
 STATES_KEPT = 2
@@ -114,7 +114,7 @@ class RunFolder:
     def save_state(self, step: int, state: dict[str, Any]) -> None:
         """Older states go only once the new one is on the disk."""
         path = self.policy_at(step).with_suffix(".state")
-        write_sealed(path, state)
+        write_checksummed(path, state)
         for old in [file for file in self._states() if file <= path][STATES_KEPT:]:
             old.unlink()
 
@@ -128,7 +128,7 @@ class RunFolder:
             )
         for path in states:
             try:
-                return _migrated(read_sealed(path))
+                return _migrated(read_checksummed(path))
             except DamagedFile as damage:
                 if path == states[-1]:
                     cause = f"{damage}, and there is no earlier checkpoint; {_START_ANEW}"

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.base import check_fit
-from pyramid_envs.bots.policy import ACTIVATIONS, Layers, Policy, action_facts
-from pyramid_envs.bots.value_network import MAX_WIDTH, ValueNetwork, tensor_shapes
+from pyramid_envs.bots.networks.policy import ACTIVATIONS, Layers, Policy, action_facts
+from pyramid_envs.bots.networks.value_network import MAX_WIDTH, ValueNetwork, tensor_shapes
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import unamended
 from pyramid_envs.support.checks import as_path, check_format_version, one_of, whole_number
+from pyramid_envs.support.checksummed import Tensors, read_tensors, write_tensors
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import POLICY, check_kind
-from pyramid_envs.support.sealed import Tensors, read_tensors, write_tensors
 
 HEADER_KEY = "pyramid-envs policy"
 FORMAT_VERSION = VALUE_NETWORKS_SINCE = 2  # an actor and a critic are still written as version 1
@@ -44,7 +44,9 @@ def read_weights(
     """What `build` makes of a policy file, or a run folder's. Its errors are the file's fault."""
     file = _located(as_path(path))
     try:
-        text, tensors = read_tensors(file, HEADER_KEY, seal_optional=True)  # 0.1 wrote no checksum
+        text, tensors = read_tensors(
+            file, HEADER_KEY, checksum_optional=True
+        )  # 0.1 wrote no checksum
         header = json.loads(text)
         check_format_version(header["format_version"], FORMAT_VERSION)
         game = Game(header["game"], header["version"], {**header["options"]})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.bots.base import Bot
-from pyramid_envs.bots.policy import ScoringBot
+from pyramid_envs.bots.networks.policy import ScoringBot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import Array

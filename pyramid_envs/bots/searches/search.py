@@ -10,17 +10,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyramid_envs.bots import lookahead, puct
 from pyramid_envs.bots.base import BuiltInBot, check_fit
-from pyramid_envs.bots.expert import expert_network
-from pyramid_envs.bots.judge import heuristic_judge, network_judge
-from pyramid_envs.bots.model import network_of
-from pyramid_envs.bots.policy import Policy
-from pyramid_envs.bots.policy_file import existing_policy, pretrained_policy
-from pyramid_envs.bots.tree import NODE, new_tree
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.evaluator import heuristic_evaluator, network_evaluator
+from pyramid_envs.bots.networks.expert import expert_network
+from pyramid_envs.bots.networks.model import network_of
+from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.policy_file import existing_policy, pretrained_policy
+from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.searches import afterstates, puct
+from pyramid_envs.bots.searches.tree import NODE, new_tree
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import bytes_of, definition_of, door_of, starts
+from pyramid_envs.engine.inside import bytes_of, compiled_game, definition_of, starts
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import Array
@@ -84,19 +84,19 @@ class Search(BuiltInBot):
         check_fit("this search", self.game, positions.game)
         return SearchResult(*self._search(positions, new_streams(self._seed, len(positions), 1)))
 
-    def choose(self, positions: Positions, whims: Array) -> Array:
+    def choose(self, positions: Positions, streams: Array) -> Array:
         masks = positions.action_mask()
         actions, unforced = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
-        theirs = whims[unforced]
+        theirs = streams[unforced]
         actions[unforced] = self._search(positions[unforced], theirs)[0]
-        whims[unforced] = theirs
+        streams[unforced] = theirs
         return actions
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses of machine code mean nothing in another process."""
         return {name: value for name, value in vars(self).items() if name != "_lookahead"}
 
-    def _search(self, positions: Positions, whims: Array) -> Found:
+    def _search(self, positions: Positions, streams: Array) -> Found:
         rows, actions = len(positions), self.game.num_actions
         check_memory(f"searching {rows:,} positions", rows * actions * 16)
         found = (
@@ -106,19 +106,19 @@ class Search(BuiltInBot):
             positions.returns(),
         )
         if rows:
-            (self._look_ahead if self._is_compiled else self._ask_python)(positions, whims, found)
+            (self._look_ahead if self._is_compiled else self._ask_python)(positions, streams, found)
         return found
 
     @cached_property
-    def _lookahead(self) -> lookahead.Lookahead:
-        network, door = self._evaluator, door_of(self.game)
-        judge = (
-            network_judge(network)
+    def _lookahead(self) -> afterstates.AfterstateSearch:
+        network, compiled = self._evaluator, compiled_game(self.game)
+        evaluator = (
+            network_evaluator(network)
             if isinstance(network, ValueNetwork)
-            else heuristic_judge(self.game)
+            else heuristic_evaluator(self.game)
         )
-        settings = door.definition.search._replace(simulations=self._simulations)
-        return lookahead.Lookahead(door.rules, judge, settings)
+        settings = compiled.definition.search._replace(simulations=self._simulations)
+        return afterstates.AfterstateSearch(compiled.rules, evaluator, settings)
 
     @property
     def _capacity(self) -> int:
@@ -126,28 +126,28 @@ class Search(BuiltInBot):
         widest = max(game.most_moves, len(game.chance_names), _NODES_A_SIMULATION)
         return min((self._simulations + 2) * widest, _MAX_NODES)
 
-    def _look_ahead(self, positions: Positions, whims: Array, found: Found) -> None:
+    def _look_ahead(self, positions: Positions, streams: Array, found: Found) -> None:
         tree, rows = new_tree(self._capacity, self.game.num_players), bytes_of(positions)
         at_a_time = 1 + _SIMULATIONS_PER_CALL // (1 + self._simulations)
         for first in range(0, len(rows), at_a_time):
             some = slice(first, first + at_a_time)
             part: Any = tuple(array[some] for array in found)
-            lookahead.search_rows(self._lookahead, tree, rows[some], whims[some], part)
+            afterstates.search_rows(self._lookahead, tree, rows[some], streams[some], part)
 
-    def _ask_python(self, positions: Positions, whims: Array, found: Found) -> None:
+    def _ask_python(self, positions: Positions, streams: Array, found: Found) -> None:
         game, rows = positions.game, len(positions)
         size = rows * self._capacity * (NODE.itemsize + 4 * game.num_players)
         check_memory(f"searching {rows:,} positions with {self._simulations:,} simulations", size)
         evaluator: Any = getattr(self._evaluator, "priors_and_values", self._evaluator)
         trees = new_tree(self._capacity, game.num_players, rows)
         leaves, places = starts(game, rows), np.empty((rows, 2), np.int64)
-        rules, roots = door_of(game).rules, bytes_of(positions)
+        rules, roots = compiled_game(game).rules, bytes_of(positions)
         puct.plant_trees(trees)
         for _ in range(1 + self._simulations):
-            if count := puct.find_leaves(rules, trees, roots, whims, bytes_of(leaves), places):
+            if count := puct.find_leaves(rules, trees, roots, streams, bytes_of(leaves), places):
                 answer = _checked(evaluator(leaves[:count]), game, count)
                 puct.take_answers(trees, places[:count], *answer)
-        puct.conclude(trees, whims, found)
+        puct.conclude(trees, streams, found)
 
 
 def evaluator_of(evaluator: Any, game: Game) -> Evaluator | ValueNetwork | Policy | None:

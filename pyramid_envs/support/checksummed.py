@@ -39,7 +39,7 @@ def _in_order(content: bytes) -> bytes:
     return len(index).to_bytes(8, "little") + index + content[end:]
 
 
-def read_tensors(path: Path, label: str, *, seal_optional: bool = False) -> tuple[str, Tensors]:
+def read_tensors(path: Path, label: str, *, checksum_optional: bool = False) -> tuple[str, Tensors]:
     try:
         with safetensors.safe_open(path, "np") as stored:
             metadata, names = stored.metadata() or {}, stored.keys()
@@ -49,12 +49,12 @@ def read_tensors(path: Path, label: str, *, seal_optional: bool = False) -> tupl
     if label not in metadata:
         raise DamagedFile(f"it lacks {label!r}")
     checksum = _checksum(metadata[label], tensors)
-    if metadata.get("sha256", checksum if seal_optional else None) != checksum:
+    if metadata.get("sha256", checksum if checksum_optional else None) != checksum:
         raise DamagedFile("its checksum does not match")
     return metadata[label], tensors
 
 
-def write_sealed(path: Path, state: dict[str, Any]) -> None:
+def write_checksummed(path: Path, state: dict[str, Any]) -> None:
     """`state` is JSON data, with arrays anywhere in it."""
     arrays: Tensors = {}
 
@@ -66,7 +66,7 @@ def write_sealed(path: Path, state: dict[str, Any]) -> None:
     write_tensors(path, "state", text, arrays)
 
 
-def read_sealed(path: Path) -> dict[str, Any]:
+def read_checksummed(path: Path) -> dict[str, Any]:
     try:
         text, arrays = read_tensors(path, "state")
         state = json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)

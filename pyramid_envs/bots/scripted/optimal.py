@@ -18,9 +18,9 @@ from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import draw_lots
 from pyramid_envs.kit.definition import Solver
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_envs.support.console import progress_bar
 from pyramid_envs.support.files import cache_folder
-from pyramid_envs.support.sealed import read_sealed, write_sealed
 
 
 class Solution:
@@ -46,10 +46,10 @@ class OptimalBot(BuiltInBot):
         super().__init__(game, seed)
         solution_for(game)  # refuse or solve now; a copy of the bot need not carry the table
 
-    def choose(self, positions: Positions, whims: Array) -> Array:
+    def choose(self, positions: Positions, streams: Array) -> Array:
         values = solution_for(self.game).action_values(positions)
         best_so_far = np.cumsum(values == values.max(axis=1, keepdims=True), axis=1)
-        lots = draw_lots(whims)
+        lots = draw_lots(streams)
         return np.argmax(best_so_far > lots[:, None] * best_so_far[:, -1:], axis=1)
 
 
@@ -93,7 +93,7 @@ def _kept(game: Game, solver: Solver, path: Path, key: str) -> Array:
             with _locked(path.with_suffix(".lock"), game):
                 if (table := _read(path, key)) is None:
                     table = _solve(game, solver)
-                    write_sealed(path, {"key": key, "table": table})
+                    write_checksummed(path, {"key": key, "table": table})
     except OSError as error:
         warnings.warn(f"the solution will not be kept: {error}", stacklevel=3)
     return _solve(game, solver) if table is None else table
@@ -102,7 +102,7 @@ def _kept(game: Game, solver: Solver, path: Path, key: str) -> Array:
 def _read(path: Path, key: str) -> Array | None:
     """None if the file is missing, damaged or for other rules. Mapped, so that workers share it."""
     with suppress(OSError, ValueError):
-        if (stored := read_sealed(path))["key"] == key:
+        if (stored := read_checksummed(path))["key"] == key:
             table = stored["table"]  # a file's only array is its last bytes
             start = path.stat().st_size - table.nbytes
             return np.asarray(np.memmap(path, table.dtype, "r", start, table.shape))

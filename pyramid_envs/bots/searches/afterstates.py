@@ -1,17 +1,17 @@
-"""Search with a compiled judge, which is cheap enough to value every move of a node at once.
+"""Search with a compiled evaluator, which is cheap enough to value every move of a node at once.
 
 A simulation walks down to a leaf, and values all its children. A chance node is then worth the
 exact mean of its children, so no dice are rolled and none of their noise gets in. A decision is
 worth a blend of its best child and of all of them by visits, since the best is partly just lucky
-in the judge's errors.
+in the evaluator's errors.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.judge import Judge, expected_returns
-from pyramid_envs.bots.tree import (
+from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, expected_returns
+from pyramid_envs.bots.searches.tree import (
     NO_PARENT,
     ROOT,
     Node,
@@ -36,19 +36,21 @@ _PATIENCE = 200  # decisions for each seat, before a game counts as dragging on
 _RESTLESS_ONE_IN = 8
 
 
-class Lookahead(NamedTuple):
+class AfterstateSearch(NamedTuple):
     rules: Rules
-    judge: Judge
+    evaluator: CompiledEvaluator
     settings: SearchSettings
 
 
 @large_rule
-def value_children(rules: Rules, judge: Judge, tree: Tree, node: Node, s: Header) -> None:
+def value_children(
+    rules: Rules, evaluator: CompiledEvaluator, tree: Tree, node: Node, s: Header
+) -> None:
     room, returns = scratch(np.uint8, MAX_POSITION_BYTES), scratch(np.float64, MAX_SEATS)
     for child in children_of(node):
         after = copied(rules, s, room)
         move_on(rules, after, tree.nodes[child].move)
-        expected_returns(judge, after, returns)
+        expected_returns(evaluator, after, returns)
         for seat in range(s.num_players):
             tree.values[child, seat] = returns[seat]
 
@@ -83,7 +85,7 @@ def revalue(tree: Tree, index: int, greed: float) -> None:
 
 
 @rule
-def simulate(search: Lookahead, tree: Tree, root: Header) -> None:
+def simulate(search: AfterstateSearch, tree: Tree, root: Header) -> None:
     s, index = copied(search.rules, root, scratch(np.uint8, MAX_POSITION_BYTES)), ROOT
     while tree.nodes[index].children:
         node = tree.nodes[index]
@@ -95,7 +97,7 @@ def simulate(search: Lookahead, tree: Tree, root: Header) -> None:
             index = promising_child(tree, node, search.settings.breadth)
         move_on(search.rules, s, tree.nodes[index].move)
     if s.player != OVER and expand(search.rules, tree, index, s):
-        value_children(search.rules, search.judge, tree, tree.nodes[index], s)
+        value_children(search.rules, search.evaluator, tree, tree.nodes[index], s)
     while index != NO_PARENT:
         tree.nodes[index].visits += 1
         if tree.nodes[index].children:
@@ -104,40 +106,40 @@ def simulate(search: Lookahead, tree: Tree, root: Header) -> None:
 
 
 @rule
-def restlessness(s: Header, value: float, whims: Stream) -> float:
+def restlessness(s: Header, value: float, stream: Stream) -> float:
     """How much value to risk for a change. Two players who never vary can go round for ever.
 
     It is nothing but now and then, in a game that has dragged on and is still open.
     """
     overdue = s.decisions / (_PATIENCE * s.num_players) - 1
-    if overdue <= 0 or below(whims, _RESTLESS_ONE_IN):
+    if overdue <= 0 or below(stream, _RESTLESS_ONE_IN):
         return 0.0
     return min(0.2 * overdue, 0.5) * (1 - value) * (value - lowest_return(s))
 
 
 @rule
-def chosen_action(tree: Tree, s: Header, whims: Stream) -> int:
+def chosen_action(tree: Tree, s: Header, stream: Stream) -> int:
     """The best of the moves that were looked into about as much as any, with ties drawn by lot."""
     root, most = tree.nodes[ROOT], 0
     for child in children_of(root):
         most = max(most, tree.nodes[child].visits)
-    blur = restlessness(s, tree.values[ROOT, root.player], whims)
+    blur = restlessness(s, tree.values[ROOT, root.player], stream)
     action, best, ties = 0, -np.inf, 0
     for child in children_of(root):
-        value = tree.values[child, root.player] + (blur * uniform(whims) if blur else 0.0)
+        value = tree.values[child, root.player] + (blur * uniform(stream) if blur else 0.0)
         if value >= best and (blur or tree.nodes[child].visits >= most // 4):
             best, ties = value, 1 + ties * (value == best)
-            if below(whims, ties) == 0:
+            if below(stream, ties) == 0:
                 action = tree.nodes[child].move
     return action
 
 
 @entry
 def search_rows(
-    search: Lookahead,
+    search: AfterstateSearch,
     tree: Tree,
     positions: Array,
-    whims: Array,
+    streams: Array,
     found: tuple[Array, Array, Array, Array],
 ) -> None:
     """`found` comes as it should be where there is nothing to search."""
@@ -151,6 +153,6 @@ def search_rows(
             simulate(search, tree, s)
         report(tree, visits[row], action_values[row], True)
         if s.player != CHANCE:
-            actions[row] = chosen_action(tree, s, whims[row])
+            actions[row] = chosen_action(tree, s, streams[row])
         for seat in range(s.num_players):
             values[row, seat] = tree.values[ROOT, seat]

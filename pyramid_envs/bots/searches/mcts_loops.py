@@ -44,7 +44,7 @@ NODE = np.dtype(
 )
 
 
-class Search(NamedTuple):
+class Mcts(NamedTuple):
     rules: Rules
     heuristic: Heuristic
     settings: MctsSettings
@@ -98,7 +98,7 @@ def select(tree: Array, parent: Any, exploration: float) -> int:
 
 
 @rule
-def roll_out(search: Search, s: Header, dice: Stream, whims: Stream) -> None:
+def roll_out(search: Mcts, s: Header, dice: Stream, stream: Stream) -> None:
     legal = scratch(np.int16, MAX_MOVES)
     for _ in range(search.settings.rollout):
         if s.player == OVER:
@@ -110,13 +110,13 @@ def roll_out(search: Search, s: Header, dice: Stream, whims: Stream) -> None:
             decide(
                 search.rules,
                 s,
-                scripted_action(HEURISTIC, search.heuristic, s, legal, count, whims),
+                scripted_action(HEURISTIC, search.heuristic, s, legal, count, stream),
             )
 
 
 @large_rule
 def simulate(
-    search: Search, tree: Array, used: int, root: Header, node: int, dice: Stream, whims: Stream
+    search: Mcts, tree: Array, used: int, root: Header, node: int, dice: Stream, stream: Stream
 ) -> int:
     """One descent through the root's child `node`. Gives the number of nodes then in use."""
     legal = scratch(np.int16, MAX_MOVES)
@@ -144,7 +144,7 @@ def simulate(
         path[depth], movers[depth] = node, mover
         depth += 1
 
-    roll_out(search, s, dice, whims)
+    roll_out(search, s, dice, stream)
     returns = scratch(np.float64, MAX_SEATS)
     estimate_returns(search.heuristic, s, returns)
     for i in range(depth):
@@ -172,7 +172,7 @@ def sort_by_merit(tree: Array, candidates: Array, trust: float) -> None:
 
 
 @rule
-def best_action(search: Search, tree: Array, s: Header, whims: Stream) -> int:
+def best_action(search: Mcts, tree: Array, s: Header, stream: Stream) -> int:
     settings = search.settings
     legal, candidates = scratch(np.int16, MAX_MOVES), scratch(np.int64, MAX_MOVES)
     count = legal_actions(search.rules, s, legal)
@@ -180,7 +180,7 @@ def best_action(search: Search, tree: Array, s: Header, whims: Stream) -> int:
         return legal[0]
     used = expand(search.heuristic, tree, ROOT + 1, tree[ROOT], s, legal, count)
     for i in range(count):  # shuffled, so that ties fall by lot
-        j = below(whims, i + 1)
+        j = below(stream, i + 1)
         candidates[i] = candidates[j]
         candidates[j] = ROOT + 1 + i
     sort_by_merit(tree, candidates[:count], settings.trust)
@@ -190,11 +190,11 @@ def best_action(search: Search, tree: Array, s: Header, whims: Stream) -> int:
     while count > 1:
         rounds_left = math.ceil(math.log2(count))
         for _ in range(budget // (rounds_left * count)):
-            shared_dice = (below(whims, 2**30) << 30) + below(whims, 2**30)
+            shared_dice = (below(stream, 2**30) << 30) + below(stream, 2**30)
             for node in candidates[:count]:
-                dice = copy_of(whims)
+                dice = copy_of(stream)
                 dice.state = shared_dice
-                used = simulate(search, tree, used, s, node, dice, whims)
+                used = simulate(search, tree, used, s, node, dice, stream)
             budget -= count
         sort_by_merit(tree, candidates[:count], settings.trust)
         count = (count + 1) // 2
@@ -202,6 +202,6 @@ def best_action(search: Search, tree: Array, s: Header, whims: Stream) -> int:
 
 
 @entry
-def choose(search: Search, tree: Array, positions: Array, whims: Array, actions: Array) -> None:
+def choose(search: Mcts, tree: Array, positions: Array, streams: Array, actions: Array) -> None:
     for row in range(len(positions)):
-        actions[row] = best_action(search, tree, at(positions, row), whims[row])
+        actions[row] = best_action(search, tree, at(positions, row), streams[row])

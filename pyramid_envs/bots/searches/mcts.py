@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pyramid_envs.bots import mcts_loops
 from pyramid_envs.bots.base import BuiltInBot
+from pyramid_envs.bots.searches import mcts_loops
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import bytes_of, definition_of, door_of
+from pyramid_envs.engine.inside import bytes_of, compiled_game, definition_of
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import whole_number
@@ -28,15 +28,17 @@ class MctsBot(BuiltInBot):
             self._settings = self._settings._replace(simulations=budget)
         self.name = f"mcts:{self._settings.simulations}"
 
-    def choose(self, positions: Positions, whims: Array) -> Array:
-        door, rows = door_of(self.game), bytes_of(positions)
-        outcomes = len(door.definition.chance_names)
-        widest = max(door.definition.most_moves, outcomes)
+    def choose(self, positions: Positions, streams: Array) -> Array:
+        compiled, rows = compiled_game(self.game), bytes_of(positions)
+        outcomes = len(compiled.definition.chance_names)
+        widest = max(compiled.definition.most_moves, outcomes)
         nodes = min((self._settings.simulations + 2) * widest, _MAX_NODES)
         tree = np.empty(nodes, mcts_loops.NODE)
-        search = mcts_loops.Search(door.rules, door.heuristic, self._settings, outcomes, widest)
+        search = mcts_loops.Mcts(
+            compiled.rules, compiled.heuristic, self._settings, outcomes, widest
+        )
         actions = np.empty(len(rows), np.int64)
         for first in range(0, len(rows), _ROWS_PER_CALL):
             some = slice(first, first + _ROWS_PER_CALL)
-            mcts_loops.choose(search, tree, rows[some], whims[some], actions[some])
+            mcts_loops.choose(search, tree, rows[some], streams[some], actions[some])
         return actions

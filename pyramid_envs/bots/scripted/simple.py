@@ -3,17 +3,21 @@
 import numpy as np
 
 from pyramid_envs.bots.base import BuiltInBot
-from pyramid_envs.engine.inside import bytes_of, door_of
+from pyramid_envs.engine.inside import bytes_of, compiled_game
 from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import Array
 
 
 class ScriptedBot(BuiltInBot):
-    def choose(self, positions: Positions, whims: Array) -> Array:
-        door, actions = door_of(self.game), np.empty(len(positions), np.int64)
-        heuristic = door.heuristic if self.script == scripted.HEURISTIC else scripted.NO_HEURISTIC
-        scripted.choose(self.script, door.rules, heuristic, bytes_of(positions), whims, actions)
+    def choose(self, positions: Positions, streams: Array) -> Array:
+        compiled, actions = compiled_game(self.game), np.empty(len(positions), np.int64)
+        heuristic = (
+            compiled.heuristic if self.script == scripted.HEURISTIC else scripted.NO_HEURISTIC
+        )
+        scripted.choose(
+            self.script, compiled.rules, heuristic, bytes_of(positions), streams, actions
+        )
         return actions
 
 

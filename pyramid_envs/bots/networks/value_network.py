@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.lanes import LANES, add_multiple, assign, dot, in_lanes, rectify
+from pyramid_envs.bots.networks.simd import (
+    SIMD_WIDTH,
+    add_multiple,
+    assign,
+    dot,
+    in_vectors,
+    rectify,
+)
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.kit.inputs import Inputs
@@ -22,19 +29,19 @@ from pyramid_envs.support.compiling import rule
 
 MAX_WIDTH = 512
 OWN, NEXT, EVERYONE = range(3)  # whose units the table layer takes
-_MAX_GROUPS = MAX_WIDTH // LANES
+_MAX_GROUPS = MAX_WIDTH // SIMD_WIDTH
 _ALL_GROUPS = (MAX_SEATS + 1) * _MAX_GROUPS
-_ALL_UNITS = _ALL_GROUPS * LANES
+_ALL_UNITS = _ALL_GROUPS * SIMD_WIDTH
 
 
 class Weights(NamedTuple):
-    """A layer's units come in groups of LANES."""
+    """A layer's units come in groups of SIMD_WIDTH."""
 
-    seat: Array  # [group, input, lane]
-    seat_bias: Array  # [group, lane]
-    table: Array  # [group, whose, seat unit, lane]
-    table_bias: Array  # [group, lane]
-    logit: Array  # [group, lane]
+    seat: Array  # [group, input, unit]
+    seat_bias: Array  # [group, unit]
+    table: Array  # [group, whose, seat unit, unit]
+    table_bias: Array  # [group, unit]
+    logit: Array  # [group, unit]
     standing: float
 
 
@@ -64,7 +71,7 @@ class ValueNetwork:
         """Laid out for `logits`."""
 
         def by_group(name: str) -> Array:
-            return in_lanes(np.moveaxis(in_lanes(self.tensors[name]), -2, 0))[..., 0, :]
+            return in_vectors(np.moveaxis(in_vectors(self.tensors[name]), -2, 0))[..., 0, :]
 
         seat, seat_bias, table, table_bias, logit = map(by_group, Weights._fields[:-1])
         return Weights(seat, seat_bias, table, table_bias, logit, self.tensors["standing"].item())
@@ -73,7 +80,7 @@ class ValueNetwork:
 @rule
 def seat_layer(weights: Weights, inputs: Inputs, group: int, units: Array) -> int:
     """Fill one group of a seat's units, and give the set of those that are not zero."""
-    sums, rows = scratch(np.float32, LANES), weights.seat[group]
+    sums, rows = scratch(np.float32, SIMD_WIDTH), weights.seat[group]
     assign(sums, weights.seat_bias[group])
     for i in range(inputs.count):
         add_multiple(sums, inputs.value[i], rows[inputs.index[i]])
@@ -86,17 +93,17 @@ def seat_layer(weights: Weights, inputs: Inputs, group: int, units: Array) -> in
 def add_active(sums: Array, rows: Array, units: Array, active: Array) -> None:
     """Most units are zero, and their rows are skipped."""
     for group in range(len(active)):
-        lanes = active[group]
-        while lanes:
-            lane, lanes = pop(lanes)
-            unit = np.uint64(group * LANES + lane)
+        members = active[group]
+        while members:
+            place, members = pop(members)
+            unit = np.uint64(group * SIMD_WIDTH + place)
             add_multiple(sums, units[unit], rows[unit])
 
 
 @rule
 def logits(weights: Weights, s: Header, inputs: Array, out: Array) -> None:
     """From the inputs of each seat that is in, its logit."""
-    groups, width = len(weights.seat), len(weights.seat) * LANES
+    groups, width = len(weights.seat), len(weights.seat) * SIMD_WIDTH
     units, active = scratch(np.float32, _ALL_UNITS), scratch(np.int64, _ALL_GROUPS)
     mean, pooled = s.num_players, s.num_players > 2  # the mean comes after the seats
     if pooled:
@@ -109,12 +116,14 @@ def logits(weights: Weights, s: Header, inputs: Array, out: Array) -> None:
             out[seat] = weights.standing * inputs[seat].standing
             for group in range(groups):
                 here, all_seats = seat * groups + group, mean * groups + group
-                active[here] = seat_layer(weights, inputs[seat], group, units[here * LANES :])
+                active[here] = seat_layer(weights, inputs[seat], group, units[here * SIMD_WIDTH :])
                 if pooled:
-                    add_multiple(units[all_seats * LANES :], 1 / s.seats_in, units[here * LANES :])
+                    add_multiple(
+                        units[all_seats * SIMD_WIDTH :], 1 / s.seats_in, units[here * SIMD_WIDTH :]
+                    )
                     active[all_seats] |= active[here]
 
-    shared, sums = scratch(np.float32, LANES), scratch(np.float32, LANES)
+    shared, sums = scratch(np.float32, SIMD_WIDTH), scratch(np.float32, SIMD_WIDTH)
     for group in range(len(weights.table)):
         table = weights.table[group]
         assign(shared, weights.table_bias[group])

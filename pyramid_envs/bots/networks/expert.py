@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from pyramid_envs.bots.base import check_fit
-from pyramid_envs.bots.policy_file import load_policy
-from pyramid_envs.bots.value_network import ValueNetwork
+from pyramid_envs.bots.networks.policy_file import load_policy
+from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of, unamended
 

@@ -3,12 +3,12 @@
 import tempfile
 from typing import Any
 
-from pyramid_envs.bots.policy import action_facts
+from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_training.runs.launch import train
 
 
-def rehearse(game: Game, algorithm: str) -> None:
+def warm_up(game: Game, algorithm: str) -> None:
     config: dict[str, Any] = {
         "game": game.name,
         "algorithm": algorithm,

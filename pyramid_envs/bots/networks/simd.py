@@ -1,4 +1,4 @@
-"""Arithmetic on LANES float32s at once. Compiled code only.
+"""Arithmetic on SIMD_WIDTH float32s at once. Compiled code only.
 
 Written out as vectors, sums stay in registers, and are rounded alike on every processor.
 """
@@ -13,22 +13,22 @@ from numba.extending import intrinsic
 
 from pyramid_envs.kit.position import Array
 
-LANES = 64
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+SIMD_WIDTH = 64
+_VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
 _ZEROS = _VECTOR(None)
 _INDEX = ir.IntType(32)
 _CACHE_LINE = 64
 
 
-def in_lanes(values: Array) -> Array:
-    """A copy with its last axis cut into whole lanes, which start on cache lines: [..., lane]."""
+def in_vectors(values: Array) -> Array:
+    """A copy with its last axis cut into whole vectors, on cache lines: [..., vector, entry]."""
     *rows, width = values.shape
-    shape = (*rows, -(-width // LANES) * LANES)
+    shape = (*rows, -(-width // SIMD_WIDTH) * SIMD_WIDTH)
     room = np.zeros(np.prod(shape) * 4 + _CACHE_LINE, np.uint8)
     first = -room.ctypes.data % _CACHE_LINE
     padded = room[first : first + len(room) - _CACHE_LINE].view(np.float32).reshape(shape)
     padded[..., :width] = values
-    return padded.reshape(*rows, -1, LANES)
+    return padded.reshape(*rows, -1, SIMD_WIDTH)
 
 
 def _place(context: Any, builder: Any, kind: Any, array: Any) -> Any:
@@ -59,9 +59,11 @@ def _add_multiple(typing: Any, sums: Any, factor: Any, values: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        fused = cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.fmuladd.v{SIMD_WIDTH}f32"
+        )
         factors = _shuffled(
-            builder, builder.insert_element(_ZEROS, arguments[1], _INDEX(0)), [0] * LANES
+            builder, builder.insert_element(_ZEROS, arguments[1], _INDEX(0)), [0] * SIMD_WIDTH
         )
         terms = (
             _load(context, builder, values, arguments[2]),
@@ -84,7 +86,7 @@ def _rectify(typing: Any, values: Any) -> Any:
         positive = builder.fcmp_ordered(">", vector, _ZEROS)
         kept = builder.select(positive, vector, _ZEROS)
         builder.store(kept, _place(context, builder, values, arguments[0]), align=4)
-        return builder.bitcast(positive, ir.IntType(LANES))
+        return builder.bitcast(positive, ir.IntType(SIMD_WIDTH))
 
     return types.int64(values), generate
 

@@ -1,4 +1,4 @@
-"""The one way from a game's definition to its machine code."""
+"""A game's definition as machine code."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -13,7 +13,7 @@ from pyramid_envs.kit.position import Array, fields, layout
 from pyramid_envs.support.compiling import address_of
 
 
-class Door:
+class CompiledGame:
     """Pass a part to a loop that uses `loops.calls`. Each is compiled when first asked for."""
 
     def __init__(self, definition: GameDefinition[Any]) -> None:
@@ -43,7 +43,7 @@ class Door:
     def heuristic(self) -> calls.Heuristic:
         return calls.Heuristic(
             self._address(self.definition.rate_actions, calls.RATING),
-            self._address(self.definition.standing, calls.JUDGING),
+            self._address(self.definition.standing, calls.STANDING),
         )
 
     @cached_property

@@ -27,7 +27,7 @@ def tries() -> Iterator[int]:
     )
 
 
-class Dealer:
+class Stepper:
     """Holds the dice, and takes a `State` from one decision to the next in one compiled call."""
 
     def __init__(self, skip_forced: bool) -> None:
@@ -42,7 +42,7 @@ class Dealer:
         """Whether `action` was legal and so made, who decides next, and the set of seats out."""
         while True:
             stop, logged, player, out = play.step_one(
-                state.game._door.plain_rules,
+                state.game._compiled.plain_rules,
                 state._bytes,
                 action,
                 self._dice,

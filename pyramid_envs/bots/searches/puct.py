@@ -4,7 +4,7 @@ A simulation walks down, rolling dice of its own, to a decision that has not bee
 on the way then takes that value into its mean. An untried move is worth what its position was.
 """
 
-from pyramid_envs.bots.tree import (
+from pyramid_envs.bots.searches.tree import (
     NO_PARENT,
     ROOT,
     Tree,
@@ -99,7 +99,7 @@ def take_answers(trees: Tree, places: Array, priors: Array, values: Array) -> No
 
 
 @rule
-def chosen_action(tree: Tree, whims: Stream) -> int:
+def chosen_action(tree: Tree, stream: Stream) -> int:
     """The move most visited; then the best; then the likeliest; then by lot."""
     root = tree.nodes[ROOT]
     action, best, ties = 0, (-1.0, 0.0, 0.0), 0
@@ -108,18 +108,18 @@ def chosen_action(tree: Tree, whims: Stream) -> int:
         merit = child.visits + 0.0, tree.values[index, root.player] + 0.0, child.prior + 0.0
         if merit >= best:
             best, ties = merit, 1 + ties * (merit == best)
-            if below(whims, ties) == 0:
+            if below(stream, ties) == 0:
                 action = child.move
     return action
 
 
 @entry
-def conclude(trees: Tree, whims: Array, found: tuple[Array, Array, Array, Array]) -> None:
+def conclude(trees: Tree, streams: Array, found: tuple[Array, Array, Array, Array]) -> None:
     actions, visits, action_values, values = found
     for row in range(len(actions)):
         tree = tree_of(trees, row)
         report(tree, visits[row], action_values[row], False)
         if tree.nodes[ROOT].children and tree.nodes[ROOT].player != CHANCE:
-            actions[row] = chosen_action(tree, whims[row])
+            actions[row] = chosen_action(tree, streams[row])
         for seat in range(values.shape[1]):
             values[row, seat] = tree.values[ROOT, seat]

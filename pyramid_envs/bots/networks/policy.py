@@ -125,14 +125,14 @@ class ScoringBot(BuiltInBot):
     def probabilities(self, positions: Positions) -> Array:
         return _softmax(self._logits(positions.observation(), positions.action_mask()))
 
-    def choose(self, positions: Positions, whims: Array) -> Array:
+    def choose(self, positions: Positions, streams: Array) -> Array:
         logits = self._logits(positions.observation(), positions.action_mask())
         best = logits.max(axis=1, keepdims=True)
         if not np.isfinite(best).all():
             raise ValueError("the policy's output is not a finite number")
         if self._deterministic:
             return logits.argmax(axis=1)
-        draws = draw_lots(whims)
+        draws = draw_lots(streams)
         running = np.exp(logits - best).cumsum(axis=1)
         return (running > draws[:, None] * running[:, -1:]).argmax(axis=1)
 

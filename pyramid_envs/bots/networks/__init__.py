@@ -1,0 +1,1 @@
+"""Trained networks: how they play without torch, their files, and those that we ship."""

@@ -1,0 +1,1 @@
+"""Players that neither search nor learn: random play, the heuristic and the solver."""
