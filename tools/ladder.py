@@ -131,49 +131,43 @@ def _title(game: pe.Game) -> str:
     return definition_of(game).title + (f", {variant}" if variant else "")
 
 
-def _rate(rates: list[float], seats: int) -> str:
+def _cell(result: Result, seats: int = 2) -> str:
     """A win rate at two seats; at more, how many equal shares that is."""
-    form = "{:.1%}" if seats == 2 else "{:.2f}"
-    rate, low, high = (form.format(x if seats == 2 else x * seats) for x in rates)
-    return f"**{rate}** ({low.rstrip('%')}-{high.rstrip('%')})"
+    form, scale = ("{:.1%}", 1) if seats == 2 else ("{:.2f}", seats)
+    rate, low, high = (form.format(x * scale) for x in result["less_luck"] or result["win_rate"])
+    mark = "†" if result["less_luck"] else ""
+    cut = result["truncated"]
+    note = f", {cut} of {result['games']:,} truncated" if cut else ""
+    return f"{rate}{mark} ({low.rstrip('%')}-{high.rstrip('%')}){note}"
 
 
-def _cell(result: Result | None, seats: int = 2) -> str:
-    if result is None:
-        return ""
-    cut = f", {result['truncated']} truncated" if result["truncated"] else ""
-    fair = f"; less luck, {_rate(result['less_luck'], seats)}" if result["less_luck"] else ""
-    lost = result["given_away"]
-    audit = "" if lost is None else f"; gives away {lost:.5f} points a decision"
-    return f"{_rate(result['win_rate'], seats)} of {result['games']:,}{cut}{fair}{audit}"
+def _by_seats(results: dict[str, dict[str, Result]]) -> dict[str, dict[int, dict[str, Result]]]:
+    """The results of each game and variant, by the number of seats."""
+    found: dict[str, dict[int, dict[str, Result]]] = {}
+    for name, game in TABLES.items():
+        found.setdefault(_title(game), {})[game.num_players] = results[name]
+    return found
 
 
 def ladder(results: dict[str, dict[str, Result]]) -> str:
     rows = []
-    for name, game in TABLES.items():
-        found, seats = results.get(name, {}), game.num_players
-        times = " and ".join(f"{ms:.1f}" for ms in found.get("mcts", {}).get("milliseconds", []))
-        cells = [_cell(found.get(rung), seats) for rung in ("heuristic", "pretrained", "mcts")]
-        rows.append((f"[{_title(game)}](../configs/{name}.yaml)", str(seats), *cells, times))
-    heads = (
-        "`expert:0` against `heuristic`",
-        "`expert:0` against `pretrained`",
-        "`expert` against `mcts`",
-    )
-    return table(("game", "seats", *heads, "their ms a decision"), rows)
+    for title, found in _by_seats(results).items():
+        most = max(found)
+        cells = [_cell(found[seats]["mcts"], seats) for seats in (2, 3, most)]
+        times = "/".join(f"{ms:.1f}" for ms in found[2]["mcts"]["milliseconds"])
+        quick = [_cell(found[seats]["heuristic"], seats) for seats in (2, most)]
+        rows.append((title, *cells, times, *quick))
+    slow = ("`expert` against `mcts`, two seats", "three", "the most", "their ms a move, at two")
+    return table(("game", *slow, "`expert:0` against `heuristic`, two", "the most"), rows)
 
 
 def holes(results: dict[str, dict[str, Result]]) -> str:
     rows = []
-    for name, game in TABLES.items():
-        for rung, result in sorted(results.get(name, {}).items(), reverse=True):
-            if rung == "exploiter":
-                trained = f"PPO, after {result['training_seconds']} CPU seconds"
-                rows.append((_title(game), trained, "`expert:0`", _cell(result)))
-            elif rung.startswith("simple: "):
-                _, style, rival = rung.split(": ")
-                rows.append((_title(game), style, f"`{rival}`", _cell(result)))
-    return table(("game", "challenger", "against", "it wins"), rows)
+    for title, found in _by_seats(results).items():
+        simple = [result for rung, result in found[2].items() if rung.endswith(": expert")]
+        best, ppo = max(simple, key=lambda result: result["win_rate"]), found[2].get("exploiter")
+        rows.append((title, _cell(best), _cell(ppo) if ppo else ""))
+    return table(("game", "the best simple bot wins", "PPO wins"), rows)
 
 
 def current_page() -> str:
