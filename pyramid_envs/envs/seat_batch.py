@@ -61,6 +61,12 @@ class SeatBatch:
         self._fixed_seat = checked_seat(seat, game)
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game)
+        self._past_decisions = 0
+
+    @property
+    def decisions(self) -> int:
+        """Of all seats, forced ones included: in the games in progress, and all before them."""
+        return self._past_decisions + self._decisions_in(self.rows)
 
     def reseed(self, seed: Seed) -> None:
         root = sequence(seed)
@@ -94,6 +100,7 @@ class SeatBatch:
             self._seat(np.setdiff1d(rows, own) if own else rows, seats, self.rng)
             for row in own:
                 self._seat(np.array([row]), seats, self._own_rngs[row])
+            self._past_decisions += self._decisions_in(rows)
             self.tables.restart(rows, start)
             rows = rows[~self.tables.advance(rows)]
 
@@ -117,6 +124,9 @@ class SeatBatch:
         masks = positions.action_mask()
         masks[positions.current_player != seats] = 0
         return positions.observation(seats), masks
+
+    def _decisions_in(self, rows: Array) -> int:
+        return int(records_of(self.tables.positions)["decisions"][rows].sum())
 
     def _seat(self, rows: Array, seats: Array, rng: np.random.Generator) -> None:
         self.seats[rows] = drawn = seats[rng.integers(len(seats), size=len(rows))]

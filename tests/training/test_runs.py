@@ -11,6 +11,7 @@ import pytest
 import torch
 from rich.console import Console
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import pyramid_envs as pe
@@ -48,6 +49,24 @@ def test_evaluation_begins_at_step_0_and_imitation_comes_before_ppo(finished):
     assert list(logged(finished, "rollout/pool_size").values()) == [0, 1, 2, 2, 2, 2]
     rates = list(logged(finished, "train/learning_rate").values())
     assert rates == pytest.approx([3e-3, 1.75e-3, 2e-3, 1.525e-3, 1.05e-3, 0.575e-3])
+
+
+def test_a_round_counts_the_decisions_of_all_seats_with_the_forced_ones(tmp_path):
+    def in_progress(model):
+        return sum(state._position.decisions for state in model.env.get_attr("game_state"))
+
+    class Counting(BaseCallback):
+        def _on_training_start(self):
+            self.first = in_progress(self.model)
+
+        def _on_step(self):
+            return True
+
+    counting, changes = Counting(), {"game": "snowball_fight", "evaluation.against": []}
+    run = train(TINY, tmp_path, changes, quiet=True, callback=counting)
+    games, decisions = (sum(logged(run, f"rollout/{x}").values()) for x in ("games", "decisions"))
+    assert games and set(logged(run, "rollout/truncated").values()) == {1}
+    assert decisions == 30 * games + in_progress(counting.model) - counting.first
 
 
 def test_the_best_policy_is_the_one_that_won_most(tmp_path, monkeypatch):

@@ -27,6 +27,7 @@ from pyramid_training.networks.actor_critic import get_weights, set_weights
 
 METRICS = {
     "time/update_share": "The share of that time spent on the update; the rest went on play.",
+    "rollout/decisions": "Decisions made in this round's games by all seats, forced ones included.",
     "rollout/games": "Games that ended for the learner in this rollout.",
     "rollout/ep_rew_mean": "Their mean return, without shaping.",
     "rollout/ep_len_mean": "Their mean length, in the learner's steps.",
@@ -84,7 +85,7 @@ class PpoLearner:
             method, first, last = self.model, self._taught, total_steps
         method.set_progress((last - self.model.num_timesteps) / (last - first))
 
-        started = time.perf_counter()
+        started, decided = time.perf_counter(), self._games.batch.decisions
         endings = method.collect(callback)
         collected = time.perf_counter()
         method.train()
@@ -96,6 +97,7 @@ class PpoLearner:
         if steps >= self._taught and steps % interval < self.steps_per_round:
             self._league.take_snapshot()
         return {
+            "rollout/decisions": self._games.batch.decisions - decided,
             **_game_metrics(endings),
             **{f"rollout/return/{name}": mean for name, mean in returns.items()},
             "rollout/pool_size": len(self._league.snapshots),
