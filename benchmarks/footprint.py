@@ -1,14 +1,12 @@
 """Memory, and the time of a first use with nothing cached. Each is measured in a new process."""
 
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
 
 import pyramid_envs as pe
-from benchmarks.release import trees, variables
-from benchmarks.workloads import FIRST_STEP
+from benchmarks.timing import Work
 
 _BATCH = """
 import resource, pyramid_envs as pe
@@ -30,8 +28,13 @@ batch = started(1024)
 warm = run(batch, 10**6)
 """
 
-_FIRST_USES = [
-    FIRST_STEP,
+_FIRST_STEPS = [
+    """
+import pyramid_envs as pe
+env = pe.env("{game.name}")
+env.reset()
+env.step(env.last()[0]["action_mask"].argmax())
+""",
     """
 import gymnasium, pyramid_envs
 env = gymnasium.make("pyramid/{game.name}-v0", seat=1)  # so that the opponent moves too
@@ -51,34 +54,29 @@ batch.step(batch.random_actions())
 ]
 
 
-def memory(game: pe.Game) -> list[float]:
-    """Bytes gained over ten million steps, and bytes for each of 50,000 and of 200,000 envs."""
-    sizes = [f"(run(started({n}), 3 * {n}) - warm) / {n}" for n in (50_000, 200_000)]
-    programs = [
-        f"{_BATCH.format(game=game)}print({figure})"
-        for figure in ("run(batch, 10**7) - warm", *sizes)
-    ]
-    return [float(subprocess.check_output([sys.executable, "-c", code])) for code in programs]
+def bytes_an_env(game: pe.Game, num_envs: int = 200_000) -> float:
+    return _batch_figure(game, f"(run(started({num_envs}), 3 * {num_envs}) - warm) / {num_envs}")
 
 
-def cold_seconds(game: pe.Game) -> list[tuple[float, ...]]:
-    """Ours and the release's, to make and step the AEC, Gymnasium, vector and batch envs in turn.
-
-    Each tree's cache is empty for the first, and then holds what the earlier ones left.
-    """
-    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
-        caches = list(zip(trees(), (ours, theirs), strict=True))
-        for tree, cache in caches:  # so that Python's own bytecode is there
-            _seconds("import pyramid_envs", tree, cache)
-        return [
-            tuple(_seconds(code.format(game=game), *pair) for pair in caches)
-            for code in _FIRST_USES
-        ]
+def bytes_leaked(game: pe.Game) -> float:
+    return _batch_figure(game, "run(batch, 10**7) - warm")
 
 
-def _seconds(code: str, tree: Path, cache: str) -> float:
-    start, env = time.perf_counter(), variables(tree) | {"PYRAMID_ENVS_CACHE": cache}
-    subprocess.run(
-        [sys.executable, "-c", code], cwd=tree, env=env, stderr=subprocess.DEVNULL, check=True
-    )
-    return time.perf_counter() - start
+def _batch_figure(game: pe.Game, figure: str) -> float:
+    code = f"{_BATCH.format(game=game)}print({figure})"
+    return float(subprocess.check_output([sys.executable, "-c", code]))
+
+
+def first_steps(game: pe.Game, envs: int = 1, cached: bool = True) -> Work:
+    """A new process steps that many of the AEC, Gymnasium, vector and batch envs."""
+
+    def run(code: str = "".join(_FIRST_STEPS[:envs]).format(game=game)) -> int:
+        with tempfile.TemporaryDirectory() as empty:
+            variables = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as for an installed package
+            variables |= {} if cached else {"PYRAMID_ENVS_CACHE": empty}
+            command = [sys.executable, "-c", code]
+            subprocess.run(command, env=variables, stderr=subprocess.DEVNULL, check=True)
+        return 1
+
+    run("import pyramid_envs")  # so that Python's own bytecode is there
+    return run

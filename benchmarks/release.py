@@ -1,48 +1,54 @@
-"""This code beside the first release, which is taken from git. Each runs in its own process."""
+"""This code beside the last release, which is taken from git. Each runs in its own process."""
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from benchmarks.timing import Comparison, summarise
+import pyramid_envs as pe
+from benchmarks.timing import ROUNDS, Comparison, Work, summarise
 
-RELEASE = "cd88611"
+RELEASE = "26a26f5"  # 0.2.0
 HERE = Path(__file__).parents[1]
 
-# Each tree's own benchmarks supply the work. It is timed once for each line that comes in.
+# It answers each line that comes in. The work's own prints go to standard error.
 _WORKER = """
 import sys, pyramid_envs as pe
-from benchmarks import timing, workloads
+from benchmarks.timing import rate
+from {make.__module__} import {make.__name__} as make
 
-def serve(work, *others, **settings):
-    work()
-    for _ in sys.stdin:
-        print(timing.rate(work, 0.1), flush=True)
-
-game = pe.load({name!r})
-{start}
+answers, sys.stdout = sys.stdout, sys.stderr
+work = make(pe.{game!r}, **{settings!r})
+input()
+print(work() if {warm_up} else 0, file=answers, flush=True)
+for _ in sys.stdin:
+    print(rate(work), file=answers, flush=True)
 """
-WORK = {
-    "batch": "serve(workloads.batch_steps(game, 1024))",
-    "playouts": "serve(workloads.playout_moves(game))",
-    "training": "from benchmarks import training as t; t.compare = serve; t.compare_training(game)",
-}
 
 
-@cache
-def _unpacked() -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory()
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=HERE)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder.name, filter="data")
-    return folder
+def beside_release(
+    make: Callable[..., Work],
+    game: pe.Game,
+    rounds: int = ROUNDS,
+    warm_up: bool = True,
+    **settings: object,
+) -> Comparison:
+    """Time `make(game, **settings)` over our packages and over the release's, in turn.
+
+    `make` is at the top of a module here that imports only what both have. Settings go by `repr`.
+    """
+    code = _WORKER.format(make=make, game=game, settings=settings, warm_up=warm_up)
+    with ExitStack() as stack:
+        ours, theirs = (stack.enter_context(_worker(tree, code)) for tree in trees())
+        answers = [(_ask(ours), _ask(theirs)) for _ in range(1 + rounds)]
+    return summarise(answers[1:])
 
 
 def trees() -> list[Path]:
@@ -51,16 +57,19 @@ def trees() -> list[Path]:
 
 
 def variables(tree: Path) -> dict[str, str]:
-    path = f"{tree}{os.pathsep}{tree / 'training'}"
+    """For a process that starts in that tree and takes its packages, but our benchmarks."""
+    path = os.pathsep.join(map(str, (tree, tree / "training", HERE)))
     return {**os.environ, "PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
 
 
-def beside_release(name: str, work: str, rounds: int) -> Comparison:
-    code = _WORKER.format(name=name, start=WORK[work])
-    with ExitStack() as stack:
-        ours, theirs = (stack.enter_context(_worker(tree, code)) for tree in trees())
-        rates = [(_rate(ours), _rate(theirs)) for _ in range(1 + rounds)]
-    return summarise(rates[1:])  # the first round overlaps the other's start
+@cache
+def _unpacked() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=HERE)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder.name, filter="data")
+    shutil.rmtree(Path(folder.name, "benchmarks"))
+    return folder
 
 
 @contextmanager
@@ -72,7 +81,7 @@ def _worker(tree: Path, code: str) -> Iterator["subprocess.Popen[bytes]"]:
         yield worker
 
 
-def _rate(worker: "subprocess.Popen[bytes]") -> float:
+def _ask(worker: "subprocess.Popen[bytes]") -> float:
     assert worker.stdin and worker.stdout
     worker.stdin.write(b"\n")
     return float(worker.stdout.readline())

@@ -1,15 +1,19 @@
 """How two things are timed against each other."""
 
 import os
-import statistics
+import resource
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 Work: TypeAlias = Callable[[], float]  # does a small piece of work, and says how many units
 
 CORES = sorted(os.sched_getaffinity(0))
+CPU_TIME = "BENCHMARKS_CPU_TIME"  # a variable, so that it reaches other processes
+ROUNDS, SECONDS = 15, 0.05
 
 
 class Comparison(NamedTuple):
@@ -37,14 +41,21 @@ def on_cores(cores: int) -> Iterator[None]:
         pin(1)
 
 
-def rate(work: Work, seconds: float) -> float:
-    units, start = 0.0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < seconds:
+def now() -> float:
+    if CPU_TIME not in os.environ:
+        return time.perf_counter()
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def rate(work: Work, seconds: float = SECONDS) -> float:
+    units, start = 0.0, now()
+    while (elapsed := now() - start) < seconds:
         units += work()
     return units / elapsed
 
 
-def compare(ours: Work, theirs: Work, rounds: int = 21, seconds: float = 0.05) -> Comparison:
+def compare(ours: Work, theirs: Work, rounds: int = ROUNDS, seconds: float = SECONDS) -> Comparison:
     """Warm both up, then time them in turn."""
     ours()
     theirs()
@@ -52,6 +63,6 @@ def compare(ours: Work, theirs: Work, rounds: int = 21, seconds: float = 0.05) -
 
 
 def summarise(rates: list[tuple[float, float]]) -> Comparison:
-    low, ratio, high = statistics.quantiles([a / b for a, b in rates], method="inclusive")
-    our_rate, their_rate = map(statistics.median, zip(*rates, strict=True))
+    low, ratio, high = np.quantile([a / b for a, b in rates], (0.25, 0.5, 0.75))
+    our_rate, their_rate = np.median(rates, axis=0)
     return Comparison(our_rate, their_rate, ratio, low, high)

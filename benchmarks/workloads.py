@@ -1,25 +1,14 @@
 """Random legal play through each of our interfaces, and through its peer."""
 
 import itertools
-import os
 import random
-import subprocess
-import sys
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pettingzoo
 
 import pyramid_envs as pe
 from benchmarks.timing import Work
-
-FIRST_STEP = """
-import pyramid_envs as pe
-env = pe.env("{game.name}", num_players={game.num_players})
-env.reset()
-env.step(env.last()[0]["action_mask"].argmax())
-"""
 
 
 def aec_loop(env: Any) -> Work:
@@ -43,11 +32,15 @@ def aec_loop(env: Any) -> Work:
     return one_game
 
 
+def aec_steps(game: pe.Game) -> Work:
+    return aec_loop(pe.env(game))
+
+
 def pettingzoo_connect_four() -> Work:
     return aec_loop(pettingzoo.make("aec", "classic/connect_four-v3"))
 
 
-def batch_steps(game: pe.Game, num_envs: int, threads: int = 1) -> Work:
+def batch_steps(game: pe.Game, num_envs: int = 1024, threads: int = 1) -> Work:
     batch = pe.batch_env(game, num_envs, seed=0, threads=threads)
     batch.reset()
 
@@ -57,12 +50,6 @@ def batch_steps(game: pe.Game, num_envs: int, threads: int = 1) -> Work:
     for _ in range(300):  # so that the games are no longer all at their start
         one_step()
     return one_step
-
-
-def filling(game: pe.Game, num_envs: int) -> Work:
-    """The limit of a batch: arrays the size of its observations and masks, only made and filled."""
-    shapes = [(num_envs, size) for size in (game.observation_size, game.num_actions)]
-    return lambda: min(len(np.ones(shape, np.int8)) for shape in shapes)
 
 
 @cache
@@ -111,14 +98,3 @@ def openspiel_einstein() -> Work:
         return state.move_number()
 
     return one_game
-
-
-def process(code: str) -> Work:
-    """A new Python that keeps its bytecode, as it does for any installed package."""
-    env = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
-
-    def run() -> int:
-        subprocess.run([sys.executable, "-c", code], env=env, check=True)
-        return 1
-
-    return run

@@ -1,0 +1,130 @@
+"""What each section measures, and at which tables. A row of docs/performance.md names its section.
+
+A section that needs torch imports it for itself, since that takes seconds.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import pyramid_envs as pe
+from benchmarks import branching, footprint, network, workloads
+from benchmarks.release import beside_release
+from benchmarks.timing import Comparison, Work, compare, on_cores, rate
+
+Figure: TypeAlias = Comparison | float
+
+
+def two_seats(most: int) -> list[int]:
+    return [2]
+
+
+def fewest_and_most(most: int) -> list[int]:
+    return [2, most]
+
+
+def every_seat_count(most: int) -> list[int]:
+    return list(range(2, most + 1))
+
+
+class Section(NamedTuple):
+    measure: Callable[[pe.Game], Figure]
+    seats: Callable[[int], list[int]] = two_seats
+
+
+def aec(game: pe.Game) -> Figure:
+    return compare(workloads.aec_steps(game), workloads.pettingzoo_connect_four())
+
+
+def batch(game: pe.Game) -> Figure:
+    return compare(workloads.batch_steps(game), workloads.pgx_connect_four(1024))
+
+
+def threads(game: pe.Game) -> Figure:
+    with on_cores(2):
+        two, one = (workloads.batch_steps(game, 8192, count) for count in (2, 1))
+        return compare(two, one, rounds=31)  # two cores are seldom steady at once
+
+
+def playouts(game: pe.Game) -> Figure:
+    return compare(workloads.playout_moves(game), workloads.openspiel_einstein())
+
+
+def children(game: pe.Game) -> Figure:
+    return compare(branching.children(game), branching.children_by_state(game))
+
+
+def search(game: pe.Game) -> Figure:
+    return compare(branching.searching(game), branching.mctx_searching(), rounds=3)
+
+
+def network_arithmetic(game: pe.Game) -> Figure:
+    ours = network.network_arithmetic(branching.in_play(game, 1024))
+    return compare(ours, network.peak_arithmetic(), rounds=7)
+
+
+def training(game: pe.Game) -> Figure:
+    from benchmarks.training import compare_training
+
+    return compare_training(game)
+
+
+def own_bot(game: pe.Game) -> Figure:
+    from benchmarks.own_bot import compare_own_bot
+
+    return compare_own_bot(game)
+
+
+def ten_times(make: Callable[[pe.Game, int], Work], rows: int, game: pe.Game) -> Figure:
+    """The cost of each of ten times as many rows."""
+    return compare(make(game, rows), make(game, 10 * rows), rounds=7)
+
+
+def td_rows(game: pe.Game) -> Figure:
+    from benchmarks.training import td_rounds
+    from pyramid_training.learners.hardware import cpu_settings
+
+    with cpu_settings(1):
+        return compare(td_rounds(game, 1024), td_rounds(game, 10240), rounds=2)
+
+
+def start(game: pe.Game) -> Figure:
+    first_step = footprint.first_steps(game)
+    first_step()
+    return 1 / rate(first_step, 1.5)
+
+
+def cold(game: pe.Game) -> Figure:
+    return 1 / rate(footprint.first_steps(game, cached=False))
+
+
+_cold_beside_release = partial(beside_release, footprint.first_steps, warm_up=False, cached=False)
+
+SECTIONS = {
+    "aec": Section(aec, fewest_and_most),
+    "batch": Section(batch, every_seat_count),
+    "threads": Section(threads, fewest_and_most),
+    "playouts": Section(playouts, fewest_and_most),
+    "children": Section(children, fewest_and_most),
+    "search": Section(search),
+    "network": Section(network_arithmetic, fewest_and_most),
+    "training": Section(training),
+    "own_bot": Section(own_bot),
+    "batch_rows": Section(partial(ten_times, workloads.batch_steps, 1024), fewest_and_most),
+    "children_rows": Section(partial(ten_times, branching.children, 1024), fewest_and_most),
+    "search_rows": Section(partial(ten_times, branching.searching, 256)),
+    "td_rows": Section(td_rows),
+    "start": Section(start),
+    "cold": Section(cold),
+    "memory": Section(footprint.bytes_an_env),
+    "leak": Section(footprint.bytes_leaked),
+    # Our speed over the last release's, so above 1 is better. The page does not show these.
+    "release_aec": Section(partial(beside_release, workloads.aec_steps)),
+    "release_batch": Section(partial(beside_release, workloads.batch_steps)),
+    "release_playouts": Section(partial(beside_release, workloads.playout_moves)),
+    "release_children": Section(partial(beside_release, branching.children)),
+    "release_search": Section(partial(beside_release, branching.searching)),
+    "release_expert": Section(partial(beside_release, branching.expert_moves)),
+    "release_cold": Section(partial(_cold_beside_release, rounds=2)),
+    "release_cold_envs": Section(partial(_cold_beside_release, rounds=1, envs=4)),
+}
