@@ -21,6 +21,7 @@ from pyramid_envs.engine.streams import STREAM
 from pyramid_envs.kit.position import OVER, Array
 from pyramid_envs.support.checks import as_array, number_type, shown
 from pyramid_envs.support.hardware import check_memory
+from pyramid_envs.support.large_arrays import converted, reused_empty
 
 
 class RowError(IndexError, ValueError):
@@ -101,14 +102,14 @@ class Positions:
         viewers = np.maximum(self.current_player, 0) if seats is None else self._seats(seats)
         entries = len(self) * game.observation_size
         check_memory("that many observations", entries * (kind.itemsize + (kind != np.int8)))
-        seen = np.empty((len(self), game.observation_size), np.int8)
+        seen = reused_empty((len(self), game.observation_size), np.int8)
         loops.observations(game._compiled.observer, self._bytes, viewers, seen)
-        return seen.astype(kind, copy=False)
+        return converted(seen, kind)
 
     def action_mask(self) -> Array:
         """[row, action]; all zero where no seat is to move."""
         check_memory("that many masks", len(self) * self._game.num_actions)
-        masks = np.empty((len(self), self._game.num_actions), np.int8)
+        masks = reused_empty((len(self), self._game.num_actions), np.int8)
         loops.action_masks(self._game._compiled.rules, self._bytes, masks)
         return masks
 
@@ -142,7 +143,7 @@ class Positions:
         def room_for(count: int) -> tuple[Array, ...]:
             check_memory(f"making {count:,} children", count * (size + 24))
             numbers = (np.empty(count, kind) for kind in (np.int64, np.int64, np.float64))
-            return np.empty((count, size), np.uint8), *numbers
+            return reused_empty((count, size), np.uint8), *numbers
 
         born, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))
         loops.children(rules, self._bytes, born, *facts)

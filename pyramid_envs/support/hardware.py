@@ -13,15 +13,15 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 def check_memory(what: str, needed: int) -> None:
     """Refuse what could not fit in memory, before any of it is allocated."""
-    if needed > _memory():
+    if needed > total_memory():
         raise ValueError(
             f"{what} needs about {needed / 2**30:,.1f} GiB, "
-            f"and this machine or container has {_memory() / 2**30:,.1f} GiB"
+            f"and this machine or container has {total_memory() / 2**30:,.1f} GiB"
         )
 
 
 @cache
-def _memory() -> float:
+def total_memory() -> float:
     if not hasattr(os, "sysconf"):
         return math.inf
     return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_limits()])

@@ -85,7 +85,7 @@ def test_the_memory_check_knows_a_containers_limit(tmp_path, monkeypatch, own, f
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(hardware, "_OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(hardware, "_GROUPS", tmp_path)
-    monkeypatch.setattr(hardware, "_memory", hardware._memory.__wrapped__)
+    monkeypatch.setattr(hardware, "total_memory", hardware.total_memory.__wrapped__)
     hardware.check_memory("a batch", 2**29)
     with pytest.raises(ValueError, match=r"container has 0\.5 GiB"):
         hardware.check_memory("a batch", 2**29 + 1)
