@@ -2,8 +2,11 @@
 
 
 def percent(share: float) -> str:
-    """To one decimal place, but a small share keeps two digits."""
-    return f"{share:.1%}" if share >= 0.001 else f"{100 * share:z.2g}%"
+    """To one decimal place, but what is only nearly impossible or certain does not pass for it."""
+    rounded = round(share, 3)
+    if rounded == 0:
+        return "<0.1%" if share > 0 else "0%"
+    return ">99.9%" if rounded == 1 and share < 1 else f"{rounded:.1%}"
 
 
 def signed(value: float) -> str:

@@ -83,7 +83,8 @@ def test_a_page_holds_every_picture_and_the_policys_view(command, policy_for, na
         if note := notes.get(number):
             chances = policy.probabilities(before.observation(), before.action_mask())
             expected = dict(zip(before.legal_moves(), chances[before.legal_actions()], strict=True))
-            shown = {row["name"]: float(row["figure"][:-1]) / 100 for row in note["alternatives"]}
+            figures = {row["name"]: row["figure"].strip("<>%") for row in note["alternatives"]}
+            shown = {name: float(figure) / 100 for name, figure in figures.items()}
             assert shown == pytest.approx(expected, abs=1e-3)
             assert note["played"] == scene.last.name
             assert note["remark"].endswith(f"{policy.value(before):+z.2f}")
@@ -93,9 +94,9 @@ def test_a_page_holds_every_picture_and_the_policys_view(command, policy_for, na
 
 @pytest.mark.parametrize(
     ("share", "written"),
-    [(0.5, "50.0%"), (0.00104, "0.1%"), (0.00032, "0.032%"), (3.21e-9, "3.2e-07%"), (0, "0%")],
+    [(0.5, "50.0%"), (0.00104, "0.1%"), (2.7e-9, "<0.1%"), (0, "0%"), (0.9999, ">99.9%")],
 )
-def test_a_small_probability_keeps_its_digits(share, written):
+def test_a_probability_reads_as_people_say_it(share, written):
     assert percent(share) == written
 
 

@@ -49,11 +49,15 @@ def has_lost(s: Header, seat: int) -> bool:
 
 
 def note_on(s: Header, seat: int, card: Card) -> str:
-    """The card's own note, until its seat leaves."""
+    """The card's own note, until its seat has a result."""
+    if seat == s.winner:
+        return "1st place"
     if is_in(s, seat):
         return card.note
-    standing = "winner" if seat == s.winner else "return" if s.ranked else "out"
-    return f"{standing} ({s.returns[seat]:+z.2g})"
+    if not s.ranked:
+        return "lost" if s.player == OVER else "out"
+    place = 1 + round((1 - s.returns[seat]) * (s.num_players - 1) / 2)
+    return f"{place}{({2: 'nd', 3: 'rd'}).get(place, 'th')} place"
 
 
 def _in_focus(s: Header) -> int:
