@@ -18,7 +18,6 @@ import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.files import write_file
 from tools.game_pages import BLOCK, table
-from tools.luck import win_rate_less_luck
 from tools.simple_bots import STYLES
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
@@ -57,15 +56,13 @@ def match(player: Any, against: Any, game: pe.Game, games: int, lucky: bool = Fa
     pe.evaluate(bots[0], warm_up, against=bots[1], games=2)
     clocks = [_timed(bot) for bot in bots]
     solve = player == "expert" and game.name == "snowman" and game.num_players == 2
-    with tempfile.TemporaryDirectory() as folder:
-        kept = folder if lucky else None
-        found = pe.evaluate(bots[0], game, bots[1], games, SEED, solve=solve, save_games=kept)
-        ends = [pe.load_record(file) for file in sorted(Path(folder).iterdir())]
+    found = pe.evaluate(bots[0], game, bots[1], games, SEED, solve=solve, less_luck=lucky)
+    fair = found.less_luck
     return {
         "games": found.games,
         "truncated": found.truncated,
         "win_rate": [round(rate, 4) for rate in (found.win_rate, *found.interval)],
-        "less_luck": [round(rate, 4) for rate in win_rate_less_luck(ends)] if lucky else None,
+        "less_luck": fair and [round(rate, 4) for rate in (fair.win_rate, *fair.interval)],
         "milliseconds": [round(1000 * sum(t) / max(len(t), 1), 2) for t in clocks],
         "given_away": found.given_away and round(100 * found.given_away.per_decision, 6),
     }

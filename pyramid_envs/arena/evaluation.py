@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from pyramid_envs.arena.match import Match, fixed_seed, group_count
+from pyramid_envs.arena.luck import judge_of
+from pyramid_envs.arena.match import Match, fixed_seed, group_count, play_matches
 from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.bots.lineups import checked_lineup
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import as_path, flag
 from pyramid_envs.support.files import make_folder
 
@@ -31,6 +29,7 @@ def evaluate(
     workers: int = 1,
     save_games: str | os.PathLike[str] | None = None,
     progress: bool = False,
+    less_luck: BotSpec = None,
 ) -> Evaluation:
     """Play `bot` in every seat in turn, on paired seeds, with `against` in all the other seats.
 
@@ -38,9 +37,8 @@ def evaluate(
     Each may be anything that `make_bot` takes. `games` goes up until the seats share it evenly.
     Policies sample their moves if `deterministic` is False. With `solve`, a game that has an exact
     solution also yields `given_away`. `save_games` names a new or empty folder for the records.
+    `less_luck` is who judges the rolls, for a second win rate with their luck taken out.
     """
-    from pyramid_envs.arena.jobs import run_jobs
-
     game = as_game(game)
     groups = group_count(game, games)
     others = [against] if lineup is None else checked_lineup(lineup, game, "against", against)
@@ -52,13 +50,12 @@ def evaluate(
         groups,
         fixed_seed(seed),
         audited=flag("solve", solve) and _solve(game),
+        judge=None if less_luck in (None, False) else judge_of(less_luck, game),
         records=None if save_games is None else empty_folder(as_path(save_games)),
     )
-    jobs = [partial(match.play, batch) for batch in match.batches()]
-    played: dict[int, Array] = {}
     title = f"Against {', '.join(match.names[1:])}" if progress else None
-    run_jobs(jobs, played.__setitem__, workers=workers, title=title)
-    return summarise(game, match.names, np.concatenate([played[i] for i in range(len(jobs))]))
+    (outcomes,) = play_matches([match], workers, title)
+    return summarise(game, match.names, outcomes)
 
 
 def tournament(

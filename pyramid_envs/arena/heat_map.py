@@ -1,28 +1,26 @@
 """A tournament's cross-table as an SVG picture."""
 
 from collections.abc import Iterator
-from html import escape
 
 import numpy as np
 
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.standings import Standings
+from pyramid_envs.arena.svg import FAINT, INK, document, shortened, text
 from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.support.console import printable
 
 _WIDE, _HIGH, _MARGIN, _TITLE = 76, 46, 20, 76
 _LETTER = 8.5  # room for an average letter of a name
 _LONGEST_NAME = 60
 _LEAST_WIDTH = 560
 _RATING_WIDTH = 170
-_INK, _FAINT = "#1c2330", "#5b6472"
 # Orange to blue by way of grey, which reads without colour vision too.
 _SCALE = np.array([(222, 125, 40), (242, 242, 240), (52, 112, 186)])
 
 
 def heat_map(standings: Standings) -> str:
     names = [rating.player for rating in standings.ratings]
-    labels = [_shortened(name) for name in names]
+    labels = [shortened(name, _LONGEST_NAME) for name in names]
     room = _LETTER * max(map(len, labels))
     left, top = _MARGIN + room + 10, _TITLE + 0.6 * room + 10
     right = left + _WIDE * len(names)
@@ -33,21 +31,15 @@ def heat_map(standings: Standings) -> str:
         x, y = left + _WIDE * (i + 0.4), top + _HIGH * i
         low, high = rating.interval
         parts += [
-            _text(left - 10, y + 28, label, anchor="end"),
-            f'<g transform="rotate(-35 {x} {top - 8})">{_text(x, top - 8, label)}</g>',
-            _text(right + 14, y + 21, f"rated {rating.rating:+z.0f}"),
-            _text(right + 14, y + 36, f"{low:+z.0f} to {high:+z.0f}", size=10, colour=_FAINT),
+            text(left - 10, y + 28, label, anchor="end"),
+            f'<g transform="rotate(-35 {x} {top - 8})">{text(x, top - 8, label)}</g>',
+            text(right + 14, y + 21, f"rated {rating.rating:+z.0f}"),
+            text(right + 14, y + 36, f"{low:+z.0f} to {high:+z.0f}", size=10, colour=FAINT),
         ]
         for j, other in enumerate(names):
             if i != j:
                 parts += _cell(left + _WIDE * j, y, standings.cross_table[rating.player, other])
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
-        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="Helvetica, Arial, DejaVu Sans, '
-        'sans-serif">\n<rect width="100%" height="100%" fill="white"/>\n'
-        + "\n".join(parts)
-        + "\n</svg>\n"
-    )
+    return document(width, height, parts)
 
 
 def _heading(standings: Standings) -> Iterator[str]:
@@ -55,33 +47,20 @@ def _heading(standings: Standings) -> Iterator[str]:
     title = (
         f"{definition_of(game).title}, {game.num_players} players, {sample.games:,} games a match"
     )
-    yield _text(_MARGIN, 30, title, size=17)
+    yield text(_MARGIN, 30, title, size=17)
     lines = (
         "How often the row's player wins, with the column's in every other seat.",
         f"Blue is above an even share ({sample.baseline:.1%}), orange below. Intervals are 95%.",
     )
     for number, line in enumerate(lines):
-        yield _text(_MARGIN, 50 + 16 * number, line, size=12, colour=_FAINT)
+        yield text(_MARGIN, 50 + 16 * number, line, size=12, colour=FAINT)
 
 
 def _cell(x: float, y: float, result: Evaluation) -> Iterator[str]:
     shade = [round(np.interp(result.win_rate, [0, result.baseline, 1], c)) for c in _SCALE.T]
-    ink = "white" if shade[0] < 90 else _INK
+    ink = "white" if shade[0] < 90 else INK
     low, high = result.interval
     fill = f"#{bytes(shade).hex()}"
     yield f'<rect x="{x + 1}" y="{y + 1}" width="{_WIDE - 2}" height="{_HIGH - 2}" fill="{fill}"/>'
-    yield _text(x + _WIDE / 2, y + 21, f"{result.win_rate:.1%}", 14, ink, "middle")
-    yield _text(x + _WIDE / 2, y + 36, f"{100 * low:.1f}-{100 * high:.1f}", 10, ink, "middle")
-
-
-def _text(
-    x: float, y: float, text: str, size: int = 13, colour: str = _INK, anchor: str = "start"
-) -> str:
-    style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
-    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>'
-
-
-def _shortened(name: str) -> str:
-    """Paths differ at either end, so the middle goes."""
-    half = _LONGEST_NAME // 2
-    return printable(name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}")
+    yield text(x + _WIDE / 2, y + 21, f"{result.win_rate:.1%}", 14, ink, "middle")
+    yield text(x + _WIDE / 2, y + 36, f"{100 * low:.1f}-{100 * high:.1f}", 10, ink, "middle")

@@ -6,13 +6,17 @@ of them draw on the same dice.
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from pyramid_envs.arena.luck import luck_in
 from pyramid_envs.bots.base import Bot, remembers, takes_batches
 from pyramid_envs.bots.lineups import seating
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of, moves_of
@@ -36,6 +40,7 @@ OUTCOME = np.dtype(
         ("given_away", "<f8"),  # and the winning chance that they cost in all
     ]
 )
+_JUDGED_OUTCOME = np.dtype([*OUTCOME.descr, ("luck", "<f8")])  # the player's
 
 _MATCH_SEEDS = 0xE7A1  # keeps these dice apart from those of an env with the same seed
 _GAMES_IN_A_BATCH = 512
@@ -52,6 +57,11 @@ def fixed_seed(seed: int | None) -> int:
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
 
 
+def games_in_a_batch(bots: Sequence[Bot]) -> int:
+    slow = any(not takes_batches(bot) or getattr(bot, "is_slow", False) for bot in bots)
+    return _GAMES_IN_A_SLOW_BATCH if slow else _GAMES_IN_A_BATCH
+
+
 @dataclass(frozen=True)
 class Match:
     game: Game
@@ -61,14 +71,14 @@ class Match:
     seed: int
     audited: bool = False  # whether to compare the player's moves with perfect play
     records: Path | None = None  # a folder for every game's record
+    judge: Search | None = None  # who measures the player's luck
 
     def batches(self) -> list[range]:
         """The groups, cut up in a way that does not depend on who is to play them.
 
         A network's last digits vary with the size of its batch, and could turn a game.
         """
-        slow = any(not takes_batches(bot) or getattr(bot, "is_slow", False) for bot in self.bots)
-        size = (_GAMES_IN_A_SLOW_BATCH if slow else _GAMES_IN_A_BATCH) // self.game.num_players
+        size = games_in_a_batch(self.bots) // self.game.num_players
         return [range(i, min(i + size, self.groups)) for i in range(0, self.groups, size)]
 
     def play(self, groups: range) -> Array:
@@ -83,6 +93,10 @@ class Match:
             from pyramid_envs.arena.audit import audit
 
             outcomes["choices"], outcomes["given_away"] = audit(ends, seats, dice)
+        if self.judge:
+            luck = luck_in(ends, self.judge)[np.arange(len(seats)), seats]
+            judged = [(*row, own) for row, own in zip(outcomes.tolist(), luck, strict=True)]
+            outcomes = np.array(judged, _JUDGED_OUTCOME)
         if self.records:
             self._save(ends, groups, self.records)
         return outcomes.reshape(len(groups), -1)
@@ -110,6 +124,17 @@ class Match:
             group, seat = divmod(number, seats)
             names = [self.names[index] for index in seating(len(self.names), seats)[seat]]
             save_record(folder / f"{group:06}-p{seat}.json", end, names)
+
+
+def play_matches(matches: Sequence[Match], workers: int, title: str | None) -> list[Array]:
+    """The outcomes of each. `title` asks for a progress bar."""
+    from pyramid_envs.arena.jobs import run_jobs
+
+    jobs = [partial(match.play, batch) for match in matches for batch in match.batches()]
+    played: dict[int, Array] = {}
+    run_jobs(jobs, played.__setitem__, workers=workers, title=title)
+    in_order = map(played.pop, range(len(jobs)))
+    return [np.concatenate([next(in_order) for _ in match.batches()]) for match in matches]
 
 
 def _outcome(end: State, seat: int) -> tuple[float, ...]:

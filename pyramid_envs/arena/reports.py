@@ -54,9 +54,13 @@ def _flat(result: Evaluation) -> dict[str, Any]:
     row["mean_return_low"], row["mean_return_high"] = row.pop("return_interval")
     row["given_away"] = lost and lost.per_decision
     row["given_away_low"], row["given_away_high"] = lost.interval if lost else (None, None)
-    del row["by_seat"], row["lineup"]
+    del row["by_seat"], row["lineup"], row["less_luck"]
     row |= {f"win_rate_p{seat.seat}": seat.win_rate for seat in result.by_seat}
-    return row | {"lineup": list(result.lineup)}
+    row["lineup"] = list(result.lineup)
+    if fair := result.less_luck:
+        row["less_luck"] = fair.win_rate
+        row["less_luck_low"], row["less_luck_high"] = fair.interval
+    return row
 
 
 def as_cell(value: Any) -> Any:

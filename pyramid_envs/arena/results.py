@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pyramid_envs.arena.statistics import Interval, mean_interval, ratio_interval
+from pyramid_envs.arena.statistics import Interval, mean_interval, ratio_interval, student_interval
 from pyramid_envs.bots.lineups import seating
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.seats import lowest_return
+
+_ROUNDING = 1e-6  # of the judges' float32
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class GivenAway:
 
 
 @dataclass(frozen=True)
+class LessLuck:
+    """Another estimate of the same win rate, with the luck of the dice taken out."""
+
+    win_rate: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """One player's results against the same opponents. Rates are fractions; intervals are 95%."""
 
@@ -53,6 +63,7 @@ class Evaluation:
     given_away: GivenAway | None
     by_seat: tuple[SeatResult, ...] = field(repr=False)
     lineup: tuple[str, ...] = ()  # the other seats, in playing order after the player's
+    less_luck: LessLuck | None = None
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -90,6 +101,7 @@ def summarise(game: Game, names: tuple[str, ...], outcomes: Array) -> Evaluation
         given_away=_given_away(outcomes),
         by_seat=tuple(map(_seat_result, range(game.num_players), wins.T * 1.0, returns.T, tables)),
         lineup=tables[0][1:],
+        less_luck=_less_luck(wins, outcomes["luck"]) if "luck" in outcomes.dtype.fields else None,
     )
 
 
@@ -104,3 +116,12 @@ def _given_away(outcomes: Array) -> GivenAway | None:
     if not (decisions := int(counts.sum())):
         return None
     return GivenAway(float(amounts.sum() / decisions), ratio_interval(amounts, counts), decisions)
+
+
+def _less_luck(wins: Array, luck: Array) -> LessLuck:
+    """Student's interval rests on the spread. Where that says nothing, the plain rate stands."""
+    groups = (wins - luck).mean(axis=1)
+    if np.ptp(groups) < _ROUNDING or np.abs(luck).max() < _ROUNDING or np.ptp(wins * 1) == 0:
+        return LessLuck(float(wins.mean()), mean_interval(wins.mean(axis=1)))
+    rate, low, high = np.clip([groups.mean(), *student_interval(groups)], 0, 1).tolist()
+    return LessLuck(rate, (low, high))

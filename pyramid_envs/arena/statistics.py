@@ -1,5 +1,7 @@
 """Confidence intervals whose unit is the seed group, since a group's games are not independent."""
 
+import math
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TypeAlias
 
@@ -11,6 +13,22 @@ Interval: TypeAlias = tuple[float, float]
 
 TAIL = 0.025  # left outside on each side
 _DRAWS = 40_000
+_ANGLES = 100_000
+_Z = NormalDist().inv_cdf(1 - TAIL)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Interval
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """Of two independent estimates, with Newcombe's interval, which keeps their skew."""
+        (low, high), (other_low, other_high) = self.interval, other.interval
+        below = math.hypot(self.value - low, other_high - other.value)
+        above = math.hypot(high - self.value, other.value - other_low)
+        gap = self.value - other.value
+        return Estimate(gap, (gap - below, gap + above))
 
 
 def mean_interval(scores: Array, lowest: float = 0.0, highest: float = 1.0) -> Interval:
@@ -36,5 +54,25 @@ def ratio_interval(amounts: Array, counts: Array) -> Interval:
         return 0.0, 1.0
     ratio = amounts.sum() / counts.sum()
     error = np.std(amounts - ratio * counts, ddof=1) * np.sqrt(len(counts)) / counts.sum()
-    margin = NormalDist().inv_cdf(1 - TAIL) * error
+    margin = _Z * error
     return max(float(ratio - margin), 0.0), min(float(ratio + margin), 1.0)
+
+
+def student_interval(values: Array) -> Interval:
+    """Student's 95% interval for the mean of two or more independent values."""
+    margin = student_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
+    return float(values.mean() - margin), float(values.mean() + margin)
+
+
+def student_quantile(freedom: int) -> float:
+    """The angle whose tangent is t / sqrt(freedom) has the density cos ** (freedom - 1)."""
+    edges = np.linspace(0, math.pi / 2, _ANGLES + 1)
+    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp((1 - 2 * TAIL) * mass[-1], mass, edges[1:]))
+
+
+def quantile_interval(values: Array, share: float) -> Interval:
+    """A large-sample 95% interval for a quantile, between two of the values."""
+    margin = _Z * math.sqrt(share * (1 - share) / len(values))
+    low = np.quantile(values, max(share - margin, 0), method="lower")
+    return float(low), float(np.quantile(values, min(share + margin, 1), method="higher"))

@@ -1,28 +1,44 @@
 """`pyramid-envs eval`."""
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
+from typer.core import TyperCommand
 
 from pyramid_envs.arena.evaluation import empty_folder, evaluate
+from pyramid_envs.arena.luck import judge_of
 from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.printing import percent_span, print_table
+from pyramid_envs.cli.printing import (
+    check_outputs,
+    console_beside,
+    percent_span,
+    print_table,
+    write_output,
+)
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import EVALUATION, check_output
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.file_kinds import EVALUATION
 
 USUAL_OPPONENTS = ["random", "heuristic"]
-STANDARD_OUTPUT = Path("-")
+
+
+class EvalCommand(TyperCommand):
+    """Lets `--less-luck` stand without its value, which typer cannot express."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words = [
+            f"{word}=" if word == "--less-luck" and following.startswith("-") else word
+            for word, following in zip(args, [*args[1:], "-"], strict=False)
+        ]
+        return super().parse_args(ctx, words)
 
 
 def eval_command(
@@ -50,11 +66,19 @@ def eval_command(
     solve: Annotated[
         bool, typer.Option(help="Compare each move with perfect play, in a game that is solvable.")
     ] = True,
-    workers: Annotated[int, typer.Option(min=1, help="Processes; results do not vary.")] = 1,
-    json: Annotated[Path | None, typer.Option(help="Write JSON to this file; - prints it.")] = None,
+    workers: arguments.Processes = 1,
+    json: arguments.JsonFile = None,
     csv: Annotated[Path | None, typer.Option(help="Write CSV to this file; - prints it.")] = None,
     save_games: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep every game's record in a new folder.")
+    ] = None,
+    less_luck: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[BOT]",
+            help="Also take the luck of the dice out, as BOT judges each roll. "
+            "[default BOT: expert:0, or else heuristic]",
+        ),
     ] = None,
 ) -> None:
     """Measure a player's win rate, in every seat in turn."""
@@ -65,7 +89,10 @@ def eval_command(
     bot, *opponents = specs = [arguments.player_from(text, game) for text in (player, *against)]
     for spec in specs:
         make_bot(spec, game)  # any mistake shows before the first game
-    _check_outputs([file for file in (json, csv) if file], save_games)
+    judge = None
+    if less_luck is not None:
+        judge = judge_of(arguments.player_from(less_luck, game) if less_luck else True, game)
+    check_outputs([(json, EVALUATION), (csv, EVALUATION)], save_games)
     matches = [{"lineup": opponents}] if lineup else [{"against": one} for one in opponents]
     folders = [save_games] if lineup else _record_folders(save_games, against)
     results = [
@@ -80,23 +107,14 @@ def eval_command(
             workers=workers,
             save_games=folder,
             progress=True,
+            less_luck=judge,
         )
         for match, folder in zip(matches, folders, strict=True)
     ]
-    _show(Console(stderr=STANDARD_OUTPUT in (json, csv)), game, seed, results)
+    _show(console_beside(json, csv), game, seed, results)
     shared = conditions(game, seed, deterministic)
-    _write(json, as_json("evaluation", shared | {"results": results}))
-    _write(csv, evaluations_csv(shared, results))
-
-
-def _check_outputs(files: list[Path], records: Path | None) -> None:
-    taken = [records.resolve(), *records.resolve().parents] if records else []
-    for file in files:
-        if file.resolve() in taken:
-            raise ValueError(f"cannot write to {file}: it is a folder or another output")
-        if file != STANDARD_OUTPUT:
-            check_output(file, EVALUATION)
-        taken.append(file.resolve())
+    write_output(json, as_json("evaluation", shared | {"results": results}))
+    write_output(csv, evaluations_csv(shared, results))
 
 
 def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | None]:
@@ -105,13 +123,6 @@ def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | 
     empty_folder(folder)
     words = (re.sub(r"\W+", "_", name)[-60:] for name in against)
     return [folder / f"{number}-{word}" for number, word in enumerate(words, 1)]
-
-
-def _write(file: Path | None, text: str) -> None:
-    if file == STANDARD_OUTPUT:
-        sys.stdout.write(text)
-    elif file:
-        write_file(file, text)
 
 
 def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) -> None:
@@ -124,6 +135,8 @@ def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) ->
     columns = "against", "win rate", "95% interval", "return", "truncated", "distinct", "length"
     print_table(console, columns, map(_summary, results))
     print_table(console, ("against", "seat", "win rate", "95% interval", "return"), _seats(results))
+    if fair := list(_less_luck(results)):
+        print_table(console, ("against", "win rate less luck", "95% interval"), fair)
     if audited := list(_audits(results)):
         cost = "chance given away a decision"
         print_table(console, ("against", cost, "95% interval", "decisions"), audited)
@@ -146,6 +159,12 @@ def _seats(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
         for seat in result.by_seat:
             rate, span = f"{seat.win_rate:.1%}", percent_span(seat.interval)
             yield result.against, f"p{seat.seat}", rate, span, f"{seat.mean_return:+z.3f}"
+
+
+def _less_luck(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
+    for result in results:
+        if fair := result.less_luck:
+            yield result.against, f"{fair.win_rate:.2%}", percent_span(fair.interval, places=2)
 
 
 def _audits(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:

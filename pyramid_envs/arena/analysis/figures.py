@@ -1,0 +1,60 @@
+"""Analyses side by side: under each question, a row for each figure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyramid_envs.arena.analysis.measuring import Analysis
+from pyramid_envs.arena.statistics import Estimate
+
+SEATS = "Is a seat favoured?"
+LENGTHS = "How many decisions does a game take?"
+CHOICES = "How many are real choices?"
+ACTIONS = "How often is a kind of action taken, when on offer?"
+LADDER = "How often does the stronger bot win?"
+REPLAYS = "How often does a game end alike, if played again?"
+
+
+class Row(NamedTuple):
+    label: str
+    estimates: list[Estimate | None]  # for each setting that has the figure
+
+    @property
+    def difference(self) -> Estimate | None:
+        """The second setting's, less the first's."""
+        first, second = self.estimates
+        return second - first if first and second else None
+
+
+def side_by_side(analyses: Sequence[Analysis]) -> dict[str, list[Row]]:
+    answers = list(map(_answers, analyses))
+    fullest_first = sorted(answers, key=lambda found: -len(found[SEATS]))
+    return {
+        question: [
+            Row(label, [found[question].get(label) for found in answers])
+            for label in dict.fromkeys(key for found in fullest_first for key in found[question])
+        ]
+        for question in answers[0]
+    }
+
+
+def _answers(found: Analysis) -> dict[str, dict[str, Estimate | None]]:
+    seats = map(Estimate, found.seat_shares, found.seat_intervals)
+    even = 1 / len(found.seat_shares)
+    return {
+        SEATS: {
+            **{f"p{seat} wins": share for seat, share in enumerate(seats)},
+            "tied": Estimate(found.tie_share, found.tie_interval),
+            "truncated": Estimate(found.truncated_share, found.truncated_interval),
+        },
+        LENGTHS: {
+            "mean": Estimate(found.mean_length, found.length_interval),
+            **{f"{p}th percentile": length for p, length in found.length_percentiles.items()},
+        },
+        CHOICES: {"not forced": found.real_choices},
+        ACTIONS: {**found.action_use},
+        LADDER: {**found.ladder, "between equals": Estimate(even, (even, even))},
+        REPLAYS: {
+            f"from {cut:.0%} of the way" if cut else "from the first decision": share
+            for cut, share in found.same_result.items()
+        },
+    }

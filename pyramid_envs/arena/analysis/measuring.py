@@ -1,0 +1,143 @@
+"""`analyse`, and what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.arena.analysis.games import CUTS, TIE, TRUNCATED, SelfPlay, Tally
+from pyramid_envs.arena.evaluation import evaluate
+from pyramid_envs.arena.luck import has_expert
+from pyramid_envs.arena.match import MAX_GAMES, fixed_seed
+from pyramid_envs.arena.statistics import (
+    Estimate,
+    Interval,
+    mean_interval,
+    quantile_interval,
+    ratio_interval,
+    student_interval,
+)
+from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
+from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import whole_number
+from pyramid_envs.support.console import progress_bar
+
+PERCENTILES = (5, 50, 95)
+
+_GAMES_TO_A_RUNG_GAME = 25  # searches are slow, so each rung gets one game in so many,
+_FEWEST_RUNG_GAMES = 40  # but not fewer than this
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Shares are fractions, and intervals are 95%. docs/analysis.md explains each figure."""
+
+    options: dict[str, Any]
+    by: str
+    games: int
+    seat_shares: tuple[float, ...]
+    seat_intervals: tuple[Interval, ...]
+    tie_share: float
+    tie_interval: Interval
+    truncated_share: float
+    truncated_interval: Interval
+    mean_length: float
+    length_interval: Interval
+    length_percentiles: dict[int, Estimate]
+    length_counts: dict[int, int] = field(repr=False)
+    real_choices: Estimate
+    action_use: dict[str, Estimate | None]
+    unused_actions: tuple[str, ...]
+    ladder: dict[str, Estimate]
+    same_result: dict[float, Estimate]
+
+
+def analyse(
+    game: Game | str,
+    by: BotSpec = "heuristic",
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    progress: bool = False,
+) -> Analysis:
+    """Play `games` games with `by` in every seat, and a few between bots of rising strength."""
+    return analyses([as_game(game)], [by], games, seed, progress)[0]
+
+
+def analyses(
+    settings: Sequence[Game], bys: Sequence[BotSpec], games: int, seed: int | None, progress: bool
+) -> list[Analysis]:
+    """Of several settings, each with its own bot, and all with the same ladder."""
+    games, seed = whole_number("games", games, 2, MAX_GAMES), fixed_seed(seed)
+    bots = list(map(make_bot, bys, settings))
+    top = "expert:0" if all(map(has_expert, settings)) else "mcts:400"
+    rungs = "random", "heuristic", "mcts:50", top
+    found = []
+    for game, by, bot in zip(settings, bys, bots, strict=True):
+        with progress_bar(f"Playing {definition_of(game).title}" if progress else None, 1) as show:
+            tally = SelfPlay(game, bot, games, seed).play(show)
+        ladder = _ladder(game, rungs, games, seed, progress)
+        found.append(_summary(game, name_of(by), tally, ladder))
+    return found
+
+
+def _ladder(
+    game: Game, rungs: Sequence[str], games: int, seed: int, progress: bool
+) -> dict[str, Estimate]:
+    count = max(games // _GAMES_TO_A_RUNG_GAME, min(games, _FEWEST_RUNG_GAMES))
+    results = (
+        evaluate(stronger, game, weaker, count, seed, progress=progress)
+        for weaker, stronger in pairwise(rungs)
+    )
+    return {f"{r.player} against {r.against}": Estimate(r.win_rate, r.interval) for r in results}
+
+
+def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> Analysis:
+    ways = (TIE, TRUNCATED, *range(game.num_players))
+    ties, truncated, *seats = (_share(tally.results == result) for result in ways)
+    lengths, (low, high) = tally.lengths, student_interval(tally.lengths)
+    kinds = definition_of(game).action_groups(game.options)
+    return Analysis(
+        options=game.options,
+        by=by,
+        games=len(lengths),
+        seat_shares=tuple(seat.value for seat in seats),
+        seat_intervals=tuple(seat.interval for seat in seats),
+        tie_share=ties.value,
+        tie_interval=ties.interval,
+        truncated_share=truncated.value,
+        truncated_interval=truncated.interval,
+        mean_length=float(lengths.mean()),
+        length_interval=(max(low, 0.0), high),
+        length_percentiles={
+            p: Estimate(float(np.percentile(lengths, p)), quantile_interval(lengths, p / 100))
+            for p in PERCENTILES
+        },
+        length_counts={n: count for n, count in enumerate(np.bincount(lengths).tolist()) if count},
+        real_choices=_ratio(tally.choices, lengths[: len(tally.choices)]) or Estimate(0, (0, 1)),
+        action_use={
+            kind.example: _ratio(taken, offered)
+            for kind, taken, offered in zip(kinds, tally.taken.T, tally.offered.T, strict=True)
+            if kind.size
+        },
+        unused_actions=tuple(tally.names[a] for a in sorted(tally.names.keys() - tally.used)),
+        ladder=ladder,
+        same_result=dict(zip(CUTS, map(_share, tally.same_result.T), strict=True)),
+    )
+
+
+def _share(happened: Array) -> Estimate:
+    return Estimate(float(happened.mean()), mean_interval(happened * 1.0))
+
+
+def _ratio(amounts: Array, counts: Array) -> Estimate | None:
+    """The unit is the game. Never and always have no spread to make an interval from."""
+    if not counts.any():
+        return None
+    if amounts.sum() in (0, counts.sum()):
+        return _share(amounts[counts > 0] > 0)
+    return Estimate(float(amounts.sum() / counts.sum()), ratio_interval(amounts, counts))

@@ -1,0 +1,51 @@
+"""The benchmark's protocol. It is as fixed as the bots are: any change makes a new version."""
+
+from typing import NamedTuple
+
+from pyramid_envs.engine.game import Game
+
+VERSION = 1
+OPPONENTS = ("random", "heuristic", "expert:0")
+DICE = 0x5C02E  # the part of a seed that is kept for scoring, and that nothing else draws on
+
+
+class Table(NamedTuple):
+    name: str
+    seats: int
+    games: int  # against each opponent: fewer where games are long, and more where luck is great
+    # In those games, with seed 0, against all the opponents together:
+    random_wins: int  # the 0 of the scale
+    expert_wins: int  # and its 1, which are the wins of `expert:0`
+    aggregated: bool = True
+
+    @property
+    def game(self) -> Game:
+        return Game(self.name, 0, {"num_players": self.seats})
+
+    def scaled(self, win_rate: float) -> float:
+        """The score for a mean win rate against the opponents."""
+        wins = win_rate * self.games * len(OPPONENTS)
+        return round((wins - self.random_wins) / (self.expert_wins - self.random_wins), 12)
+
+
+TABLES = (
+    Table("snowman_meltdown", 2, 1200, 600, 2958),
+    Table("snowman_meltdown", 4, 640, 150, 1282),
+    Table("snowball_fight", 2, 300, 149, 754),
+    Table("snowball_fight", 8, 240, 32, 377),
+    Table("snowman", 2, 6000, 8097, 9513, aggregated=False),
+    Table("snowman", 4, 4800, 2876, 4013, aggregated=False),
+    Table("freeze_tag", 2, 1000, 481, 2400),
+    Table("freeze_tag", 4, 960, 249, 1679),
+    Table("martianopoly", 2, 1600, 1142, 3183),
+    Table("martianopoly", 4, 1200, 410, 1474),
+)
+
+
+def table_for(game: Game) -> Table | None:
+    """Where a player that was trained in `game` is scored. Training may cut its games short."""
+    for table in TABLES:
+        if (table.name, table.seats, 0) == (game.name, game.num_players, game.version):
+            uncut = {"max_decisions": None}
+            return table if table.game.options | uncut == game.options | uncut else None
+    return None

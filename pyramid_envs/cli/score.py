@@ -1,0 +1,53 @@
+"""`pyramid-envs score`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from pyramid_envs.arena.protocol import table_for
+from pyramid_envs.arena.reports import as_json, conditions
+from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.arena.scoring import score
+from pyramid_envs.cli import arguments
+from pyramid_envs.cli.printing import (
+    check_outputs,
+    console_beside,
+    percent_span,
+    print_table,
+    write_output,
+)
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.support.console import printable
+from pyramid_envs.support.file_kinds import SCORE
+
+
+def score_command(
+    player: Annotated[str, typer.Argument(help=arguments.PLAYER_HELP)],
+    game_name: arguments.GameName = None,
+    options: arguments.GameOptions = None,
+    games: Annotated[
+        int | None, typer.Option(help="Games against each opponent. [default: the protocol's]")
+    ] = None,
+    seed: arguments.Seed = 0,
+    workers: arguments.Processes = 1,
+    json: arguments.JsonFile = None,
+) -> None:
+    """Score a player on the benchmark's scale, where random play is 0 and expert:0 is 1."""
+    game = arguments.game_from(game_name, options, [player])
+    if (table := table_for(game)) and "max_decisions" not in arguments.parse_options(options):
+        game = table.game  # whatever the player's training cut games short at
+    bot = arguments.player_from(player, game)
+    check_outputs([(json, SCORE)])
+    found = score(bot, game, games, seed, workers=workers, progress=True)
+    console = console_beside(json)
+    where = f"{definition_of(game).title}, {game.num_players} players, protocol {found.protocol}"
+    console.out(printable(f"{where}: {found}"), highlight=False)
+    columns = "against", "games", "win rate", "95% interval", "truncated"
+    print_table(console, columns, map(_row, found.results))
+    write_output(json, as_json("score", conditions(game, seed, True) | asdict(found)))
+
+
+def _row(result: Evaluation) -> tuple[str, ...]:
+    rate, span = f"{result.win_rate:.1%}", percent_span(result.interval)
+    return result.against, f"{result.games:,}", rate, span, f"{result.truncated:,}"
