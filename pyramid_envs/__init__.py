@@ -1,8 +1,10 @@
 """Five tabletop games as reinforcement-learning environments. docs/api.md is the reference."""
 
 import pyramid_envs.support.interrupts as _interrupts  # noqa: F401  (before what is slow)
+from pyramid_envs.arena.analysis.measuring import Analysis, analyse
 from pyramid_envs.arena.evaluation import evaluate, tournament
 from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.arena.scoring import Score, score
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
@@ -21,15 +23,18 @@ from pyramid_envs.kit.position import CHANCE, OVER
 __all__ = [
     "CHANCE",
     "OVER",
+    "Analysis",
     "Bot",
     "BotError",
     "Evaluation",
     "Game",
     "IllegalMoveError",
     "Positions",
+    "Score",
     "Search",
     "Standings",
     "State",
+    "analyse",
     "batch_env",
     "env",
     "evaluate",
@@ -38,6 +43,7 @@ __all__ = [
     "load_record",
     "make_bot",
     "random_playouts",
+    "score",
     "single_seat",
     "tournament",
 ]

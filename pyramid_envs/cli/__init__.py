@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from pyramid_envs.bots.base import BotError
-from pyramid_envs.cli.evaluate import eval_command
+from pyramid_envs.cli.analyse import analyse_command
+from pyramid_envs.cli.evaluate import EvalCommand, eval_command
 from pyramid_envs.cli.games import list_command, rules_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
 from pyramid_envs.cli.review import review_command
+from pyramid_envs.cli.score import score_command
 from pyramid_envs.cli.serve import serve_command
 from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
@@ -30,7 +32,9 @@ app = typer.Typer(
 app.command("list")(list_command)
 app.command("rules")(rules_command)
 app.command("train")(train_command)
-app.command("eval")(eval_command)
+app.command("eval", cls=EvalCommand)(eval_command)
+app.command("score")(score_command)
+app.command("analyse")(analyse_command)
 app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)
 app.command("play")(play_command)

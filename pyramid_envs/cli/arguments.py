@@ -46,24 +46,28 @@ Deterministic = Annotated[
 Workers = Annotated[
     int | None, typer.Option(min=1, help="How many jobs run at once. [default: fill every core]")
 ]
+Processes = Annotated[int, typer.Option(min=1, help="Processes; results do not vary.")]
+JsonFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write JSON to this file; - prints it.")
+]
 RayAddress = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT."),
 ]
 
 
-def parse_options(pairs: Iterable[str] | None) -> dict[str, Any]:
+def parse_options(pairs: Iterable[str] | None, flag: str = "--option") -> dict[str, Any]:
     """Game options from `KEY=VALUE` texts, such as `play_on=true`, `suns=[3,9]` or `suns=3,9`."""
     options: dict[str, Any] = {}
     for pair in pairs or ():
         unquoted = re.sub("['\"]", "", pair)  # Windows' shell passes single quotes on
-        key, listed = parse_setting("--option", unquoted, "num_players=3", "[{}]")
+        key, listed = parse_setting(flag, unquoted, "num_players=3", "[{}]")
         if key in options:
             raise ValueError(f"the option {shown(key)} is given twice")
         with listed.blaming():
             values = plain(listed.data)
         if not values:
-            raise ValueError(f"--option takes KEY=VALUE, and {shown(pair)} has no value")
+            raise ValueError(f"{flag} takes KEY=VALUE, and {shown(pair)} has no value")
         options[key] = values[0] if len(values) == 1 else values
     return options
 

@@ -12,6 +12,8 @@ RECORD = "a game record"
 CONFIG = "a training config"
 SWEEP = "a sweep file"
 EVALUATION = "the results of an evaluation"
+SCORE = "a score"
+ANALYSIS = "an analysis"
 REVIEW = "a review"
 PICTURE = "a picture"
 PAGE = "a web page"
@@ -31,12 +33,15 @@ _BY_CONTENT = {  # the first that matches, once any zero bytes are taken out
     rb"(?i)\A<!doctype html": PAGE,
     rb"\Aversion https://git-lfs": _LFS_POINTER,
     _OUR_JSON + b'evaluation"': EVALUATION,
+    _OUR_JSON + b'score"': SCORE,
+    _OUR_JSON + b'analysis"': ANALYSIS,
     _OUR_JSON + b'review"': REVIEW,
     _OUR_JSON + b"(tournament|sweep)": "part of a tournament or a sweep",
+    _OUR_JSON + b"benchmark": "part of a benchmark",
     _OUR_JSON + b'record"': RECORD,  # last, since the others may hold one
     rb"\A\W*format_version,game,": EVALUATION,
     rb"\A\W*format_version,": "the log of a run, or a table of results",
-    rb"(?m)^[\xbb-\xff]*config *:": SWEEP,
+    rb"(?m)^[\xbb-\xff]*configs? *:": SWEEP,
     rb"(?m)^[\xbb-\xff]*game *:": CONFIG,
 }
 _REMEDIES = {
@@ -53,6 +58,7 @@ _KEPT = ("*.safetensors", "*.state", "*.yaml", "*.yml", "*.py", "batches/*.bin",
 _KEPT_BESIDE = {
     "config.yaml": ("versions.json", "progress.csv", "learning_curve.png"),
     "tournament.json": ("heat_map.svg", "cross_table.csv", "ratings.csv"),
+    "benchmark.json": ("summary.csv",),
     "sweep.json": ("sweep.png", "summary.csv"),
 }
 
