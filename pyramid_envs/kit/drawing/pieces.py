@@ -5,7 +5,17 @@ from functools import cache
 from typing import NamedTuple
 
 from pyramid_envs.kit.drawing.palette import AMBER, GLOW, INK, PYRAMIDS, SEATS, WHITE, ink_on, mix
-from pyramid_envs.kit.drawing.shapes import Box, Point, circle, moved, polygon, rect, spot, text
+from pyramid_envs.kit.drawing.shapes import (
+    Box,
+    Point,
+    circle,
+    element,
+    moved,
+    polygon,
+    rect,
+    spot,
+    text,
+)
 
 
 class Sprite(NamedTuple):
@@ -46,8 +56,10 @@ def pyramid(size: int, colour: str, label: str = "", pips: int | None = None) ->
         polygon([apex, near, far], mix(colour, INK, 0.3)),
         polygon([apex, left, near, far], "none", stroke=mix(colour, INK, 0.7), stroke_width=1.3),
         *(circle((middle + 7 * (pip - (pips - 1) / 2), -4), 2, ink) for pip in range(pips)),
-        text((middle, -15), label, 14, ink) if label else "",
     ]
+    if label:  # marked, so that a page can enlarge it without covering the pips
+        letter = text((middle, -15), label, 14, ink)
+        parts.append(element("g", letter, data_label="", stroke=colour, stroke_width=0))
     return Sprite("".join(parts), width, height)
 
 
