@@ -4,35 +4,35 @@ import numpy as np
 
 import pyramid_envs as pe
 from benchmarks.timing import Work
-from pyramid_envs.bots.networks.expert import expert_network
+from pyramid_envs.bots.networks.crafted import CraftedPass, add_logits, encode_rows, inputs_of
+from pyramid_envs.bots.networks.shipped import expert_network
 from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign
-from pyramid_envs.bots.networks.value_network import Weights, logits
-from pyramid_envs.engine.inside import are_in, bytes_of, compiled_game
-from pyramid_envs.engine.loops.calls import Encoder, at, encode
-from pyramid_envs.kit.inputs import INPUTS
+from pyramid_envs.bots.networks.weights import CHUNK, Weights
+from pyramid_envs.engine.inside import bytes_of
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.compiling import entry
 
+_REPEATS = 200
+
 
 def network_arithmetic(positions: pe.Positions) -> Work:
-    """The network alone. Counts the multiply-adds that it does, and none that it skips."""
-    game, rows = positions.game, bytes_of(positions)
-    network, inputs = expert_network(game), np.zeros((len(rows), game.num_players), INPUTS)
-    _encode_rows(compiled_game(game).encoder, rows, inputs)
-    tensors, (seat_units, table_units), playing = network.tensors, network.widths, are_in(positions)
-    listed = np.arange(inputs["index"].shape[-1]) < inputs["count"][..., None]
-    sums = np.einsum("rsi,rsiu->rsu", inputs["value"] * listed, tensors["seat"][inputs["index"]])
+    """The layers alone, on siblings. Counts the multiply-adds done, and none that is skipped."""
+    game, children = positions.game, positions.children().positions
+    network, some = expert_network(game), children[~children.is_over][:CHUNK]
+    index, value, playing, *_ = inputs_of(some)
+    tensors, (seat_units, table_units) = network.tensors, network.widths
+    sums = np.einsum("rsi,rsiu->rsu", value, tensors["seat"][index])
     active = (sums + tensors["seat_bias"] > 0) & playing[..., None]
     table_rows = (
         2 * active.sum() + (game.num_players > 2) * active.any(axis=1).sum() + playing.sum()
     )
-    done = int(inputs["count"][playing].sum() * seat_units + table_rows * table_units)
-    weights, out = network.weights(), np.empty(game.num_players)
+    done = int(np.count_nonzero(value[playing]) * seat_units + table_rows * table_units)
+    work, out = network.new_pass(), np.zeros((CHUNK, game.num_players))
 
     def run() -> int:
-        _logits_of_rows(weights, rows, inputs, out)
-        return done
+        _layers(work, network.weights, bytes_of(some), out)
+        return _REPEATS * done
 
     return run
 
@@ -49,15 +49,10 @@ def peak_arithmetic() -> Work:
 
 
 @entry
-def _encode_rows(encoder: Encoder, positions: Array, inputs: Array) -> None:
-    for row in range(len(positions)):
-        encode(encoder, at(positions, row), inputs[row])
-
-
-@entry
-def _logits_of_rows(weights: Weights, positions: Array, inputs: Array, out: Array) -> None:
-    for row in range(len(positions)):
-        logits(weights, at(positions, row), inputs[row], out)
+def _layers(work: CraftedPass, weights: Weights, positions: Array, out: Array) -> None:
+    listed = encode_rows(work, positions, out)
+    for _ in range(_REPEATS):
+        add_logits(work, weights, positions, listed, out)
 
 
 @entry

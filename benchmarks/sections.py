@@ -88,6 +88,25 @@ def td_rows(game: pe.Game) -> Figure:
         return compare(td_rounds(game, 1024), td_rounds(game, 10240), rounds=2)
 
 
+def td_threads(game: pe.Game) -> Figure:
+    from benchmarks.td import shipped_td
+
+    with on_cores(2):
+        return compare(shipped_td(game, threads=2), shipped_td(game))
+
+
+def td_dense(game: pe.Game) -> Figure:
+    from benchmarks.td import dense_td, torch_td
+
+    return compare(dense_td(game), torch_td(game), rounds=7)
+
+
+def release_td(game: pe.Game) -> Figure:
+    from benchmarks.td import shipped_td
+
+    return beside_release(shipped_td, game, rounds=7)
+
+
 def start(game: pe.Game) -> Figure:
     first_step = footprint.first_steps(game)
     first_step()
@@ -109,6 +128,8 @@ SECTIONS = {
     "search": Section(search),
     "network": Section(network_arithmetic, fewest_and_most),
     "training": Section(training),
+    "td_dense": Section(td_dense),
+    "td_threads": Section(td_threads),
     "own_bot": Section(own_bot),
     "batch_rows": Section(partial(ten_times, workloads.batch_steps, 1024), fewest_and_most),
     "children_rows": Section(partial(ten_times, branching.children, 1024), fewest_and_most),
@@ -125,6 +146,7 @@ SECTIONS = {
     "release_children": Section(partial(beside_release, branching.children)),
     "release_search": Section(partial(beside_release, branching.searching)),
     "release_expert": Section(partial(beside_release, branching.expert_moves)),
+    "release_td": Section(release_td),
     "release_cold": Section(partial(_cold_beside_release, rounds=2)),
     "release_cold_envs": Section(partial(_cold_beside_release, rounds=1, envs=4)),
 }

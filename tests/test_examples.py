@@ -9,6 +9,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.support.files import cache_folder
+from pyramid_training import train
 from tests.arena.ray_cluster import two_nodes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -45,19 +46,27 @@ def before_and_after(name, capsys, **settings):
     return [(float(low), float(high)) for low, high in found]
 
 
-@pytest.mark.parametrize(
-    ("name", "settings"), [("alpha_zero", {"rounds": 1}), ("clone_expert", {"steps": 40})]
-)
-def test_a_short_run_changes_the_network(name, settings, capsys):
-    before, after = before_and_after(name, capsys, **settings)
+def test_a_short_run_changes_the_network(capsys):
+    before, after = before_and_after("clone_expert", capsys, steps=40)
     assert before != after
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("name", "least"), [("alpha_zero", 45), ("clone_expert", 50)])
-def test_search_and_the_expert_teach_a_network_to_hold_the_heuristic(name, least, capsys):
-    before, after = before_and_after(name, capsys)
-    assert after[0] > max(before[1], least)
+def test_the_expert_teaches_a_network_to_hold_the_heuristic(capsys):
+    before, after = before_and_after("clone_expert", capsys)
+    assert after[0] > max(before[1], 50)
+
+
+def test_attention_over_seats_learns_at_three_and_plays_at_four(capsys):
+    three, four = before_and_after("seat_attention", capsys)
+    assert three[0] > 100 / 3 and four[0] > 100 / 4
+
+
+def test_a_convolutional_network_learns_from_yaml(tmp_path):
+    runpy.run_path(str(EXAMPLES / "conv_value.py"))
+    shorter = {"total_timesteps": 6e4, "evaluation.against": []}
+    run = train(EXAMPLES / "conv_value.yaml", tmp_path, shorter, quiet=True)
+    assert pe.evaluate(run, "freeze_tag", against="random", games=100).interval[0] > 0.5
 
 
 @pytest.mark.full

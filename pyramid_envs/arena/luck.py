@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.bots.factory import search_of
-from pyramid_envs.bots.networks.expert import expert_network
+from pyramid_envs.bots.networks.shipped import expert_network
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import header_of, moves_of, starts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyramid_envs.bots.factory import search_of
-from pyramid_envs.bots.networks.expert import expert_network
+from pyramid_envs.bots.networks.shipped import expert_network
 from pyramid_envs.bots.scripted.optimal import Solution, solution_for
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game

@@ -1,21 +1,23 @@
 """From a name, a path or an object to a bot."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
-from pyramid_envs.bots.networks.expert import expert_simulations
 from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
 from pyramid_envs.bots.networks.policy import Policy, PolicyBot
 from pyramid_envs.bots.networks.policy_file import (
     existing_policy,
+    load_policy,
     no_such_policy,
-    pretrained_policy,
 )
+from pyramid_envs.bots.networks.shipped import expert_simulations, pretrained_policy
+from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.scripted.simple import HeuristicBot, RandomBot
-from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.bots.searches.search import Search, evaluator_of
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.support.checks import one_of, shown
 
@@ -68,6 +70,8 @@ def policy_bot(
 
 def search_of(name: str, game: Game, seed: int | None = None) -> Search:
     """The search behind a built-in name, a run or a policy; for a script, over the heuristic."""
+    prefix = PREFIX * name.startswith(PREFIX)
+    name = name.removeprefix(PREFIX)
     kind, colon, rest = name.partition(":")
     if kind == "search" and colon:
         budget, colon, evaluator = rest.partition(":")
@@ -75,13 +79,34 @@ def search_of(name: str, game: Game, seed: int | None = None) -> Search:
             raise ValueError(
                 f"{shown(name)} must be search:SIMULATIONS:RUN, as in search:400:runs/first"
             )
-        return Search(game, evaluator, _budget(budget), seed)
+        return Search(game, prefix + evaluator, _budget(budget), seed)
     if kind == "expert":
-        return Search(game, kind, _budget(rest) if colon else expert_simulations(game), seed)
+        budget = _budget(rest) if colon else expert_simulations(game)
+        return Search(game, prefix + kind, budget, seed)
     if not is_built_in(name) and not Path(name).exists():
         raise no_such_player(name)
     scripted = is_built_in(name) and name != "pretrained"
-    return Search(game, "heuristic" if scripted else name, seed=seed)
+    return Search(game, "heuristic" if scripted else prefix + name, seed=seed)
+
+
+def saved_network(name: str | os.PathLike[str], game: Game) -> Policy | ValueNetwork:
+    """A run's, a policy file's, `expert`'s or `pretrained`'s, wherever its weights fit `game`."""
+    bare = name.removeprefix(PREFIX) if isinstance(name, str) else name
+    if isinstance(bare, str) and is_built_in(bare) and bare not in ("pretrained", "expert"):
+        raise ValueError(f"{bare} is not a saved policy, and has no weights to take")
+    if bare not in ("pretrained", "expert") and not (bare and Path(bare).exists()):
+        raise no_such_policy(os.fspath(bare))
+    network = evaluator_of(bare, game, transfer=True)
+    assert isinstance(network, Policy | ValueNetwork)
+    return network
+
+
+def trained_on(name: str) -> Game | None:
+    """The game of the run or policy file in a player's name, if there is one."""
+    path = re.sub(rf"^({PREFIX})?(search:\d+:)?({PREFIX})?", "", name)
+    return (
+        load_policy(path).game if path and not is_built_in(path) and Path(path).exists() else None
+    )
 
 
 def _budget(text: str) -> Any:
@@ -97,7 +122,7 @@ def name_of(bot: BotSpec) -> str:
 
 
 def is_built_in(name: str) -> bool:
-    return name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:"))
+    return name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:", PREFIX))
 
 
 def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:
@@ -107,8 +132,10 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
         return HeuristicBot(game, seed)
     if name == "pretrained":
         return PolicyBot(pretrained_policy(game), game, seed, deterministic)
-    if name.startswith(("expert", "search")):
+    if re.match(f"({PREFIX})?(expert$|expert:|search:)", name):
         return search_of(name, game, seed)
+    if name.startswith(PREFIX):
+        return policy_bot(saved_network(name, game), game, seed, deterministic)
     if name == "optimal":
         from pyramid_envs.bots.scripted.optimal import OptimalBot
 

@@ -13,9 +13,8 @@ from typing import Annotated, Any
 import typer
 
 from pyramid_envs.bots.base import is_bot
-from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
+from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player, trained_on
 from pyramid_envs.bots.networks.model import network_of
-from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import parse_setting, plain
@@ -76,12 +75,11 @@ def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[s
     """The game asked for. The first run or policy among `players` supplies what is left unsaid."""
     options = parse_options(pairs)
     for player in players:
-        if is_path(path := re.sub(r"^search:\d+:", "", player)):
-            trained_on = load_policy(path).game
-            if name is None or canonical_name(name) == trained_on.name:
+        if own := trained_on(player):
+            if name is None or canonical_name(name) == own.name:
                 with suppress(ValueError):  # a clash: the policy's own refusal will say more
-                    return Game(trained_on.name, trained_on.version, trained_on.options | options)
-                return Game(trained_on.name, trained_on.version, options)
+                    return Game(own.name, own.version, own.options | options)
+                return Game(own.name, own.version, options)
     if name is None:
         check_known(players)
         raise ValueError("say which game with --game; `pyramid-envs list` names them")

@@ -12,12 +12,10 @@ import numpy as np
 import typer
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.evaluator import evaluate_rows, network_evaluator
-from pyramid_envs.bots.networks.value_network import ValueNetwork, tensor_shapes
 from pyramid_envs.bots.scripted.simple import HeuristicBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.compiled_game import CompiledGame
-from pyramid_envs.engine.inside import bytes_of, compiled_game, definition_of, records_of, starts
+from pyramid_envs.engine.inside import compiled_game, definition_of, records_of, starts
 from pyramid_envs.support.extras import MissingExtraError, require
 from pyramid_envs.support.files import cache_folder
 
@@ -101,13 +99,9 @@ def _searches(game: pe.Game) -> None:
     def even(positions: pe.Positions) -> Any:
         return None, np.zeros((len(positions), game.num_players))
 
-    shapes = tensor_shapes(game, 64, 64)
-    network = ValueNetwork(game, {name: np.zeros(shapes[name], np.float32) for name in shapes})
-    for evaluator in ("heuristic", network, even):
+    for evaluator in ("heuristic", even):
         pe.Search(game, evaluator, 2).run(_opening(game))
-    evaluate_rows(
-        network_evaluator(network), bytes_of(_opening(game)), np.empty((2, game.num_players))
-    )
+    pe.Search(game, even, 2, method="afterstates").run(_opening(game))
 
 
 def _solving(game: pe.Game) -> None:

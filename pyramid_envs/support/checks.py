@@ -1,6 +1,7 @@
 """Checks on arguments, with errors that name the cause."""
 
 import difflib
+import numbers
 import operator
 import os
 import reprlib
@@ -46,6 +47,12 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
         raise ValueError(f"{name} must be a whole number {span}, not {shown(value)}")
     return number
+
+
+def fraction(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {shown(value)}")
+    return float(value)
 
 
 def flag(name: str, value: object) -> bool:

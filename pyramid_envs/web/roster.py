@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from pyramid_envs.bots.factory import BOT_NAMES, is_built_in
-from pyramid_envs.bots.networks.expert import expert_network
-from pyramid_envs.bots.networks.policy_file import FINAL_POLICY, existing_policy, pretrained_policy
+from pyramid_envs.bots.networks.policy_file import FINAL_POLICY, existing_policy
+from pyramid_envs.bots.networks.shipped import expert_network, pretrained_policy
 from pyramid_envs.bots.scripted.optimal import is_solvable
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import shown

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.expert import NETWORKS, expert_network
+from pyramid_envs.bots.networks.shipped import NETWORKS, expert_network
 from pyramid_envs.engine import inside
 from pyramid_training import load_config
 from tests.support import random_walk

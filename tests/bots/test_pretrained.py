@@ -3,7 +3,7 @@
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy_file import PRETRAINED, pretrained_policy
+from pyramid_envs.bots.networks.shipped import PRETRAINED, pretrained_policy
 from pyramid_training import load_config
 
 CONFIGS = [*pe.list_games(), "snowman_piggyback"]

@@ -135,7 +135,7 @@ def test_a_chance_move_is_worth_the_exact_mean_of_its_outcomes():
 
 
 def test_a_tree_that_is_full_stops_growing_and_the_search_goes_on(monkeypatch):
-    monkeypatch.setattr("pyramid_envs.bots.searches.search._MAX_NODES", 64)
+    monkeypatch.setattr("pyramid_envs.bots.searches.tree._MAX_NODES", 64)
     positions = deciding(GAME)
     for evaluator in (by_standing, "heuristic"):
         result = pe.Search(GAME, evaluator, 100).run(positions)
@@ -219,3 +219,69 @@ def test_a_tournament_notices_that_an_evaluator_has_changed(tmp_path):
     play(1.0)
     with pytest.raises(ValueError, match="another tournament"):
         play(0.5)
+
+
+@pytest.mark.parametrize("method", ["puct", "afterstates"])
+def test_no_promise_outbids_a_real_win(method):
+    positions, wins = one_move_from_winning(GAME)
+
+    def boastful(leaves):
+        shunned = np.ones((len(leaves), GAME.num_actions)) - 0.9 * wins.any(axis=0)
+        return shunned, np.full((len(leaves), 2), 1.5)
+
+    with pytest.warns(UserWarning, match="outside -1 to 1"):
+        result = pe.Search(GAME, boastful, 400, method=method).run(positions)
+    assert wins[np.arange(len(positions)), result.action].all()
+    assert result.values.max() <= 1
+
+
+@pytest.mark.parametrize("name", ["freeze_tag", "martianopoly"])
+def test_a_function_gets_the_search_that_expert_has(name, monkeypatch):
+    monkeypatch.setattr("pyramid_envs.bots.searches.afterstates._LEAVES_PER_CALL", 100)
+    game, movers = pe.load(name, num_players=3), set()
+
+    def noting(leaves):
+        movers.update(leaves.current_player.tolist())
+        return by_standing(leaves)
+
+    positions = along(game)
+    ours, theirs = (
+        pe.Search(game, e, 2, method="afterstates").run(positions) for e in ("heuristic", noting)
+    )
+    assert movers == {pe.CHANCE, 0, 1, 2}
+    assert np.array_equal(ours.visits.sum(axis=1), theirs.visits.sum(axis=1))
+    np.testing.assert_allclose(ours.values, theirs.values, atol=1e-4)
+    np.testing.assert_allclose(ours.action_values, theirs.action_values, atol=1e-4)
+
+
+def test_a_compiled_evaluator_can_have_puct():
+    positions = deciding(GAME)
+    ours, theirs = (
+        pe.Search(GAME, e, 30, method="puct").run(positions) for e in ("heuristic", by_standing)
+    )
+    assert np.array_equal(ours.visits, theirs.visits)
+
+
+@pytest.mark.parametrize("method", ["puct", "afterstates"])
+def test_noise_moves_the_visits_and_follows_from_the_seed(method):
+    positions = deciding(GAME)[[0] * 64]
+    calm, noisy, again, other = (
+        pe.Search(GAME, by_standing, 100, seed, method=method, noise=noise).run(positions).visits
+        for seed, noise in [(0, 0), (0, 1), (0, 1), (1, 1)]
+    )
+    assert np.array_equal(noisy, again) and not np.array_equal(noisy, other)
+    assert noisy.std(axis=0).sum() > 2 * calm.std(axis=0).sum() + 1
+
+
+@pytest.mark.parametrize(
+    ("evaluator", "settings", "complaint"),
+    [
+        ("heuristic", {"method": "alphabeta"}, "choose from afterstates, puct"),
+        ("heuristic", {"noise": np.nan}, "noise must be a number from 0 to 1"),
+        ("heuristic", {"noise": 0.1, "simulations": 0}, "at least one"),
+        ("pretrained", {"method": "afterstates"}, "cannot value a chance move"),
+    ],
+)
+def test_settings_that_could_not_take_effect_are_refused(evaluator, settings, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        pe.Search(GAME, evaluator, **settings)

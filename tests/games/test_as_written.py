@@ -7,7 +7,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.arena.round_robin import RoundRobin
-from pyramid_envs.bots.networks.policy_file import PRETRAINED
+from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.bots.scripted.optimal import solution_for
 from tests.games import martianopoly_positions, snowman_positions
 from tests.support import play, random_walk

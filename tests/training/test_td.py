@@ -1,5 +1,6 @@
 """Value learning: the algorithm, its network, and its runs."""
 
+import copy
 import json
 
 import numpy as np
@@ -10,13 +11,15 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback, StopTrainingOnMaxEpisodes
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.evaluator import evaluate_rows, network_evaluator
+from pyramid_envs.bots.networks.crafted import inputs_of
+from pyramid_envs.bots.networks.evaluator import expected_returns, new_evaluator
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine import inside
+from pyramid_envs.engine.loops.scripted import stakes
+from pyramid_envs.engine.positions import from_bytes
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_training import TD, load_config, resume, train
-from pyramid_training.learners import td_loops
-from pyramid_training.networks.value import listed_sums, padded_sums
+from pyramid_training.learners import td_play, td_update
 from pyramid_training.runs.metrics import read_progress
 from tests.arena.support import run_here
 
@@ -66,45 +69,120 @@ def test_it_learns_to_beat_the_standing_that_it_starts_from():
     assert pe.evaluate(model.learn(1e5), model.game, against=start, games=400).interval[0] > 0.55
 
 
+NETWORKS = {
+    "crafted": {},
+    "wide": {"net_arch": [128, 192]},
+    "dense": {"inputs": "observation", "net_arch": [70, 130, 5]},
+}
+
+
+def by_torch(model, positions):
+    """Expected returns of the seats that are in."""
+    chances = model.policy.logits(positions).softmax(1).detach().numpy()
+    share, spread = np.array([stakes(s) for s in inside.records_of(positions)]).T[..., None]
+    playing = inside.are_in(positions)
+    return (share + spread * (chances - 1 / playing.sum(axis=1, keepdims=True)))[playing]
+
+
 @pytest.mark.parametrize("game", HARD_TABLES, ids=lambda game: game.name)
-@pytest.mark.parametrize("net_arch", [[64, 64], [128, 192]])
-def test_torch_and_compiled_code_give_the_same_values(game, net_arch):
-    model = small(game, net_arch=net_arch, n_steps=64).learn(8 * 1024)
-    before, samples = model.positions[:], model._samples
-    model.collect(model._init_callback(None))
-    rows = np.flatnonzero(~before.is_over & (inside.records_of(before)["decisions"] > 0))
-    playing, following = (torch.tensor(part[rows]) for part in (samples.playing, samples.following))
-    chances = model.policy(samples.inputs[rows], playing, following).softmax(1).detach().numpy()
-    share, spread = samples.stakes[rows].T[..., None]
-    by_torch = share + spread * (chances - 1 / playing.numpy().sum(axis=1, keepdims=True))
-    compiled = np.empty((len(rows), game.num_players))
-    evaluate_rows(network_evaluator(model.value_network()), inside.bytes_of(before[rows]), compiled)
-    assert len(rows)
-    np.testing.assert_allclose(compiled[playing], by_torch[playing], atol=1e-4)
-    np.testing.assert_allclose(samples.targets.sum(axis=1), 1, atol=1e-4)
-    assert samples.inputs["count"].max() < MAX_INPUTS
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_torch_and_compiled_code_give_the_same_values(game, network):
+    model = small(game, **network, n_steps=64).learn(4 * 1024)
+    positions = from_bytes(game, model._samples.positions[-100:])
+    compiled = expected_returns(new_evaluator(game, model.value_network()), positions)
+    np.testing.assert_allclose(
+        compiled[inside.are_in(positions)], by_torch(model, positions), atol=1e-4
+    )
+    np.testing.assert_allclose(model._samples.targets.sum(axis=1), 1, atol=1e-4)
+    assert inputs_of(from_bytes(game, model._samples.positions))[0].shape[2] < MAX_INPUTS
 
 
-def test_the_seat_layer_is_the_same_on_any_device():
-    model = small("martianopoly").learn(256)
-    inputs, w = model._samples.inputs.ravel(), model.policy.weights
-    found = []
-    for layer in (listed_sums, padded_sums):
-        sums = layer(inputs, w["seat"], w["seat_bias"])
-        found.append(
-            [sums, *torch.autograd.grad(sums.square().mean(), [w["seat"], w["seat_bias"]])]
-        )
-    torch.testing.assert_close(*found)
+@pytest.mark.parametrize("game", [pe.load("martianopoly"), *HARD_TABLES[1:4]], ids=lambda g: g.name)
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_the_compiled_update_is_torchs(game, network, monkeypatch):
+    """After a round, the moments are running means of the gradients and of their squares."""
+    ours = small(game, **network, n_steps=64, batch_size=300, learning_rate=1e-3)
+    ours.learn(2048, log_interval=0)
+    theirs, ours.threads = copy.deepcopy(ours), 3
+    ours.train()
+    monkeypatch.setattr(td_update, "_has_compiled_form", lambda policy: False)
+    theirs.train()
+    for name, weight in ours.policy.weights.items():
+        other = theirs.policy.weights[name]
+        states = ours.policy.optimizer.state[weight], theirs.policy.optimizer.state[other]
+        assert states[0]["exp_avg"].abs().max() > 0
+        torch.testing.assert_close(*states, atol=1e-6, rtol=1e-2)
+        assert (weight - other).abs().mean() < 1e-6
+    assert ours.logger.name_to_value == pytest.approx(theirs.logger.name_to_value, rel=1e-3)
+
+
+def test_siblings_that_share_their_sums_get_the_values_that_they_would_alone():
+    model = small("martianopoly", inputs="observation").learn(2048)
+    positions = model.positions[model.positions.current_player == pe.CHANCE]
+    evaluator = new_evaluator(model.game, model.value_network())
+    alone = pe.Search(
+        model.game, lambda p: (None, expected_returns(evaluator, p)), 0, method="afterstates"
+    )
+    shared = pe.Search(model.game, model, 0).run(positions).values
+    assert shared.std() > 0.01
+    np.testing.assert_allclose(shared, alone.run(positions).values, atol=1e-4)
 
 
 def test_a_target_takes_on_later_errors_but_not_the_luck_of_the_dice():
-    samples = td_loops.new_samples(3, 2)
-    samples.playing[:], samples.stakes[:] = True, (0, 2)
+    samples = td_play.new_samples(pe.load("freeze_tag"), 3)
     samples.ahead[:] = np.outer([0.1, 0.6, -0.9], [1, -1])
     samples.reached[:] = np.outer([0.5, 0.3, 0.0], [1, -1])  # the first roll was worth 0.4 of luck
     samples.goes_on[:] = True, False, True  # the second move explored
-    td_loops.find_targets(samples, 1, 0.5, 1.0)
+    td_play.find_targets(samples, 1, 0.5, 1.0)
     np.testing.assert_allclose(2 * samples.targets[:, 0] - 1, [0.15, 0.6, -0.9], atol=1e-6)
+
+
+def test_it_learns_from_scratch():
+    model = TD(
+        "MlpPolicy", "freeze_tag", inputs="observation", standing=False, num_envs=128, seed=0
+    )
+    assert pe.evaluate(model, model.game, games=100).win_rate < 0.05
+    assert pe.evaluate(model.learn(1.5e5), model.game, against="random", games=100).win_rate > 0.9
+    assert not model.value_network().has_standing
+
+
+def test_targets_from_search_are_the_searchs_values():
+    model = TD.from_policy("expert", "freeze_tag", num_envs=8, n_steps=12, simulations=20, seed=0)
+    model.td_lambda, search = 0, pe.Search(model.game, model, 20)
+    model.learn(1)
+    positions = from_bytes(model.game, model._samples.positions)
+    found, rows = search.run(positions), np.flatnonzero(positions.current_player >= 0)
+    ahead = model._samples.ahead[rows, positions.current_player[rows]]
+    np.testing.assert_allclose(ahead, found.action_values[rows, found.action[rows]], atol=1e-6)
+    assert found.visits[rows].sum(axis=1).min() == 20
+
+
+@pytest.mark.parametrize("network", NETWORKS.values(), ids=NETWORKS)
+def test_threads_play_the_same_games_and_repeat_their_run(network):
+    one, two, again = (small("martianopoly", **network, threads=n) for n in (1, 3, 3))
+    for model in (one, two, again):
+        model.learn(1)
+    assert np.array_equal(one._samples.targets, two._samples.targets)
+    for model in (two, again):
+        model.learn(1024)
+    assert np.array_equal(two.policy.parameters_to_vector(), again.policy.parameters_to_vector())
+
+
+def test_another_optimizer_or_a_frozen_layer_takes_effect():
+    frozen, still = small("martianopoly"), small("martianopoly")
+    frozen.policy.weights["seat"].requires_grad_(False)
+    still.policy.optimizer = torch.optim.SGD([still.policy.weights["logit"]])
+    for model in (frozen, still):
+        before = model.value_network().tensors
+        after = model.learn(512).value_network().tensors
+        assert np.array_equal(before["seat"], after["seat"])
+        assert not np.array_equal(before["logit"], after["logit"])
+
+
+def test_the_decisions_of_all_seats_are_counted():
+    model = small("martianopoly").learn(1, log_interval=0)
+    made = inside.records_of(model.positions)["decisions"].sum()
+    assert model.logger.name_to_value["rollout/decisions"] == made > 0
 
 
 def test_callbacks_and_the_logger_work_and_no_global_generator_is_touched(capsys):
@@ -153,6 +231,14 @@ def test_a_model_is_saved_both_ways(tmp_path):
         (lambda: TD("CnnPolicy", "snowman"), "choose from MlpPolicy"),
         (lambda: small("snowman", ent_coef=0.1), "ent_coef"),
         (lambda: small("snowman", net_arch=[100, 64]), "multiple of 64"),
+        (lambda: small("snowman", n_steps=2**20), "at most 4,194,304"),
+        (lambda: small("snowman", threads=0), "threads"),
+        (lambda: small("snowman", network_kwargs={"a": 1}), "none is named"),
+        (lambda: small("snowman", network="nobody"), "not registered.*--import"),
+        (lambda: small("snowman", learning_rate=lambda _: np.nan).learn(1), "learning_rate gave"),
+        (lambda: small("snowman", learning_rate=lambda _: -1).learn(1), "learning_rate gave"),
+        (lambda: TD("MlpPolicy", 3), "takes a game"),
+        (lambda: load_config(SMALL, {"initial_policy": "heuristic"}), "start from `expert`"),
         (lambda: small("snowman").predict(np.zeros(392)), "make_bot"),
         (lambda: pe.make_bot(small("snowman"), "freeze_tag"), "is for game='snowman'"),
     ],

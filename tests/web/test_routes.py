@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy_file import PRETRAINED
+from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.engine.record_format import MAX_BYTES
 from pyramid_envs.web import roster, routes
 from pyramid_envs.web.frames import MAX_PAGE_MOVES

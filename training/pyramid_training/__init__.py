@@ -8,9 +8,19 @@ if TYPE_CHECKING:
     from pyramid_training.learners.callbacks import EvaluateAgainst, SelfPlay
     from pyramid_training.learners.td import TD
     from pyramid_training.learners.vec_env import make_vec_env
+    from pyramid_training.networks.own_module import register_network
     from pyramid_training.runs.launch import resume, train
 
-__all__ = ["TD", "EvaluateAgainst", "SelfPlay", "load_config", "make_vec_env", "resume", "train"]
+__all__ = [
+    "TD",
+    "EvaluateAgainst",
+    "SelfPlay",
+    "load_config",
+    "make_vec_env",
+    "register_network",
+    "resume",
+    "train",
+]
 
 _HOMES = {
     "TD": "learners.td",
@@ -18,6 +28,7 @@ _HOMES = {
     "SelfPlay": "learners.callbacks",
     "load_config": "config.loading",
     "make_vec_env": "learners.vec_env",
+    "register_network": "networks.own_module",
     "resume": "runs.launch",
     "train": "runs.launch",
 }

@@ -56,6 +56,14 @@ class Policy:
     activation: str
     shaping: float = 0.0  # the critic learnt the return less this times the game's own estimate
 
+    def __post_init__(self) -> None:
+        size, actions = self.game.observation_size, self.game.num_actions
+        if (taken := self.actor[0][0].shape[1]) != size:
+            raise ValueError(f"it takes observations of {taken} entries, not {size}")
+        outputs = len(self.actor[-1][1])
+        if outputs != actions and outputs != actions + action_facts(self.game).shape[1]:
+            raise ValueError(f"it has {outputs} outputs, where the game has {actions} actions")
+
     @property
     def weighs_facts(self) -> bool:
         return len(self.actor[-1][1]) > self.game.num_actions

@@ -3,28 +3,33 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pyramid_envs.bots.base import check_fit
+from pyramid_envs.bots.networks.crafted import MAX_WIDTH, CraftedNetwork, crafted_shapes
+from pyramid_envs.bots.networks.dense import MAX_UNITS, DenseNetwork, dense_shapes
 from pyramid_envs.bots.networks.policy import ACTIVATIONS, Layers, Policy, action_facts
-from pyramid_envs.bots.networks.value_network import MAX_WIDTH, ValueNetwork, tensor_shapes
+from pyramid_envs.bots.networks.registered import RegisteredNetwork
+from pyramid_envs.bots.networks.transfer import fitted
+from pyramid_envs.bots.networks.value_network import (
+    Shapes,
+    ValueNetwork,
+    check_finite,
+    check_tensors,
+)
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import unamended
 from pyramid_envs.support.checks import as_path, check_format_version, one_of, whole_number
 from pyramid_envs.support.checksummed import Tensors, read_tensors, write_tensors
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import POLICY, check_kind
 
 HEADER_KEY = "pyramid-envs policy"
-FORMAT_VERSION = VALUE_NETWORKS_SINCE = 2  # an actor and a critic are still written as version 1
+FORMAT_VERSION = 3
 MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
-PRETRAINED = Path(__file__).parent / "pretrained"
 
 Built = TypeVar("Built")
 
@@ -33,6 +38,11 @@ def write_weights(
     path: str | os.PathLike[str], game: Game, header: dict[str, Any], tensors: Tensors
 ) -> None:
     """Write a policy file of any kind. The format's version and the game join the header."""
+    try:
+        for name, tensor in tensors.items():
+            check_finite(name, tensor)
+    except ValueError as error:
+        raise ValueError(f"{path} was not written, since {error}") from None
     purpose = {"game": game.name, "version": game.version, "options": game.options}
     text = json.dumps({"format_version": 1, **purpose, **header})
     write_tensors(path, HEADER_KEY, text, tensors)
@@ -59,60 +69,55 @@ def read_weights(
 
 def checked_tensor(tensors: Tensors, key: str, *shape: int) -> Any:
     values = tensors[key].astype(np.float32)
-    if values.shape != shape:
-        raise ValueError(f"{key} has shape {values.shape}, where the game needs {shape}")
-    if not np.isfinite(values).all():
-        raise ValueError(f"{key} holds values that are not finite")
+    check_tensors({key: values}, {key: shape})
     return values
 
 
 def save_policy(
     policy: Policy | ValueNetwork, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
 ) -> None:
-    header: dict[str, Any]
-    if isinstance(policy, ValueNetwork):
-        header = {"format_version": VALUE_NETWORKS_SINCE, "value_network": policy.widths}
-    else:
-        header = {
-            "activation": policy.activation,
-            "shaping": policy.shaping,
-            "action_facts": policy.weighs_facts,
-            "actor": [len(bias) for _, bias in policy.actor[:-1]],
-            "critic": [len(bias) for _, bias in policy.critic[:-1]],
+    with np.errstate(over="ignore"):  # the check that follows says more
+        tensors = {
+            key: tensor.astype(dtype) if tensor.dtype == np.float32 else tensor
+            for key, tensor in policy.tensors.items()
         }
-    tensors = {key: np.ascontiguousarray(tensor, dtype) for key, tensor in policy.tensors.items()}
-    write_weights(path, policy.game, header, tensors)
+    write_weights(path, policy.game, _header(policy), tensors)
+
+
+def _header(policy: Policy | ValueNetwork) -> dict[str, Any]:
+    """Each kind is written in the first version that had it, so that older releases read it."""
+    if isinstance(policy, CraftedNetwork):
+        return {"format_version": 2, "value_network": policy.widths}
+    if isinstance(policy, DenseNetwork):
+        return {"format_version": 3, "dense_network": policy.widths}
+    if isinstance(policy, RegisteredNetwork):
+        return {"format_version": 3, "network": policy.name, "network_kwargs": policy.arguments}
+    assert isinstance(policy, Policy)
+    return {
+        "activation": policy.activation,
+        "shaping": policy.shaping,
+        "action_facts": policy.weighs_facts,
+        "actor": [len(bias) for _, bias in policy.actor[:-1]],
+        "critic": [len(bias) for _, bias in policy.critic[:-1]],
+    }
 
 
 def load_policy(path: str | os.PathLike[str]) -> Policy | ValueNetwork:
     """Read a policy file, or a run folder's final policy."""
-    return read_weights(path, _either)
+    return read_weights(path, _any_kind)
 
 
-def existing_policy(path: str | os.PathLike[str], game: Game) -> Policy | ValueNetwork:
+def existing_policy(
+    path: str | os.PathLike[str], game: Game, transfer: bool = False
+) -> Policy | ValueNetwork:
     """The policy at a path that a user gave, which must fit `game`."""
     if not Path(path).exists():
         raise no_such_policy(os.fspath(path))
-    policy = load_policy(path)
-    check_fit(f"the policy {path}", policy.game, game)
-    return policy
+    return fitted(f"the policy {path}", load_policy(path), game, transfer, os.fspath(path))
 
 
 def no_such_policy(path: str) -> ValueError:
     return ValueError(f"there is no run or policy file at {printable(path[:500])}")
-
-
-def pretrained_policy(game: Game) -> Policy:
-    """The shipped policy that fits `game`."""
-    misfits = []
-    for file in sorted(PRETRAINED.glob(f"{game.name}/*.safetensors")):
-        policy = read_weights(file, _policy)
-        try:
-            check_fit(file.stem, policy.game, unamended(game))
-            return replace(policy, game=game)
-        except ValueError as misfit:
-            misfits.append(str(misfit))
-    raise ValueError("; ".join([f"no pretrained policy fits this {game.name}", *misfits]))
 
 
 def _located(path: Path) -> Path:
@@ -128,12 +133,22 @@ def _located(path: Path) -> Path:
     return file
 
 
-def _either(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy | ValueNetwork:
-    if "value_network" not in header:
-        return _policy(game, header, tensors)
-    widths = (whole_number("a width", width, 1, MAX_WIDTH) for width in header["value_network"])
-    shapes = tensor_shapes(game, *widths)
-    return ValueNetwork(game, {key: checked_tensor(tensors, key, *shapes[key]) for key in shapes})
+def _any_kind(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy | ValueNetwork:
+    def checked(shapes: Shapes) -> Tensors:
+        return {key: checked_tensor(tensors, key, *shape) for key, shape in shapes.items()}
+
+    def widths(key: str, most: int) -> list[int]:
+        return [whole_number("a width", width, 1, most) for width in header[key]]
+
+    if "value_network" in header:
+        return CraftedNetwork(
+            game, checked(crafted_shapes(game, *widths("value_network", MAX_WIDTH)))
+        )
+    if "dense_network" in header:
+        return DenseNetwork(game, checked(dense_shapes(game, widths("dense_network", MAX_UNITS))))
+    if "network" in header:
+        return RegisteredNetwork(game, tensors, header["network"], {**header["network_kwargs"]})
+    return _policy(game, header, tensors)
 
 
 def _policy(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy:

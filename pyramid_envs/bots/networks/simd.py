@@ -1,14 +1,14 @@
-"""Arithmetic on SIMD_WIDTH float32s at once. Compiled code only.
+"""Arithmetic on SIMD_WIDTH numbers at once. Compiled code only.
 
 Written out as vectors, sums stay in registers, and are rounded alike on every processor.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pyramid_envs.kit.position import Array
@@ -20,24 +20,26 @@ _INDEX = ir.IntType(32)
 _CACHE_LINE = 64
 
 
-def in_vectors(values: Array) -> Array:
-    """A copy with its last axis cut into whole vectors, on cache lines: [..., vector, entry]."""
-    *rows, width = values.shape
-    shape = (*rows, -(-width // SIMD_WIDTH) * SIMD_WIDTH)
-    room = np.zeros(np.prod(shape) * 4 + _CACHE_LINE, np.uint8)
+def new_vectors(*shape: int) -> Array:
+    """Zeros, as [..., entry]. They start on a cache line, so that no load straddles two."""
+    room = np.zeros(math.prod(shape) * SIMD_WIDTH * 4 + _CACHE_LINE, np.uint8)
     first = -room.ctypes.data % _CACHE_LINE
-    padded = room[first : first + len(room) - _CACHE_LINE].view(np.float32).reshape(shape)
-    padded[..., :width] = values
-    return padded.reshape(*rows, -1, SIMD_WIDTH)
+    return room[first : first - _CACHE_LINE].view(np.float32).reshape(*shape, SIMD_WIDTH)
+
+
+def vectors_for(width: int) -> int:
+    return -(-width // SIMD_WIDTH)
 
 
 def _place(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(data, _VECTOR.as_pointer())
+    return builder.bitcast(
+        data, ir.VectorType(context.get_data_type(kind.dtype), SIMD_WIDTH).as_pointer()
+    )
 
 
 def _load(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    return builder.load(_place(context, builder, kind, array), align=4)
+    return builder.load(_place(context, builder, kind, array), align=1)
 
 
 def _shuffled(builder: Any, vector: Any, picks: list[int]) -> Any:
@@ -59,9 +61,7 @@ def _add_multiple(typing: Any, sums: Any, factor: Any, values: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.fmuladd.v{SIMD_WIDTH}f32"
-        )
+        fused = builder.module.declare_intrinsic(f"llvm.fmuladd.v{SIMD_WIDTH}f32", fnty=kind)
         factors = _shuffled(
             builder, builder.insert_element(_ZEROS, arguments[1], _INDEX(0)), [0] * SIMD_WIDTH
         )
@@ -91,6 +91,28 @@ def _rectify(typing: Any, values: Any) -> Any:
     return types.int64(values), generate
 
 
+def _gate(typing: Any, values: Any, units: Any) -> Any:
+    """`gate(values, units)`: zero the values whose units are zero, as `rectify`'s gradient does."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        positive = builder.fcmp_ordered(">", _load(context, builder, units, arguments[1]), _ZEROS)
+        kept = builder.select(positive, _load(context, builder, values, arguments[0]), _ZEROS)
+        builder.store(kept, _place(context, builder, values, arguments[0]), align=4)
+
+    return types.none(values, units), generate
+
+
+def _unequal(typing: Any, first: Any, second: Any) -> Any:
+    """`unequal(first, second)`: the bit set of places where two vectors of integers differ."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(signature.args, arguments, strict=True)
+        differ = builder.icmp_signed("!=", *(_load(context, builder, *pair) for pair in pairs))
+        return builder.bitcast(differ, ir.IntType(SIMD_WIDTH))
+
+    return types.int64(first, second), generate
+
+
 def _dot(typing: Any, first: Any, second: Any) -> Any:
     """`dot(first, second)`, summed half onto half."""
 
@@ -111,3 +133,5 @@ assign: Any = intrinsic(_assign)
 add_multiple: Any = intrinsic(_add_multiple)
 rectify: Any = intrinsic(_rectify)
 dot: Any = intrinsic(_dot)
+gate: Any = intrinsic(_gate)
+unequal: Any = intrinsic(_unequal)

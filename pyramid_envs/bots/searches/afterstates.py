@@ -1,4 +1,4 @@
-"""Search with a compiled evaluator, which is cheap enough to value every move of a node at once.
+"""Search over afterstates, which values every move of a node at once. `expert` uses it.
 
 A simulation walks down to a leaf, and values all its children. A chance node is then worth the
 exact mean of its children, so no dice are rolled and none of their noise gets in. A decision is
@@ -6,53 +6,114 @@ worth a blend of its best child and of all of them by visits, since the best is 
 in the evaluator's errors.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, expected_returns
+from pyramid_envs.bots.networks.evaluator import (
+    CompiledEvaluator,
+    Evaluator,
+    evaluate,
+    expected_returns,
+)
 from pyramid_envs.bots.searches.tree import (
     NO_PARENT,
     ROOT,
+    Found,
     Node,
     Tree,
+    add_noise,
     children_of,
     expand,
     move_on,
+    new_trees,
     plant,
+    plant_trees,
     promising_child,
     report,
+    tree_of,
+    widest,
 )
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import bytes_of, compiled_game, definition_of, starts
 from pyramid_envs.engine.loops.calls import Rules, at, copied
+from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.kit.definition import MAX_POSITION_BYTES, SearchSettings
 from pyramid_envs.kit.machine import scratch
-from pyramid_envs.kit.position import CHANCE, MAX_SEATS, OVER, Array, Header
+from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import lowest_return
 from pyramid_envs.support.compiling import entry, large_rule, rule
 
-_HASTE = 1 - 1e-5  # a later result counts for a little less, so that a won game is finished
+_SIMULATIONS_PER_CALL = 20_000  # Ctrl-C is heard between calls
+_LEAVES_PER_CALL = 16_384  # that a function is asked about
+HASTE = 1 - 1e-5  # a later result counts for a little less, so that a won game is finished
 _PATIENCE = 200  # decisions for each seat, before a game counts as dragging on
 _RESTLESS_ONE_IN = 8
 
 
 class AfterstateSearch(NamedTuple):
+    """It has room for its work, so each thread needs its own."""
+
     rules: Rules
-    evaluator: CompiledEvaluator
     settings: SearchSettings
+    noise: float
+    leaves: Array  # positions that wait for their values
+    values: Array  # [leaf, seat]
 
 
-@large_rule
-def value_children(
-    rules: Rules, evaluator: CompiledEvaluator, tree: Tree, node: Node, s: Header
+def new_search(game: Game, simulations: int, noise: float = 0.0, rows: int = 1) -> AfterstateSearch:
+    """With room for the leaves of this many rows at once."""
+    leaves = starts(game, max(min(rows * widest(game), _LEAVES_PER_CALL), widest(game)))
+    settings = definition_of(game).search._replace(simulations=simulations)
+    return AfterstateSearch(
+        compiled_game(game).rules, settings, noise, bytes_of(leaves), leaves.returns()
+    )
+
+
+def search(
+    evaluator: Evaluator,
+    positions: Positions,
+    simulations: int,
+    noise: float,
+    streams: Array,
+    found: Found,
 ) -> None:
-    room, returns = scratch(np.uint8, MAX_POSITION_BYTES), scratch(np.float64, MAX_SEATS)
-    for child in children_of(node):
-        after = copied(rules, s, room)
-        move_on(rules, after, tree.nodes[child].move)
-        expected_returns(evaluator, after, returns)
-        for seat in range(s.num_players):
-            tree.values[child, seat] = returns[seat]
+    game, roots = positions.game, bytes_of(positions)
+    if isinstance(evaluator, CompiledEvaluator):
+        plan, tree = new_search(game, simulations, noise), new_trees(game, simulations, 1)
+        at_a_time = 1 + _SIMULATIONS_PER_CALL // (1 + simulations)
+        for first in range(0, len(roots), at_a_time):
+            some = slice(first, first + at_a_time)
+            part: Any = tuple(array[some] for array in found)
+            search_rows(plan, evaluator, tree, roots[some], streams[some], part)
+    else:
+        trees = new_trees(game, simulations, len(roots))
+        grow_trees(
+            new_search(game, simulations, noise, len(roots)), evaluator, trees, positions, streams
+        )
+        conclude_rows(trees, roots, streams, found)
+
+
+def grow_trees(
+    plan: AfterstateSearch,
+    evaluator: Callable[[Positions], Array],
+    trees: Tree,
+    positions: Positions,
+    streams: Array,
+) -> None:
+    """`grow` for every row, asking a function about the leaves of many at once."""
+    roots, game = bytes_of(positions), positions.game
+    reached = np.empty((len(roots), 2), np.int64)
+    plant_trees(trees)
+    for _ in range(1 + plan.settings.simulations):
+        first = 0
+        while first < len(roots):
+            end, count = descend_rows(plan, trees, roots, first, widest(game), reached)
+            plan.values[:count] = expected_returns(evaluator, from_bytes(game, plan.leaves[:count]))
+            back_up_rows(plan, trees, first, reached[first:end], streams)
+            first = end
 
 
 @rule
@@ -81,28 +142,80 @@ def revalue(tree: Tree, index: int, greed: float) -> None:
         value = total / weights
         if not rolls:
             value += greed * (tree.values[best, seat] - value)
-        tree.values[index, seat] = _HASTE * value
+        tree.values[index, seat] = HASTE * value
 
 
 @rule
-def simulate(search: AfterstateSearch, tree: Tree, root: Header) -> None:
-    s, index = copied(search.rules, root, scratch(np.uint8, MAX_POSITION_BYTES)), ROOT
+def descend(plan: AfterstateSearch, tree: Tree, root: Header, leaves: Array) -> tuple[int, int]:
+    """Walk down to a leaf, and put its children in `leaves`. Gives it, and how many they are."""
+    s, index = copied(plan.rules, root, scratch(np.uint8, MAX_POSITION_BYTES)), ROOT
     while tree.nodes[index].children:
         node = tree.nodes[index]
         if index != ROOT:
-            index = promising_child(tree, node, search.settings.exploration)
-        elif node.visits <= node.children <= search.settings.simulations:  # first, each move once
+            index = promising_child(tree, node, plan.settings.exploration)
+        elif node.visits <= node.children <= plan.settings.simulations:  # first, each move once
             index = node.first_child + node.visits - 1
         else:
-            index = promising_child(tree, node, search.settings.breadth)
-        move_on(search.rules, s, tree.nodes[index].move)
-    if s.player != OVER and expand(search.rules, tree, index, s):
-        value_children(search.rules, search.evaluator, tree, tree.nodes[index], s)
+            index = promising_child(tree, node, plan.settings.breadth)
+        move_on(plan.rules, s, tree.nodes[index].move)
+    leaf = tree.nodes[index]
+    if s.player != OVER and expand(plan.rules, tree, index, s):
+        for i in range(leaf.children):
+            after = copied(plan.rules, s, leaves[i])
+            move_on(plan.rules, after, tree.nodes[leaf.first_child + i].move)
+    return index, leaf.children
+
+
+@rule
+def back_up(plan: AfterstateSearch, tree: Tree, index: int, values: Array, stream: Stream) -> None:
+    """`values` are those of the leaf's children."""
+    leaf = tree.nodes[index]
+    for i in range(leaf.children):
+        for seat in range(values.shape[1]):
+            tree.values[leaf.first_child + i, seat] = values[i, seat]
+    if index == ROOT and leaf.children:
+        add_noise(tree, plan.noise, stream)
     while index != NO_PARENT:
         tree.nodes[index].visits += 1
         if tree.nodes[index].children:
-            revalue(tree, index, search.settings.greed)
+            revalue(tree, index, plan.settings.greed)
         index = tree.nodes[index].parent
+
+
+@rule
+def grow(
+    plan: AfterstateSearch, evaluator: CompiledEvaluator, tree: Tree, root: Header, stream: Stream
+) -> None:
+    plant(tree)
+    for _ in range(1 + plan.settings.simulations):
+        index, count = descend(plan, tree, root, plan.leaves)
+        evaluate(evaluator, plan.leaves[:count], True, plan.values)
+        back_up(plan, tree, index, plan.values, stream)
+
+
+@entry
+def descend_rows(
+    plan: AfterstateSearch, trees: Tree, roots: Array, first: int, most: int, reached: Array
+) -> tuple[int, int]:
+    """From row `first` on, while there is room for the `most` leaves that a row can have.
+
+    Notes each row's node and first leaf. Gives the row at which it stopped, and the leaves made.
+    """
+    row, total = first, 0
+    while row < len(roots) and total + most <= len(plan.leaves):
+        index, count = descend(plan, tree_of(trees, row), at(roots, row), plan.leaves[total:])
+        reached[row, 0], reached[row, 1] = index, total
+        row, total = row + 1, total + count
+    return row, total
+
+
+@entry
+def back_up_rows(
+    plan: AfterstateSearch, trees: Tree, first: int, reached: Array, streams: Array
+) -> None:
+    for i in range(len(reached)):
+        tree, values = tree_of(trees, first + i), plan.values[reached[i, 1] :]
+        back_up(plan, tree, reached[i, 0], values, streams[first + i])
 
 
 @rule
@@ -118,41 +231,58 @@ def restlessness(s: Header, value: float, stream: Stream) -> float:
 
 
 @rule
+def enough_visits(tree: Tree) -> int:
+    """For a move's value to be trusted about as much as that of any other at the root."""
+    most = 0
+    for child in children_of(tree.nodes[ROOT]):
+        most = max(most, tree.nodes[child].visits)
+    return most // 4
+
+
+@rule
 def chosen_action(tree: Tree, s: Header, stream: Stream) -> int:
     """The best of the moves that were looked into about as much as any, with ties drawn by lot."""
-    root, most = tree.nodes[ROOT], 0
-    for child in children_of(root):
-        most = max(most, tree.nodes[child].visits)
+    root, enough = tree.nodes[ROOT], enough_visits(tree)
     blur = restlessness(s, tree.values[ROOT, root.player], stream)
     action, best, ties = 0, -np.inf, 0
     for child in children_of(root):
         value = tree.values[child, root.player] + (blur * uniform(stream) if blur else 0.0)
-        if value >= best and (blur or tree.nodes[child].visits >= most // 4):
+        if value >= best and (blur or tree.nodes[child].visits >= enough):
             best, ties = value, 1 + ties * (value == best)
             if below(stream, ties) == 0:
                 action = tree.nodes[child].move
     return action
 
 
-@entry
-def search_rows(
-    search: AfterstateSearch,
-    tree: Tree,
-    positions: Array,
-    streams: Array,
-    found: tuple[Array, Array, Array, Array],
-) -> None:
-    """`found` comes as it should be where there is nothing to search."""
+@rule
+def conclude(tree: Tree, s: Header, stream: Stream, found: Found, row: int) -> None:
+    """`found` comes as it should be where the game is over."""
     actions, visits, action_values, values = found
-    for row in range(len(positions)):
-        s = at(positions, row)
-        if s.player == OVER:
-            continue
-        plant(tree)
-        for _ in range(1 + search.settings.simulations):
-            simulate(search, tree, s)
+    if s.player != OVER:
         report(tree, visits[row], action_values[row], True)
         if s.player != CHANCE:
-            actions[row] = chosen_action(tree, s, streams[row])
+            actions[row] = chosen_action(tree, s, stream)
         for seat in range(s.num_players):
             values[row, seat] = tree.values[ROOT, seat]
+
+
+@entry
+def conclude_rows(trees: Tree, roots: Array, streams: Array, found: Found) -> None:
+    for row in range(len(roots)):
+        conclude(tree_of(trees, row), at(roots, row), streams[row], found, row)
+
+
+@entry
+def search_rows(
+    plan: AfterstateSearch,
+    evaluator: CompiledEvaluator,
+    trees: Tree,
+    roots: Array,
+    streams: Array,
+    found: Found,
+) -> None:
+    """One tree serves each row in turn."""
+    tree = tree_of(trees, 0)
+    for row in range(len(roots)):
+        grow(plan, evaluator, tree, at(roots, row), streams[row])
+        conclude(tree, at(roots, row), streams[row], found, row)

@@ -4,20 +4,30 @@ A simulation walks down, rolling dice of its own, to a decision that has not bee
 on the way then takes that value into its mean. An untried move is worth what its position was.
 """
 
+from collections.abc import Callable
+
+import numpy as np
+
 from pyramid_envs.bots.searches.tree import (
     NO_PARENT,
     ROOT,
+    Found,
     Tree,
+    add_noise,
     children_of,
     expand,
     move_on,
-    plant,
+    new_trees,
+    plant_trees,
     promising_child,
     report,
     rolled_child,
+    tree_of,
 )
+from pyramid_envs.engine.inside import bytes_of, compiled_game, starts
 from pyramid_envs.engine.loops.calls import Rules, at, copied
 from pyramid_envs.engine.loops.play import draw
+from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import Stream, below
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.support.compiling import entry, rule
@@ -25,9 +35,25 @@ from pyramid_envs.support.compiling import entry, rule
 EXPLORATION = 1.5
 
 
-@rule
-def tree_of(trees: Tree, row: int) -> Tree:
-    return Tree(trees.nodes[row], trees.values[row], trees.used[row])
+def search(
+    ask: Callable[[Positions], tuple[Array, Array]],
+    positions: Positions,
+    simulations: int,
+    noise: float,
+    streams: Array,
+    found: Found,
+) -> None:
+    """`ask` gives float32 priors, which may be empty, and values."""
+    game, rows = positions.game, len(positions)
+    trees, rules = new_trees(game, simulations, rows), compiled_game(game).rules
+    leaves, places = starts(game, rows), np.empty((rows, 2), np.int64)
+    plant_trees(trees)
+    for _ in range(1 + simulations):
+        if count := find_leaves(
+            rules, trees, bytes_of(positions), streams, bytes_of(leaves), places
+        ):
+            take_answers(trees, places[:count], *ask(leaves[:count]), noise, streams)
+    conclude(trees, streams, found)
 
 
 @rule
@@ -60,12 +86,6 @@ def back_up(tree: Tree, index: int, returns: Array) -> None:
 
 
 @entry
-def plant_trees(trees: Tree) -> None:
-    for row in range(len(trees.nodes)):
-        plant(tree_of(trees, row))
-
-
-@entry
 def find_leaves(
     rules: Rules, trees: Tree, roots: Array, dice: Array, leaves: Array, places: Array
 ) -> int:
@@ -83,7 +103,9 @@ def find_leaves(
 
 
 @entry
-def take_answers(trees: Tree, places: Array, priors: Array, values: Array) -> None:
+def take_answers(
+    trees: Tree, places: Array, priors: Array, values: Array, noise: float, streams: Array
+) -> None:
     """Priors are scaled to sum to 1 over the legal moves. Without any there, they stay even."""
     for leaf in range(len(places)):
         tree, index = tree_of(trees, places[leaf, 0]), places[leaf, 1]
@@ -95,17 +117,21 @@ def take_answers(trees: Tree, places: Array, priors: Array, values: Array) -> No
         if total:
             for child in children_of(tree.nodes[index]):
                 tree.nodes[child].prior = priors[leaf, tree.nodes[child].move] / total
+        if index == ROOT and not tree.nodes[ROOT].visits:
+            add_noise(tree, noise, streams[places[leaf, 0]])
         back_up(tree, index, values[leaf])
 
 
 @rule
 def chosen_action(tree: Tree, stream: Stream) -> int:
-    """The move most visited; then the best; then the likeliest; then by lot."""
+    """A move that was seen to win; else the most visited, the best, the likeliest, or by lot."""
     root = tree.nodes[ROOT]
-    action, best, ties = 0, (-1.0, 0.0, 0.0), 0
+    action, best, ties = 0, (False, -1.0, 0.0, 0.0), 0
     for index in children_of(root):
         child = tree.nodes[index]
-        merit = child.visits + 0.0, tree.values[index, root.player] + 0.0, child.prior + 0.0
+        value = tree.values[index, root.player] + 0.0
+        wins = value == 1 and child.visits > 0 and not child.children
+        merit = wins, child.visits + 0.0, value, child.prior + 0.0
         if merit >= best:
             best, ties = merit, 1 + ties * (merit == best)
             if below(stream, ties) == 0:
@@ -114,7 +140,7 @@ def chosen_action(tree: Tree, stream: Stream) -> int:
 
 
 @entry
-def conclude(trees: Tree, streams: Array, found: tuple[Array, Array, Array, Array]) -> None:
+def conclude(trees: Tree, streams: Array, found: Found) -> None:
     actions, visits, action_values, values = found
     for row in range(len(actions)):
         tree = tree_of(trees, row)

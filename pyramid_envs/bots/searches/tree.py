@@ -4,19 +4,27 @@ A node is a position where there is something to choose or to roll; forced moves
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.loops.calls import Rules, legal_actions
 from pyramid_envs.engine.loops.play import decide, distinct_moves, make_move
 from pyramid_envs.engine.streams import Stream, uniform
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import CHANCE, Array, Header
-from pyramid_envs.support.compiling import large_rule, rule
+from pyramid_envs.support.compiling import entry, large_rule, rule
+from pyramid_envs.support.hardware import check_memory
+
+Found: TypeAlias = tuple[Array, Array, Array, Array]  # the fields of a SearchResult
 
 ROOT, NO_PARENT = 0, -1
+_LEAST_DRAW = 1e-12
+_MAX_NODES = 2**22  # for one row; a full tree stops growing, and the search goes on
+_NODES_A_SIMULATION = 32  # at least: it may pass several chance moves
 
 NODE = np.dtype(
     [
@@ -25,7 +33,7 @@ NODE = np.dtype(
         ("parent", np.int32),
         ("first_child", np.int32),
         ("move", np.int16),
-        ("children", np.uint8),
+        ("children", np.int16),
         ("player", np.int8),
     ],
     align=True,
@@ -50,9 +58,26 @@ class Tree(NamedTuple):
     used: Array  # [1]: how many nodes
 
 
-def new_tree(capacity: int, seats: int, *rows: int) -> Tree:
-    values = np.empty((*rows, capacity, seats), np.float32)
-    return Tree(np.empty((*rows, capacity), NODE), values, np.empty((*rows, 1), np.int64))
+def capacity_for(game: Game, simulations: int) -> int:
+    return min((simulations + 2) * max(widest(game), _NODES_A_SIMULATION), _MAX_NODES)
+
+
+def widest(game: Game) -> int:
+    """The most children of any node."""
+    return max(definition_of(game).most_moves, len(definition_of(game).chance_names))
+
+
+def new_trees(game: Game, simulations: int, rows: int) -> Tree:
+    capacity = capacity_for(game, simulations)
+    size = rows * capacity * (NODE.itemsize + 4 * game.num_players)
+    check_memory(f"searching {rows:,} positions with {simulations:,} simulations", size)
+    values = np.empty((rows, capacity, game.num_players), np.float32)
+    return Tree(np.empty((rows, capacity), NODE), values, np.empty((rows, 1), np.int64))
+
+
+@rule
+def tree_of(trees: Tree, row: int) -> Tree:
+    return Tree(trees.nodes[row], trees.values[row], trees.used[row])
 
 
 @rule
@@ -65,6 +90,12 @@ def start(node: Node, parent: int, move: int, prior: float) -> None:
 def plant(tree: Tree) -> None:
     start(tree.nodes[ROOT], NO_PARENT, 0, 1.0)
     tree.used[0] = 1
+
+
+@entry
+def plant_trees(trees: Tree) -> None:
+    for row in range(len(trees.nodes)):
+        plant(tree_of(trees, row))
 
 
 @rule
@@ -93,6 +124,19 @@ def expand(rules: Rules, tree: Tree, index: int, s: Header) -> bool:
     node.first_child, node.children, node.player = first, count, s.player
     tree.used[0] += count
     return True
+
+
+@large_rule
+def add_noise(tree: Tree, share: float, stream: Stream) -> None:
+    """Mix a draw from the flat Dirichlet distribution into the priors of a decision at the root."""
+    root, draws, total = tree.nodes[ROOT], scratch(np.float64, MAX_MOVES), 0.0
+    if share and root.player != CHANCE:
+        for i in range(root.children):
+            draws[i] = _LEAST_DRAW - math.log(1 - uniform(stream))
+            total += draws[i]
+        for i in range(root.children):
+            child = tree.nodes[root.first_child + i]
+            child.prior += share * (draws[i] / total - child.prior)
 
 
 @rule

@@ -7,16 +7,17 @@ from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
+    JsonValue,
     TypeAdapter,
     field_validator,
     model_serializer,
     model_validator,
 )
 
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH
-from pyramid_envs.bots.networks.value_network import MAX_WIDTH
+from pyramid_envs.bots.networks.dense import MAX_UNITS
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import plain
@@ -34,6 +35,7 @@ from pyramid_training.config.schema import (
 FORMAT_VERSION = 1
 LATEST, PAST = "latest", "past"
 MAX_ROLLOUT = 2**22
+MAX_THREADS = 1024
 MAX_WEIGHTS = 50_000_000
 OWN_KEYS = {
     "ppo": ("opponents", "shaping", "cancel_luck", "network", "ppo", "self_play", "imitation"),
@@ -45,10 +47,20 @@ Share = Annotated[Real, Field(ge=0, le=1)]
 Positive = Annotated[Real, Field(gt=0, le=1000)]
 BatchSize = Annotated[Whole, Field(ge=2, le=MAX_ROLLOUT)]
 Epochs = Annotated[Whole, Field(ge=1, le=1000)]
+
+
+def _small_enough(widths: list[int]) -> list[int]:
+    if sum(a * b for a, b in pairwise(widths)) > MAX_WEIGHTS:
+        raise ValueError(f"these layers pass the limit of {MAX_WEIGHTS:,} weights")
+    return widths
+
+
 Widths = Annotated[
-    list[Annotated[Whole, Field(ge=1, le=8192)]], Field(max_length=16), BeforeValidator(as_list)
+    list[Annotated[Whole, Field(ge=1, le=MAX_UNITS)]],
+    Field(max_length=16),
+    BeforeValidator(as_list),
+    AfterValidator(_small_enough),
 ]
-Units = Annotated[Whole, Field(ge=SIMD_WIDTH, le=MAX_WIDTH, multiple_of=SIMD_WIDTH)]
 _OffWhenEmpty = BeforeValidator(lambda section: None if section == {} else section)
 
 
@@ -92,13 +104,6 @@ class Network(Section):
     action_facts: bool = False
     """Also weigh what the observation says of each action, with weights that actions share."""
 
-    @field_validator("actor", "critic")
-    @classmethod
-    def _small_enough(cls, widths: list[int]) -> list[int]:
-        if sum(a * b for a, b in pairwise(widths)) > MAX_WEIGHTS:
-            raise ValueError(f"these layers pass the limit of {MAX_WEIGHTS:,} weights")
-        return widths
-
 
 class Ppo(Section):
     learning_rate: Rate = Schedule(start=2e-3, end=1e-4)
@@ -130,8 +135,18 @@ class Ppo(Section):
 
 
 class Td(Section):
-    net_arch: Annotated[list[Units], Field(min_length=2, max_length=2)] = [64, 64]
-    """The widths of the seat layer and the table layer: multiples of 64, up to 512."""
+    inputs: Annotated[Literal["crafted", "observation"] | None, AnyCase] = None
+    """`crafted`, the default where the game has such inputs, or `observation`."""
+    standing: bool | None = None
+    """Whether the heuristic's standing is added to the logits; by default, if the game has one."""
+    net_arch: Widths = [64, 64]
+    """Crafted: two multiples of 64, up to 512. On the observation: up to 16 of up to 8,192."""
+    network: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    """Instead, the name of a registered torch module, which takes the observation."""
+    network_kwargs: Annotated[dict[str, JsonValue], MayBeEmpty] = {}
+    """Its arguments."""
+    simulations: Annotated[Whole, Field(ge=0, le=10**4)] = 0
+    """Moves and targets come from a search this large. At 0, it looks one move ahead."""
     learning_rate: Rate = Schedule(start=8e-3, end=5e-5)
     """Adam's step size. A schedule."""
     n_steps: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 8
@@ -211,7 +226,7 @@ class Config(Section):
     cancel_luck: bool = False
     """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
     initial_policy: str | None = None
-    """A saved policy to start from. Its network must have the same shape."""
+    """A saved policy, `expert` or `pretrained` to start from, at any table that its weights fit."""
     network: Network = Network()
     ppo: Ppo = Ppo()
     self_play: SelfPlay = SelfPlay()
@@ -222,8 +237,8 @@ class Config(Section):
     """Steps between checkpoints."""
     policy_dtype: Annotated[Literal["float32", "float16"], AnyCase] = "float32"
     """Precision of the saved policies: `float32`, or `float16` for half the size."""
-    threads: Annotated[Whole, Field(ge=1, le=1024)] = 1
-    """Torch's CPU threads."""
+    threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] = 1
+    """CPU threads: torch's, and those that share out TD's games and minibatches."""
     device: str = "auto"
     """`auto` (CUDA if there is one, else the CPU), `cpu`, `cuda`, `cuda:1` or `mps`."""
     format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION

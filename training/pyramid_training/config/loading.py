@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from operator import attrgetter
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player
+from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, saved_network
 from pyramid_envs.bots.networks.policy import Policy, action_facts
-from pyramid_envs.bots.networks.policy_file import no_such_policy
+from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.scripted.optimal import is_solvable
-from pyramid_envs.bots.searches.search import evaluator_of
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
@@ -21,6 +20,7 @@ from pyramid_envs.support.settings import parse_setting
 from pyramid_envs.support.yaml_file import Document, Key, read_yaml
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.schema import validate
+from pyramid_training.config.td_settings import completed, starting_from
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
@@ -117,13 +117,17 @@ def _resolved(config: Config, document: Document) -> Config:
     with document.blaming("network", "action_facts"):
         if config.network.action_facts and not action_facts(game).size:
             raise ValueError(f"{definition_of(game).title} has no action facts")
+    td = config.td
     if config.initial_policy:
         with document.blaming("initial_policy"):
-            name = config.initial_policy
-            if not (is_built_in(name) or user_path(name).exists()):
-                raise no_such_policy(name)
-            data["initial_policy"] = _checked_player(name, game, ())
-            _check_shape(data["initial_policy"], game, config)
+            name = config.initial_policy.removeprefix(PREFIX)
+            data["initial_policy"] = name if is_built_in(name) else str(user_path(name).resolve())
+            network = _initial_network(data["initial_policy"], game, config)
+            if isinstance(network, ValueNetwork):
+                td = starting_from(network, td)
+    if config.algorithm == "td":
+        data["td"] = completed(td, game, partial(document.blaming, "td")).model_dump()
+        return validate(Config, Document(data, document.places))  # n_steps may be another now
     return Config.model_validate(data)
 
 
@@ -144,30 +148,34 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
     """A bot's name, or a policy's absolute path, so that a run resumes from any folder."""
     if name in also or (name == "optimal" and is_solvable(game)):  # solving can wait
         return name
-    if not is_built_in(name):
-        path = user_path(name)
+    prefix, bare = PREFIX * name.startswith(PREFIX), name.removeprefix(PREFIX)
+    if not is_built_in(bare):
+        path = user_path(bare)
         if not path.exists():
-            raise no_such_player(name, also)
-        name = str(path.resolve())
+            raise no_such_player(bare, also)
+        name = prefix + str(path.resolve())
     make_bot(name, game)
     return name
 
 
-def _check_shape(name: str, game: Game, config: Config) -> None:
+def _initial_network(name: str, game: Game, config: Config) -> Policy | ValueNetwork:
     if is_built_in(name) and name not in ("pretrained", "expert"):
-        raise ValueError(f"{name} is not a saved policy; to copy a bot, use `imitation`")
-    policy, found = evaluator_of(name, game), dict[str, Any]()
+        instead = {
+            "ppo": "to copy a bot, use `imitation`",
+            "td": "TD can start from `expert` or a run",
+        }
+        raise ValueError(f"{name} is not a saved policy; {instead[config.algorithm]}")
+    policy = saved_network(name, game)
     if (algorithm := "ppo" if isinstance(policy, Policy) else "td") != config.algorithm:
         raise ValueError(f"it was trained by `algorithm: {algorithm}`, not {config.algorithm}")
-    if isinstance(policy, ValueNetwork):
-        found = {"td.net_arch": policy.widths}
-    elif isinstance(policy, Policy):
+    if isinstance(policy, Policy):
         found = {
-            "network.actor": [len(bias) for _, bias in policy.actor[:-1]],
-            "network.critic": [len(bias) for _, bias in policy.critic[:-1]],
-            "network.activation": policy.activation,
-            "network.action_facts": policy.weighs_facts,
+            "actor": [len(bias) for _, bias in policy.actor[:-1]],
+            "critic": [len(bias) for _, bias in policy.critic[:-1]],
+            "activation": policy.activation,
+            "action_facts": policy.weighs_facts,
         }
-    for key, value in found.items():
-        if value != (wanted := attrgetter(key)(config)):
-            raise ValueError(f"its {key} is {value}, and this config's is {wanted}")
+        for key, value in found.items():
+            if value != (wanted := getattr(config.network, key)):
+                raise ValueError(f"its network.{key} is {value}, and this config's is {wanted}")
+    return policy

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.factory import saved_network
 from pyramid_envs.bots.networks.policy import Policy, PolicyBot
 from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.engine.streams import sequence
@@ -71,9 +71,9 @@ class PpoLearner:
 
     def begin(self) -> None:
         if self._config.initial_policy:
-            bot = make_bot(self._config.initial_policy, self._game)
-            assert isinstance(bot, PolicyBot)
-            set_weights(self.model.policy, bot.policy.actor, bot.policy.critic)
+            first = saved_network(self._config.initial_policy, self._game)
+            assert isinstance(first, Policy)
+            set_weights(self.model.policy, first.actor, first.critic)
             self._league.seat_latest(self._policy())
         self._games.reset()
 

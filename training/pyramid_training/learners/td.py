@@ -1,36 +1,42 @@
 """Value learning by self-play, from all seats at once, as a stable-baselines3 algorithm."""
 
+import math
 import os
 import time
+from numbers import Real
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.type_aliases import MaybeCallback
-from stable_baselines3.common.utils import configure_logger
+from stable_baselines3.common.utils import configure_logger, update_learning_rate
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from torch import nn
 
-from pyramid_envs.bots.networks.evaluator import network_evaluator
+from pyramid_envs.bots.factory import saved_network, trained_on
 from pyramid_envs.bots.networks.policy_file import save_policy
+from pyramid_envs.bots.networks.transfer import fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
-from pyramid_envs.bots.searches.tree import new_tree
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import bytes_of, compiled_game, starts
-from pyramid_envs.engine.streams import Seed, new_streams, sequence
-from pyramid_envs.envs.common import observation_box
-from pyramid_envs.kit.definition import MAX_MOVES
-from pyramid_envs.kit.inputs import INPUTS
-from pyramid_envs.support.checks import one_of, whole_number
-from pyramid_envs.support.hardware import check_memory
+from pyramid_envs.engine.inside import bytes_of, layout_text, starts, stored_positions
+from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence
+from pyramid_envs.support.checks import one_of, shown, whole_number
 from pyramid_envs.support.yaml_file import Document
-from pyramid_training.config.keys import MAX_ROLLOUT, Td
+from pyramid_training.config.keys import MAX_ROLLOUT, MAX_THREADS, Td
 from pyramid_training.config.schema import validate
-from pyramid_training.learners import td_loops
+from pyramid_training.config.td_settings import completed, starting_from
+from pyramid_training.learners import td_play
 from pyramid_training.learners.hardware import checked_device, cpu_settings
 from pyramid_training.learners.protocol import GAMES_SEED, LEARNER_SEED
-from pyramid_training.networks.value import ValuePolicy
+from pyramid_training.learners.td_update import update
+from pyramid_training.networks.own_module import ModulePolicy, checked_class, name_of
+from pyramid_training.networks.value import DensePolicy, PositionPolicy, ValuePolicy
+
+_SHAPE = ("inputs", "standing", "net_arch", "network", "network_kwargs")  # of the network
+_ARGUMENTS = ("verbose", "tensorboard_log", "threads")  # that are kept as they are
 
 
 class _NoEnv(NamedTuple):
@@ -43,31 +49,37 @@ class _NoEnv(NamedTuple):
 
 
 class TD(BaseAlgorithm):
-    """`env` is a game or its name. `settings` are the keys under `td:` in a config.
+    """`policy` is "MlpPolicy" or a torch module's class. `env` is a game, its name or its env.
 
-    `learning_rate` may also be a function of the progress remaining. No global generator is used.
+    `settings` are the keys under `td:` in a config, and `learning_rate` may also be a function of
+    the progress remaining. No global generator is used.
     """
 
     policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ValuePolicy}
-    policy: ValuePolicy  # type: ignore[assignment]
+    policy: PositionPolicy  # type: ignore[assignment]
 
     def __init__(
         self,
-        policy: str | type[ValuePolicy],
-        env: Game | str,
+        policy: str | type[nn.Module],
+        env: Any,
         *,
-        num_envs: int = 1024,
+        num_envs: int | None = None,
         seed: Seed = None,
         device: str = "auto",
         verbose: int = 0,
         tensorboard_log: str | None = None,
-        _init_setup_model: bool = True,
+        threads: int | None = None,
         **settings: Any,
     ) -> None:
-        if policy is not ValuePolicy:
+        self.game, count = _game_of(env)
+        self.module_class = None
+        if isinstance(policy, str):
             one_of("policy", policy, self.policy_aliases)
+        elif policy is not ValuePolicy:
+            self.module_class = checked_class(policy)
+            settings = {"network": name_of(policy), **settings}
         rate = settings.pop("learning_rate") if callable(settings.get("learning_rate")) else None
-        self.settings = validate(Td, Document(settings, {(): "TD"}))
+        self.settings = self._checked(settings)
         super().__init__(
             "MlpPolicy",
             None,
@@ -76,15 +88,91 @@ class TD(BaseAlgorithm):
             verbose=verbose,
             device=checked_device(str(device)),
         )
-        if _init_setup_model:  # `load` does without, and then sets the attributes itself
-            self.game = as_game(env)
-            self.n_envs = whole_number("num_envs", num_envs, 1, MAX_ROLLOUT)
-            self.observation_space = observation_box(self.game, np.dtype(np.int8))
-            self.action_space = spaces.Discrete(self.game.num_actions)
-            root = sequence(seed)
-            self.rng = np.random.default_rng(sequence(root, LEARNER_SEED))
-            self.dice = new_streams(root, self.n_envs, GAMES_SEED)
+        self.threads, self.n_envs = threads, (count or 1024) if num_envs is None else num_envs
+        self._check_sizes()
+        self.set_random_seed(sequence(seed))
+        self._setup_model()
+
+    @classmethod
+    def from_policy(
+        cls, source: str | os.PathLike[str], game: Game | str | None = None, **settings: Any
+    ) -> Self:
+        """A model with the weights of a TD run, a policy file or "expert", wherever they fit."""
+        game = trained_on(os.fspath(source)) if game is None else _game_of(game)[0]
+        if game is None:
+            raise ValueError(f"{shown(source)} is no run or policy file; for 'expert', give a game")
+        network = saved_network(source, game)
+        if not isinstance(network, ValueNetwork):
+            raise ValueError(f"{source} was trained by PPO, and has no value network for TD")
+        shape = validate(
+            Td, Document({k: settings[k] for k in _SHAPE if k in settings}, {(): "TD"})
+        )
+        shape_keys = starting_from(network, shape).model_dump(include=set(_SHAPE))
+        model = cls("MlpPolicy", game, **settings | shape_keys)
+        model.policy.take(network)
+        return model
+
+    @classmethod
+    def load(
+        cls,
+        path: Any,
+        env: Any = None,
+        device: torch.device | str = "auto",
+        custom_objects: dict[str, Any] | None = None,
+        print_system_info: bool = False,
+        force_reset: bool = False,
+        **changes: Any,
+    ) -> Self:
+        """`changes` are arguments of the constructor. Its games go on, unless `force_reset`."""
+        data, parameters, _ = load_from_zip_file(
+            path, True, custom_objects, device, print_system_info=print_system_info
+        )
+        if not data or not isinstance(data.get("settings"), Td):
+            raise ValueError(f"{path} was not written by TD.save")
+        custom = {k: x for k, x in (custom_objects or {}).items() if k in Td.model_fields}
+        changes, games = custom | changes, data.pop("games", None)
+        count = changes.pop("num_envs", changes.pop("n_envs", None))
+        seed = changes.pop("seed", None)
+        kept = {"num_envs": data["n_envs"], **vars(data.pop("settings"))}
+        model = cls(
+            data.get("module_class") or "MlpPolicy", data["game"], device=str(device), **kept
+        )
+        vars(model).update(data)
+        model.set_parameters(parameters, device=device)
+        if games:  # release 0.2 kept none
+            model.positions = stored_positions(model.game, *games)
+        model.set_env(model.game if env is None else env, force_reset)
+        model.n_envs = model.n_envs if count is None else count
+        model.set_random_seed(seed)
+        model._change(changes)
+        return model
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """As in SB3, a setting may be changed between rounds by its name."""
+        if name in Td.model_fields and hasattr(self, "policy"):
+            self._change({name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def set_env(self, env: Any, force_reset: bool = False) -> None:
+        """Go on at another table that the weights fit, or with a vector env's number of games."""
+        game, count = _game_of(env)
+        if game != self.game:
+            fitted("this model", self.value_network(), game, transfer=True)
+            parameters, self.game = self.get_parameters(), game
             self._setup_model()
+            self.set_parameters(parameters)
+        self.n_envs = count or self.n_envs
+        self._check_sizes()
+        if force_reset:
+            self.positions = starts(self.game, self.n_envs)
+
+    def set_random_seed(self, seed: Seed = None) -> None:
+        """Begin new games, from which all that follows depends on the seed and the weights."""
+        if seed is not None:
+            self.rng = np.random.default_rng(sequence(seed, LEARNER_SEED))
+            self.dice = new_streams(seed, self.n_envs, GAMES_SEED)
+            self.positions = starts(self.game, self.n_envs)
 
     def learn(
         self,
@@ -109,13 +197,13 @@ class TD(BaseAlgorithm):
         callback = self._init_callback(callback, progress_bar)
         callback.on_training_start(locals(), globals())
         rounds, going = 0, True
-        with cpu_settings(torch.get_num_threads()):
-            while going and self.num_timesteps < total_timesteps:
+        with cpu_settings(self._threads):
+            while going:
                 self.set_progress(1 - self.num_timesteps / total_timesteps)
-                going = self.collect(callback)
+                going = self.collect(callback) and self.num_timesteps < total_timesteps
                 self.train()
                 rounds += 1
-                if log_interval and rounds % log_interval == 0:
+                if log_interval and (rounds % log_interval == 0 or not going):
                     self.dump_logs()
         callback.on_training_end()
         return self
@@ -125,26 +213,29 @@ class TD(BaseAlgorithm):
         self._current_progress_remaining = remaining
 
     def collect(self, callback: BaseCallback) -> bool:
-        """Play a round in compiled code. Gives whether the callback wants more."""
-        settings, game, tally = self.settings, self.game, np.zeros(3, np.int64)
+        """Play a round. Gives whether the callback wants more."""
         callback.on_rollout_start()
-        actor = td_loops.Actor(
-            compiled_game(game).rules,
-            network_evaluator(self.value_network()),
-            new_tree(1 + MAX_MOVES, game.num_players),
+        self._check_sizes()
+        self._fit_games()
+        settings, count = self.settings, self.n_envs
+        self._samples = samples = td_play.new_samples(self.game, count * settings.n_steps)
+        ended, truncated, lengths, decisions = td_play.play(
+            self.policy.evaluators(min(self._playing_threads, count)),
+            self.positions,
+            self.dice,
+            samples,
+            settings.simulations,
             settings.exploration(self._current_progress_remaining),
         )
-        games = bytes_of(self.positions), self.dice, bytes_of(starts(game, 1))
-        td_loops.play(actor, games, self._samples, tally)
-        td_loops.find_targets(self._samples, self.n_envs, settings.td_lambda, settings.gamma)
-        ended, truncated, decisions = tally.tolist()
+        td_play.find_targets(samples, count, settings.td_lambda, settings.gamma)
+        self.logger.record("rollout/decisions", decisions)
         self.logger.record("rollout/games", ended)
         if ended:
-            self.logger.record("rollout/game_length", decisions / ended)
+            self.logger.record("rollout/game_length", lengths / ended)
             self.logger.record("rollout/truncated", truncated / ended)
         going = True
-        for dones in self._samples.ends.reshape(settings.n_steps, -1):
-            self.num_timesteps += self.n_envs
+        for dones in samples.ends.reshape(settings.n_steps, -1):
+            self.num_timesteps += count
             callback.update_locals(locals() | {"dones": dones})
             going &= bool(callback.on_step())
         callback.on_rollout_end()
@@ -152,25 +243,21 @@ class TD(BaseAlgorithm):
 
     def train(self) -> None:
         """Minibatches are runs of samples, which are the same step of different games."""
-        optimizer, samples, size = self.policy.optimizer, self._samples, self.settings.batch_size
-        self._update_learning_rate(optimizer)
-        losses, errors = [], []
-        for _ in range(self.settings.n_epochs):
-            for first in self.rng.permutation(range(0, len(samples.targets), size)):
-                rows = slice(first, first + size)
-                playing, following, targets = (
-                    torch.as_tensor(array[rows], device=self.device)
-                    for array in (samples.playing, samples.following, samples.targets)
-                )
-                log_chances = self.policy(samples.inputs[rows], playing, following).log_softmax(1)
-                losses.append(-(targets * log_chances).sum() / len(targets))
-                errors.append((log_chances.detach().exp() - targets).square().mean())
-                optimizer.zero_grad()
-                torch.autograd.backward(losses[-1])
-                optimizer.step()
-        loss, error = (torch.stack(each).mean().item() for each in (losses, errors))
-        if not np.isfinite(loss):
-            raise ValueError("training has diverged: try a lower learning_rate")
+        if self._samples is None:
+            return
+        rate = self.lr_schedule(self._current_progress_remaining)
+        if not (isinstance(rate, Real) and math.isfinite(rate) and rate >= 0):
+            raise ValueError(f"learning_rate gave {shown(rate)}, which is no step size")
+        update_learning_rate(self.policy.optimizer, rate)
+        count, size = len(self._samples.ends), self.settings.batch_size
+        epochs = [
+            self.rng.permutation(range(0, count, size)) for _ in range(self.settings.n_epochs)
+        ]
+        firsts = np.concatenate(epochs)
+        minibatches = np.stack([firsts, np.minimum(firsts + size, count)], axis=1)
+        seed = int(self.rng.integers(2**63))
+        loss, error = update(self.policy, self._samples, minibatches, self._threads, seed)
+        self.logger.record("train/learning_rate", rate)
         self.logger.record("train/loss", loss)
         self.logger.record("train/td_error", error**0.5)
         self.logger.record("train/standing_weight", self.policy.weights["standing"].item())
@@ -185,11 +272,22 @@ class TD(BaseAlgorithm):
 
     def value_network(self) -> ValueNetwork:
         """A copy of the network as it is now: what `make_bot` and `Search` take from this model."""
-        return self.policy.network()
+        try:
+            return self.policy.network()
+        except ValueError as error:
+            raise ValueError(f"this model cannot be used: {error}") from None
 
     def save_policy(self, path: str | os.PathLike[str]) -> None:
-        """Write a policy file, which plays with the base install."""
+        """Write a policy file. Unless the network is a user's, it plays with the base install."""
         save_policy(self.value_network(), path)
+
+    def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
+        self.value_network()  # a diverged model must not replace a good file
+        self.games = bytes_of(self.positions), layout_text(self.game)
+        try:
+            super().save(path, exclude, include)
+        finally:
+            del self.games
 
     def get_env(self) -> Any:
         return _NoEnv(self.n_envs)
@@ -201,21 +299,92 @@ class TD(BaseAlgorithm):
             "and evaluate it with EvaluateAgainst"
         )
 
+    @property
+    def _threads(self) -> int:
+        return self.threads or torch.get_num_threads()
+
+    @property
+    def _playing_threads(self) -> int:
+        """A user's module has torch's own threads on the CPU. A GPU serves one as others play."""
+        if not isinstance(self.policy, ModulePolicy):
+            return self._threads
+        return 1 if self.device.type == "cpu" else max(self._threads, 2)
+
+    def _checked(self, settings: dict[str, Any]) -> Td:
+        document = Document(settings, {(): "TD"})
+        return completed(validate(Td, document), self.game, document.blaming, not self.module_class)
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        rate = changes.get("learning_rate")
+        keys = {
+            k: x
+            for k, x in changes.items()
+            if k not in _ARGUMENTS and not (x is rate and callable(x))
+        }
+        settings = self._checked(vars(self.settings) | keys)
+        for key in _SHAPE:
+            if (own := getattr(self.settings, key)) != getattr(settings, key):
+                raise ValueError(f"this model's {key} is {own}, which its weights depend on")
+        self.settings = settings
+        vars(self).update({key: changes[key] for key in _ARGUMENTS if key in changes})
+        if "learning_rate" in changes:
+            vars(self)["learning_rate"] = rate if callable(rate) else settings.learning_rate
+            self._setup_lr_schedule()
+        self._check_sizes()
+
+    def _check_sizes(self) -> None:
+        steps = whole_number("num_envs", self.n_envs, 1, MAX_ROLLOUT) * self.settings.n_steps
+        if steps > MAX_ROLLOUT:
+            raise ValueError(
+                f"num_envs times n_steps must be at most {MAX_ROLLOUT:,}, not {steps:,}"
+            )
+        if self.threads is not None:
+            whole_number("threads", self.threads, 1, MAX_THREADS)
+
+    def _fit_games(self) -> None:
+        """Compiled code trusts these sizes, and anyone may have set them. Games to spare end."""
+        if self.policy.game != self.game:
+            raise ValueError("this model's policy is for another game: change that with set_env")
+        if self.positions.game != self.game or len(self.positions) != self.n_envs:
+            self.positions = starts(self.game, self.n_envs)
+        if getattr(self.dice, "dtype", None) != STREAM or self.dice.shape != (self.n_envs,):
+            self.dice = new_streams(int(self.rng.integers(2**63)), self.n_envs)
+
     def _setup_model(self) -> None:
         self._setup_lr_schedule()
-        count, seats = self.n_envs * self.settings.n_steps, self.game.num_players
-        check_memory(f"a round of {count:,} steps", count * seats * INPUTS.itemsize)
-        self._samples = td_loops.new_samples(count, seats)
-        self.positions = starts(self.game, self.n_envs)
-        shape = self.observation_space, self.action_space, self.game, self.settings.net_arch
-        self.policy = ValuePolicy(*shape, self.rng).to(self.device)
+        self._samples: td_play.Samples | None = None
+        policy: PositionPolicy
+        if self.settings.network:
+            policy = ModulePolicy(self.game, self.settings, self.rng, self.module_class)
+        else:
+            kind = ValuePolicy if self.settings.inputs == "crafted" else DensePolicy
+            policy = kind(self.game, self.settings, self.rng)
+        self.policy = policy.to(self.device)
         self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), fused=True)
+        self.observation_space, self.action_space = policy.observation_space, policy.action_space
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "_samples", "positions"]
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         return ["policy", "policy.optimizer"], []
+
+
+def _game_of(env: Any) -> tuple[Game, int | None]:
+    """And for a vector env, its number of games. TD plays all seats, so that is all it takes."""
+    if isinstance(env, Game | str):
+        return as_game(env), None
+    if isinstance(env, VecEnvWrapper):
+        raise ValueError(
+            f"TD plays the game itself, so a {type(env).__name__} would have no effect"
+        )
+    if isinstance(env, VecEnv):
+        game = env.get_attr("game")[0] if env.has_attr("game") else None
+    else:
+        game = getattr(getattr(env, "unwrapped", env), "game", None)
+    if not isinstance(game, Game):
+        raise ValueError(f"TD takes a game, its name or one of our envs, not {shown(env)}")
+    return game, getattr(env, "num_envs", None)
 
 
 def _whole(number: float) -> float:

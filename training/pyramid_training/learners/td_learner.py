@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from pyramid_envs.bots.base import Bot
-from pyramid_envs.bots.factory import policy_bot
+from pyramid_envs.bots.factory import policy_bot, saved_network
 from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.bots.networks.value_network import ValueNetwork
-from pyramid_envs.bots.searches.search import evaluator_of
 from pyramid_envs.engine.inside import bytes_of, layout_text, stored_positions
 from pyramid_training.config.keys import Config
 from pyramid_training.learners.td import TD
@@ -22,13 +20,14 @@ from pyramid_training.networks.saving import load_network_state, network_state
 
 METRICS = {
     "time/update_share": "The share of that time spent on the update; the rest went on play.",
+    "rollout/decisions": "The decisions of all seats in this round, forced ones included.",
     "rollout/games": "Games that ended in this round.",
     "rollout/game_length": "Their mean length, in the decisions of all seats.",
     "rollout/truncated": "The share of them that reached `max_decisions`.",
     "train/learning_rate": "The learning rate of this update.",
     "train/loss": "Cross-entropy with the targets. Luck in the games keeps it above 0.",
     "train/td_error": "How far the winning chances were from their targets, as a root mean square.",
-    "train/standing_weight": "The weight of the heuristic's standing, which starts at 1.",
+    "train/standing_weight": "The weight of the standing. It starts at 1, or stays 0 if unused.",
 }
 
 
@@ -43,18 +42,16 @@ class TdLearner:
             "num_envs": config.num_envs,
             "seed": config.seed,
             "device": config.device,
+            "threads": config.threads,
         }
         self.model = TD("MlpPolicy", self._game, **given, **config.td.model_dump())
         self.model.set_logger(Logger(None, []))
 
     def begin(self) -> None:
         if self._config.initial_policy:
-            network = evaluator_of(self._config.initial_policy, self._game)
+            network = saved_network(self._config.initial_policy, self._game)
             assert isinstance(network, ValueNetwork)
-            tensors = network.tensors
-            self.model.policy.weights.load_state_dict(
-                {k: torch.tensor(v) for k, v in tensors.items()}
-            )
+            self.model.policy.take(network)
 
     def learn_round(self, total_steps: int, callback: BaseCallback) -> dict[str, float]:
         self.model.set_progress(1 - self.model.num_timesteps / total_steps)

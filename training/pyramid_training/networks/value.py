@@ -1,5 +1,7 @@
-"""`pyramid_envs.bots.networks.value_network` in torch, for learning."""
+"""The value networks of `pyramid_envs.bots.networks` in torch, for learning."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,91 +10,137 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BaseModel
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.value_network import (
+from pyramid_envs.bots.networks.crafted import (
     EVERYONE,
     NEXT,
     OWN,
-    ValueNetwork,
-    tensor_shapes,
+    CraftedNetwork,
+    crafted_shapes,
+    inputs_of,
 )
+from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes, viewers
+from pyramid_envs.bots.networks.evaluator import Evaluator, new_evaluator, standings_of
+from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
-from pyramid_envs.kit.inputs import MAX_INPUTS
+from pyramid_envs.engine.inside import are_in, observation_high
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.envs.common import observation_box
 from pyramid_envs.kit.position import Array
-from pyramid_training.networks import value_loops
+from pyramid_training.config.keys import Td
 
-_TYPICAL_INPUTS = 30  # in a seat's list
+_TYPICAL_INPUTS = 30  # that are not zero
 _IMPOSSIBLE = -1e9  # the logit of a seat that is out
 
 
-class ValuePolicy(BaseModel):
-    """It starts as the game's standing, since the logit's own weights are zero."""
+class PositionPolicy(BaseModel, ABC):
+    """Values positions. `weights` holds our own tensors, under their names in a policy file."""
 
-    def __init__(
-        self,
-        observation_space: spaces.Space[Any],
-        action_space: spaces.Space[Any],
-        game: Game,
-        net_arch: list[int],
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(observation_space, action_space)
-        self.game = game
-        shapes = tensor_shapes(game, *net_arch)
+    def __init__(self, game: Game, settings: Td, first: Mapping[str, Array]) -> None:
+        super().__init__(
+            observation_box(game, np.dtype(np.int8)), spaces.Discrete(game.num_actions)
+        )
+        self.game, self.settings = game, settings
+        first = {**first, "standing": np.full(1, settings.standing)}
+        self.weights = nn.ParameterDict({k: torch.tensor(v).float() for k, v in first.items()})
+        self.weights["standing"].requires_grad_(bool(settings.standing))
+
+    @abstractmethod
+    def network(self) -> ValueNetwork:
+        """A copy, as bots and searches take it."""
+
+    @abstractmethod
+    def _logits(self, positions: Positions) -> Tensor: ...
+
+    def logits(self, positions: Positions) -> Tensor:
+        """Of winning, as [row, seat], with the standing."""
+        playing = torch.as_tensor(are_in(positions), device=self.device)
+        return self._logits(positions).where(playing, _IMPOSSIBLE)
+
+    def evaluators(self, count: int) -> list[Evaluator]:
+        """Of the weights as they are now, one for each thread."""
+        network = self.network()
+        return [new_evaluator(self.game, network) for _ in range(count)]
+
+    def tensors(self) -> dict[str, Tensor]:
+        """By their names in a policy file."""
+        return {name.removeprefix("weights."): x for name, x in self.state_dict().items()}
+
+    def take(self, network: ValueNetwork) -> None:
+        """Start from the weights of a network of the same shape."""
+        for name, tensor in self.tensors().items():
+            if name != "standing" or self.settings.standing == network.has_standing:
+                tensor.copy_(torch.tensor(network.tensors[name]))
+
+    def _arrays(self) -> dict[str, Array]:
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.tensors().items()}
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return {"game": self.game, "settings": self.settings, "rng": np.random.default_rng(0)}
+
+
+class ValuePolicy(PositionPolicy):
+    """On the crafted inputs. It starts as the standing, since the logit's own weights are zero."""
+
+    def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
+        shapes = crafted_shapes(game, *settings.net_arch)
         first = {name: np.zeros(shape) for name, shape in shapes.items()}
         first["seat"] = rng.normal(0, 0.5 / _TYPICAL_INPUTS**0.5, shapes["seat"])
-        first["table"] = rng.normal(0, (1 / net_arch[0]) ** 0.5, shapes["table"])
-        first["standing"] += 1
-        self.weights = nn.ParameterDict(
-            {k: torch.tensor(v, dtype=torch.float32) for k, v in first.items()}
-        )
+        first["table"] = rng.normal(0, (1 / settings.net_arch[0]) ** 0.5, shapes["table"])
+        super().__init__(game, settings, first)
 
     def network(self) -> ValueNetwork:
-        """A copy, which plays without torch."""
-        arrays = {name: value.detach().cpu().numpy().copy() for name, value in self.weights.items()}
-        return ValueNetwork(self.game, arrays)
+        return CraftedNetwork(self.game, self._arrays())
 
-    def forward(self, inputs: Array, playing: Tensor, following: Tensor) -> Tensor:
-        """Logits. All four are [row, seat], and `following` is the next seat in after each."""
-        w, (rows, seats) = self.weights, playing.shape
-        listed = listed_sums if self.device.type == "cpu" else padded_sums
-        units = listed(inputs.ravel(), w["seat"], w["seat_bias"]).relu_()
-        table = w["table"].unbind()
-        first_seats = torch.arange(0, rows * seats, seats, device=self.device)[:, None]
-        next_units = units.index_select(0, (first_seats + following).flatten())
-        shared = w["table_bias"]
-        if seats > 2:
-            mean = (units.view(rows, seats, -1) * playing[..., None]).sum(1) / playing.sum(1, True)
-            shared = shared.addmm(mean, table[EVERYONE]).repeat_interleave(seats, 0)
-        hidden = shared.addmm(units, table[OWN]).addmm_(next_units, table[NEXT]).relu_()
-        standing = torch.tensor(inputs["standing"], dtype=torch.float32, device=self.device)
-        logits = (hidden @ w["logit"]).view(rows, seats) + w["standing"] * standing
-        return logits.where(playing, _IMPOSSIBLE)
+    def forward(self, index: Tensor, value: Tensor, playing: Tensor, following: Tensor) -> Tensor:
+        """Logits, without the standing. The arguments are those of `crafted.inputs_of`."""
+        w = self.weights
+        # Not embedding_bag, whose gradient on a GPU is summed in no fixed order.
+        sums = torch.einsum("rsi,rsiu->rsu", value, nn.functional.embedding(index, w["seat"]))
+        units = (sums + w["seat_bias"]).relu()
+        next_units = nn.functional.one_hot(following, playing.shape[1]).float() @ units
+        hidden = w["table_bias"] + units @ w["table"][OWN] + next_units @ w["table"][NEXT]
+        if len(w["table"]) > EVERYONE:
+            mean = (units * playing[..., None]).sum(1) / playing.sum(1, True)
+            hidden = hidden + (mean @ w["table"][EVERYONE])[:, None]
+        return hidden.relu() @ w["logit"]
+
+    def _logits(self, positions: Positions) -> Tensor:
+        *inputs, standings = (torch.as_tensor(x, device=self.device) for x in inputs_of(positions))
+        return self(*inputs) + self.weights["standing"] * standings
 
 
-def padded_sums(inputs: Array, weight: Tensor, bias: Tensor) -> Tensor:
-    """The seat layer before its activation, for each list of inputs, on any device."""
-    listed = np.arange(MAX_INPUTS) < inputs["count"][:, None]
-    index, value = (
-        torch.as_tensor(np.where(listed, inputs[name], 0).astype(kind), device=weight.device)
-        for name, kind in (("index", np.int64), ("value", np.float32))
-    )
-    # Not embedding_bag, whose gradient on a GPU is summed in no fixed order.
-    return torch.einsum("li,liu->lu", value, nn.functional.embedding(index, weight)) + bias
+class ObservationPolicy(PositionPolicy):
+    """`forward` takes unscaled float32 observations, and counts the seats from the viewer."""
+
+    def _logits(self, positions: Positions) -> Tensor:
+        viewer, places = viewers(positions)
+        logits = self(torch.as_tensor(positions.observation(viewer), device=self.device).float())
+        logits = logits.gather(1, torch.as_tensor(places, device=self.device))
+        if self.settings.standing:
+            standings = torch.as_tensor(standings_of(positions), dtype=torch.float32)
+            logits = logits + self.weights["standing"] * standings.to(self.device)
+        return logits
 
 
-class _ListedSums(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, inputs: Array, weight: Tensor, bias: Tensor) -> Tensor:
-        ctx.inputs, ctx.shape = inputs, weight.shape
-        sums = torch.empty(len(inputs), len(bias))
-        value_loops.add_rows(inputs, weight.detach().numpy(), bias.detach().numpy(), sums.numpy())
-        return sums
+class DensePolicy(ObservationPolicy):
+    high: Tensor
 
-    @staticmethod
-    def backward(ctx: Any, of_sums: Tensor) -> tuple[None, Tensor, Tensor]:
-        of_weight = torch.zeros(ctx.shape)
-        value_loops.add_gradient(ctx.inputs, of_sums.contiguous().numpy(), of_weight.numpy())
-        return None, of_weight, of_sums.sum(0)
+    def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
+        shapes = dense_shapes(game, settings.net_arch)
+        first = {name: np.zeros(shape) for name, shape in shapes.items()}
+        for layer, inputs in enumerate([_TYPICAL_INPUTS, *settings.net_arch]):
+            # The last layer's are small, so that the seats start level, but ties are broken.
+            gain = 0.01 if layer == len(settings.net_arch) else 1.0
+            first[f"weight_{layer}"] = rng.normal(0, gain / inputs**0.5, shapes[f"weight_{layer}"])
+        super().__init__(game, settings, first)
+        self.register_buffer("high", torch.tensor(observation_high(game)).float(), persistent=False)
 
+    def network(self) -> ValueNetwork:
+        return DenseNetwork(self.game, self._arrays())
 
-listed_sums = _ListedSums.apply  # `padded_sums` on the CPU, straight from the lists
+    def forward(self, observation: Tensor) -> Tensor:
+        x = observation / self.high
+        for layer in range(len(self.settings.net_arch) + 1):
+            x = x.relu() if layer else x
+            x = x @ self.weights[f"weight_{layer}"] + self.weights[f"bias_{layer}"]
+        return x

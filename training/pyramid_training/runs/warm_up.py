@@ -28,3 +28,5 @@ def warm_up(game: Game, algorithm: str) -> None:
         }
     with tempfile.TemporaryDirectory() as folder:
         train(config, folder, quiet=True)
+        if algorithm == "td":
+            train(config, f"{folder}/dense", {"td.inputs": "observation"}, quiet=True)

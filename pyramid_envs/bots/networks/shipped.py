@@ -1,0 +1,62 @@
+"""Our own networks: `expert` has one for each game and seat count, `pretrained` for two seats."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from pyramid_envs.bots.networks.crafted import CraftedNetwork
+from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.policy_file import load_policy
+from pyramid_envs.bots.networks.transfer import fitted, nearest
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of, unamended
+
+NETWORKS = Path(__file__).parent / "experts"
+PRETRAINED = Path(__file__).parent / "pretrained"
+
+
+def expert_simulations(game: Game) -> int:
+    """A position costs more to value with each seat, so larger tables search less."""
+    return definition_of(game).search.simulations * 2 // game.num_players
+
+
+@lru_cache(64)
+def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
+    """Each file is named after the shipped config that trains it."""
+    files = sorted(NETWORKS.glob(f"{game.name}_td_{game.num_players}p*.safetensors"))
+    networks = {file.stem: load_policy(file) for file in files}
+    if not networks:
+        raise _there_is_none("expert", game, "td", "search:400:RUN")
+    table = nearest(networks, unamended(game))
+    try:
+        network = fitted(table, networks[table], unamended(game), transfer, "expert")
+    except ValueError as misfit:
+        raise ValueError(
+            f"expert has no network for these options ({misfit}). Train one with "
+            f"`pyramid-envs train {table} --set options.NAME=VALUE --out RUN`, "
+            f"and play it as search:{expert_simulations(game)}:RUN"
+        ) from None
+    assert isinstance(network, CraftedNetwork)
+    return replace(network, game=game)
+
+
+def pretrained_policy(game: Game, transfer: bool = False) -> Policy:
+    files = sorted(PRETRAINED.glob(f"{game.name}/*.safetensors"))
+    policies = {file.stem: load_policy(file) for file in files}
+    if not policies:
+        raise _there_is_none("pretrained", game, "ppo", "RUN")
+    name = nearest(policies, unamended(game))
+    try:
+        policy = fitted(name, policies[name], unamended(game), transfer, "pretrained")
+    except ValueError as misfit:
+        raise ValueError(f"no pretrained policy fits this {game.name}; {misfit}") from None
+    assert isinstance(policy, Policy)
+    return replace(policy, game=game)
+
+
+def _there_is_none(bot: str, game: Game, algorithm: str, player: str) -> ValueError:
+    return ValueError(
+        f"there is no {bot} bot for {definition_of(game).title}. To train one, put "
+        f"`game: {game.name}` and `algorithm: {algorithm}` in a YAML file, run "
+        f"`pyramid-envs train FILE --out RUN`, and play it as {player}"
+    )

@@ -1,0 +1,83 @@
+"""A network's tensors as compiled code takes them, and the products that its layers are made of.
+
+Each tensor is a matrix of inputs by outputs, and a bias has one row. Outputs come in groups of
+SIMD_WIDTH, padded with zeros. All of them lie in one array, which an optimiser can run through.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, new_vectors, vectors_for
+from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.sets import pop
+from pyramid_envs.support.compiling import rule
+
+STANDING = 0  # every network's first matrix, and so its first vector: the standing's weight
+# Positions that go through a layer together. Siblings need mostly the same rows of it, which
+# then stay in the nearest cache.
+CHUNK = 32
+
+_MATRIX = np.dtype([("first", np.int64), ("rows", np.int64), ("groups", np.int64)], align=True)
+
+
+class Weights(NamedTuple):
+    vectors: Array  # [vector, entry]: by matrix, then by group, then by row
+    matrices: Array  # where each lies
+
+
+def packed(tensors: Sequence[Array]) -> Weights:
+    matrices, size = np.empty(len(tensors), _MATRIX), 0
+    for number, tensor in enumerate(tensors):
+        rows, groups = tensor.size // tensor.shape[-1], vectors_for(tensor.shape[-1])
+        matrices[number] = size, rows, groups
+        size += rows * groups
+    weights = Weights(new_vectors(size), matrices)
+    for part, place in matching_parts(tensors, weights):
+        place[:] = part
+    return weights
+
+
+def matching_parts(tensors: Sequence[Array], weights: Weights) -> Iterator[tuple[Array, Array]]:
+    """Views of each group of the contiguous `tensors`, and of its place in `weights`."""
+    for tensor, (first, rows, groups) in zip(tensors, weights.matrices.tolist(), strict=True):
+        for group in range(groups):
+            part = tensor.reshape(rows, -1)[:, group * SIMD_WIDTH :][:, :SIMD_WIDTH]
+            yield part, weights.vectors[first + group * rows :][:rows, : part.shape[1]]
+
+
+@rule
+def first_of(weights: Weights, matrix: int, group: int) -> int:
+    """The number of that group's first vector."""
+    place = weights.matrices[matrix]
+    return place.first + group * place.rows
+
+
+@rule
+def layer_of(weights: Weights, matrix: int, group: int) -> tuple[Array, Array]:
+    """One group of a matrix, as [row, entry], and of the bias that follows it."""
+    rows = weights.vectors[first_of(weights, matrix, group) :]
+    return rows, weights.vectors[first_of(weights, matrix + 1, group)]
+
+
+@rule
+def groups_of(weights: Weights, matrix: int) -> int:
+    return weights.matrices[matrix].groups
+
+
+@rule
+def add_listed(sums: Array, rows: Array, count: int, index: Array, value: Array) -> None:
+    """Add the product of a short list of inputs."""
+    for i in range(count):
+        add_multiple(sums, value[i], rows[index[i]])
+
+
+@rule
+def add_active(sums: Array, rows: Array, units: Array, active: Array) -> None:
+    """Add the product of a layer's units. `active` has each group's set of those above zero."""
+    for group in range(len(active)):
+        members, values, their_rows = active[group], units[group], rows[group * SIMD_WIDTH :]
+        while members:
+            unit, members = pop(members)
+            add_multiple(sums, values[np.uint64(unit)], their_rows[np.uint64(unit)])

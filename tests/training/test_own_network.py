@@ -1,0 +1,159 @@
+"""A user's torch module gets what our networks get."""
+
+import json
+import threading
+
+import numpy as np
+import pytest
+import safetensors
+import torch
+from torch import nn
+
+import pyramid_envs as pe
+from pyramid_envs.bots.networks import registered
+from pyramid_envs.bots.networks.evaluator import expected_returns, new_evaluator
+from pyramid_envs.bots.networks.policy_file import load_policy
+from pyramid_training import TD, load_config, register_network, resume, train
+from tests.training.test_td import StopAt, weights
+
+GAME = pe.load("freeze_tag", num_players=3)
+CONFIG = {
+    "game": "freeze_tag",
+    "options": {"num_players": 3},
+    "algorithm": "td",
+    "total_timesteps": 512,
+    "num_envs": 16,
+    "td": {"network": "noisy", "network_kwargs": {"width": 8}, "n_steps": 8, "batch_size": 64},
+    "evaluation": {"games": 3, "against": "random"},
+}
+
+
+class Noisy(nn.Module):
+    """It draws as it starts and as it learns, and has buffers of several types."""
+
+    def __init__(self, game, width=4):
+        super().__init__()
+        self.shift = nn.Parameter(torch.randn(width))
+        self.first = nn.Linear(game.observation_size, width)
+        self.rest = nn.Sequential(
+            nn.BatchNorm1d(width), nn.Dropout(), nn.Linear(width, game.num_players)
+        )
+
+    def forward(self, observation):
+        return self.rest(self.first(observation) + self.shift)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _registered():
+    register_network("noisy", Noisy)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return train(CONFIG, tmp_path_factory.mktemp("own") / "run", quiet=True)
+
+
+def small(network, **settings):
+    return TD(network, GAME, **{"num_envs": 8, "n_steps": 8, "seed": 0, **settings})
+
+
+def test_a_run_resumes_bit_for_bit_whatever_other_threads_draw(run, tmp_path):
+    stop = threading.Event()
+
+    def draw():
+        while not stop.wait(0.001):
+            torch.rand(1)
+
+    threading.Thread(target=draw, daemon=True).start()
+    try:
+        train(CONFIG, tmp_path, quiet=True, callback=StopAt(200))
+        resume(tmp_path, quiet=True)
+    finally:
+        stop.set()
+    assert weights(tmp_path) == weights(run)
+
+
+def test_the_file_names_the_network_and_plays_wherever_a_run_does(run):
+    with safetensors.safe_open(run / "policy.safetensors", "np") as file:
+        header = json.loads(file.metadata()["pyramid-envs policy"])
+    assert (header["network"], header["network_kwargs"]) == ("noisy", {"width": 8})
+    for player in (run, f"search:3:{run}"):
+        assert pe.evaluate(player, GAME, against="random", games=3).wins >= 2  # by the standing
+
+
+def test_an_unregistered_network_is_never_imported(run, monkeypatch):
+    monkeypatch.delitem(registered.BUILDERS, "noisy")
+    for attempt in (lambda: load_policy(run), lambda: load_config(CONFIG)):
+        with pytest.raises(ValueError, match=r"'noisy' is not registered.*--import"):
+            attempt()
+
+
+def test_the_seats_are_counted_from_the_viewer():
+    class SecondWins(nn.Module):
+        def __init__(self, game):
+            super().__init__()
+            self.logits = nn.Parameter(torch.tensor([0.0, 30.0, 0.0]))
+
+        def forward(self, observation):
+            return self.logits.expand(len(observation), -1)
+
+    model = small(SecondWins, standing=False, learning_rate=1e-9).learn(256)
+    positions = model.positions[model.positions.current_player >= 0]
+    values = expected_returns(new_evaluator(GAME, model.value_network()), positions)
+    wanted = (positions.current_player + 1) % 3
+    assert len(set(wanted)) > 1
+    assert (values.argmax(axis=1) == wanted).all()
+    assert (model.policy.logits(positions).argmax(1).numpy() == wanted).all()
+    assert isinstance(model.policy.module, SecondWins)
+
+
+def test_a_model_is_saved_and_opened_again(run, tmp_path):
+    model = TD.from_policy(run, num_envs=8, seed=0)
+    assert {k: x.tolist() for k, x in model.value_network().tensors.items()} == weights(run)
+    model.learn(1).save(tmp_path / "model.zip")
+    ends = [
+        each.learn(1).policy.parameters_to_vector()
+        for each in (model, TD.load(tmp_path / "model.zip"))
+    ]
+    assert np.array_equal(*ends)
+
+
+def test_threads_that_share_a_device_play_the_same_games(monkeypatch):
+    alone = small(Noisy, simulations=2).learn(1)
+    monkeypatch.setattr(TD, "_playing_threads", 3)
+    shared = small(Noisy, simulations=2).learn(1)
+    np.testing.assert_allclose(shared._samples.targets, alone._samples.targets, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("forward", "complaint"),
+    [
+        (lambda x: x[:, :1], r"Faulty.forward must give .* = \(2, 3\), not shape \(2, 1\)"),
+        (lambda x: (x, x), "must give a tensor"),
+        (lambda x: x[:, :3] / 0, "Faulty gave logits that are NaN"),
+        (lambda x: x[:, :3] * (np.nan if x.any() else 1), "Faulty gave logits that are NaN"),
+        (lambda x: x @ x, "Faulty.forward raised RuntimeError"),
+    ],
+)
+def test_a_faulty_network_is_named(forward, complaint):
+    class Faulty(Noisy):
+        def forward(self, observation):
+            return forward(observation)
+
+    with pytest.raises(ValueError, match=complaint):
+        small(Faulty).learn(1)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "complaint"),
+    [
+        (lambda: small(Noisy, network_kwargs={"depth": 1}), r"Noisy\(game, depth=1\) raised"),
+        (lambda: small(Noisy, net_arch=[8]), "network_kwargs"),
+        (lambda: small(Noisy, inputs="crafted"), "takes the observation"),
+        (lambda: small(Noisy(GAME)), "subclass of torch.nn.Module"),
+        (lambda: register_network("a b", Noisy), "name"),
+    ],
+)
+def test_misuse_is_refused(attempt, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        attempt()

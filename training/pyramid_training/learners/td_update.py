@@ -1,0 +1,261 @@
+"""TD's update: cross-entropy with the targets, and Adam. Our own networks have a compiled form."""
+
+import math
+import time
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, find_logits, new_evaluator
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, new_vectors
+from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights, matching_parts, packed
+from pyramid_envs.engine.loops.batch import await_count
+from pyramid_envs.engine.loops.calls import at
+from pyramid_envs.engine.positions import from_bytes
+from pyramid_envs.kit.machine import claim, clear, scratch
+from pyramid_envs.kit.position import Array, Header
+from pyramid_envs.kit.seats import is_in
+from pyramid_envs.support.compiling import entry, rule
+from pyramid_training.learners.td_play import Samples
+from pyramid_training.learners.threads import in_threads
+from pyramid_training.networks.gradients import Gradient, add_gradient, new_room
+from pyramid_training.networks.own_draws import OwnDraws
+from pyramid_training.networks.own_module import ModulePolicy
+from pyramid_training.networks.value import PositionPolicy
+
+_DIVERGED = "training has diverged: its loss is not a finite number. Try a lower learning_rate"
+
+
+def update(
+    policy: PositionPolicy, samples: Samples, minibatches: Array, threads: int, seed: int
+) -> tuple[float, float]:
+    """A minibatch is its first sample and its end. Gives the mean loss and squared error."""
+    if _has_compiled_form(policy):
+        return _compiled_update(policy, samples, minibatches, threads)
+    return _torch_update(policy, samples, minibatches, seed)
+
+
+def _torch_update(
+    policy: PositionPolicy, samples: Samples, minibatches: Array, seed: int
+) -> tuple[float, float]:
+    losses, errors, draws = [], [], OwnDraws(seed)
+    policy.set_training_mode(True)
+    for first, end in minibatches.tolist():
+        targets = torch.as_tensor(samples.targets[first:end], dtype=torch.float32).to(policy.device)
+        with draws if draws.has_drawn or not losses else nullcontext():  # such as dropout's
+            logits = policy.logits(from_bytes(policy.game, samples.positions[first:end]))
+        log_chances = logits.log_softmax(1)
+        loss = -(targets * log_chances).sum() / len(targets)
+        policy.optimizer.zero_grad()
+        torch.autograd.backward(loss)
+        policy.optimizer.step()
+        losses.append(loss.detach())
+        errors.append((log_chances.detach().exp() - targets).square().mean())
+    policy.set_training_mode(False)
+    return _finite(*(torch.stack(each).mean().item() for each in (losses, errors)))
+
+
+def _finite(loss: float, error: float) -> tuple[float, float]:
+    if not math.isfinite(loss):
+        raise ValueError(_DIVERGED)
+    return loss, error
+
+
+def _has_compiled_form(policy: PositionPolicy) -> bool:
+    """Not with another optimiser or a frozen layer, which only torch would heed."""
+    optimizer, (group, *others) = policy.optimizer, policy.optimizer.param_groups
+    return (
+        policy.device.type == "cpu"
+        and not isinstance(policy, ModulePolicy)
+        and type(optimizer) is torch.optim.Adam
+        and not (others or group["weight_decay"] or group["amsgrad"] or group["maximize"])
+        and len(group["params"]) == len(policy.weights)
+        and all(x.requires_grad for name, x in policy.weights.items() if name != "standing")
+    )
+
+
+class Adam(NamedTuple):
+    """As torch's, over vectors that are laid out like the weights."""
+
+    means: Array
+    squares: Array
+    steps: int  # taken so far
+    rate: float
+    betas: tuple[float, float]
+    epsilon: float
+    first: int  # the first vector that learns
+
+
+class Shards(NamedTuple):
+    """Each minibatch has two phases, its gradient and its step, and each phase has shards.
+
+    Any thread may take any shard, and the result is the same.
+    """
+
+    minibatches: Array
+    gradients: Array  # [shard, vector, entry]
+    scores: Array  # [shard, (loss, squared error)], each summed over the minibatches' means
+    taken: Array  # [phase, shard]
+    done: Array  # [1]: shards of all phases
+
+
+def _compiled_update(
+    policy: PositionPolicy, samples: Samples, minibatches: Array, threads: int
+) -> tuple[float, float]:
+    """Torch keeps the weights and Adam's moments between rounds, so that SB3 can save them."""
+    network, group = policy.network(), policy.optimizer.param_groups[0]
+    parameters = [policy.weights[name] for name in network.shapes()]
+    states = [_adam_state(policy.optimizer, parameter) for parameter in parameters]
+    tensors = [[parameter.detach().numpy() for parameter in parameters]]
+    tensors += [[state[name].numpy() for state in states] for name in ("exp_avg", "exp_avg_sq")]
+    copies = network.weights, packed(tensors[1]), packed(tensors[2])
+    adam = Adam(
+        copies[1].vectors,
+        copies[2].vectors,
+        int(states[-1]["step"]),
+        float(group["lr"]),
+        (float(group["betas"][0]), float(group["betas"][1])),
+        float(group["eps"]),
+        STANDING + (not parameters[STANDING].requires_grad),
+    )
+    shards = Shards(
+        minibatches,
+        new_vectors(threads, len(network.weights.vectors)),
+        np.zeros((threads, 2)),
+        np.zeros((2 * len(minibatches), threads), np.int64),
+        np.zeros(1, np.int64),
+    )
+    failures: list[BaseException] = []
+
+    def work(thread: int) -> None:
+        evaluator = new_evaluator(policy.game, network)
+        assert isinstance(evaluator, CompiledEvaluator)
+        room = new_room(evaluator), np.empty((CHUNK, policy.game.num_players))
+        try:
+            while not (failures or take_shards(thread, shards, samples, evaluator, room, adam)):
+                time.sleep(0)
+        except BaseException as failure:  # the others would wait for its shard for ever
+            failures.append(failure)
+            raise
+
+    in_threads([partial(work, thread) for thread in range(threads)])
+    scores = _finite(*shards.scores.sum(axis=0) / len(minibatches))
+    for originals, copy in zip(tensors, copies, strict=True):
+        for part, place in matching_parts(originals, copy):
+            part[:] = place
+    for state in states:
+        state["step"] += len(minibatches)
+    return scores
+
+
+def _adam_state(optimizer: torch.optim.Optimizer, parameter: torch.Tensor) -> dict[str, Any]:
+    state = optimizer.state[parameter]
+    if not state:
+        state["step"] = torch.zeros(())
+        state["exp_avg"], state["exp_avg_sq"] = (torch.zeros_like(parameter) for _ in range(2))
+    if not state["exp_avg"].shape == state["exp_avg_sq"].shape == parameter.shape:
+        raise ValueError("the optimizer's state is that of another network")
+    return state
+
+
+@rule
+def score(s: Header, targets: Array, weight: float, logits: Array, scores: Array) -> None:
+    """Add a sample's part to the scores, and put its loss's gradient in place of its logits."""
+    highest, total = -math.inf, 0.0
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            highest = max(highest, logits[seat])
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            total += math.exp(logits[seat] - highest)
+    for seat in range(s.num_players):
+        error = 0.0
+        if is_in(s, seat):
+            log_chance = logits[seat] - highest - math.log(total)
+            error = math.exp(log_chance) - targets[seat]
+            scores[0] -= weight * targets[seat] * log_chance
+            scores[1] += weight * error * error / s.num_players
+        logits[seat] = weight * error
+
+
+@rule
+def shard_of(first: int, end: int, shard: int, shards: int) -> tuple[int, int]:
+    return first + (end - first) * shard // shards, first + (end - first) * (shard + 1) // shards
+
+
+@rule
+def find_gradient(
+    shards: Shards,
+    minibatch: int,
+    shard: int,
+    samples: Samples,
+    evaluator: CompiledEvaluator,
+    room: Any,
+) -> None:
+    (of_units, of_hidden), errors = room
+    gradient = Gradient(
+        Weights(shards.gradients[shard], evaluator.weights.matrices), of_units, of_hidden
+    )
+    first, end = shards.minibatches[minibatch, 0], shards.minibatches[minibatch, 1]
+    start, stop = shard_of(first, end, shard, len(shards.gradients))
+    scores = scratch(np.float64, 2)  # apart from the other threads' until the end
+    scores[0] = scores[1] = 0
+    for chunk in range(start, stop, CHUNK):
+        positions = samples.positions[chunk : min(chunk + CHUNK, stop)]
+        listed = find_logits(evaluator, positions, False, errors)
+        for row in range(len(positions)):
+            score(
+                at(positions, row),
+                samples.targets[chunk + row],
+                1 / (end - first),
+                errors[row],
+                scores,
+            )
+        add_gradient(evaluator, gradient, positions, listed, errors[: len(positions)])
+    shards.scores[shard, 0] += scores[0]
+    shards.scores[shard, 1] += scores[1]
+
+
+@rule
+def take_step(adam: Adam, steps: int, gradients: Array, shard: int, weights: Array) -> None:
+    """Sum the shards' gradients for this shard of the weights, step, and zero them."""
+    keep_mean, keep_square = np.float32(adam.betas[0]), np.float32(adam.betas[1])
+    new_mean, new_square = np.float32(1 - adam.betas[0]), np.float32(1 - adam.betas[1])
+    unbias = math.sqrt(1 - adam.betas[1] ** steps)
+    rate = np.float32(adam.rate * unbias / (1 - adam.betas[0] ** steps))
+    epsilon, gradient = np.float32(adam.epsilon * unbias), scratch(np.float32, SIMD_WIDTH)
+    first, end = shard_of(adam.first, len(weights), shard, len(gradients))
+    for vector in range(first, end):
+        clear(gradient)
+        for part in range(len(gradients)):
+            add_multiple(gradient, 1, gradients[part, vector])
+            clear(gradients[part, vector][:SIMD_WIDTH])
+        means, squares, values = adam.means[vector], adam.squares[vector], weights[vector]
+        for i in range(SIMD_WIDTH):
+            means[i] = keep_mean * means[i] + new_mean * gradient[i]
+            squares[i] = keep_square * squares[i] + new_square * gradient[i] * gradient[i]
+            values[i] -= rate * means[i] / (np.sqrt(squares[i]) + epsilon)
+
+
+@entry
+def take_shards(
+    mine: int, shards: Shards, samples: Samples, evaluator: CompiledEvaluator, room: Any, adam: Adam
+) -> bool:
+    """Take each phase's shard `mine`, and any that is left. False if others kept it waiting."""
+    count = len(shards.gradients)
+    for phase in range(len(shards.taken)):
+        if not await_count(shards.done, phase * count):
+            return False
+        for turn in range(count):
+            shard = (mine + turn) % count
+            if claim(shards.taken[phase, shard:], 1) == 0:
+                if phase % 2 == 0:
+                    find_gradient(shards, phase // 2, shard, samples, evaluator, room)
+                else:
+                    steps = adam.steps + phase // 2 + 1
+                    take_step(adam, steps, shards.gradients, shard, evaluator.weights.vectors)
+                claim(shards.done, 1)
+    return True

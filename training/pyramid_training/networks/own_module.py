@@ -1,0 +1,148 @@
+"""A user's torch module as a value network."""
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pyramid_envs.bots.networks.evaluator import Evaluator, returns_by_view
+from pyramid_envs.bots.networks.registered import BUILDERS, RegisteredNetwork, builder_of
+from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
+from pyramid_envs.engine.game import Game
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.checks import shown
+from pyramid_training.config.keys import Td
+from pyramid_training.networks.own_draws import OwnDraws
+from pyramid_training.networks.value import ObservationPolicy
+
+_PREFIX = "module."  # of its tensors' names
+
+
+def register_network(name: str, network: type[nn.Module]) -> None:
+    """Let configs and policy files name a module, which is made as `network(game, **kwargs)`."""
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise ValueError(
+            f"a network's name is up to 100 letters, digits and _.-, not {shown(name)}"
+        )
+    BUILDERS[name] = ModuleBuilder(checked_class(network))
+
+
+def checked_class(network: Any) -> type[nn.Module]:
+    if not (isinstance(network, type) and issubclass(network, nn.Module)):
+        raise ValueError(f"a network must be a subclass of torch.nn.Module, not {shown(network)}")
+    return network
+
+
+def name_of(network: type[nn.Module]) -> str:
+    """The name under which it is registered, or else its own."""
+    names = (name for name, builder in BUILDERS.items() if builder == ModuleBuilder(network))
+    return next(names, network.__name__)
+
+
+def class_of(name: str) -> type[nn.Module]:
+    builder = builder_of(name)
+    assert isinstance(builder, ModuleBuilder)
+    return builder.network
+
+
+@dataclass(frozen=True)
+class ModuleBuilder:
+    network: type[nn.Module]
+
+    def __call__(self, game: Game, arguments: dict[str, Any]) -> "ModulePlayer":
+        return ModulePlayer(self.module(game, arguments, seed=0), game)
+
+    def module(self, game: Game, arguments: dict[str, Any], seed: int) -> nn.Module:
+        try:
+            with OwnDraws(seed):
+                return self.network(game, **copy.deepcopy(arguments))
+        except Exception as error:
+            call = ", ".join(["game", *(f"{key}={shown(x)}" for key, x in arguments.items())])
+            raise ValueError(f"{self.network.__name__}({call}) raised {error!r}") from error
+
+
+class ModulePlayer:
+    """Asks a module about observations, without learning."""
+
+    def __init__(self, module: nn.Module, game: Game, device: torch.device | str = "cpu") -> None:
+        self._module, self._game, self._device = module.eval(), game, device
+
+    def shapes(self) -> Shapes:
+        return {name: tuple(x.shape) for name, x in self._tensors().items()}
+
+    def take(self, tensors: Mapping[str, Array]) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.tensor(tensors[name]))
+
+    def logits(self, observations: Array) -> Array:
+        with torch.no_grad():
+            seen = torch.as_tensor(observations, device=self._device).float()
+            logits = checked_logits(self._module, seen, self._game).cpu().numpy()
+        if not np.isfinite(logits).all():
+            raise ValueError(f"{type(self._module).__name__} gave logits that are NaN or infinite")
+        return logits
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return self._module.state_dict(prefix=_PREFIX)
+
+
+def checked_logits(module: nn.Module, observations: Tensor, game: Game) -> Tensor:
+    name, wanted = type(module).__name__, (len(observations), game.num_players)
+    try:
+        logits = module(observations)
+    except Exception as error:
+        given = f"observations of shape {tuple(observations.shape)}"
+        raise ValueError(f"{name}.forward raised {error!r}, on {given}") from error
+    if not isinstance(logits, Tensor) or logits.shape != wanted:
+        found = f"shape {tuple(logits.shape)}" if isinstance(logits, Tensor) else shown(logits)
+        raise ValueError(
+            f"{name}.forward must give a tensor of logits with shape [row, seat] = {wanted}, "
+            f"not {found}"
+        )
+    return logits.float()
+
+
+class ModulePolicy(ObservationPolicy):
+    """`module` is the user's. With no class given, it is the one that the settings name."""
+
+    def __init__(
+        self,
+        game: Game,
+        settings: Td,
+        rng: np.random.Generator,
+        network: type[nn.Module] | None = None,
+    ) -> None:
+        super().__init__(game, settings, {})
+        self._builder = ModuleBuilder(network or class_of(str(settings.network)))
+        self.module = self._builder.module(game, settings.network_kwargs, int(rng.integers(2**63)))
+        if not any(parameter.requires_grad for parameter in self.module.parameters()):
+            raise ValueError(f"{self._builder.network.__name__} has no parameters to learn")
+        blank = np.zeros((2, game.observation_size), np.int8)
+        ModulePlayer(self.module, game).logits(blank)  # a wrong shape is told before any work
+
+    def forward(self, observation: Tensor) -> Tensor:
+        return checked_logits(self.module, observation, self.game)
+
+    def network(self) -> ValueNetwork:
+        name = self.settings.network if self._is_registered() else name_of(self._builder.network)
+        builder = None if self._is_registered() else self._builder
+        arguments = self.settings.network_kwargs
+        return RegisteredNetwork(self.game, self._arrays(), str(name), arguments, builder)
+
+    def evaluators(self, count: int) -> list[Evaluator]:
+        """These ask the module itself, on its own device."""
+        logits = ModulePlayer(self.module, self.game, self.device).logits
+        return [partial(returns_by_view, logits, self.weights["standing"].item())] * count
+
+    def _is_registered(self) -> bool:
+        return BUILDERS.get(str(self.settings.network)) == self._builder
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        network = None if self._is_registered() else self._builder.network
+        return super()._get_constructor_parameters() | {"network": network}
