@@ -47,7 +47,7 @@ def threads(game: pe.Game) -> Figure:
 
 
 def playouts(game: pe.Game) -> Figure:
-    return compare(workloads.playout_moves(game), workloads.openspiel_einstein())
+    return compare(workloads.playout_moves(game), workloads.openspiel_playouts())
 
 
 def children(game: pe.Game) -> Figure:

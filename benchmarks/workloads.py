@@ -86,10 +86,10 @@ def playout_moves(game: pe.Game) -> Work:
     return lambda: pe.random_playouts(game, games=200, seed=next(seeds)).moves
 
 
-def openspiel_einstein() -> Work:
+def openspiel_playouts(name: str = "einstein_wurfelt_nicht") -> Work:
     import pyspiel
 
-    game, seeds = pyspiel.load_game("einstein_wurfelt_nicht"), itertools.count()
+    game, seeds = pyspiel.load_game(name), itertools.count()
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(2)]
 
     def one_game() -> int:

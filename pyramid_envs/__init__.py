@@ -17,6 +17,7 @@ from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.envs import registry as _registry
 from pyramid_envs.envs.aec import GameEnv as env
 from pyramid_envs.envs.batch import BatchEnv as batch_env
+from pyramid_envs.envs.registry import register
 from pyramid_envs.envs.single_seat import SingleSeatEnv as single_seat
 from pyramid_envs.kit.position import CHANCE, OVER
 
@@ -43,9 +44,10 @@ __all__ = [
     "load_record",
     "make_bot",
     "random_playouts",
+    "register",
     "score",
     "single_seat",
     "tournament",
 ]
 
-_registry.register_games()
+_registry.register_installed_games()

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.inside import definition_of, features_of
 from pyramid_envs.support.files import write_file
 
 PAGES = Path(__file__).parents[1] / "docs" / "games"
@@ -37,7 +37,7 @@ def options(game: pe.Game) -> str:
 
 
 def observation(game: pe.Game) -> str:
-    features = definition_of(game).features(game.options)
+    features = features_of(game)
     rows = [
         (span, f"`{f.name}`", " x ".join(map(str, f.shape)), np.max(f.high), f.meaning)
         for span, f in zip(spans(math.prod(f.shape) for f in features), features, strict=True)

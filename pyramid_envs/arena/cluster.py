@@ -38,7 +38,9 @@ class Cluster:
     def submit(self, function: Callable[[bytes], Any], argument: bytes) -> Future[Any]:
         if function not in self._tasks:
             remote = self._ray.remote(num_cpus=self._cores_each, max_retries=0)
-            self._tasks[function] = remote(function)
+            self._tasks[function] = remote(
+                lambda argument: function(argument)
+            )  # Ray takes no partial
         ours: Future[Any] = Future()
         task = self._running[ours] = self._tasks[function].remote(argument)
         task.future().add_done_callback(partial(self._pass_on, ours))

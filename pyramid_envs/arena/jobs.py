@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from loky import cpu_count
@@ -13,6 +14,7 @@ from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
 from pyramid_envs.support.checks import whole_number
 from pyramid_envs.support.console import progress_bar
+from pyramid_envs.support.registrations import registrations
 
 Result = TypeVar("Result")
 Job: TypeAlias = Callable[[], Result]
@@ -55,12 +57,13 @@ def _spread(
 ) -> Generator[tuple[int, Result], None, None]:
     waiting, attempts = deque(range(len(jobs))), Counter[int]()
     running: dict[Future[Any], int] = {}
+    in_a_worker = partial(registrations().run, _unpack_and_run)
     with closing(pool):
         while waiting or running:
             while waiting and len(running) < at_once:
                 index = waiting.popleft()
                 attempts[index] += 1
-                running[pool.submit(_unpack_and_run, _pack(jobs[index]))] = index
+                running[pool.submit(in_a_worker, _pack(jobs[index]))] = index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
                 if not isinstance(future.exception(), BrokenExecutor):

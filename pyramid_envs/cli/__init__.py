@@ -1,5 +1,6 @@
 """The `pyramid-envs` command. Each subcommand has a module, which imports what is heavy late."""
 
+import os
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -19,7 +20,9 @@ from pyramid_envs.cli.sweep import sweep_command
 from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.cli.warm import warm_command
+from pyramid_envs.envs.registry import PLAIN_VARIABLE
 from pyramid_envs.support.extras import MissingExtraError
+from pyramid_envs.support.importing import import_code
 from pyramid_envs.support.interrupts import interruptible
 
 app = typer.Typer(
@@ -56,8 +59,23 @@ def _before_any_command(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release."),
     ] = False,
+    imports: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import",
+            metavar="FILE",
+            help="A Python file or module that registers a game or a network. May be repeated.",
+        ),
+    ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Run your game's rules as plain Python, to debug them.")
+    ] = False,
 ) -> None:
     """The options that come before a command's name."""
+    if plain:
+        os.environ[PLAIN_VARIABLE] = "1"
+    for name in imports or ():
+        import_code(name)
 
 
 def main() -> None:

@@ -6,29 +6,62 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba import types
 
+from pyramid_envs.engine import guards
 from pyramid_envs.engine.loops import calls
-from pyramid_envs.kit.definition import GameDefinition
+from pyramid_envs.engine.uncompiled import uncompiled
+from pyramid_envs.kit import defaults
+from pyramid_envs.kit.definition import GameDefinition, Options
+from pyramid_envs.kit.limits import COMPILED_PARTS
 from pyramid_envs.kit.position import Array, fields, layout
-from pyramid_envs.support.compiling import address_of
+from pyramid_envs.support.compiling import address_of, rule
+from pyramid_envs.support.rule_errors import Place, RuleError, is_users
+
+_SIGNATURES = {
+    "chance_outcomes": calls.LISTING,
+    "apply_chance": calls.MOVING,
+    "legal_actions": calls.LISTING,
+    "apply_action": calls.MOVING,
+    "observe": calls.OBSERVING,
+    "rate_actions": calls.RATING,
+    "standing": calls.STANDING,
+    "encode": calls.ENCODING,
+}
 
 
 class CompiledGame:
-    """Pass a part to a loop that uses `loops.calls`. Each is compiled when first asked for."""
+    """Pass a part to a loop that uses `loops.calls`. Each is compiled when first asked for.
 
-    def __init__(self, definition: GameDefinition[Any]) -> None:
-        self.definition = definition
-        self.layout = layout(definition.position)
+    A function from outside our package is compiled with checks and behind a guard; or, if
+    `plain`, it stays Python behind the same guard.
+    """
+
+    def __init__(self, given: GameDefinition[Any], options: Options, plain: bool = False) -> None:
+        self.definition = game = defaults.completed(given, options)
+        self.layout = layout(game.position)
+        assert not callable(game.features)
+        highs = [np.broadcast_to(f.high, f.shape).ravel() for f in game.features]
+        self.limits = guards.Limits(
+            actions=sum(group.size for group in game.action_groups(options)),
+            most_moves=game.most_moves,
+            outcomes=len(game.chance_names),
+            inputs=game.input_count,
+            features=tuple(game.features),
+            high=np.concatenate(highs).astype(np.int8),
+        )
+        self._plain = plain
+        for part in filter(None, (getattr(given, part) for part in COMPILED_PARTS)):
+            rule(part)  # so that one may call another
 
     @cached_property
     def rules(self) -> calls.Rules:
-        game = self.definition
         return calls.Rules(
             self.layout.itemsize,
-            self._address(game.chance_outcomes, calls.LISTING),
-            self._address(game.apply_chance, calls.MOVING),
-            self._address(game.legal_actions, calls.LISTING),
-            self._address(game.apply_action, calls.MOVING),
+            self._address("chance_outcomes"),
+            self._address("apply_chance", defaults.no_chance),
+            self._address("legal_actions"),
+            self._address("apply_action"),
         )
 
     @cached_property
@@ -37,18 +70,21 @@ class CompiledGame:
 
     @cached_property
     def observer(self) -> calls.Observer:
-        return calls.Observer(self._address(self.definition.observe, calls.OBSERVING))
+        return calls.Observer(self._address("observe"))
 
     @cached_property
     def heuristic(self) -> calls.Heuristic:
-        return calls.Heuristic(
-            self._address(self.definition.rate_actions, calls.RATING),
-            self._address(self.definition.standing, calls.STANDING),
-        )
+        if self.definition.rate_actions is None:
+            rating = defaults.wins_in_one(rule(self._guarded("apply_action")))
+            rate_actions = self._compile(rating, calls.RATING, checked=True)
+        else:
+            rate_actions = self._address("rate_actions")
+        return calls.Heuristic(rate_actions, self._address("standing", defaults.even_standing))
 
     @cached_property
     def encoder(self) -> calls.Encoder:
-        return calls.Encoder(self._address(self.definition.encode, calls.ENCODING))
+        """0 where the game has no crafted inputs."""
+        return calls.Encoder(self._address("encode") if self.definition.encode else 0)
 
     @cached_property
     def hashed_bits(self) -> Array:
@@ -60,6 +96,23 @@ class CompiledGame:
             bits[offset : offset + kind.itemsize] = 255 * part.bears_on_play
         return bits.view(np.uint64)
 
-    def _address(self, function: Callable[..., Any], signature: Any) -> int:
+    def _address(self, part: str, default: Any = None) -> int:
+        function, signature = getattr(self.definition, part), _SIGNATURES[part]
+        if function is None:  # it reads only the header, so all games share its code
+            return address_of(default, signature, self.definition.title)
+        if not is_users(function):
+            return self._compile(function, signature)
+        try:
+            return self._compile(self._guarded(part), signature, checked=True)
+        except numba.TypingError:  # in the guard, since the function's own errors are RuleErrors
+            wanted = "a number" if signature.return_type == types.float64 else "its list's length"
+            raise RuleError(f"{Place.of(function)} must return {wanted}") from None
+
+    def _guarded(self, part: str) -> Callable[..., Any]:
+        function = getattr(self.definition, part)
+        called = uncompiled(function, _SIGNATURES[part], self.layout) if self._plain else function
+        return getattr(guards, part)(called, str(Place.of(function)), self.limits)
+
+    def _compile(self, function: Callable[..., Any], signature: Any, checked: bool = False) -> int:
         own = signature.return_type(numba.from_dtype(self.layout), *signature.args[1:])
-        return address_of(function, own, self.definition.title)
+        return address_of(function, own, self.definition.title, checked)

@@ -1,19 +1,21 @@
 """A game with its options fixed."""
 
 import copy
+import json
 import math
 import re
-from functools import cache
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from pyramid_envs.engine.compiled_game import CompiledGame
+from pyramid_envs.engine.guards import check_start
 from pyramid_envs.engine.state import State
-from pyramid_envs.games import GAMES, definition
+from pyramid_envs.games import GAMES, OURS, Registration, registration
 from pyramid_envs.kit.definition import Options
-from pyramid_envs.kit.position import CHANCE, NOBODY, Array, Header
+from pyramid_envs.kit.position import NOBODY, Array, Header
 from pyramid_envs.support.checks import as_integer, one_of, shown, whole_number
 
 
@@ -36,11 +38,18 @@ def as_game(game: "Game | str", **options: Any) -> "Game":
     return game
 
 
-def canonical_name(name: object) -> str:
+def as_name(title: str) -> str:
     """`snowball_fight`, from that or from a title such as "Snowball Fight!"."""
-    if isinstance(name, str):
-        name = re.sub(r"[\s_-]+", "_", name.strip().rstrip("!").lower())
-    return one_of("game", name, GAMES)
+    return re.sub(r"[\s_-]+", "_", title.strip().rstrip("!").lower())
+
+
+def canonical_name(name: object) -> str:
+    """The name of a registered game, from that or from its title."""
+    try:
+        return one_of("game", as_name(name) if isinstance(name, str) else name, GAMES)
+    except ValueError as error:
+        advice = "use --import FILE before the command, or import the file in Python"
+        raise ValueError(f"{error}. For a game of your own, {advice}") from None
 
 
 class Game:
@@ -53,14 +62,13 @@ class Game:
             known = ", ".join(map(str, versions))
             raise ValueError(f"{self.name} has no version {shown(version)}; it has {known}")
         self.version = int(version)
-        self._compiled = _compiled_game(self.name, self.version)
-        self._options = self._compiled.definition.resolve(options)
-        self._features = self._compiled.definition.features(self._options)
+        self._registration = registration(self.name, self.version)
+        self._options = self._registration.definition.resolve(options)
+        self._compiled = _compiled_game(self._registration, _as_json(self._options))
+        self._features = self._compiled.limits.features
         self._sizes = [math.prod(feature.shape) for feature in self._features]
         self.num_players: int = self._options["num_players"]
-        self.num_actions = sum(
-            g.size for g in self._compiled.definition.action_groups(self._options)
-        )
+        self.num_actions = self._compiled.limits.actions
         self.observation_size: int = sum(self._sizes)
         self._start = self._starting_position()
         self._hash = hash(repr(self))
@@ -103,13 +111,23 @@ class Game:
         super().__setattr__(name, value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and self.__reduce__() == other.__reduce__()
+        return (
+            isinstance(other, Game)
+            and self._registration is other._registration
+            and self._options == other._options
+        )
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Game, (self.name, self.version, self._options)
+        made = Game, (self.name, self.version, self._options)
+        return made if self.name in OURS else (*made, self._shape())
+
+    def __setstate__(self, shape: tuple[Any, ...]) -> None:
+        """The positions and arrays that were pickled with a game go straight into compiled code."""
+        if shape != self._shape():
+            raise ValueError(f"{self.name} has been redefined since this was pickled")
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self
@@ -118,18 +136,29 @@ class Game:
         options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
         return f"load({self.name!r}, version={self.version}, {options})"
 
+    def _shape(self) -> tuple[Any, ...]:
+        return str(self._compiled.layout), *self._compiled.limits[:4], self.observation_size
+
     def _starting_position(self) -> Array:
         """As one row of bytes."""
         start = np.zeros((1, self._compiled.layout.itemsize), np.uint8)
         s: Header = start.view(self._compiled.layout)[0, 0]
         s.num_players = s.seats_in = self.num_players
         s.max_decisions = self._options["max_decisions"]
-        s.player, s.winner = CHANCE, NOBODY
+        s.winner = NOBODY
         s.offsets[1 : len(self._sizes)] = np.cumsum(self._sizes)[:-1]
-        self._compiled.definition.set_up(s, self._options)
+        self._compiled.definition.set_up(s, self.options)
+        check_start(s, self.num_players, self._compiled.limits.outcomes > 0)
         return start
 
 
-@cache
-def _compiled_game(name: str, version: int) -> CompiledGame:
-    return CompiledGame(definition(name, version))
+def _as_json(options: Options) -> str:
+    try:
+        return json.dumps(options, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"a game's options must be plain JSON data: {error}") from None
+
+
+@lru_cache(256)
+def _compiled_game(game: Registration, options: str) -> CompiledGame:
+    return CompiledGame(game.definition, json.loads(options), game.plain)

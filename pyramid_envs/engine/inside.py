@@ -3,7 +3,6 @@
 import ast
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.state import State
-from pyramid_envs.kit.definition import GameDefinition
+from pyramid_envs.kit.definition import Feature, GameDefinition
 from pyramid_envs.kit.position import Array, Header
 
 
@@ -37,11 +36,13 @@ def compiled_game(game: Game) -> CompiledGame:
     return game._compiled
 
 
-@lru_cache(64)
+def features_of(game: Game) -> tuple[Feature, ...]:
+    return game._features
+
+
 def observation_high(game: Game) -> Array:
     """The upper bound of each entry, as int8."""
-    highs = [np.broadcast_to(f.high, f.shape).ravel() for f in game._features]
-    return np.concatenate(highs).astype(np.int8)
+    return game._compiled.limits.high
 
 
 def header_of(state: State) -> Header:

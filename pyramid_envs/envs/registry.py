@@ -1,22 +1,94 @@
-"""The ids under which PettingZoo and Gymnasium find the games."""
+"""Registering a game: in our own table, and under the ids of PettingZoo and Gymnasium."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from functools import partial
+from importlib import metadata
+from typing import Any
 
 import gymnasium
 import pettingzoo
 
-from pyramid_envs.games import GAMES
+from pyramid_envs.engine.game import as_name
+from pyramid_envs.games import GAMES, OURS, Registration
+from pyramid_envs.kit.definition import GameDefinition
+from pyramid_envs.support.checks import flag, shown
+from pyramid_envs.support.importing import import_module
+from pyramid_envs.support.registrations import send_whole, share
+
+ENTRY_POINTS = "pyramid_envs.games"
+PLAIN_VARIABLE = "PYRAMID_ENVS_PLAIN"
+
+listeners: list[Callable[[str], None]] = []  # each is told the name of a game that is registered
 
 
-def register_games() -> None:
-    for name, versions in GAMES.items():
-        for version in versions:
-            env_id, game = f"pyramid/{name}-v{version}", {"game": name, "version": version}
-            pettingzoo.register("aec", env_id, "pyramid_envs.envs.aec:GameEnv", kwargs=game)
-            gymnasium.register(
-                env_id,
-                entry_point="pyramid_envs.envs.single_seat:make",
-                vector_entry_point="pyramid_envs.envs.vector:GameVectorEnv",
-                kwargs=game,
-                # The env checks call order itself, and wrappers would hide `action_masks`.
-                order_enforce=False,
-                disable_env_checker=True,
-            )
+def register(name: str, definition: GameDefinition[Any], *, plain: bool = False) -> None:
+    """Make a game of your own known by this name, in place of any earlier one of yours.
+
+    With `plain`, its rules run as plain Python, for `print` and a debugger.
+    """
+    name = _free_name(name)
+    if not isinstance(definition, GameDefinition):
+        raise ValueError(f"a game is registered with a GameDefinition, not {shown(definition)}")
+    plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
+    _add(name, Registration(definition, plain))
+    send_whole(definition.apply_action.__module__)
+    share(f"the game {name}", partial(register, name, definition, plain=plain))
+    for listener in listeners:
+        listener(name)
+
+
+def register_installed_games() -> None:
+    """Ours, and those of other packages. None is imported until it is loaded."""
+    for name in OURS:
+        _give_ids(name)
+    for point in metadata.entry_points(group=ENTRY_POINTS):
+        try:
+            name = _free_name(point.name)
+        except ValueError as error:
+            warnings.warn(f"the entry point {point.value} is left out: {error}", stacklevel=1)
+        else:
+            _add(name, partial(_from_entry_point, name, point))
+
+
+def _free_name(given: object) -> str:
+    name = as_name(given) if isinstance(given, str) else ""
+    if not re.fullmatch("[a-z][a-z0-9_]{0,59}", name):
+        raise ValueError(f"a game's name is like 'connect_four', not {shown(given)}")
+    if name in OURS:
+        raise ValueError(f"{name} is a built-in game: choose another name")
+    return name
+
+
+def _from_entry_point(name: str, point: metadata.EntryPoint) -> Registration:
+    """It names a module that registers the game, or else a GameDefinition."""
+    module = import_module(point.module)
+    if point.attr:
+        register(name, getattr(module, point.attr, None))  # type: ignore[arg-type]
+    if not isinstance(found := GAMES[name][0], Registration):
+        raise ValueError(f"the entry point {point.value} does not register a game called {name}")
+    return found
+
+
+def _add(name: str, game: Registration | Callable[[], Registration]) -> None:
+    is_new = name not in GAMES
+    GAMES[name] = {0: game}
+    if is_new:
+        _give_ids(name)
+
+
+def _give_ids(name: str) -> None:
+    for version in GAMES[name]:
+        env_id, game = f"pyramid/{name}-v{version}", {"game": name, "version": version}
+        pettingzoo.register("aec", env_id, "pyramid_envs.envs.aec:GameEnv", kwargs=game)
+        gymnasium.register(
+            env_id,
+            entry_point="pyramid_envs.envs.single_seat:make",
+            vector_entry_point="pyramid_envs.envs.vector:GameVectorEnv",
+            kwargs=game,
+            # The env checks call order itself, and wrappers would hide `action_masks`.
+            order_enforce=False,
+            disable_env_checker=True,
+        )

@@ -8,14 +8,16 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 from pyramid_envs.kit.drawing.frame import framed
 from pyramid_envs.kit.drawing.picture import Choice, Picture
 from pyramid_envs.kit.drawing.scene import Move, P, Scene
-from pyramid_envs.kit.position import Array, layout
+from pyramid_envs.kit.limits import MAX_MOVES as MAX_MOVES
+from pyramid_envs.kit.limits import MAX_POSITION_BYTES as MAX_POSITION_BYTES
+from pyramid_envs.kit.limits import check_parts
+from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import flag, one_of, whole_number
 
 Options: TypeAlias = Mapping[str, Any]
 
 MAX_DECISIONS = 10**9
-MAX_MOVES = 128  # in one list
-MAX_POSITION_BYTES = 1024
+DEFAULT: Any = None
 
 
 class Option(NamedTuple):
@@ -42,7 +44,7 @@ class Feature(NamedTuple):
     name: str
     shape: tuple[int, ...]
     high: Any  # a number, or an array that broadcasts to `shape`
-    meaning: str
+    meaning: str = ""
 
 
 class ActionGroup(NamedTuple):
@@ -71,6 +73,10 @@ class SearchSettings(NamedTuple):
     greed: float  # the best move's part in the value of a decision, against the mean by visits
 
 
+ROLLOUTS_TO_THE_END = MctsSettings(rollout=2**62)
+USUAL_SEARCH = SearchSettings(simulations=400, exploration=0.5, breadth=1.5, greed=0.7)
+
+
 class Solver(Protocol):
     """Fills and reads a table of winning chances. Positions come as arrays of records."""
 
@@ -95,42 +101,49 @@ class Solver(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameDefinition(Generic[P]):
-    """The functions marked "compiled" are `@rule`s. Those that fill a list give its length."""
+    """The functions marked "compiled" become `@rule`s. Those that fill a list give its length.
+
+    A `Game` holds a copy in which `kit.defaults` has filled in each DEFAULT, for its options.
+    """
 
     title: str
-    designers: str
-    summary: str
-    max_players: int
+    designers: str = ""
+    summary: str = ""
+    max_players: int = 2
     max_decisions: int = 2_000
-    own_options: tuple[Option, ...] = ()
+    own_options: Sequence[Option] = ()
 
     position: type[P]
-    most_moves: int  # the longest list of actions or of chance outcomes
-    set_up: Callable[[P, Options], None]
-    chance_outcomes: Callable[[P, Array], int]  # compiled; all are equally likely
-    apply_chance: Callable[[P, int], None]  # compiled
+    set_up: Callable[[P, Options], None] = DEFAULT
     legal_actions: Callable[[P, Array], int]  # compiled
     apply_action: Callable[[P, int], None]  # compiled
+    most_moves: int = DEFAULT  # the longest list of actions
 
-    chance_names: Sequence[str]
-    action_groups: Callable[[Options], list[ActionGroup]]
-    action_name: Callable[[P, int, int], str]  # for any seat and action, in any position
+    chance_names: Sequence[str] = ()
+    chance_outcomes: Callable[[P, Array], int] = DEFAULT  # compiled; all are equally likely
+    apply_chance: Callable[[P, int], None] = DEFAULT  # compiled
 
-    features: Callable[[Options], list[Feature]]
+    # Either the actions' names, or else their groups and a function that names them.
+    actions: Sequence[str] | Callable[[Options], Sequence[str]] = ()
+    action_groups: Callable[[Options], list[ActionGroup]] = DEFAULT
+    action_name: Callable[[P, int, int], str] = DEFAULT  # for any seat and action, in any position
+
+    features: Sequence[Feature] | Callable[[Options], Sequence[Feature]]
     observe: Callable[[P, int, Array], None]  # compiled; fills a zeroed view for any seat
 
-    rate_actions: Callable[[P, Array, int, Array], None]  # compiled; a gap of 1 is a clear one
-    standing: Callable[[P, int], float]  # compiled; its softmax over seats is their chances
-    mcts: MctsSettings
+    # Compiled. A gap of 1 between ratings is a clear one; the softmax of standings gives chances.
+    rate_actions: Callable[[P, Array, int, Array], None] = DEFAULT
+    standing: Callable[[P, int], float] | None = None
+    mcts: MctsSettings = ROLLOUTS_TO_THE_END
 
-    input_count: int  # of a value network
-    encode: Callable[[P, Array], None]  # compiled; fills empty `Inputs` for each seat that is in
-    search: SearchSettings
+    input_count: int = 0  # of a value network
+    encode: Callable[[P, Array], None] | None = None  # compiled; fills `Inputs` for each seat in
+    search: SearchSettings = USUAL_SEARCH
 
-    describe: Callable[[P], str]
-    draw: Callable[[Scene[P]], Picture]
-    choice: Callable[[P, int], Choice]  # for a legal action
-    narrate: Callable[[Move[P], P], str]  # what a move did, given the position after it
+    describe: Callable[[P], str] = DEFAULT
+    draw: Callable[[Scene[P]], Picture] = DEFAULT
+    choice: Callable[[P, int], Choice] = DEFAULT  # for a legal action
+    narrate: Callable[[Move[P], P], str] = DEFAULT  # what a move did, given the position after it
 
     # From the numbers of an observation's entries, those that are about each action in turn.
     action_facts: Callable[[dict[str, Array]], Iterable[dict[str, Array]]] | None = None
@@ -139,10 +152,7 @@ class GameDefinition(Generic[P]):
     forget: Callable[[Array], None] | None = None
 
     def __post_init__(self) -> None:
-        # Compiled loops keep lists and positions on the stack, in room of these sizes.
-        whole_number("most_moves", self.most_moves, 1, MAX_MOVES)
-        whole_number("the number of chance_names", len(self.chance_names), 0, MAX_MOVES)
-        whole_number("a position's size", layout(self.position).itemsize, 1, MAX_POSITION_BYTES)
+        check_parts(self)
 
     @property
     def options(self) -> tuple[Option, ...]:

@@ -8,13 +8,13 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import rule
+from pyramid_envs.support.compiling import limited_rule
 
 MAX_INPUTS = 144  # in one seat's list
+_listing = limited_rule(f"went past the limit of {MAX_INPUTS} inputs for one seat")
 
 Block: TypeAlias = tuple[int, ...]  # its first input, and then the length of each axis
 
@@ -50,7 +50,7 @@ class Blocks:
         return first, *shape
 
 
-@rule
+@_listing
 def weigh(inputs: Inputs, block: Block, cell: tuple[int, ...], value: float) -> None:
     """Add to an input. Past either end of an axis, the cell at that end stands in."""
     place = np.uint64(inputs.count)
@@ -58,7 +58,7 @@ def weigh(inputs: Inputs, block: Block, cell: tuple[int, ...], value: float) -> 
     inputs.count += value != 0
 
 
-@rule
+@_listing
 def tick(inputs: Inputs, block: Block, cell: tuple[int, ...]) -> None:
     weigh(inputs, block, cell, 1.0)
 
@@ -67,11 +67,10 @@ def _number_of_cell(typing: Any, block: Any, cell: Any) -> Any:
     """Written out, since Numba cannot loop over a tuple that mixes integers and booleans."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first, *shape = cgutils.unpack_tuple(builder, arguments[0])
+        first, *shape = (builder.extract_value(arguments[0], i) for i in range(len(block)))
         index = zero = first.type(0)
-        for length, given, kind in zip(
-            shape, cgutils.unpack_tuple(builder, arguments[1]), cell, strict=True
-        ):
+        for axis, (length, kind) in enumerate(zip(shape, cell, strict=True)):
+            given = builder.extract_value(arguments[1], axis)
             step = context.cast(builder, given, kind, types.int64)
             last = builder.sub(length, length.type(1))
             step = builder.select(builder.icmp_signed(">", step, last), last, step)

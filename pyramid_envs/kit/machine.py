@@ -1,8 +1,10 @@
 """The few machine-level tools of compiled code. None of them can be called from Python.
 
 `scratch` and `copy_of` live on the calling function's stack: pass them down, never return them.
+Only this file and `support/compiler.py` use Numba's private names.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
@@ -11,27 +13,55 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 
+def place_in(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: Any) -> Any:
+    """For an intrinsic: the address of `count` entries of a contiguous array, from `first` on."""
+    entries = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (first, builder.add(first, builder.sub(count, count.type(1)))):
+            cgutils.do_boundscheck(context, builder, end, entries.nitems)
+    return builder.gep(entries.data, [first])
+
+
+def field_in(builder: Any, kind: Any, record: Any, name: str, item: Any) -> Any:
+    """For an intrinsic: the address of a record's field, whose entries have the type `item`."""
+    return cgutils.get_record_member(builder, record, kind.offset(name), item)
+
+
+def copy_bytes(builder: Any, target: Any, source: Any, count: Any) -> None:
+    """For an intrinsic."""
+    cgutils.raw_memcpy(builder, target, source, count, 1)
+
+
+def _array_at(context: Any, builder: Any, kind: Any, data: Any, size: int) -> Any:
+    item_size = context.get_constant(types.intp, context.get_abi_sizeof(data.type.pointee))
+    array, shape = context.make_array(kind)(context, builder), [cgutils.intp_t(size)]
+    populate_array(array, data, shape, [item_size], item_size, meminfo=None)
+    return array._getvalue()
+
+
 def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
     """`scratch(np.int16, SIZE)`: an uninitialised array of constant size."""
     if not isinstance(size, types.IntegerLiteral):
         return None
-    array_type = types.Array(dtype.dtype, 1, "C")
+    kind = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        item = context.get_data_type(array_type.dtype)
-        item_size = context.get_constant(types.intp, context.get_abi_sizeof(item))
-        array = context.make_array(array_type)(context, builder)
-        populate_array(
-            array,
-            data=cgutils.alloca_once(builder, item, size=size.literal_value),
-            shape=[context.get_constant(types.intp, size.literal_value)],
-            strides=[item_size],
-            itemsize=item_size,
-            meminfo=None,
-        )
-        return array._getvalue()
+        data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), size.literal_value)
+        return _array_at(context, builder, kind, data, size.literal_value)
 
-    return array_type(dtype, size), generate
+    return kind(dtype, size), generate
+
+
+def _first_of(typing: Any, array: Any, size: Any) -> Any:
+    """`first_of(array, SIZE)`: `array[:SIZE]`, whose constant length settles bounds checks."""
+    if not isinstance(size, types.IntegerLiteral) or array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = place_in(context, builder, array, arguments[0], cgutils.intp_t(0), arguments[1])
+        return _array_at(context, builder, array, data, size.literal_value)
+
+    return array(array, size), generate
 
 
 def _copy_of(typing: Any, position: Any) -> Any:
@@ -41,7 +71,7 @@ def _copy_of(typing: Any, position: Any) -> Any:
         copy = cgutils.alloca_once(builder, context.get_data_type(position))
         copy.align = 16
         size = context.get_constant(types.intp, position.size)
-        cgutils.raw_memcpy(builder, copy, arguments[0], size, 1)
+        copy_bytes(builder, copy, arguments[0], size)
         return copy
 
     return position(position), generate
@@ -78,12 +108,49 @@ def caller(signature: Any) -> Any:
                 cgutils.unpack_tuple(builder, values[1]),
             )
             status, result = context.call_conv.call_function(builder, callee, *kinds, given)
-            if context.enable_boundscheck:  # nothing else raises
-                with cgutils.if_unlikely(builder, status.is_error):
-                    context.call_conv.return_status_propagate(builder, status)
+            with builder.if_then(status.is_error, likely=False):
+                context.call_conv.return_status_propagate(builder, status)
             return result
 
         return signature.return_type(types.int64, types.Tuple(signature.args)), generate
+
+    return intrinsic(call)
+
+
+def python_caller(function: Callable[..., Any], result: Any) -> Any:
+    """`python_caller(function, result)(*arguments)`: call back into Python, which may raise.
+
+    The function gets a position or an array as an address, with the array's length after it.
+    """
+
+    def call(typing: Any, *arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            numbers = []
+            given = cgutils.unpack_tuple(builder, values[0])
+            for kind, value in zip(signature.args[0], given, strict=True):
+                if isinstance(kind, types.Array):
+                    array = context.make_array(kind)(context, builder, value)
+                    numbers += [builder.ptrtoint(array.data, cgutils.intp_t), array.nitems]
+                elif isinstance(kind, types.Record):
+                    numbers.append(builder.ptrtoint(value, cgutils.intp_t))
+                else:
+                    numbers.append(context.cast(builder, value, kind, types.int64))
+            python = context.get_python_api(builder)
+            gil = python.gil_ensure()
+            objects = [python.long_from_longlong(number) for number in numbers]
+            callee = context.add_dynamic_addr(builder, id(function), "a function")
+            answer = python.call_function_objargs(builder.bitcast(callee, python.pyobj), objects)
+            for each in objects:
+                python.decref(each)
+            with builder.if_then(cgutils.is_null(builder, answer), likely=False):
+                python.gil_release(gil)
+                context.call_conv.return_exc(builder)
+            value = python.to_native_value(result, answer).value
+            python.decref(answer)
+            python.gil_release(gil)
+            return value
+
+        return result(types.StarArgTuple.from_types(arguments)), generate
 
     return intrinsic(call)
 
@@ -130,6 +197,7 @@ def _claim(typing: Any, counter: Any, amount: Any) -> Any:
 
 
 scratch: Any = intrinsic(prefer_literal=True)(_scratch)
+first_of: Any = intrinsic(prefer_literal=True)(_first_of)
 copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)
 clear: Any = intrinsic(_clear)

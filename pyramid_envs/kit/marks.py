@@ -7,9 +7,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
+from pyramid_envs.kit.machine import copy_bytes, field_in, place_in
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.support.compiling import rule
 
@@ -31,14 +31,9 @@ def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The address of the first entry to write."""
     position, view_type = signature.args[:2]
     s, view, feature, index, _, size = arguments
-    offsets = cgutils.get_record_member(builder, s, position.offset("offsets"), ir.IntType(16))
+    offsets = field_in(builder, position, s, "offsets", ir.IntType(16))
     offset = builder.zext(builder.load(builder.gep(offsets, [feature])), index.type)
-    start = builder.add(offset, index)
-    array = context.make_array(view_type)(context, builder, view)
-    if context.enable_boundscheck:
-        for end in (start, builder.add(start, builder.sub(size, size.type(1)))):
-            cgutils.do_boundscheck(context, builder, end, array.nitems)
-    return builder.gep(array.data, [start])
+    return place_in(context, builder, view_type, view, builder.add(offset, index), size)
 
 
 def _mark_set(
@@ -71,7 +66,7 @@ def _mark_values(
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         source = context.make_array(values)(context, builder, arguments[4]).data
         place = _place(context, builder, signature, arguments)
-        cgutils.raw_memcpy(builder, place, source, arguments[5], 1)
+        copy_bytes(builder, place, source, arguments[5])
 
     result = types.none(s, view, types.int64, types.int64, values, types.int64)
     return (result, generate) if (values.dtype, values.layout) == (types.int8, "C") else None

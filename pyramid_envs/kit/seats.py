@@ -86,6 +86,16 @@ def equal_share(s: Header) -> float:
     return (0.0 - paid) / s.seats_in
 
 
+@large_rule
+def tie(s: Header) -> None:
+    """The game ends, and the seats still in share what is left to win."""
+    share = equal_share(s)
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            leave(s, seat, share)
+    s.player = OVER
+
+
 @rule
 def stop_early(s: Header) -> None:
     share = equal_share(s)

@@ -7,20 +7,18 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from pyramid_envs.kit.machine import place_in
 
 _WORD = ir.IntType(64)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: int) -> Any:
     """Of the vector that `count` entries make."""
-    entries = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck:
-        for end in (first, builder.add(first, _WORD(count - 1))):
-            cgutils.do_boundscheck(context, builder, end, entries.nitems)
+    place = place_in(context, builder, kind, array, first, _WORD(count))
     vector = ir.VectorType(context.get_data_type(kind.dtype), count)
-    return builder.bitcast(builder.gep(entries.data, [first]), vector.as_pointer())
+    return builder.bitcast(place, vector.as_pointer())
 
 
 def _repeated(builder: Any, number: Any, vector: Any) -> Any:

@@ -80,6 +80,19 @@ def cache_folder() -> Path | None:
     return None
 
 
+@cache
+def read_only_caches() -> list[Path]:
+    """Cache folders that cannot be written, as in a container's image: the user's, or root's."""
+    found = []
+    for folder in _cache_candidates():
+        if folder == cache_folder():
+            break
+        with suppress(OSError):
+            if not hasattr(os, "geteuid") or folder.stat().st_uid in (0, os.geteuid()):
+                found.append(folder)
+    return found
+
+
 def _cache_candidates() -> Iterator[Path]:
     import platformdirs
 

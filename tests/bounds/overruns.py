@@ -38,7 +38,7 @@ LOOPS = {
 def test_an_overrun_in_a_rule_that_is_called_by_address_is_reported(loop):
     game = pe.load("freeze_tag")
     game._compiled = CompiledGame(
-        replace(definition_of(game), apply_action=pay_a_seat_that_is_not_there)
+        replace(definition_of(game), apply_action=pay_a_seat_that_is_not_there), game.options
     )
     state = play(game.new_state(), "roll s")
     with pytest.raises(IndexError, match="out of bounds"):

@@ -22,7 +22,7 @@ _observe = caller(calls.OBSERVING)
 def test_a_definition_that_leaves_out_a_part_fails_with_its_name(part):
     whole = inside.definition_of(pe.load("freeze_tag"))
     parts = {name: getattr(whole, name) for name in NEEDED}
-    GameDefinition(**parts)
+    GameDefinition(**parts, actions=["pass"])
     del parts[part]
     with pytest.raises(TypeError, match=f"'{part}'"):
         GameDefinition(**parts)
@@ -35,7 +35,7 @@ def observe_without_clearing(observer, rows, seat, view):
 
 def check_slices(game):
     """Set the features apart, with a pattern between them that any stray write would spoil."""
-    features = inside.definition_of(game).features(game.options)
+    features = inside.features_of(game)
     sizes = np.array([np.prod(feature.shape) for feature in features], int)
     starts = np.cumsum(sizes + GAP) - sizes
     own = np.concatenate([np.arange(size) + at for size, at in zip(sizes, starts, strict=True)])

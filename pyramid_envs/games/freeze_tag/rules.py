@@ -40,6 +40,7 @@ class Position(Header):
 
 
 def set_up(s: Position, options: Options) -> None:
+    s.player = CHANCE
     s.top[:] = s.frozen[:] = s.lifted = NONE
     for seat, side in enumerate(SIDES[options["num_players"]]):
         s.side[seat] = side

@@ -53,6 +53,7 @@ def action_counts(options: Options) -> list[int]:
 
 
 def set_up(s: Position, options: Options) -> None:
+    s.player = CHANCE
     s.colours = len(options["nests"])
     s.unlaid[: s.colours] = options["nests"]
     s.first_action[1:] = np.cumsum(action_counts(options))[:-1]

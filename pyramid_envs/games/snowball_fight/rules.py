@@ -1,6 +1,7 @@
 """The rules of Snowball Fight! Pyramids, piles and actions are numbered in pieces.py."""
 
 from pyramid_envs.kit import (
+    CHANCE,
     OVER,
     Array,
     Options,
@@ -49,6 +50,7 @@ GENERALS_PER_TREE = 2
 
 
 def set_up(s: Position, options: Options) -> None:
+    s.player = CHANCE
     s.undealt[:] = COPIES
     s.sent = NONE
 

@@ -55,6 +55,7 @@ class Position(Header):
 
 
 def set_up(s: Position, options: Options) -> None:
+    s.player = CHANCE
     length, seats = options["circuit_length"], options["num_players"]
     spacing = length // 2 if seats == 2 else length // 4
     s.entry[:seats] = [-seat * spacing % length for seat in range(seats)]

@@ -1,6 +1,7 @@
 """The rules of Snowman Meltdown. A set of `move` actions is a set of cells by slot."""
 
 from pyramid_envs.kit import (
+    CHANCE,
     OVER,
     Array,
     Options,
@@ -45,6 +46,7 @@ from .survey import lay_tile, of_opponents, replace
 
 
 def set_up(s: Position, options: Options) -> None:
+    s.player = CHANCE
     s.unlaid = set_of(range(CELLS))
     s.tile[:] = s.field[:] = s.landing = s.victim = NONE
     for seat, suit in enumerate(options["suits"]):

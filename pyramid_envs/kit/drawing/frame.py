@@ -45,7 +45,7 @@ def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
 
 
 def has_lost(s: Header, seat: int) -> bool:
-    return not (is_in(s, seat) or seat == s.winner or s.ranked)
+    return not (is_in(s, seat) or s.ranked or s.returns[seat] >= 0)
 
 
 def note_on(s: Header, seat: int, card: Card) -> str:
@@ -54,6 +54,8 @@ def note_on(s: Header, seat: int, card: Card) -> str:
         return "1st place"
     if is_in(s, seat):
         return card.note
+    if s.winner == NOBODY and not has_lost(s, seat):
+        return "tied"
     if not s.ranked:
         return "lost" if s.player == OVER else "out"
     place = 1 + round((1 - s.returns[seat]) * (s.num_players - 1) / 2)

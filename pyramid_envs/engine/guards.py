@@ -1,0 +1,225 @@
+"""What stands between a user's rules and our loops, which trust what a rule gives them.
+
+Each guard takes a user's function, and gives one to compile that also tests its promises.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyramid_envs.kit.definition import MAX_MOVES, Feature
+from pyramid_envs.kit.inputs import MAX_INPUTS
+from pyramid_envs.kit.machine import clear, first_of, scratch
+from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
+from pyramid_envs.kit.seats import is_in
+from pyramid_envs.support.compiling import rule
+from pyramid_envs.support.rule_errors import BrokenPromise
+
+MAX_CHANCE_MOVES = 100_000  # in a row
+
+
+class Limits(NamedTuple):
+    """Of one game, with its options."""
+
+    actions: int
+    most_moves: int
+    outcomes: int
+    inputs: int
+    features: tuple[Feature, ...]
+    high: Array  # of each entry of an observation
+
+
+def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    actions, most = limits.actions, limits.most_moves
+    room = actions + MAX_MOVES
+    no_count = "{} must return how many actions it listed"
+    none = "{} listed no action, though p{} is to move: end the game first, or offer a pass"
+    too_many = (
+        f"{{}} listed {{:,}} actions, and most_moves is {most:,} (its limit is {MAX_MOVES:,})"
+    )
+    unknown = f"{{}} listed the action {{}}, but actions are numbered from 0 to {actions - 1}"
+    twice = "{} listed the action {} twice"
+
+    def legal_actions(s: Header, legal: Array) -> int:
+        listed, legal = scratch(np.int16, room), first_of(legal, most)
+        count = function(s, listed)
+        if count is None:
+            raise BrokenPromise(no_count, who)
+        if count < 1:
+            raise BrokenPromise(none, who, s.player)
+        if count > most:
+            raise BrokenPromise(too_many, who, count)
+        last, ascending = -1, True
+        for i in range(count):
+            action = legal[i] = listed[i]
+            if not 0 <= action < actions:
+                raise BrokenPromise(unknown, who, action)
+            last, ascending = action, ascending and action > last
+        if not ascending:
+            seen = scratch(np.bool_, actions)
+            clear(seen)
+            for i in range(count):
+                if seen[listed[i]]:
+                    raise BrokenPromise(twice, who, listed[i])
+                seen[listed[i]] = True
+        return count
+
+    return legal_actions
+
+
+def chance_outcomes(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    names = limits.outcomes
+    no_count = f"{{}} must return how many outcomes it listed, from 1 to {MAX_MOVES:,}"
+    unknown = f"{{}} listed the outcome {{}}, but chance_names are numbered from 0 to {names - 1}"
+
+    def chance_outcomes(s: Header, outcomes: Array) -> int:
+        count = function(s, outcomes)
+        if count is None or not 1 <= count <= MAX_MOVES:
+            raise BrokenPromise(no_count, who)
+        for i in range(count):
+            if not 0 <= outcomes[i] < names:
+                raise BrokenPromise(unknown, who, outcomes[i])
+        return count
+
+    return chance_outcomes
+
+
+_HEADER_FAULTS = (
+    "",
+    "{0} changed s.num_players, which is fixed",
+    "{0} gave a win or a loss to a seat that is not one from 0 to {3}",
+    "{0} set s.player after the game had ended: write `return win(s, seat)`",
+    "{0} set s.player to CHANCE (-1), but the game has no chance_names",
+    "{0} set s.player to {1}, which is neither CHANCE nor a seat from 0 to {3}",
+    "{0} left s.player at {1}, a seat that is out",
+    "{0} set s.turn to {2}, which is not a seat from 0 to {3}",
+)
+
+
+@rule
+def header_fault(s: Header, seats: int, has_chance: bool) -> int:
+    """The number of the promise in _HEADER_FAULTS that a move has broken, or 0."""
+    if s.num_players != seats:
+        return 1
+    if s.winner >= seats or s.out >> seats:
+        return 2
+    if s.player != OVER:
+        if s.seats_in < 2:
+            return 3
+        if s.player == CHANCE:
+            if not has_chance:
+                return 4
+        elif not 0 <= s.player < seats:
+            return 5
+        elif not is_in(s, s.player):
+            return 6
+    return 0 if 0 <= s.turn < seats else 7
+
+
+def check_start(s: Header, seats: int, has_chance: bool) -> None:
+    if fault := header_fault(s, seats, has_chance):
+        raise BrokenPromise(_HEADER_FAULTS[fault], "set_up", s.player, s.turn, seats - 1)
+
+
+def apply_action(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    has_chance = limits.outcomes > 0
+
+    def apply_action(s: Header, move: int) -> None:
+        before = s.num_players, s.player, s.turn
+        function(s, move)
+        fault = header_fault(s, before[0], has_chance)
+        if fault:
+            player, turn = s.player, s.turn
+            s.num_players, s.player, s.turn = before  # whoever catches the error may play on
+            raise BrokenPromise(_HEADER_FAULTS[fault], who, player, turn, before[0] - 1)
+
+    return apply_action
+
+
+def apply_chance(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    move = rule(apply_action(function, who, limits))
+    endless = f"{{}} left chance to move {MAX_CHANCE_MOVES:,} times in a row: it must set s.player"
+
+    def apply_chance(s: Any, outcome: int) -> None:
+        move(s, outcome)
+        s.chance_moves_in_a_row = s.chance_moves_in_a_row + 1 if s.player == CHANCE else 0
+        if s.chance_moves_in_a_row >= MAX_CHANCE_MOVES:
+            raise BrokenPromise(endless, who)
+
+    return apply_chance
+
+
+def observe(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    high, size = limits.high.view(np.uint8), len(limits.high)
+    names = tuple(feature.name for feature in limits.features)
+    ends = np.cumsum([math.prod(feature.shape) for feature in limits.features])
+    outside = "{} wrote {} to view[{}], in the feature {!r}, whose entries run from 0 to {}"
+
+    def observe(s: Header, seat: int, view: Array) -> None:
+        seen = first_of(view, size)
+        function(s, seat, seen)
+        excess = np.uint8(0)
+        for i in range(size):  # with no branch, so as to use vector instructions
+            excess |= np.uint8(np.uint8(seen[i]) > high[i])
+        if excess:
+            feature = 0
+            for i in range(size):
+                while i >= ends[feature]:
+                    feature += 1
+                if np.uint8(seen[i]) > high[i]:
+                    raise BrokenPromise(outside, who, seen[i], i, names[feature], high[i])
+
+    return observe
+
+
+def rate_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    not_finite = "{} rated the action {} as {}, which is not a finite number"
+
+    def rate_actions(s: Header, legal: Array, count: int, ratings: Array) -> None:
+        listed = scratch(np.int16, MAX_MOVES)  # a copy, since our loops go on to use the list
+        for i in range(count):
+            listed[i], ratings[i] = legal[i], 0.0
+        function(s, listed[:count], count, ratings[:count])
+        for i in range(count):
+            if not math.isfinite(ratings[i]):
+                raise BrokenPromise(not_finite, who, legal[i], ratings[i])
+
+    return rate_actions
+
+
+def standing(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    not_finite = "{} must return a finite number"
+
+    def standing(s: Header, seat: int) -> float:
+        value = function(s, seat)
+        if value is None or not math.isfinite(value):
+            raise BrokenPromise(not_finite, who)
+        return value
+
+    return standing
+
+
+def encode(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    known = limits.inputs
+    too_many = f"{{}} listed {{}} inputs for one seat, and the limit is {MAX_INPUTS}"
+    unknown = f"{{}} listed the input {{}}, but input_count is {known:,}"
+    not_finite = "{} gave an input or a standing that is not a finite number"
+
+    def encode(s: Header, inputs: Array) -> None:
+        for seat in range(s.num_players):
+            inputs[seat].standing = 0.0
+        function(s, inputs[: s.num_players])
+        for seat in range(s.num_players):
+            told, total = inputs[seat], inputs[seat].standing
+            if not 0 <= told.count <= MAX_INPUTS:
+                raise BrokenPromise(too_many, who, told.count)
+            for i in range(told.count):
+                total += told.value[i]
+                if told.index[i] >= known:
+                    raise BrokenPromise(unknown, who, told.index[i])
+            if not math.isfinite(total):
+                raise BrokenPromise(not_finite, who)
+
+    return encode

@@ -1,0 +1,140 @@
+"""All that a game's definition may leave out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.kit.definition import ActionGroup, GameDefinition, Options
+from pyramid_envs.kit.drawing.fields import FieldView
+from pyramid_envs.kit.drawing.picture import Choice
+from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.limits import (
+    MAX_ACTIONS,
+    MAX_MOVES,
+    PYTHON_PARTS,
+    check_features,
+    check_names,
+)
+from pyramid_envs.kit.machine import copy_of
+from pyramid_envs.kit.plain import plain
+from pyramid_envs.kit.position import NOBODY, OVER, Array, Header, stored
+from pyramid_envs.support.checks import whole_number
+from pyramid_envs.support.compiling import rule
+from pyramid_envs.support.rule_errors import blaming, is_users
+
+
+def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any]:
+    """With its features and actions listed for these options, and the defaults filled in.
+
+    The default `rate_actions` is left to `engine.compiled_game`, which has the rules' checks.
+    """
+    features, actions = _for_options(game.features, options), _for_options(game.actions, options)
+    check_features(features)
+    check_names("actions", actions, MAX_ACTIONS)
+    given = {part: _as_python(getattr(game, part)) for part in PYTHON_PARTS}
+    set_up = given["set_up"] or (lambda s, options: None)
+    name_of = given["action_name"] or (lambda s, seat, action: actions[action])
+    groups_of = game.action_groups or (lambda options: _groups(actions))
+    count = sum(group.size for group in groups_of(options))
+    whole_number("the number of actions", count, 1, MAX_ACTIONS)
+    view = FieldView(game.position, game.max_players, partial(_start, set_up, options))
+    return replace(
+        game,
+        position=_counting_chance(game.position) if _is_own_chance(game) else game.position,
+        set_up=set_up,
+        most_moves=game.most_moves or min(count, MAX_MOVES),
+        chance_outcomes=game.chance_outcomes or _all_outcomes(len(game.chance_names)),
+        actions=actions,
+        action_groups=groups_of,
+        action_name=name_of,
+        features=features,
+        describe=given["describe"] or view.describe,
+        draw=game.draw or view.draw,
+        choice=given["choice"] or (lambda s, action: Choice(name_of(s, int(s.player), action))),
+        narrate=game.narrate or _narrate,
+    )
+
+
+def _for_options(part: Any, options: Options) -> Any:
+    if not callable(part):
+        return part
+    with blaming(_file_of(part)):
+        return part(options)
+
+
+def _file_of(function: Any) -> str:
+    return (
+        function.__code__.co_filename
+        if is_users(function) and hasattr(function, "__code__")
+        else ""
+    )
+
+
+def _as_python(function: Any) -> Any:
+    """A user's function of a position gets Python's numbers, and is named in its errors."""
+    if function is None or not is_users(function):
+        return function
+
+    def call(s: Header, *arguments: Any) -> Any:
+        with blaming(_file_of(function)):
+            return function(plain(s), *arguments)
+
+    return call
+
+
+def _start(set_up: Callable[[Any, Options], None], options: Options, s: Any) -> None:
+    s["num_players"] = s["seats_in"] = options["num_players"]
+    set_up(s, options)
+
+
+def _groups(actions: Sequence[str]) -> list[ActionGroup]:
+    return [ActionGroup(1, name, "") for name in actions]
+
+
+def _is_own_chance(game: GameDefinition[Any]) -> bool:
+    return bool(game.chance_names) and is_users(game.apply_chance)
+
+
+def _counting_chance(position: type[Header]) -> type[Header]:
+    """With a field by which `engine.guards` notices that chance would move for ever."""
+    counter = {"chance_moves_in_a_row": stored(np.int32, bears_on_play=False)}
+    return type(position.__name__, (position,), counter)
+
+
+def _all_outcomes(count: int) -> Callable[[Header, Array], int]:
+    def chance_outcomes(s: Header, outcomes: Array) -> int:
+        for outcome in range(count):
+            outcomes[outcome] = outcome
+        return count
+
+    return chance_outcomes
+
+
+def _narrate(move: Move[Header], after: Header) -> str:
+    tied = after.player == OVER and after.winner == NOBODY and not after.truncated
+    return f"{move.mover.replace('chance', 'Chance')}: {move.name}.{' It is a tie.' * bool(tied)}"
+
+
+@rule
+def no_chance(s: Header, outcome: int) -> None:
+    """The `apply_chance` of a game in which chance never moves."""
+
+
+@rule
+def even_standing(s: Header, seat: int) -> float:
+    return 0.0
+
+
+def wins_in_one(apply_action: Any) -> Callable[[Header, Array, int, Array], None]:
+    """The `rate_actions` that prefers a move which wins at once, and is otherwise indifferent."""
+
+    def rate_actions(s: Header, legal: Array, count: int, ratings: Array) -> None:
+        for i in range(count):
+            after = copy_of(s)
+            apply_action(after, legal[i])
+            ratings[i] = after.winner == s.player
+
+    return rate_actions

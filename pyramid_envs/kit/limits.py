@@ -1,0 +1,152 @@
+"""How large a game may be, and what each part of its definition must look like."""
+
+import inspect
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.kit.position import MAX_FEATURES, MAX_SEATS, Header, fields, layout
+from pyramid_envs.support.checks import as_integer, shown, whole_number
+from pyramid_envs.support.rule_errors import Place
+
+# Compiled loops keep lists and positions on the stack, in room of these two sizes.
+MAX_MOVES = 1024  # in one list
+MAX_POSITION_BYTES = 8192
+MAX_ACTIONS = 2**15 - 1  # lists of moves are int16
+MAX_ENTRIES = 2**16 - 1  # of an observation, whose offsets are uint16
+MAX_HIGH = 127  # observations are int8
+MAX_INPUT_COUNT = 2**20
+MAX_NAME = 60
+
+COMPILED_PARTS = {
+    "legal_actions": "s, legal",
+    "apply_action": "s, action",
+    "chance_outcomes": "s, outcomes",
+    "apply_chance": "s, outcome",
+    "observe": "s, seat, view",
+    "rate_actions": "s, legal, count, ratings",
+    "standing": "s, seat",
+    "encode": "s, inputs",
+}
+PYTHON_PARTS = {
+    "set_up": "s, options",
+    "action_name": "s, seat, action",
+    "describe": "s",
+    "choice": "s, action",
+}
+_NEEDED = ("legal_actions", "apply_action", "observe")
+_GO_TOGETHER = [("chance_names", "apply_chance"), ("input_count", "encode")]
+_OUR_KEYWORDS = {"name", "game", "version", "players", "seed", "seat", "dtype", "render_mode"}
+
+
+def check_parts(game: Any) -> None:
+    """All that can be said of a `GameDefinition` before its options are known."""
+    check_names("title", [game.title])
+    whole_number("max_players", game.max_players, 2, MAX_SEATS)
+    whole_number("max_decisions", game.max_decisions, 1)
+    whole_number("input_count", game.input_count, 0, MAX_INPUT_COUNT)
+    if game.most_moves is not None:
+        whole_number("most_moves", game.most_moves, 1, MAX_MOVES)
+    _check_position(game.position)
+    check_names("chance_names", game.chance_names, MAX_MOVES)
+    for part, parameters in (COMPILED_PARTS | PYTHON_PARTS).items():
+        if getattr(game, part) is not None or part in _NEEDED:
+            _check_function(part, getattr(game, part), parameters)
+    for pair in _GO_TOGETHER:
+        if bool(getattr(game, pair[0])) != bool(getattr(game, pair[1])):
+            raise ValueError(f"{pair[0]} and {pair[1]} go together: give both or neither")
+    if not (game.actions or (game.action_groups and game.action_name)):
+        raise ValueError("actions must list the name of each action")
+    if game.actions and not callable(game.actions):
+        check_names("actions", game.actions, MAX_ACTIONS)
+    if not callable(game.features):
+        check_features(game.features)
+    _check_options(game)
+
+
+def check_names(part: str, names: Any, most: int = 1) -> None:
+    """A record gives a move by its name, in any case and spacing."""
+    if isinstance(names, str) or not isinstance(names, Sequence):
+        raise ValueError(f"{part} must be a list of names, not {shown(names)}")
+    if len(names) > most:
+        raise ValueError(f"{part} has {len(names):,} names, and the limit is {most:,}")
+    for name in names:
+        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+            raise ValueError(f"{part} must be text on one line, not {shown(name)}")
+        if len(name) > MAX_NAME:
+            raise ValueError(f"{part} has {shown(name)}, past the limit of {MAX_NAME} characters")
+    _check_distinct(part, [" ".join(name.lower().split()) for name in names])
+
+
+def check_features(features: Any) -> None:
+    if not isinstance(features, Sequence) or not all(hasattr(f, "high") for f in features):
+        raise ValueError(f"features must be a list of Feature, not {shown(features)}")
+    whole_number("the number of features", len(features), 1, MAX_FEATURES)
+    _check_distinct("features", [feature.name for feature in features])
+    for name, shape, high, _ in features:
+        if not isinstance(shape, tuple) or any((as_integer(n) or 0) < (n != 0) for n in shape):
+            raise ValueError(f"the feature {name!r} needs a shape such as (3,), not {shown(shape)}")
+        try:
+            highs = np.broadcast_to(high, shape)
+        except ValueError:
+            raise ValueError(f"the high of the feature {name!r} does not fit its shape") from None
+        if highs.dtype.kind not in "iub" or not ((highs >= 1) & (highs <= MAX_HIGH)).all():
+            raise ValueError(
+                f"the high of the feature {name!r} must be a whole number from 1 to {MAX_HIGH}, "
+                f"not {shown(high)}: observations are int8, so scale a larger number or split it"
+            )
+    entries = sum(math.prod(feature.shape) for feature in features)
+    whole_number("the number of entries in all features", entries, 1, MAX_ENTRIES)
+
+
+def _check_distinct(part: str, names: list[str]) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise ValueError(f"{part} has {shown(name)} more than once")
+
+
+def _check_position(position: Any) -> None:
+    if not (isinstance(position, type) and issubclass(position, Header)):
+        raise ValueError(f"position must be a subclass of Header, not {shown(position)}")
+    header = fields(Header)
+    for name in header:
+        if getattr(position, name) is not header[name]:
+            raise ValueError(f"every position has {name} already: remove or rename your own")
+    for name, field in fields(position).items():
+        kind = np.dtype(field.kind)
+        if kind.kind not in "iufb" or kind == np.float16:
+            raise ValueError(f"the field {name} must hold numbers, such as np.int8, not {kind}")
+        for length in field.shape:
+            whole_number(f"each length of the field {name}", length, 1, MAX_POSITION_BYTES)
+    if (size := layout(position).itemsize) > MAX_POSITION_BYTES:
+        raise ValueError(
+            f"{position.__name__} takes {size:,} bytes with the header, "
+            f"and a position's limit is {MAX_POSITION_BYTES:,}"
+        )
+
+
+def _check_function(part: str, function: Any, parameters: str) -> None:
+    if not (isinstance(function, FunctionType) if part in COMPILED_PARTS else callable(function)):
+        raise ValueError(
+            f"{part} must be a plain function of ({parameters}), not {shown(function)}"
+        )
+    try:
+        inspect.signature(function).bind(*parameters.split(", "))
+    except TypeError:
+        who = Place.of(function) if isinstance(function, FunctionType) else part
+        raise ValueError(f"{who} must take the arguments ({parameters})") from None
+
+
+def _check_options(game: Any) -> None:
+    own = game.own_options
+    if not isinstance(own, Sequence) or not all(hasattr(option, "resolve") for option in own):
+        raise ValueError(f"own_options must be a list of Option, not {shown(own)}")
+    _check_distinct("the list of options", [option.name for option in game.options])
+    for option in own:
+        if option.name in _OUR_KEYWORDS or not re.fullmatch(r"[a-z]\w*", option.name):
+            raise ValueError(f"an option cannot be called {shown(option.name)}")
