@@ -1,4 +1,4 @@
-"""`pyramid-envs list` and `pyramid-envs rules`."""
+"""`pyramid-envs list`, `rules` and `check`."""
 
 from typing import Annotated
 
@@ -7,6 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from pyramid_envs.cli import arguments
+from pyramid_envs.engine.checking import check_table, tables_of
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.render.pages import common_page, game_page
@@ -21,8 +23,8 @@ def list_command() -> None:
     for name in list_games():
         spec = definition_of(load(name))
         options = ", ".join(option.name for option in spec.own_options)
-        table.add_row(name, f"2-{spec.max_players}", options, spec.summary)
-    Console().print(table)
+        table.add_row(name, f"2-{spec.max_players}", options, spec.summary.partition("\n")[0])
+    Console(markup=False).print(table)
 
 
 def rules_command(
@@ -38,3 +40,19 @@ def rules_command(
         console.print(Markdown(page))
     else:
         typer.echo(page.encode(), nl=False)
+
+
+def check_command(
+    name: Annotated[str, typer.Argument(metavar="GAME")],
+    options: arguments.GameOptions = None,
+    games: Annotated[int, typer.Option(min=1, help="Random games at each table.")] = 100,
+    seed: arguments.Seed = 0,
+) -> None:
+    """Test a game's promises in random play: with these options, or with each number of seats."""
+    for game in tables_of(arguments.game_from(name, options) if options else name):
+        checked = check_table(game, games, seed)
+        typer.echo(
+            f"{definition_of(game).title}, {game.num_players} players: no fault in "
+            f"{games:,} games, of {checked.decisions / games:,.0f} decisions on average; "
+            f"{checked.truncated:,} were truncated."
+        )

@@ -136,9 +136,16 @@ def check_savable(file: Path, own: list[Path]) -> None:
     check_output(file, RECORD)
 
 
+def _numbered(moves: list[str]) -> dict[str, str]:
+    """From 1; but where the names are numbers themselves, by those."""
+    if all(map(str.isdecimal, moves)):
+        return {move: move for move in moves}
+    return {str(number): move for number, move in enumerate(moves, 1)}
+
+
 def _menu(moves: list[str]) -> str:
-    """Numbered from 1, in as many columns as the terminal holds."""
-    entries = [f"{number:>3}) {move}" for number, move in enumerate(moves, 1)]
+    """In as many columns as the terminal holds."""
+    entries = [f"{number:>3}) {move}" for number, move in _numbered(moves).items()]
     width = max(map(len, entries)) + 2
     columns = max(1, shutil.get_terminal_size().columns // width)
     rows = (entries[first : first + columns] for first in range(0, len(entries), columns))
@@ -147,13 +154,14 @@ def _menu(moves: list[str]) -> str:
 
 def _move_meant(typed: str, moves: list[str]) -> str:
     name = tidy_move(typed)
-    known = {str(number): move for number, move in enumerate(moves, 1)} | {m: m for m in moves}
+    known = {tidy_move(move): move for move in moves} | _numbered(moves)
     if name in known:
         return known[name]
     nearest = difflib.get_close_matches(name[:100], [*moves, "hint", "undo", "save", "quit"], 1)
     guess = f" Did you mean {nearest[0]}?" if nearest else ""
+    first, *_, last = [*_numbered(moves)] * 2
     raise ValueError(
-        f"{shown(typed)} is not a legal move.{guess} Type 1 to {len(moves)}, a name, or help."
+        f"{shown(typed)} is not a legal move.{guess} Type {first} to {last}, a name, or help."
     )
 
 

@@ -46,6 +46,15 @@ def tidy_move(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def _play(state: State, move: Any) -> None:
+    """In any case and spacing: the record's, and that of the game's own names."""
+    wanted = tidy_move(move) if isinstance(move, str) else move
+    for choice in state._choices():
+        if tidy_move(state._name(choice)) == wanted:
+            return state._make(choice)
+    raise state._refusal(f"move {shown(wanted)}")
+
+
 def _replay(record: Any) -> Record:
     found = record.get("format") if isinstance(record, dict) else None
     if found != FORMAT:
@@ -66,7 +75,7 @@ def _replay(record: Any) -> Record:
         raise ValueError(f'"players" must name each seat, in at most {MAX_NAME} characters')
     for number, move in enumerate(record["moves"], 1):
         try:
-            state.play(tidy_move(move) if isinstance(move, str) else move)
+            _play(state, move)
         except ValueError as error:
             raise ValueError(f"at move {number}: {error}") from None
     return Record(state, players)

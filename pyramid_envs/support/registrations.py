@@ -4,7 +4,7 @@ import pickle
 import sys
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -28,21 +28,28 @@ def send_whole(module: str) -> None:
     _sent_whole.add(module)
 
 
-class Registrations(NamedTuple):
-    """All that was shared, to be sent to a worker with its job."""
+class Registrations:
+    """Send a worker `run` with its job. Unpickling this, which comes first, redoes what is new."""
 
-    packed: dict[str, bytes]
+    def __init__(self, packed: dict[str, bytes]) -> None:
+        self._packed = packed
 
     def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
-        """In the worker: redo those that are new to it, and then do the job."""
-        for key, content in self.packed.items():
-            if _adopted.get(key) != content:
-                _adopted[key] = content
-                try:
-                    pickle.loads(content)()
-                except Exception as error:  # the job may not need this one
-                    warnings.warn(f"a worker cannot load {key}: {error}", stacklevel=1)
         return job(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _adopt, (self._packed,)
+
+
+def _adopt(packed: dict[str, bytes]) -> Registrations:
+    for key, content in packed.items():
+        if content not in (_adopted.get(key), _packed.get(key)):
+            _adopted[key] = content
+            try:
+                pickle.loads(content)()
+            except Exception as error:  # the job may not need this one
+                warnings.warn(f"a worker cannot load {key}: {error}", stacklevel=1)
+    return Registrations(packed)
 
 
 def registrations() -> Registrations:

@@ -20,7 +20,7 @@ from pyramid_envs.kit.definition import Solver
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_envs.support.console import progress_bar
-from pyramid_envs.support.files import cache_folder
+from pyramid_envs.support.files import cache_folder, read_only_caches
 
 
 class Solution:
@@ -67,11 +67,14 @@ def solution_for(game: Game) -> Solution:
     options = {k: v for k, v in game.options.items() if k not in kind.ignored_options}
     game = load(game.name, version=game.version, **options)
     solver, folder = kind(records_of(starts(game, 1))), cache_folder()
+    name = Path("solutions", f"{game.name}-{_digest(repr(game).encode())}.table")
+    key = _digest(repr(game).encode(), *(source.read_bytes() for source in kind.sources))
+    for other in read_only_caches():
+        if (table := _read(other / name, key)) is not None:
+            return Solution(solver, table)
     if folder is None:
         return Solution(solver, _solve(game, solver))
-    path = folder / "solutions" / f"{game.name}-{_digest(repr(game).encode())}.table"
-    key = _digest(repr(game).encode(), *(source.read_bytes() for source in kind.sources))
-    return Solution(solver, _kept(game, solver, path, key))
+    return Solution(solver, _kept(game, solver, folder / name, key))
 
 
 def _obstacle(game: Game) -> str | None:

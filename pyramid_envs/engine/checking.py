@@ -1,0 +1,174 @@
+"""Testing every promise of a game, in random play."""
+
+import json
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pyramid_envs.engine import inside
+from pyramid_envs.engine.game import Game, as_game, load
+from pyramid_envs.engine.loops import calls, scripted
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.records import parse_record, tidy_move
+from pyramid_envs.engine.scenes import scene_svg, scenes
+from pyramid_envs.engine.state import State
+from pyramid_envs.engine.streams import new_streams, sequence
+from pyramid_envs.kit.inputs import INPUTS
+from pyramid_envs.kit.position import CHANCE, Array
+from pyramid_envs.support.checks import whole_number
+from pyramid_envs.support.compiling import entry
+from pyramid_envs.support.rule_errors import RuleError
+
+_PATIENCE = 10  # games, of which one must end
+_SCENES_DRAWN = 30
+_MOVES_SHOWN = 200
+_TIE_BREAKS = new_streams(0, 1)
+
+
+class Checked(NamedTuple):
+    decisions: int
+    truncated: int
+
+
+def check_game(game: Game | str, games: int = 100, seed: int = 0) -> None:
+    """Play random games, and raise a ValueError at the first promise that the game breaks.
+
+    A name is checked with each number of seats.
+    """
+    for table in tables_of(game):
+        check_table(table, games, seed)
+
+
+def tables_of(game: Game | str) -> list[Game]:
+    if isinstance(game, Game):
+        return [game]
+    most = inside.definition_of(as_game(game)).max_players
+    return [load(game, num_players=seats) for seats in range(2, most + 1)]
+
+
+def check_table(game: Game, games: int, seed: int) -> Checked:
+    rng = np.random.default_rng(sequence(seed))
+    decisions = truncated = 0
+    for played in range(1, whole_number("games", games, 1) + 1):
+        state = game.new_state()
+        moves: list[str] = []
+        try:
+            for move in _checked_moves(state, rng):
+                moves.append(move)
+            _check_ending(state, thoroughly=played == 1)
+            decisions += int(inside.header_of(state).decisions)
+            truncated += state.is_truncated
+            _promise(
+                truncated < min(games, _PATIENCE) or truncated < played,
+                f"none of {played} random games ended within max_decisions: "
+                "end the game with win, eliminate or tie, or raise that limit",
+            )
+        except RuleError as error:
+            raise RuleError(f"{error}\n{_story(game, moves)}") from None
+    return Checked(decisions, truncated)
+
+
+def _promise(kept: object, otherwise: str) -> None:
+    if not kept:
+        raise RuleError(otherwise)
+
+
+def _story(game: Game, moves: list[str]) -> str:
+    if not moves:
+        return f"in {game!r}, before the first move"
+    left_out = "..., " * (len(moves) > _MOVES_SHOWN)
+    return f"in {game!r}, by move {len(moves):,} of: {left_out}{', '.join(moves[-_MOVES_SHOWN:])}"
+
+
+def _checked_moves(state: State, rng: np.random.Generator) -> Iterator[str]:
+    """Play to the end. Each move's name is yielded before the move is made."""
+    twin = state.copy()
+    while choices := _check_position(state):
+        move = choices[rng.integers(len(choices))]
+        yield state._name(move)
+        state._make(move)
+        twin._make(move)
+        _promise(_same(state, twin), "two copies of a position differ after the same move")
+
+
+def _same(state: State, other: State) -> bool:
+    return state._bytes.tobytes() == other._bytes.tobytes()
+
+
+def _check_position(state: State) -> list[int]:
+    """Ask it all that can be asked. Gives the moves that are open."""
+    game, before = state.game, state._bytes.tobytes()
+    compiled, high = inside.compiled_game(game), inside.observation_high(game).view(np.uint8)
+
+    def only_read(part: str) -> None:
+        if state._bytes.tobytes() != before:
+            raise RuleError(f"{part} changed the position, which it may only read")
+
+    choices = state._choices()
+    only_read("chance_outcomes" if state.current_player == CHANCE else "legal_actions")
+    _promise(choices or state.is_over, "no move is open, though the game is not over")
+    _promise(choices == state._choices(), "the same position gave two different lists of moves")
+    names = {move: tidy_move(state._name(move)) for move in choices}
+    _promise(len({*names.values()}) == len(names), "two open moves have the same name")
+    for seat in range(game.num_players):
+        seen = state.observation(seat)
+        only_read("observe")
+        _promise((seen.view(np.uint8) <= high).all(), f"p{seat}'s view is outside its bounds")
+    if not state.is_over:
+        estimates = np.empty((1, game.num_players))
+        scripted.estimate(compiled.heuristic, state._bytes, estimates)
+        only_read("standing")
+        if compiled.definition.encode:
+            _encode(compiled.encoder, state._bytes, np.zeros(game.num_players, INPUTS))
+            only_read("encode")
+    if choices and state.current_player != CHANCE:
+        parts = compiled.rules, compiled.heuristic, state._bytes
+        scripted.choose(scripted.HEURISTIC, *parts, _TIE_BREAKS.copy(), np.empty(1, np.int64))
+        only_read("rate_actions")
+    return choices
+
+
+@entry
+def _encode(encoder: calls.Encoder, position: Array, inputs: Array) -> None:
+    calls.encode(encoder, calls.at(position, 0), inputs)
+
+
+def _check_ending(state: State, thoroughly: bool) -> None:
+    returns = state.returns()
+    _promise(
+        math.isclose(sum(returns), 0, abs_tol=1e-9) and max(map(abs, returns)) <= 1,
+        f"the returns must lie from -1 to 1 and sum to 0, but are {returns}",
+    )
+    if thoroughly:
+        _check_record(state)
+        _check_pictures(state)
+        Positions([state]).hashes()
+
+
+def _check_record(state: State) -> None:
+    game = state.game
+    again = Game(game.name, game.version, game.options)
+    _promise(again == game, "an option changes when its own value is given back to it")
+    _promise(
+        _same(again.new_state(), game.new_state()),
+        "set_up gave two different positions: leave what is random to CHANCE",
+    )
+    replayed = parse_record(json.dumps(record_of(state)).encode()).state
+    _promise(_same(replayed, state), "its record replays to another position")
+
+
+def _check_pictures(state: State) -> None:
+    game, told = inside.definition_of(state.game), list(scenes(state))
+    for scene in (*islice(told, 0, None, -(-len(told) // _SCENES_DRAWN)), told[-1]):
+        before = scene.state._without_history()
+        _promise(isinstance(game.describe(scene.position), str), "describe must return text")
+        scene_svg(scene)
+        for action in scene.state.legal_actions():
+            game.choice(scene.position, action)
+        if scene.last:
+            game.narrate(scene.last, scene.position)
+        _promise(_same(scene.state, before), "describing or drawing changed the position")
