@@ -9,6 +9,7 @@ from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.engine.checking import check_game
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.playouts import random_playouts
 from pyramid_envs.engine.positions import Positions
@@ -37,6 +38,7 @@ __all__ = [
     "State",
     "analyse",
     "batch_env",
+    "check_game",
     "env",
     "evaluate",
     "list_games",

@@ -10,7 +10,7 @@ import typer
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.cli.analyse import analyse_command
 from pyramid_envs.cli.evaluate import EvalCommand, eval_command
-from pyramid_envs.cli.games import list_command, rules_command
+from pyramid_envs.cli.games import check_command, list_command, rules_command
 from pyramid_envs.cli.play import play_command
 from pyramid_envs.cli.replay import replay_command
 from pyramid_envs.cli.review import review_command
@@ -34,6 +34,7 @@ app = typer.Typer(
 )
 app.command("list")(list_command)
 app.command("rules")(rules_command)
+app.command("check")(check_command)
 app.command("train")(train_command)
 app.command("eval", cls=EvalCommand)(eval_command)
 app.command("score")(score_command)

@@ -10,26 +10,42 @@ from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.inside import definition_of, header_of
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.stepper import LiveState
+from pyramid_envs.envs.registry import listeners
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.support.checks import shown, whole_number
 
+_classes: dict[str, type] = {}
+
 
 def register_games() -> None:
     for name in list_games():
-        # OpenSpiel keeps what it is given past the interpreter's end, which only a class survives.
-        game_class = type(name, (SpielGame,), {"name": name, "__module__": __name__})
-        globals()[name] = game_class  # where pickle looks for it
-        pyspiel.register_game(_game_type(load(name)), game_class)
+        _register(name)
+    listeners.append(_register)
+
+
+def _register(name: str) -> None:
+    # OpenSpiel keeps what it is given past the interpreter's end, which only a class survives.
+    game_class = type(name, (SpielGame,), {"name": name, "__module__": __name__})
+    game_class = _classes.setdefault(name, game_class)
+    pyspiel.register_game(_game_type(load(name)), game_class)
+
+
+def __getattr__(name: str) -> type:
+    """Where pickle looks for a game's class."""
+    if name not in _classes:
+        raise AttributeError(name)
+    return _classes[name]
 
 
 def _game_type(game: Game) -> Any:
-    kinds = pyspiel.GameType
+    kinds, modes = pyspiel.GameType, pyspiel.GameType.ChanceMode
+    has_chance = bool(definition_of(game).chance_names)
     return kinds(
         short_name=f"pyramid_{game.name}",
         long_name=definition_of(game).title,
         dynamics=kinds.Dynamics.SEQUENTIAL,
-        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        chance_mode=modes.EXPLICIT_STOCHASTIC if has_chance else modes.DETERMINISTIC,
         information=kinds.Information.PERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,  # what its MCTSBot demands
@@ -42,6 +58,7 @@ def _game_type(game: Game) -> Any:
         parameter_specification={
             "players" if name == "num_players" else name: "" if isinstance(value, list) else value
             for name, value in {"version": 0, **game.options}.items()
+            if isinstance(value, int | float | str | list)  # OpenSpiel has no others
         },
     )
 

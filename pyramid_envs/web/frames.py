@@ -1,7 +1,7 @@
 """A game as the page's scripts take it. All that they know of any game comes from here."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from markdown_it import MarkdownIt
@@ -27,7 +27,7 @@ def about(record: Record) -> Json:
     game, players = record.state.game, record.players
     return {
         "title": definition_of(game).title,
-        "rules": _rules(game.name),
+        "rules": _rules(game),
         "players": players and [printable(name) for name in players],
     }
 
@@ -94,10 +94,10 @@ def _sentence(game: Game, move: Move[Header], after: Header) -> str:
     return " ".join(said)
 
 
-@cache
-def _rules(game: str) -> str:
+@lru_cache(64)
+def _rules(game: Game) -> str:
     """The rules, the rulings and the names of the moves, as HTML."""
-    sections = game_page(game).split("\n## ")
+    sections = game_page(game.name).split("\n## ")
     wanted = [
         f"## {part}" for part in sections if part.startswith(("Rules\n", "Rulings\n", "Moves\n"))
     ]

@@ -7,6 +7,8 @@ import anyio
 from anyio import to_process
 from starlette.requests import ClientDisconnect, Request
 
+from pyramid_envs.support.registrations import registrations
+
 MAX_WORKERS = 6  # for play; they start as they are needed
 MAX_REVIEWERS = 2  # and these besides, so that no number of reviews holds up a game
 
@@ -30,7 +32,7 @@ class Workers:
             tasks.start_soon(cancel_on_leaving)
             try:
                 return await to_process.run_sync(
-                    job, *arguments, cancellable=True, limiter=self._limiter
+                    registrations().run, job, *arguments, cancellable=True, limiter=self._limiter
                 )
             except Exception as error:
                 failure = error  # raised outside, or the task group would wrap it
