@@ -23,7 +23,7 @@ MAX_THREADS = 256
 _NO_ACTIONS = np.empty(0, np.int64)
 
 
-@dataclass(frozen=True)
+@dataclass
 class BatchStep:
     """The next decision in each env, in a new game after an ending, and the step just taken."""
 
@@ -49,8 +49,8 @@ class Batch:
         self._shares = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
         self._bell = np.zeros(1, np.int64)  # counts the steps begun
         self._skipped = EVERY_SEAT * skip_forced
-        whole_blocks = -(-game._compiled.definition.most_moves // loops.BLOCK) * loops.BLOCK
-        self._legal = np.zeros((count, whole_blocks), np.int16)
+        padded = game._compiled.definition.most_moves + loops.TWO_BLOCKS
+        self._legal = np.zeros((count, padded), np.int16)
         self._counts = np.zeros(count, np.int16)
         self._paid = np.zeros(count, np.int16)  # the set of seats that have had their return
 
@@ -103,12 +103,13 @@ class Batch:
 
     def _share_out(self, *work: Any) -> bool:
         """Gives whether every row has reached a decision. A helper that is late finds no work."""
+        if len(self._shares) == 1:
+            return not loops.step(*work)
         progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
         crew = self._shares.copy(), progress, self._bell, self._bell.item() + 2  # the next step's
-        helpers = [
-            _pool(os.getpid(), len(others)).submit(loops.step, i, crew, *work) for i in others
-        ]
-        if not loops.step(0, crew, *work):
+        pool = _pool(os.getpid(), len(others))
+        helpers = [pool.submit(loops.step_together, i, crew, *work) for i in others]
+        if not loops.step_together(0, crew, *work):
             for helper in helpers:
                 helper.result()
         return not progress[loops.UNDECIDED]

@@ -57,9 +57,20 @@ def _copy_plus(typing: Any, target: Any, first: Any, source: Any, count: Any, am
     return types.none(target, types.int64, source, count, types.int64), generate
 
 
+def _fill(typing: Any, target: Any, first: Any, count: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        place = _address(context, builder, target, *arguments[:2], count.literal_value)
+        vector = ir.VectorType(context.get_data_type(target.dtype), count.literal_value)
+        builder.store(_repeated(builder, arguments[3], vector), place, align=1)
+
+    return types.none(target, types.int64, count, types.int64), generate
+
+
 # `(values, first, count, number)`: the set of places, counted from `first`, that compare so with a
 # number. That must be within the range of the array's type.
 places_equal: Any = _finder("==")
 places_at_least: Any = _finder(">=")
 # `(target, first, source, count, amount)`: `target[first:][:count] = source[:count] + amount`.
 copy_plus: Any = intrinsic(prefer_literal=True)(_copy_plus)
+# `(target, first, count, number)`: `target[first:][:count] = number`.
+fill: Any = intrinsic(prefer_literal=True)(_fill)

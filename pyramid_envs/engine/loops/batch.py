@@ -1,6 +1,6 @@
 """The all-seat batch: one call steps, restarts and observes a range of games."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,28 +12,33 @@ from pyramid_envs.engine.loops.calls import (
     observe_on_zeros,
     rules_in,
 )
-from pyramid_envs.engine.loops.play import Pace, decide, mark_legal, play_on
+from pyramid_envs.engine.loops.play import Pace, decide, play_on
 from pyramid_envs.engine.streams import below
-from pyramid_envs.kit.machine import claim, clear, copy_of, lowest, scratch
+from pyramid_envs.kit.machine import claim, clear, copy_of, scratch
 from pyramid_envs.kit.position import NOBODY, OVER, Array
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.kit.sets import has
-from pyramid_envs.kit.vectors import places_equal
+from pyramid_envs.kit.vectors import fill, places_equal
 from pyramid_envs.support.compiling import entry, rule
 
-BLOCK = 16  # legal actions that are compared at once
+# The processor cannot predict where a list of legal actions ends, so each is padded with copies of
+# its first, and read in whole blocks.
+BLOCK = 8
+TWO_BLOCKS = 2 * BLOCK
 AT_A_TIME = 64  # rows that a thread claims
 PATIENCE = 40_000  # glances at what another thread does, a fraction of a millisecond in all
 DONE, UNDECIDED = range(2)  # the counts of rows in `progress`
 
+Game: TypeAlias = tuple[PlainRules, Observer, Array, int]  # with the starts, and the seats skipped
+
+unsigned: Any = np.uint64  # an index that needs no test for counting from the end
+
 
 @rule
 def listed(action: int, legal: Array, count: int) -> bool:
-    """Compares whole blocks, since the processor cannot predict where a list ends."""
-    for block in range(0, count, BLOCK):
-        places = places_equal(legal, block, BLOCK, action)
-        if places:
-            return block + lowest(places) < count and legal[block + lowest(places)] == action
+    for block in range(0, count, TWO_BLOCKS):
+        if places_equal(legal, block, TWO_BLOCKS, action):
+            return action == np.int16(action)  # only those bits were compared
     return False
 
 
@@ -49,7 +54,7 @@ def first_illegal(legal: Array, counts: Array, actions: Array) -> int:
 def random_actions(legal: Array, counts: Array, streams: Array, actions: Array) -> None:
     stream = copy_of(streams[0])  # on the stack, it can stay in a register
     for row in range(len(actions)):
-        actions[row] = legal[row, np.uint64(below(stream, counts[row]))]
+        actions[row] = legal[row, unsigned(below(stream, counts[row]))]
     streams[0].state = stream.state
 
 
@@ -63,7 +68,16 @@ def await_count(counter: Array, least: int) -> bool:
 
 
 @entry
-def step(mine: int, crew: Any, game: Any, actions: Array, kept: Any, out: Any) -> bool:
+def step(game: Game, actions: Array, kept: Any, out: Any) -> int:
+    """Gives the number of rows that have not reached a decision."""
+    undecided, rows = 0, len(kept[0])
+    for first in range(0, rows, AT_A_TIME):
+        undecided += step_rows(first, min(first + AT_A_TIME, rows), game, actions, kept, out)
+    return undecided
+
+
+@entry
+def step_together(mine: int, crew: Any, game: Game, actions: Array, kept: Any, out: Any) -> bool:
     """Step this thread's share of the rows, and then help with what is left of the others'.
 
     A share is its next row and its end. Keeping to the same rows keeps them in one core's cache.
@@ -80,27 +94,32 @@ def step(mine: int, crew: Any, game: Any, actions: Array, kept: Any, out: Any) -
             end = min(first + AT_A_TIME, share[1])
             if first >= end:
                 break
-            for row in range(first, end):
-                if not step_row(row, game, actions, kept, out):
-                    claim(progress[UNDECIDED:], 1)
+            claim(progress[UNDECIDED:], step_rows(first, end, game, actions, kept, out))
             claim(progress[DONE:], end - first)
     return await_count(bell, next_ring) if mine else await_count(progress[DONE:], shares[-1, 1])
 
 
 @rule
-def step_row(
-    row: int, game: tuple[PlainRules, Observer, Array, int], actions: Array, kept: Any, out: Any
-) -> bool:
+def step_rows(first: int, end: int, game: Game, actions: Array, kept: Any, out: Any) -> int:
+    """All the moves and then all the views: two short loops suit a processor better than one."""
+    undecided = 0
+    for row in range(unsigned(first), unsigned(end)):
+        undecided += not play_row(row, game, actions, kept, out)
+    for row in range(unsigned(first), unsigned(end)):
+        show_row(row, game[1], kept, out)
+    return undecided
+
+
+@rule
+def play_row(row: int, game: Game, actions: Array, kept: Any, out: Any) -> int:
     """Make the row's action, if there are actions, and play on: in a new game, if this one ends.
 
-    Gives whether the row has reached a decision.
+    Gives the number of legal actions, which is 0 if it has reached no decision.
     """
-    plain, observer, starts, skipped = game
+    plain, _, starts, skipped = game
     rules = rules_in(plain)
     positions, dice, legal, counts, paid, endings = kept
-    seen, masks, players, rewards, done, terminated, truncated = out
-    clear(seen[row])  # first, so that this memory is fetched while the move is made
-    clear(masks[row])
+    rewards, done, terminated, truncated = out[3:]
     s, pace, no_log = at(positions, row), Pace(skipped, NOBODY, True), scratch(np.int32, 0)
     if len(actions):
         decide(rules, s, actions[row])
@@ -116,10 +135,22 @@ def step_row(
             truncated[row] = True
             copied(rules, s, endings[row])
     if not count:
-        copied(rules, at(starts, row % len(starts)), positions[row])
+        copied(rules, at(starts, row % unsigned(len(starts))), positions[row])
         paid[row] = s.out
         count = play_on(rules, s, dice[row], pace, legal[row], no_log)
-    counts[row], players[row] = count, s.player
-    observe_on_zeros(observer, s, max(s.player, 0), seen[row])
-    mark_legal(masks[row], legal[row], count)
-    return count > 0
+    counts[row] = count
+    fill(legal[row], count, TWO_BLOCKS, legal[row, 0])
+    return count
+
+
+@rule
+def show_row(row: int, observer: Observer, kept: Any, out: Any) -> None:
+    s, legal, count = at(kept[0], row), kept[2][row], kept[3][row]
+    view, mask, players = out[0][row], out[1][row], out[2]
+    clear(view)
+    clear(mask)
+    players[row] = s.player
+    for first in range(0, count, BLOCK):
+        for i in range(BLOCK):
+            mask[np.uint16(legal[unsigned(first + i)])] = 1
+    observe_on_zeros(observer, s, max(s.player, 0), view)
