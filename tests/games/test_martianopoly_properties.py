@@ -1,7 +1,6 @@
 """What holds in every position of Martianopoly, whatever the options and the moves."""
 
 from itertools import pairwise
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 import pyramid_envs as pe
 from pyramid_envs.engine import inside
 from pyramid_envs.engine.inside import observation_high
-from pyramid_envs.games.martianopoly import heuristic, outlook, rules
+from pyramid_envs.games.martianopoly import heuristic, rules
 from pyramid_envs.games.martianopoly.board import LOT_BESIDE, NONE
 from pyramid_envs.games.martianopoly.pieces import CENTRE
 from pyramid_envs.kit.seats import next_seat_in
@@ -134,8 +133,7 @@ def test_the_outlook_seen_counts_the_sixteen_throws(options):
             nests, trees = np.count_nonzero(s.nest[lots]), s.colour[lots[s.tree[lots] > 0]]
             assert view["prospects"][row].tolist() == [nests, *map(rents.count, RENT[1:])]
             assert (view["exposure"][:, row] == np.bincount(trees, minlength=s.colours)).all()
-        with mock.patch.object(outlook, "count_of", np.bitwise_count):  # ours is compiled only
-            assert heuristic.expected_rent(s, me) == sum(owed) / 16
+        assert heuristic.expected_rent(s, me) == sum(owed) / 16
 
 
 @pytest.mark.parametrize("options", SAMPLES)

@@ -1,5 +1,7 @@
 """What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
 
+import numpy as np
+
 from pyramid_envs.kit import (
     Array,
     Feature,
@@ -7,17 +9,20 @@ from pyramid_envs.kit import (
     has,
     lowest,
     mark,
-    only,
     pop,
     rule,
     seat_after,
     steps_to,
+    when,
 )
 
 from .board import CELLS, SEEN, WIDTH
-from .rules import NONE, PIECES_TO_WIN, Position, owner, piece_of, size_of
+from .rules import NONE, PIECES_TO_WIN, Position, piece_of
 
 UNCOVERED, FROZEN, STACKS, ESCAPED, SIDE, TURN, TO_MOVE, LIFTED = range(8)
+
+# The `lowest` of no cells is 64, which this takes to a corner.
+SEEN_OR_CORNER = np.pad(SEEN, ((0, 0), (0, 65 - CELLS))).astype(np.int8)
 
 
 def features(options: Options) -> list[Feature]:
@@ -37,20 +42,20 @@ def features(options: Options) -> list[Feature]:
 
 @rule
 def as_seen(s: Position, me: int, piece: int) -> int:
-    return piece_of(steps_to(s, me, owner(piece)), size_of(piece))
+    """The piece's number, with the seats counted from mine."""
+    return piece - piece_of(me, 0) + when(piece < piece_of(me, 0), piece_of(s.num_players, 0))
 
 
 @rule
 def observe_pair(s: Position, cells: int, plane: int, seen: Array, view: Array) -> None:
     """At most two pieces are alike. Always marking two cells leaves no branch to guess wrong."""
-    for left in (cells, pop(cells)[1]):
-        cell = lowest(left | only(CELLS - 1))
-        mark(s, view, UNCOVERED, plane * CELLS + seen[cell], has(cells, cell))
+    for left in (pop(cells)[1], cells):
+        mark(s, view, UNCOVERED, plane * CELLS + seen[lowest(left)], left != 0)
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    seen = SEEN[s.side[me]]
+    seen = SEEN_OR_CORNER[s.side[me]]
     for other in range(s.num_players):
         seat = seat_after(s, me, other)
         for size in range(3):
@@ -67,5 +72,4 @@ def observe(s: Position, me: int, view: Array) -> None:
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     for size in range(3):
         mark(s, view, TO_MOVE, size, has(s.to_move, size))
-    if s.lifted != NONE:
-        mark(s, view, LIFTED, as_seen(s, me, s.lifted), 1)
+    mark(s, view, LIFTED, as_seen(s, me, max(s.lifted, 0)), s.lifted != NONE)

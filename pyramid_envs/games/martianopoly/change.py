@@ -50,7 +50,8 @@ def case_of(s: Position) -> tuple[int, int, int, int, int]:
 @rule
 def on_offer(s: Position, giver: int, points: int) -> int:
     in_nests, in_hand = count_of(s.nests[points]), s.sizes[giver, points - 1]
-    return min(in_nests if s.phase == COLLECT else in_hand, ENOUGH[points - 1])
+    offered = when(s.phase == COLLECT, in_nests) | when(s.phase != COLLECT, in_hand)
+    return min(offered, ENOUGH[points - 1])
 
 
 @large_rule

@@ -14,8 +14,9 @@ from pyramid_envs.kit import (
     mark_set,
     mark_values,
     next_seat_in,
+    only,
+    pop,
     rule,
-    scratch,
     seat_after,
     steps_to,
     when,
@@ -24,7 +25,7 @@ from pyramid_envs.kit import (
 from .board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
 from .change import LEAST_WASTE, MOST_WASTE, case_of
 from .outlook import WAYS, costly_lots, lot_here, throws_to
-from .pieces import CENTRE, MOST_COLOURS, RENT
+from .pieces import CENTRE, MOST_COLOURS, PIECES, RENT
 from .position import ROLL, SET_UP, Position, lead
 from .rules import before_landing, rolled_doubles
 
@@ -35,7 +36,7 @@ STATUS, SQUARE, WEALTH, LEAD, TREES, EXPOSURE, PROSPECTS = range(12, 19)
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
 RICH = 40  # and wealth here
-TWO_A_COLOUR = 2 * MOST_COLOURS
+HALF_WORD, WORD = 32, 64  # the sizes of set that are quickest to write
 MOST_WAYS = int(WAYS.sum(axis=1).max())
 
 
@@ -115,49 +116,49 @@ def features(options: Options) -> list[Feature]:
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
+    """Whole vectors run past a feature's end with zeros, so neighbours are written in order."""
     squares = s.square[me], s.square[next_seat_in(s, me)]
-    observe_turn(s, me, view)
     owned, in_reach, dearest, costly = observe_colours(s, me, squares, view)
-    for row, lots in enumerate((owned, in_reach & ~owned, dearest)):
-        mark_set(s, view, LOT_STAKES, row * LOTS, lots, LOTS)
-        mark_set(s, view, LOT_HEIGHT, row * LOTS, s.nests[row + 1], LOTS)
-        mark_set(s, view, LOT_HEIGHT, (row + 3) * LOTS, s.trees[row + 1], LOTS)
+    mark_planes(s, view, LOT_HEIGHT, 0, (s.nests[1], s.nests[2], s.nests[3]))
+    mark_planes(s, view, LOT_HEIGHT, 3, (s.trees[1], s.trees[2], s.trees[3]))
+    mark_planes(s, view, LOT_STAKES, 0, (owned, in_reach & ~owned, dearest))
     observe_holders(s, me, view)
-    mark_values(s, view, RENTS, 0, s.rents, s.colours)
+    mark_values(s, view, RENTS, 0, s.rents, MOST_COLOURS)
     observe_landing(s, me, costly, view)
+    observe_turn(s, me, view)
     observe_prospects(s, 0, squares[0], costly, view)
     observe_prospects(s, 1, squares[1], owned, view)
+
+
+@rule
+def mark_planes(s: Position, view: Array, feature: int, row: int, lots: tuple[int, ...]) -> None:
+    """Three sets of lots, which fit in one word."""
+    planes = lots[0] | lots[1] << LOTS | lots[2] << 2 * LOTS
+    mark_set(s, view, feature, row * LOTS, planes, WORD)
 
 
 @rule
 def observe_colours(
     s: Position, me: int, squares: tuple[int, int], view: Array
 ) -> tuple[int, int, int, int]:
-    """Give the sets of lots that I own, that are in my reach, dearest, and costly to me.
-
-    It works out all eight colours, in play or not, which vector instructions can do at once.
-    """
-    trees, most_rent = s.trees[1] | s.trees[2] | s.trees[3], 0
+    """Give the sets of lots that I own, that are in my reach, dearest, and costly to me."""
+    most_rent = owned = in_reach = dearest = costly = 0
     for colour in range(MOST_COLOURS):
         most_rent = max(most_rent, s.rents[colour])
-    leads = scratch(np.int8, MOST_COLOURS)
-    needs, exposure = scratch(np.int8, TWO_A_COLOUR), scratch(np.int8, TWO_A_COLOUR)
-    owned = in_reach = dearest = costly = 0
-    for colour in range(MOST_COLOURS):
+    trees, colours = s.trees[1] | s.trees[2] | s.trees[3], only(s.colours) - 1
+    while colours:
+        colour, colours = pop(colours)
         ahead, lots = lead(s, me, colour), s.lots[colour]
         costly |= costly_lots(s, me, colour)
         owned |= when(ahead > 0, lots)
         in_reach |= when(ahead > -3, lots)
         dearest |= when(s.rents[colour] == most_rent, lots)
-        leads[colour] = max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
-        for i in range(2):
-            needs[i * MOST_COLOURS + colour] = count_of(lots & s.trees[i + 1])
-            exposure[i * MOST_COLOURS + colour] = throws_to(squares[i], lots & trees)
-    for colour in range(s.colours):
-        mark_set(s, view, LOT_COLOUR, colour * LOTS, s.lots[colour], LOTS)
-        mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + leads[colour], 1)
-        mark_row(s, view, TREES, colour, (needs[colour], needs[MOST_COLOURS + colour]))
-        mark_row(s, view, EXPOSURE, colour, (exposure[colour], exposure[MOST_COLOURS + colour]))
+        shown = max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
+        mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + shown, 1)
+        mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, HALF_WORD)
+        mark_row(s, view, TREES, colour, (count_of(lots & s.trees[1]), count_of(lots & s.trees[2])))
+        exposure = throws_to(squares[0], lots & trees), throws_to(squares[1], lots & trees)
+        mark_row(s, view, EXPOSURE, colour, exposure)
     return owned, in_reach, dearest, costly
 
 
@@ -166,16 +167,13 @@ def observe_holders(s: Position, me: int, view: Array) -> None:
     n, pieces = s.num_players, 3 * s.colours
     for row in range(n):
         seat = seat_after(s, me, row)
-        mark_values(s, view, HAND, row * pieces, s.hand[seat], pieces)
+        mark_values(s, view, HAND, row * pieces, s.hand[seat], PIECES)
         mark(s, view, WEALTH, row, min(s.wealth[seat], RICH))
-        mark(s, view, PARTNER, row, seat == s.partner)
-        if is_in(s, seat):
-            mark(s, view, SQUARE, row * SQUARES + s.square[seat], 1)
+        mark(s, view, SQUARE, row * SQUARES + s.square[seat], is_in(s, seat))
         status = (not is_in(s, seat), s.misses[seat] > 0, s.misses[seat] > 1)
         mark_row(s, view, STATUS, row, status)
-    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], pieces)
+    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], PIECES)
     mark(s, view, WEALTH, n, min(s.wealth[CENTRE], RICH))
-    mark(s, view, PARTNER, n, s.partner == CENTRE)
 
 
 @rule
@@ -192,6 +190,8 @@ def observe_landing(s: Position, me: int, costly: int, view: Array) -> None:
 def observe_turn(s: Position, me: int, view: Array) -> None:
     mark(s, view, PHASE, s.phase, 1)
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
+    partner = s.num_players if s.partner == CENTRE else steps_to(s, me, s.partner)
+    mark(s, view, PARTNER, max(partner, 0), s.partner != NONE)
     mark(s, view, DOUBLES, 0, (s.phase < ROLL) & rolled_doubles(s))
     mark(s, view, AMOUNT, max(s.amount - 1, 0), s.amount > 0)
     mark_values(s, view, WASTE, 0, LEAST_WASTE[case_of(s)], 3)

@@ -2,28 +2,33 @@
 
 import numpy as np
 
-from pyramid_envs.kit import count_of, has, rule, set_of, when
+from pyramid_envs.kit import has, only, rule, when, wide
 
-from .board import DICE, LOT_BESIDE, LOTS, SQUARES, THROWS
+from .board import DICE, HIGHEST_TOTAL, LOT_BESIDE, LOTS, SQUARES, THROWS
 from .pieces import RENT, piece_of
 from .position import Position, lead
 
-# WAYS[square, lot] throws lead to a lot. BY_WAYS[square, bit] is the set of lots for which that
-# number has the bit, so that three counts add up the ways for any set of lots.
+# WAYS[square, lot] throws lead to a lot. Those in reach lie among the SPAN from FIRST_IN_REACH, so
+# a small table has the sum for every set of them.
 _REACHED = LOT_BESIDE[np.add.outer(np.arange(SQUARES), DICE[THROWS].sum(axis=1)) % SQUARES]
 WAYS = (_REACHED[:, :, None] == np.arange(LOTS)).sum(axis=1)
-BY_WAYS = np.array(
-    [[set_of(np.flatnonzero(ways >> bit & 1)) for bit in range(3)] for ways in WAYS], np.uint32
-)
+SPAN = HIGHEST_TOTAL - 1
+FIRST_IN_REACH = ((WAYS > 0) & (np.roll(WAYS, 1, axis=1) == 0)).argmax(axis=1)
+_MEMBERS = np.arange(2**SPAN)[:, None] >> np.arange(SPAN) & 1
+_SPANS = np.take_along_axis(WAYS, (FIRST_IN_REACH[:, None] + np.arange(SPAN)) % LOTS, axis=1)
+WAYS_TO_SET = (_SPANS @ _MEMBERS.T).astype(np.int8)
+
+
+@rule
+def in_reach_of(square: int, lots: int) -> int:
+    """A set of lots, counted from the first that a throw from the square leads to."""
+    return (lots | wide(lots) << LOTS) >> FIRST_IN_REACH[square] & only(SPAN) - 1
 
 
 @rule
 def throws_to(square: int, lots: int) -> int:
     """How many of the 16 throws from a square lead to a set of lots."""
-    ways = 0
-    for bit in range(3):
-        ways += count_of(lots & BY_WAYS[square, bit]) << bit
-    return ways
+    return WAYS_TO_SET[square, in_reach_of(square, lots)]
 
 
 @rule

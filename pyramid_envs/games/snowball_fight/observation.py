@@ -118,8 +118,9 @@ def observe(s: Position, me: int, view: Array) -> None:
     observe_captures(s, CAPTAIN, by_captain, view)
     observe_captures(s, GENERAL, by_general, view)
     for row in range(s.num_players):
+        observe_hand(s, seat_after(s, me, row), row, view)
+    for row in range(s.num_players):
         seat = seat_after(s, me, row)
-        observe_hand(s, seat, row, view)
         captains, generals = colours_held(s, seat, CAPTAIN), colours_held(s, seat, GENERAL)
         mark_row(s, view, BEST_CAPTURE, row, (by_captain[captains], by_general[generals]))
         observe_trees(s, seat, row, view)

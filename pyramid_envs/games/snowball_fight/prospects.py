@@ -77,7 +77,7 @@ def capture_strengths(tally: int, size: int) -> tuple[int, ...]:
 def tabulate_best(by_colour: tuple[int, ...], best: Array) -> None:
     """The most that each set of colours offers. Vector instructions find all 32 in a few steps."""
     for colours in range(SETS_OF_COLOURS):
-        most = 0
-        for colour in range(COLOURS):
-            most = max(most, np.int8(by_colour[colour]) & IN_SET[colour, colours])
-        best[colours] = most
+        best[colours] = 0
+    for colour in range(COLOURS):
+        for colours in range(SETS_OF_COLOURS):
+            best[colours] = max(best[colours], np.int8(by_colour[colour] & IN_SET[colour, colours]))

@@ -4,16 +4,19 @@ from pyramid_envs.kit import (
     Array,
     Feature,
     Options,
-    has,
     mark,
     mark_row,
+    mark_set,
     only,
+    places_at_least,
+    places_equal,
     pop,
     rule,
     seat_after,
     steps_to,
 )
 
+from .options import LONGEST_CIRCUIT
 from .rules import (
     BOTTOM,
     FACES,
@@ -22,14 +25,13 @@ from .rules import (
     Layout,
     Position,
     finish,
-    on_circuit,
     progress_after,
-    square_of,
     top_of,
 )
 
 PROGRESS, DISTANCE, SUNS, OPPONENTS, ENTRY, TURN, ROLL = range(7)
 EFFECTS, GAIN, GAPS, SUNS_AHEAD, OPPONENTS_AHEAD = range(7, 12)
+AHEAD = PARTS * FACES
 WIDE_GAP = 7  # all gaps from this width up look alike
 
 
@@ -79,32 +81,38 @@ def distance_round(s: Position, me: int, square: int) -> int:
 
 
 @rule
-def observe_seat(s: Position, me: int, other: int, view: Array) -> int:
-    """Gives the set of squares where the seat is in my way, counted from my entry."""
-    seat, squares = seat_after(s, me, other), 0
+def from_entry(s: Position, me: int, squares: int) -> int:
+    """A set of squares, counted from my entry."""
+    entry, last = s.entry[me], s.circuit_length - s.entry[me] - 1
+    onward, wrapped = squares >> entry & ~(-2 << last), squares & only(entry) - 1
+    return onward | wrapped << last << 1  # two shifts, since one of 64 would be undefined
+
+
+@rule
+def observe_seat(s: Position, me: int, other: int, view: Array) -> None:
+    seat = seat_after(s, me, other)
     for part in range(PARTS):
         progress, row = s.progress[seat, part], other * PARTS + part
         mark(s, view, PROGRESS, row * (finish(s) + 1) + progress, 1)
         mark(s, view, DISTANCE, row, finish(s) - progress)
-        if other and on_circuit(s, progress):
-            square = distance_round(s, me, square_of(s, seat, progress))
-            mark(s, view, OPPONENTS, square, 1)
-            squares |= only(square)
     if other:
-        quarters = int(4.0 * distance_round(s, me, s.entry[seat]) / s.circuit_length)
+        length, distance = s.circuit_length, distance_round(s, me, s.entry[seat])
+        quarters = 1 + (2 * distance >= length) + (4 * distance >= 3 * length)
         mark(s, view, ENTRY, (other - 1) * 3 + quarters - 1, 1)
-    return squares
 
 
 @rule
-def observe_suns(s: Position, me: int, view: Array) -> int:
-    """Gives the set of squares with a sun, counted from my entry."""
-    squares = 0
-    for sun in range(s.sun_count):
-        square = distance_round(s, me, s.suns[sun])
-        mark(s, view, SUNS, square, 1)
-        squares |= only(square)
-    return squares
+def observe_circuit(s: Position, me: int, view: Array) -> tuple[int, int]:
+    """Gives the sets of squares with a sun and with an opponent, counted from my entry.
+
+    It writes the longest circuit, so it goes before the features that overwrite the excess zeros.
+    """
+    taken = places_at_least(s.occupant, 0, LONGEST_CIRCUIT, 0)
+    opponents = from_entry(s, me, taken & ~places_equal(s.occupant, 0, LONGEST_CIRCUIT, me))
+    suns = from_entry(s, me, places_equal(s.sunny, 0, LONGEST_CIRCUIT, 1))
+    mark_set(s, view, SUNS, 0, suns, LONGEST_CIRCUIT)
+    mark_set(s, view, OPPONENTS, 0, opponents, LONGEST_CIRCUIT)
+    return suns, opponents
 
 
 @rule
@@ -112,7 +120,7 @@ def observe_effects(s: Position, me: int, unit: int, after: Layout, view: Array)
     origin, top = s.progress[me, unit], top_of(s, me, unit)
     counted, ends = origin + s.roll, after[unit]
     hops, melts, stays = ends > counted, after[top] < counted, ends == origin
-    stacks = unit > BOTTOM and ends == s.progress[me, unit - 1]
+    stacks = (unit > BOTTOM) & (ends == s.progress[me, max(unit - 1, BOTTOM)])
     effects = (True, top > unit, hops, melts, stays, stacks, ends == finish(s))
     mark_row(s, view, EFFECTS, unit, effects)
 
@@ -128,23 +136,23 @@ def in_reach(s: Position, squares: int, progress: int) -> int:
 def observe_move(s: Position, me: int, unit: int, suns: int, opponents: int, view: Array) -> None:
     after = progress_after(s, me, unit, s.roll)
     observe_effects(s, me, unit, after, view)
-    ahead = finish(s)
+    ahead, near_suns, near_opponents = finish(s), 0, 0
     for part in range(PARTS):
         progress, row = after[part], unit * PARTS + part
         mark(s, view, GAIN, row, progress - s.progress[me, part])
         mark(s, view, GAPS, row * (WIDE_GAP + 1) + min(ahead - progress, WIDE_GAP), 1)
-        near_suns, near_opponents = in_reach(s, suns, progress), in_reach(s, opponents, progress)
-        for face in range(FACES):
-            mark(s, view, SUNS_AHEAD, row * FACES + face, has(near_suns, face))
-            mark(s, view, OPPONENTS_AHEAD, row * FACES + face, has(near_opponents, face))
+        near_suns |= in_reach(s, suns, progress) << part * FACES
+        near_opponents |= in_reach(s, opponents, progress) << part * FACES
         ahead = progress
+    mark_set(s, view, SUNS_AHEAD, unit * AHEAD, near_suns, AHEAD)
+    mark_set(s, view, OPPONENTS_AHEAD, unit * AHEAD, near_opponents, AHEAD)
 
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    suns, opponents = observe_suns(s, me, view), 0
+    suns, opponents = observe_circuit(s, me, view)
     for other in range(s.num_players):
-        opponents |= observe_seat(s, me, other, view)
+        observe_seat(s, me, other, view)
     mark(s, view, TURN, steps_to(s, me, s.turn), 1)
     if s.roll:
         mark(s, view, ROLL, s.roll - 1, 1)

@@ -1,7 +1,7 @@
 """What each `move` would lead to, for the observation.
 
-Every slot and cell is worked out, legal or not, and in 16 bits. The compiler can then do all the
-cells at once with vector instructions, which is quicker than visiting only the legal ones.
+For a slot that can move, every cell is worked out, legal or not, and in 16 bits. The compiler can
+then do them all at once with vector instructions, which is quicker than visiting the legal ones.
 """
 
 from typing import Any
@@ -11,7 +11,9 @@ import numpy as np
 from pyramid_envs.kit import (
     Array,
     count_of,
+    fill,
     has,
+    lowest,
     mark_values,
     only,
     pop,
@@ -22,7 +24,8 @@ from pyramid_envs.kit import (
 )
 
 from .board import CELLS
-from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot, of_other_slots, of_slot
+from .by_slot import ALL_CELLS, in_slot, of_any_slot, of_other_slots, of_slot
+from .moves import move_parts
 from .position import CLOCK_LIMIT, Position, slot_of, snowman_at
 from .rules import affordable_moves, free_moves, legal_moves
 
@@ -30,6 +33,7 @@ MOST_THREATS = 4
 MOVE_FACT_HIGHS = (1, 1, 1, 1, MOST_THREATS, 12)
 FACTS_A_MOVE = len(MOVE_FACT_HIGHS)
 FACTS_OF_ALL_CELLS = CELLS * FACTS_A_MOVE
+PAIRS_OF_ALL_CELLS = FACTS_OF_ALL_CELLS // 2
 
 narrow: Any = np.uint16
 SET_OF = np.array([only(cell) for cell in range(CELLS)], narrow)
@@ -61,13 +65,20 @@ def opposition_after_strike(s: Position, me: int, cell: int) -> Rivals:
 
 
 @rule
+def pair(first: int, second: int) -> int:
+    """Two entries of an observation side by side, so that they too take 16 bits."""
+    return first | second << 8
+
+
+@rule
 def forecast(s: Position, me: int, rivals: Rivals, heads: int, view: Array, feature: int) -> None:
     """`heads` are the cells with an opposing snowman of height 1."""
     actions = legal_moves(s, me)
     targets, free_danger = scratch(narrow, CELLS), scratch(narrow, CELLS)  # by the cell reached
-    danger, rows = scratch(narrow, CELLS), scratch(np.int8, FACTS_OF_ALL_CELLS)
-    for to in range(CELLS):
-        targets[to], free_danger[to], danger[to] = rivals
+    danger, rows = scratch(narrow, CELLS), scratch(narrow, PAIRS_OF_ALL_CELLS)
+    fill(targets, 0, CELLS, rivals[0])
+    fill(free_danger, 0, CELLS, rivals[1])
+    fill(danger, 0, CELLS, rivals[2])
     struck = heads & of_any_slot(actions)
     while struck:
         to, struck = pop(struck)
@@ -75,17 +86,20 @@ def forecast(s: Position, me: int, rivals: Rivals, heads: int, view: Array, feat
 
     held, reached = of_other_slots(s.spots[me]), of_other_slots(s.free_ways[me])
     in_time = narrow(rivals[0] | when(s.clock[me] + 1 < CLOCK_LIMIT, ALL_CELLS))  # no forced melt
-    for slot in range(SLOTS):
+    left = actions
+    while left:
+        slot, _ = move_parts(lowest(left))
+        left &= ~in_slot(ALL_CELLS, slot)
         legal, free = narrow(of_slot(actions, slot)), narrow(of_slot(s.free_ways[me], slot))
         others, others_reach = narrow(of_slot(held, slot)), narrow(of_slot(reached, slot))
         for to in range(CELLS):
             mine, landing = others | SET_OF[to], legal & SET_OF[to]
             reach = narrow(when(landing & in_time != 0, others_reach | s.free_reach[me, to]))
-            row = to * FACTS_A_MOVE
-            rows[row] = landing & free != 0
-            rows[row + 1] = (landing != 0) & (mine & free_danger[to] == 0)
-            rows[row + 2] = (landing != 0) & (mine & danger[to] == 0)
-            rows[row + 3] = (landing != 0) & (mine & free_danger[to] & ~reach == 0)
-            rows[row + 4] = min(count_of(reach & targets[to]), MOST_THREATS)
-            rows[row + 5] = count_of(reach)
-        mark_values(s, view, feature, slot * FACTS_OF_ALL_CELLS, rows, FACTS_OF_ALL_CELLS)
+            at_risk, is_legal = mine & free_danger[to], landing != 0
+            safe, covered = mine & danger[to] == 0, at_risk & ~reach == 0
+            threats = min(count_of(reach & targets[to]), MOST_THREATS)
+            rows[3 * to] = pair(landing & free != 0, is_legal & (at_risk == 0))
+            rows[3 * to + 1] = pair(is_legal & safe, is_legal & covered)
+            rows[3 * to + 2] = pair(threats, count_of(reach))
+        entries = rows.view(np.int8)
+        mark_values(s, view, feature, slot * FACTS_OF_ALL_CELLS, entries, FACTS_OF_ALL_CELLS)

@@ -94,14 +94,13 @@ def observe_seat(s: Position, seat: int, row: int, view: Array) -> None:
         | only(s.coins[seat]) - 1 << 11
     )
     mark_set(s, view, SEAT_FACTS, row * FACTS_A_SEAT, facts, FACTS_A_SEAT)
-    mark_set(s, view, FIELDS, row * CELLS, shielded(s, seat), CELLS)
+    mark(s, view, FIELDS, row * CELLS + max(s.field[seat], 0), s.field[seat] != NONE)
     mark(s, view, PIECES, row, pieces(s, seat))
     mark(s, view, COINS, row, s.coins[seat])
-    before = copies = 0
-    for slot in range(SLOTS - 1, -1, -1):  # empty slots come first, and alike ones together
+    for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
-        copies, before = when(snowman == before, copies) + (snowman != GONE), snowman
-        mark(s, view, SNOWMEN, row * FULL_HEIGHT * CELLS + max(snowman - CELLS, 0), copies)
+        place = s.offsets[SNOWMEN] + row * FULL_HEIGHT * CELLS + snowman - CELLS
+        view[place] += snowman != GONE  # an empty slot adds nothing, to an entry just before these
 
 
 @rule

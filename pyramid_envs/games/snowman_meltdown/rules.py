@@ -168,7 +168,7 @@ def melt_own(s: Position, slot: int) -> None:
 def targets(s: Position) -> int:
     """The set of snowmen where the mover has landed, as SLOTS * opponent + slot."""
     found = 0
-    for opponent in range(1, s.num_players):
+    for opponent in range(1, min(s.num_players, SEATS)):  # the compiler sees that it is short
         seat = seat_after(s, s.turn, opponent)
         found |= slots_with(s.spots[seat] & ~s.repeats[seat], s.landing) << SLOTS * opponent
     return found
