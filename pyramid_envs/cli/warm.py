@@ -85,9 +85,10 @@ def _single_games(game: pe.Game) -> None:
 
 
 def _batches(game: pe.Game) -> None:
-    batch = pe.batch_env(game, 2)
-    batch.reset()
-    batch.step(batch.random_actions())
+    for threads in (1, 2):  # each has its own loop
+        batch = pe.batch_env(game, 2, threads=threads)
+        batch.reset()
+        batch.step(batch.random_actions())
 
 
 def _matches(game: pe.Game) -> None:
