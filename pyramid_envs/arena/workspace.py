@@ -30,12 +30,12 @@ def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[
         wanted = as_json(f"{kind} settings", settings)
         if not manifest.exists():
             write_file(manifest, wanted)
-        elif change := _difference("", _read(manifest), _settings_in(wanted)):
+        elif change := _difference("", read_settings(manifest), _settings_in(wanted)):
             raise ValueError(f"{folder} holds another {kind} ({change}): choose another folder")
         yield
 
 
-def _read(manifest: Path) -> Any:
+def read_settings(manifest: Path) -> dict[str, Any]:
     try:
         return _settings_in(read_file(manifest, _MAX_BYTES))
     except (ValueError, RecursionError) as error:

@@ -14,7 +14,7 @@ from pyramid_envs.support.extras import require
 
 
 def sweep_command(
-    file: Annotated[Path, typer.Argument(help="A YAML file with a config, seeds and a grid.")],
+    file: Annotated[Path, typer.Argument(help="A YAML file with configs, seeds and a grid.")],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where the runs go. [default: sweeps/NAME]")
     ] = None,
@@ -34,21 +34,27 @@ def sweep_command(
         return
     out = out or Path("sweeps", file.stem)
     with arguments.resumable(out):
-        spreads, failures = sweeping.run_sweep(sweep, out, workers, ray, _tell)
+        spreads, failures = sweeping.run_sweep(sweep, out, workers, ray, tell)
     if spreads:
         columns = "setting", "against", "seeds", "mean win rate", "std", "min", "max"
         print_table(Console(), columns, map(_row, spreads))
         typer.echo(f"\nThe runs, a summary and a plot are in {out}")
+    raise_failures(failures)
+
+
+def raise_failures(failures: dict[str, str]) -> None:
     if failures:
         causes = (f"\n{name}: {cause}" for name, cause in sorted(failures.items()))
         raise ValueError(f"these runs failed, and are left out of the results:{''.join(causes)}")
 
 
-def _tell(news: str) -> None:
+def tell(news: str) -> None:
     print(news, file=sys.stderr)  # looked up now: a progress bar stands in for standard error
 
 
 def _row(spread: Any) -> tuple[str, ...]:
-    rates = spread.mean, spread.deviation, min(spread.final), max(spread.final)
-    figures = ("" if rate is None else f"{rate:.1%}" for rate in rates)
-    return spread.setting.label, spread.against, str(len(spread.seeds)), *figures
+    row = spread.row()
+    figures = (
+        "" if row[key] is None else f"{row[key]:.1%}" for key in ("mean", "std", "min", "max")
+    )
+    return spread.setting.label, row["against"], str(len(row["seeds"])), *figures

@@ -11,6 +11,7 @@ import pytest
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
+from pyramid_training.sweeps import panels
 from pyramid_training.sweeps.gpus import own_gpu
 from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.arena.ray_cluster import two_nodes
@@ -26,8 +27,8 @@ def sweep(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("tiny.yaml").write_text(json.dumps(TINY))
 
-    def run(*lines, out="out"):
-        Path("s.yaml").write_text("\n".join(["config: tiny.yaml", *lines]))
+    def run(*lines, out="out", config="config: tiny.yaml"):
+        Path("s.yaml").write_text("\n".join([config, *lines]))
         return run_here(monkeypatch, capsys, "sweep", "s.yaml", "--workers", 1, "--out", out)
 
     return run
@@ -100,6 +101,58 @@ def test_a_sweep_of_value_learning_trains_what_train_would(sweep):
         for run in ("out/setting_1/seed_3", "out/setting_2/seed_3", alone)
     )
     assert first != second == wanted
+
+
+@pytest.mark.parametrize(
+    ("configs", "labels"),
+    [
+        ("[snowman, {game: snowman, algorithm: td}]", ["snowman", "config 2"]),
+        ("{ppo: snowman, 2024: snowman_td_2p}", ["ppo", "2024"]),
+    ],
+)
+def test_several_configs_each_meet_the_whole_grid(tmp_path, configs, labels):
+    text = f"configs: {configs}\nset: {{threads: 2}}\ngrid: {{num_envs: [8, 16]}}"
+    (tmp_path / "s.yaml").write_text(text)
+    settings = load_sweep(tmp_path / "s.yaml").settings
+    assert [s.label for s in settings] == [f"{x}, num_envs={n}" for x in labels for n in (8, 16)]
+    found = [(s.config.algorithm, s.config.num_envs, s.config.threads) for s in settings]
+    assert found == [("ppo", 8, 2), ("ppo", 16, 2), ("td", 8, 2), ("td", 16, 2)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("seeds: [0]", "one of `config` and `configs`"),
+        ("config: snowman\nconfigs: [snowman]", "not both"),
+        ("configs: []", "must be a list of configs"),
+        ("configs: snowman", "must be a list of configs"),
+        ("configs: [snowman, 3]", "configs.1: must be a config file"),
+        ("configs: {a: snowman, b: snowmen}", "configs.b: there is no file"),
+        ("configs: {a: snowman, b: snowman}", "a and b are the same"),
+        ("configs: [snowman, snowman_td_2p]\nset: {shaping: 1}", "for `algorithm: ppo`"),
+    ],
+)
+def test_a_mistake_in_configs_is_named(sweep, lines, cause):
+    assert cause in sweep(config=lines)[1]
+    assert not Path("out").exists()
+
+
+def test_the_picture_has_a_panel_for_each_game_and_a_line_for_each_config(sweep, monkeypatch):
+    drawn, draw = [], panels._draw_band
+
+    def note(axes, band, axis, look):
+        drawn.append((axes, band.panel.game.name, band.method, look["color"], axis))
+        draw(axes, band, axis, look)
+
+    monkeypatch.setattr(panels, "_draw_band", note)
+    td = {key: TINY[key] for key in ("game", "options", "num_envs", "evaluation")}
+    configs = json.dumps({"ppo": "tiny.yaml", "td": td | {"algorithm": "td"}})
+    lines = "grid: {game: [freeze_tag, snowman]}", "seeds: [0]", "set: {total_timesteps: 64}"
+    assert sweep(*lines, config=f"configs: {configs}")[1] is None
+    assert len(drawn) == 4 and len({(axes, game) for axes, game, *_ in drawn}) == 2
+    assert len({line[2:] for line in drawn}) == 2 and drawn[0][-1] == "decisions"
+    rows = json.loads(Path("out/summary.json").read_text())["results"]
+    assert [row["config"] for row in rows] == ["ppo", "ppo", "td", "td"]
 
 
 def test_a_failed_run_is_named_and_the_others_are_kept(sweep):

@@ -13,6 +13,8 @@ ACTIONS = "How often is a kind of action taken, when on offer?"
 LADDER = "How often does the stronger bot win?"
 REPLAYS = "How often does a game end alike, if played again?"
 
+_KINDS_SHOWN = 12
+
 
 class Row(NamedTuple):
     label: str
@@ -51,10 +53,17 @@ def _answers(found: Analysis) -> dict[str, dict[str, Estimate | None]]:
             **{f"{p}th percentile": length for p, length in found.length_percentiles.items()},
         },
         CHOICES: {"not forced": found.real_choices},
-        ACTIONS: {**found.action_use},
+        ACTIONS: _least_used(found.action_use),
         LADDER: {**found.ladder, "between equals": Estimate(even, (even, even))},
         REPLAYS: {
             f"from {cut:.0%} of the way" if cut else "from the first decision": share
             for cut, share in found.same_result.items()
         },
     }
+
+
+def _least_used(kinds: dict[str, Estimate | None]) -> dict[str, Estimate | None]:
+    """In their own order. A game may have a kind for each of hundreds of actions."""
+    shares = {kind: use.value if use else 1.0 for kind, use in kinds.items()}
+    shown = sorted(shares, key=shares.__getitem__)[:_KINDS_SHOWN]
+    return {kind: use for kind, use in kinds.items() if kind in shown}

@@ -46,12 +46,14 @@ class SelfPlay:
             for again in range(1 + len(CUTS))
         ]
         self._tally = Tally(
-            *np.zeros((2, games), np.int64),
-            np.zeros(studied, np.int64),
-            *np.zeros((2, studied, len(sizes)), np.int64),
-            np.zeros((studied, len(CUTS)), bool),
-            {},
-            set(),
+            results=np.zeros(games, np.int64),
+            lengths=np.zeros(games, np.int64),
+            choices=np.zeros(studied, np.int64),
+            offered=np.zeros((studied, len(sizes)), np.int64),
+            taken=np.zeros((studied, len(sizes)), np.int64),
+            same_result=np.zeros((studied, len(CUTS)), bool),
+            names={},
+            used=set(),
         )
 
     def play(self, show: Callable[[float], None]) -> Tally:
@@ -104,7 +106,7 @@ class SelfPlay:
         tally.offered[numbers[rows], self._kind_of[legal]] += 1  # once, however often it is indexed
         tally.taken[numbers, self._kind_of[actions]] += 1
         tally.used.update(actions.tolist())
-        for action in {*masks.any(axis=0).nonzero()[0].tolist()} - tally.names.keys():
+        for action in {*np.flatnonzero(masks.any(axis=0)).tolist()} - tally.names.keys():
             state = state_at(positions, real[masks[:, action].argmax()])
             tally.names[action] = state.action_name(action)
 

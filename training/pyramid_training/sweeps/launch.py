@@ -1,7 +1,7 @@
 """Training every run of a sweep, in local processes or on Ray."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,16 +9,16 @@ from pyramid_envs.arena.jobs import run_jobs
 from pyramid_envs.arena.workspace import workspace
 from pyramid_training.runs.folder import FolderInUse, RunFolder
 from pyramid_training.runs.launch import train
-from pyramid_training.runs.metrics import STEPS, read_progress
 from pyramid_training.sweeps.gpus import own_gpu
 from pyramid_training.sweeps.results import Spread, publish, spreads_of
+from pyramid_training.sweeps.run_log import RunLog
 from pyramid_training.sweeps.sweep_file import Setting, Sweep
 
 _SECONDS_FOR_A_LOCK = 60
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     setting: Setting
     seed: int
     sweep_folder: Path  # absolute, since a worker may be anywhere
@@ -26,6 +26,10 @@ class _Run:
     @property
     def name(self) -> str:
         return f"{self.setting.name}/seed_{self.seed}"
+
+    @property
+    def folder(self) -> Path:
+        return self.sweep_folder / self.name
 
     def __call__(self) -> str | None:
         """Train to the end from wherever the run has got to, or say why that failed."""
@@ -36,15 +40,20 @@ class _Run:
             )
         try:
             with own_gpu(self.setting.config.device, self.sweep_folder):
-                run = self._train()
-            _check_log(RunFolder(run), self.setting.config.total_timesteps)
+                run = RunFolder(self._train())
+            if not (log := RunLog.finished(run)):  # a run ends even if its log has fallen behind
+                raise OSError(f"it is trained, but {run.progress} could not be written")
+            self.finish(log)
         except Exception as error:  # one setting's failure is no reason to lose the others
             return f"{type(error).__name__}: {error}"
         return None
 
+    def finish(self, log: RunLog) -> None:
+        """Whatever else its worker is to do with the trained run."""
+
     def _train(self) -> Path:
         """A worker that was given up for dead may take a moment more to let go of the folder."""
-        config, folder = self.setting.config, self.sweep_folder / self.name
+        config, folder = self.setting.config, self.folder
         deadline = time.monotonic() + _SECONDS_FOR_A_LOCK
         while True:
             try:
@@ -55,17 +64,14 @@ class _Run:
                 time.sleep(1)
 
 
-def _check_log(run: RunFolder, steps: int) -> None:
-    """A run ends even if its log has fallen behind, but a summary of that log would be wrong."""
-    if max(read_progress(run.progress)[STEPS], default=0) < steps:
-        raise OSError(f"it is trained, but {run.progress} could not be written")
-
-
-def run_sweep(
-    sweep: Sweep, out: Path, workers: int | None, ray: str | None, tell: Callable[[str], None]
-) -> tuple[list[Spread], dict[str, str]]:
-    """Train what is not yet trained. Gives the spreads, and the cause of each run's failure."""
-    runs = [_Run(each, seed, out.resolve()) for seed in sweep.seeds for each in sweep.settings]
+def train_runs(
+    runs: Sequence[Run],
+    workers: int | None,
+    ray: str | None,
+    tell: Callable[[str], None],
+    title: str,
+) -> dict[str, str]:
+    """Train what is not yet trained. Gives the cause of each run's failure."""
     failures: dict[str, str] = {}
 
     def note(index: int, failure: str | None) -> None:
@@ -73,15 +79,25 @@ def run_sweep(
         if failure:
             failures[runs[index].name] = failure
 
+    threads = max((run.setting.config.threads for run in runs), default=1)
+    run_jobs(runs, note, workers=workers, ray=ray, cores_each=threads, title=title)
+    return failures
+
+
+def run_sweep(
+    sweep: Sweep, out: Path, workers: int | None, ray: str | None, tell: Callable[[str], None]
+) -> tuple[list[Spread], dict[str, str]]:
+    """Gives the spreads, and the failures."""
+    runs = [Run(each, seed, out.resolve()) for seed in sweep.seeds for each in sweep.settings]
     with workspace(out, "sweep", {"settings": {s.name: s.values for s in sweep.settings}}):
-        threads = max(setting.config.threads for setting in sweep.settings)
-        run_jobs(runs, note, workers=workers, ray=ray, cores_each=threads, title="Sweep")
+        failures = train_runs(runs, workers, ray, tell, "Sweep")
         trained = [run for run in runs if run.name not in failures]
         spreads = [
             spread
             for setting in sweep.settings
             for spread in spreads_of(
-                setting, {run.seed: out / run.name for run in trained if run.setting is setting}
+                setting,
+                [RunLog(RunFolder(run.folder)) for run in trained if run.setting is setting],
             )
         ]
         if spreads:

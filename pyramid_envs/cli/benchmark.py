@@ -1,0 +1,81 @@
+"""`pyramid-envs benchmark` and `pyramid-envs report`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from pyramid_envs.cli import arguments
+from pyramid_envs.cli.printing import print_table
+from pyramid_envs.cli.sweep import raise_failures, tell
+from pyramid_envs.support.console import printable, shell_command
+from pyramid_envs.support.extras import require
+
+
+def benchmark_command(
+    config: Annotated[
+        str,
+        typer.Argument(
+            help="A YAML file or a shipped config. {game} and {seats} in it stand for the table's."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the runs go.")],
+    more_games: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs at each table.")] = 3,
+    games: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GAME ...", help="Some of the five, or your own. [default: the five]"),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a key at every table."),
+    ] = None,
+    cpu_seconds: Annotated[
+        float | None,
+        typer.Option(metavar="S", help="Size each run to this, and not to the config's steps."),
+    ] = None,
+    workers: arguments.Workers = None,
+    ray: arguments.RayAddress = None,
+) -> None:
+    """Train a config at each of the benchmark's tables, and score it. Run it again to carry on."""
+    if more_games and not games:
+        raise ValueError("a benchmark takes one CONFIG; name games after --games")
+    launch = require("pyramid_training.benchmark.launch", "train", "a benchmark")
+    method = launch.Method(config, overrides or (), cpu_seconds)
+    benchmark = launch.Benchmark(method, [*(games or ()), *(more_games or ())], seeds)
+    typer.echo(printable(str(benchmark)))
+    with arguments.resumable(out):
+        curves, failures = benchmark.run(out, workers, ray, tell)
+    if curves:
+        _show(_reports().Report(curves).tables())
+        command = shell_command("pyramid-envs", "report", str(out), "--out", str(out / "report"))
+        typer.echo(f"\nFor the curves, and the baselines beside them: {command}")
+    raise_failures(failures)
+
+
+def report_command(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Runs, sweeps or benchmarks.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the report goes.")],
+    score: Annotated[
+        bool, typer.Option(help="Score the runs and sweeps that are at the benchmark's tables.")
+    ] = True,
+    workers: arguments.Workers = None,
+) -> None:
+    """Write the tables and figures for a paper, beside the shipped baselines."""
+    tables, notes = _reports().write_report(folders, out, score, workers)
+    _show(tables)
+    typer.echo("\n".join(["", *map(printable, notes), f"\nThe report is {out / 'report.md'}"]))
+
+
+def _reports() -> Any:
+    return require("pyramid_training.reports.writing", "train", "a report")
+
+
+def _show(tables: Iterable[Any]) -> None:
+    for table in tables:
+        typer.echo(f"\n{table.caption}", nl=False)
+        print_table(Console(), table.rows[0], table.rows[1:])

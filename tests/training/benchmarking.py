@@ -1,0 +1,9 @@
+"""What the tests of benchmarks and reports share."""
+
+import pyramid_envs as pe
+
+
+def quick_scores(monkeypatch):
+    """Runs are scored on four games against each opponent."""
+    quick = "pyramid_training.benchmark.scores.score"
+    monkeypatch.setattr(quick, lambda player, game, games=None: pe.score(player, game, 4))

@@ -1,0 +1,1 @@
+"""One method, trained and scored at each table of the protocol."""

@@ -1,0 +1,1 @@
+"""From runs, sweeps and benchmarks to what goes in a paper."""

@@ -1,0 +1,151 @@
+"""A report's folder: its text, its tables, its data and its pictures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from pyramid_envs.arena.protocol import OPPONENTS, TABLES, VERSION
+from pyramid_envs.arena.reports import FORMAT_VERSION, as_csv
+from pyramid_envs.support.console import progress_bar
+from pyramid_envs.support.files import make_folder, write_file
+from pyramid_training.benchmark import baselines
+from pyramid_training.reports import figures
+from pyramid_training.reports.comparison import FEWEST_SEEDS, TOO_FEW, Comparison
+from pyramid_training.reports.sources import Sources
+from pyramid_training.reports.tables import Table, aggregate_tables, final_tables, markdown_text
+from pyramid_training.sweeps.curves import Axis, Band, Curve, pooled
+from pyramid_training.sweeps.panels import AXIS_NAMES, draw_curves, leading_looks
+
+_MARK = "pyramid-envs report"
+_AXES: tuple[Axis, ...] = get_args(Axis)
+_CURVES = [f"{measure}_by_{axis}" for measure in ("scores", "win_rates") for axis in _AXES]
+_PICTURES = [*_CURVES, "iqm", "profiles", "improvement"]
+_FILES = ["report.md", "tables.tex", "results.csv", "curves.csv"]
+_FILES += [f"{name}.{kind}" for name in _PICTURES for kind in ("png", "pdf")]
+
+
+class Report:
+    """`others` are set beside the user's own curves, at the tables that those have."""
+
+    def __init__(self, own: Sequence[Curve], others: Sequence[Curve] = ()) -> None:
+        panels = {curve.panel for curve in own}
+        self.curves = [*own, *(curve for curve in others if curve.panel in panels)]
+        bands, order = pooled(self.curves), [table.game for table in TABLES]
+        self.win_rates = [band for band in bands if band.panel.against]
+        self.scores = [band for band in bands if not band.panel.against]
+        self.scores.sort(key=lambda band: order.index(band.panel.game))
+        self.looks = leading_looks(bands)
+        self.comparison = Comparison(bands, {curve.method for curve in own}, self.looks)
+
+    def tables(self) -> Iterator[Table]:
+        yield from aggregate_tables(self.comparison)
+        for bands in filter(None, (self.scores, self.win_rates)):
+            yield from final_tables(bands)
+
+    def cautions(self) -> Iterator[str]:
+        yield from self.comparison.cautions()
+        bands = self.scores + self.win_rates
+        if not self.comparison.entries and any(len(b.curves) < FEWEST_SEEDS for b in bands):
+            yield f"Where n is below {FEWEST_SEEDS}, there are {TOO_FEW} methods apart."
+        if old := dict.fromkeys(band.method for band in bands if not band.has("decisions")):
+            yield (
+                f"These logged no decisions, so their curves are by steps: {'; '.join(old)}. "
+                "A step of PPO and a step of TD are different things."
+            )
+        if self.win_rates:
+            yield "Win rates are from each run's own evaluations, which count in its CPU time."
+
+    def pictures(self) -> dict[str, tuple[str, Callable[[Sequence[Path]], None]]]:
+        """By file name: a title, and what draws it."""
+        found: dict[str, Any] = {}
+        for name, bands in (("scores", self.scores), ("win_rates", self.win_rates)):
+            for axis in _AXES:
+                drawn = [band for band in bands if band.has(axis)]
+                if drawn and (axis != "steps" or not all(b.has("decisions") for b in bands)):
+                    title = f"{name.replace('_', ' ').capitalize()} by {AXIS_NAMES[axis]}"
+                    draw = partial(draw_curves, bands=drawn, axis=axis, looks=self.looks)
+                    found[f"{name}_by_{axis}"] = title, draw
+        given: dict[str, Any] = {"comparison": self.comparison, "looks": self.looks}
+        if any(entry.method in self.looks for entry in self.comparison.entries):
+            found["iqm"] = "Interquartile means", partial(figures.draw_iqm, **given)
+            found["profiles"] = "Performance profiles", partial(figures.draw_profiles, **given)
+        if self.comparison.improvements:
+            found["improvement"] = "Improvements", partial(figures.draw_improvements, **given)
+        return found
+
+    def write(self, out: Path, notes: Sequence[str]) -> None:
+        tables, pictures = list(self.tables()), self.pictures()
+        mark = f"{_MARK}, format_version {FORMAT_VERSION}, protocol {VERSION}"
+        parts = [f"<!-- {mark} -->\n# Report\n", "".join(f"- {markdown_text(n)}\n" for n in notes)]
+        parts += [table.markdown() for table in tables]
+        parts += [
+            f"## {title}\n\n![{title}]({name}.png)\n" for name, (title, _) in pictures.items()
+        ]
+        write_file(out / "report.md", "\n".join(parts))
+        preamble = f"% {mark}\n% The preamble needs \\usepackage{{booktabs,tabularx}}.\n"
+        write_file(out / "tables.tex", "\n".join([preamble, *map(Table.latex, tables)]))
+        write_file(out / "results.csv", as_csv(list(map(_result, self.curves))))
+        write_file(out / "curves.csv", as_csv([row for c in self.curves for row in _points(c)]))
+        with progress_bar("Drawing", len(_PICTURES)) as show:
+            for done, name in enumerate(_PICTURES, 1):
+                files = [out / f"{name}.png", out / f"{name}.pdf"]
+                if name in pictures:
+                    pictures[name][1](files)
+                for stale in () if name in pictures else files:
+                    stale.unlink(missing_ok=True)
+                show(done)
+
+
+def write_report(
+    paths: Sequence[Path], out: Path, scoring: bool, workers: int | None
+) -> tuple[list[Table], list[str]]:
+    """Gives its tables, and what its reader must know."""
+    sources = Sources(paths)
+    own = sources.curves()
+    pooled(own)  # what cannot be pooled is refused before any game is played
+    _claim(out)
+    own += sources.scores(out / ".scores", workers) if scoring else []
+    notes = [f"{path} is unfinished, and left out." for path in sources.unfinished]
+    if not own:
+        raise ValueError(" ".join(["no finished run has a score or an evaluation.", *notes]))
+    shipped = baselines.shipped_baselines()
+    named = [c.model_copy(update={"method": f"{c.method} (baseline)"}) for c in shipped]
+    report = Report(own, named)
+    notes += [*report.cautions(), *_on_baselines(len(shipped), report.scores)]
+    report.write(out, notes)
+    return list(report.tables()), notes
+
+
+def _claim(out: Path) -> None:
+    """A report replaces an earlier report, and nothing else."""
+    make_folder(out)
+    text = out / "report.md"
+    if not (text.is_file() and text.read_bytes().startswith(f"<!-- {_MARK}".encode())):
+        for file in filter(Path.exists, map(out.joinpath, _FILES)):
+            raise ValueError(f"cannot write {file}: it is not from a report; choose another folder")
+
+
+def _on_baselines(runs: int, scores: Sequence[Band]) -> Iterator[str]:
+    if not scores:
+        yield "Nothing here has a score, so no baselines are shown."
+    elif not runs:
+        yield "This install has no baselines' results, so none are shown."
+    else:
+        if runs < baselines.RUNS:
+            yield f"The shipped baselines are incomplete, with {runs} of {baselines.RUNS} runs."
+        yield "The baselines' CPU times are from our machine, which may not be as fast as yours."
+
+
+def _points(curve: Curve) -> Iterator[dict[str, Any]]:
+    run = curve.model_dump(include={"method", "track", "seed", "game", "version", "options"})
+    run["measure"] = f"win rate against {curve.against}" if curve.against else "score"
+    for point, value in enumerate(curve.values):
+        progress = {axis: (getattr(curve, axis) or {point: None})[point] for axis in _AXES}
+        yield run | progress | {"value": value}
+
+
+def _result(curve: Curve) -> dict[str, Any]:
+    *_, last = _points(curve)
+    last["low"], last["high"] = curve.interval
+    return last | {f"against_{name}": curve.win_rates.get(name) for name in OPPONENTS}
