@@ -16,8 +16,9 @@ from filelock import FileLock
 
 import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.render.tables import table
 from pyramid_envs.support.files import write_file
-from tools.game_pages import BLOCK, table
+from tools.game_pages import BLOCK
 from tools.simple_bots import STYLES
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"

@@ -6,11 +6,12 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from pyramid_envs.render.tables import table
 from pyramid_envs.support.files import write_file
 from pyramid_training.config.keys import Config
 from pyramid_training.learners import ppo_learner, td_learner
 from pyramid_training.runs.metrics import EVALUATION_METRICS, TIME_METRICS
-from tools.game_pages import BLOCK, table
+from tools.game_pages import BLOCK
 
 PAGES = [
     Path(__file__).parents[1] / "docs" / name

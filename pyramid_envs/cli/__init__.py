@@ -9,6 +9,7 @@ import typer
 
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.cli.analyse import analyse_command
+from pyramid_envs.cli.benchmark import benchmark_command, report_command
 from pyramid_envs.cli.evaluate import EvalCommand, eval_command
 from pyramid_envs.cli.games import check_command, list_command, rules_command
 from pyramid_envs.cli.play import play_command
@@ -41,6 +42,8 @@ app.command("score")(score_command)
 app.command("analyse")(analyse_command)
 app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)
+app.command("benchmark")(benchmark_command)
+app.command("report")(report_command)
 app.command("play")(play_command)
 app.command("replay")(replay_command)
 app.command("warm")(warm_command)

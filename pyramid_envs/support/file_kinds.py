@@ -58,7 +58,6 @@ _KEPT = ("*.safetensors", "*.state", "*.yaml", "*.yml", "*.py", "batches/*.bin",
 _KEPT_BESIDE = {
     "config.yaml": ("versions.json", "progress.csv", "learning_curve.png"),
     "tournament.json": ("heat_map.svg", "cross_table.csv", "ratings.csv"),
-    "benchmark.json": ("summary.csv",),
     "sweep.json": ("sweep.png", "summary.csv"),
 }
 

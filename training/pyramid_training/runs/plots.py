@@ -13,13 +13,13 @@ from pyramid_envs.support.files import replacing
 
 
 @contextmanager
-def picture(path: Path, width: float, height: float) -> Iterator[Figure]:
+def picture(path: Path, width: float, height: float, dpi: int = 110) -> Iterator[Figure]:
     """A figure to draw on, which is then saved. Dollar signs in its labels stay text."""
     with rc_context({"text.parse_math": False}):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         with replacing(path) as draft:
-            figure.savefig(draft, dpi=110)
+            figure.savefig(draft, dpi=dpi)
 
 
 def against_steps(axes: Axes, title: str) -> None:
