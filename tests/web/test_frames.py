@@ -82,7 +82,7 @@ TILES = [f"tile {suit}{value}" for value in (1, 0, 2, 5) for suit in "msca"]
         (
             "martianopoly",
             [*NESTS, "roll 1 2"],
-            "p0 rolls 1 and 2, then takes from the nest on lot 2.",
+            "p0 rolls 1 and 2, then takes the green 3 from the nest on lot 2.",
         ),
         (
             "martianopoly",
@@ -116,3 +116,43 @@ def test_a_roll_is_told_with_the_decision_before_it_and_a_win_is_told():
 def test_the_page_knows_no_game():
     source = "".join(file.read_text("utf-8") for file in SCRIPTS.parent.rglob("*.*")).lower()
     assert not re.search("snow|freeze|martian|melee|nest", source)
+
+
+def test_martianopolys_sentences_give_the_pieces_and_amounts_that_change_hands():
+    seen = set()
+    for seed in range(2):
+        for scene in scenes(played_out(pe.load("martianopoly", num_players=3), seed)):
+            if not scene.last:
+                continue
+            before, after, said = scene.last.before, scene.position, frame(scene)["told"][-1]
+            gain = r"(?:collects|takes) (?:the|p\d's) \w+|the centre's|everything,"
+            gains = re.findall(rf"(?:{gain}) (\d+)", said)
+            losses = re.findall(r"(?:pays the|adds the|with the) \w+ (\d)", said)
+            change = sum(map(int, gains)) - sum(map(int, losses))
+            if gone := re.search(r"owes (p\d|the centre) .* gives up everything", said):
+                payee = -1 if gone[1] == "the centre" else int(gone[1][1])
+                assert after.wealth[payee] >= before.wealth[payee] + before.wealth[scene.last.seat]
+            else:
+                assert after.wealth[scene.last.seat] - before.wealth[scene.last.seat] == change, (
+                    said
+                )
+            seen |= set(re.findall("robs|still owes|adds|centre's|gives up|may collect", said))
+    assert len(seen) == 6
+
+
+def test_snowball_fights_prompts_name_ranks_and_colours():
+    prompts = {frame(scene)["prompt"] for scene in scenes(played_out(pe.load("snowball_fight")))}
+    assert "Capture up to strength 24, of any colour but red" in prompts
+    assert any(re.fullmatch(r"Capture two loose generals: \w{3,} or \w{3,}", p) for p in prompts)
+
+
+def test_a_card_gives_its_seats_place():
+    state = played_out(pe.load("snowman", num_players=4, circuit_length=8, play_on=True))
+    *_, end = scenes(state)
+    notes = sorted(zip(state.returns(), (c["note"] for c in frame(end)["cards"]), strict=True))
+    assert [note for _, note in notes] == ["4th place", "3rd place", "2nd place", "1st place"]
+
+
+def test_safari_is_given_its_prefix():
+    style = (SCRIPTS.parent / "page.css").read_text("utf-8")
+    assert style.count(" user-select:") == style.count(" -webkit-user-select:") > 0

@@ -48,6 +48,7 @@ MARS = "#b5573a"
 DUST = "#f3cfae"
 GRID = layout.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
 CORNER_LINES = {"EERFGNIKRAP": ["EERF", "GNIKRAP"], "OG OT LIAJ": ["OG OT", "LIAJ"]}
+HAND = Box(0, 0, 300, 140)  # two rows of pyramids, large enough to tell apart on a phone
 MISSES = ("", "misses 1 turn; ", "misses 2 turns; ")
 
 
@@ -72,7 +73,8 @@ def draw(scene: Scene[Position]) -> Picture:
         for seat in range(s.num_players)
     ]
     dice = [pip_die(pips) for pips in s.roll.tolist() if pips]
-    return Picture(_prompt(s), lambda _: _board(scene), cards, dice, s.phase == position.SET_UP)
+    laying = s.phase == position.SET_UP
+    return Picture(_prompt(s), lambda _: _board(scene), cards, dice, laying, card_alone=HAND)
 
 
 def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
@@ -203,7 +205,7 @@ def _middle(s: Position) -> Iterator[str]:
     for colour, box in enumerate(key.trim(top=22).grid(int(s.colours), 1)):
         landlord, below = owner(s, colour), (box.centre[0], box.bottom - 14)
         yield lettered_pyramid(1, COLOUR_LETTERS[colour]).at((below[0], box.y + 32), 0.8)
-        if landlord == CENTRE:
-            yield fine_print(below, "centre", 13 if s.colours < 6 else 10, FADED)
-        else:
+        if landlord != CENTRE:
             yield seat_marker(landlord).around(below, 0.74)
+        elif s.colours < 7:  # or there is no room
+            yield fine_print(below, "centre", 13 if s.colours < 6 else 10, FADED)

@@ -6,15 +6,15 @@ from pyramid_envs.kit.drawing.picture import Choice
 from pyramid_envs.kit.drawing.scene import Move
 
 from .board import EERFGNIKRAP, LIAJ, LOT_BESIDE, NONE, OG, OG_OT_LIAJ, ROLLS, SQUARES
-from .pieces import CENTRE, COLOUR_LETTERS, colour_of, piece_of, points_of
-from .position import BUILD, COLLECT, PAY, ROB, SET_UP, TAKE, Position
+from .pieces import CENTRE, COLOUR_LETTERS, RENT, colour_of, piece_of, points_of
+from .position import BUILD, COLLECT, PAY, ROB, SET_UP, TAKE, Position, owner
 from .rules import FIRST_NEST, before_landing
 
 _VERBS = {COLLECT: "collect", ROB: "rob", TAKE: "take", BUILD: "start", PAY: "pay"}
 _AT_CORNERS = {
-    OG: "stops there",
+    OG: "stops on OG",
     LIAJ: "stops on LIAJ, and must miss a turn",
-    EERFGNIKRAP: "stops on EERFGNIKRAP, and gets whatever the centre holds",
+    EERFGNIKRAP: "stops on EERFGNIKRAP, and gets the centre's {}",
     OG_OT_LIAJ: "is sent to LIAJ for two turns",
 }
 
@@ -44,19 +44,49 @@ def narrate(move: Move[Position], after: Position) -> str:
     s, square = move.before, int(move.before.square[move.seat])
     if s.phase == SET_UP:
         return f"The nest on {lot_name(s.laid)} is {_colour(move.number - FIRST_NEST)}."
+    nests = s.nest.copy()  # as they are when the token lands
     if move.by_chance:
         low, high = ROLLS[move.number]
         laps, square = divmod(square + low + high, SQUARES)
-        deeds = [f"rolls {low} and {high}", *["reaches OG"] * laps]
+        deeds = [f"rolls {low} and {high}"]
+        if laps:
+            deeds.append(f"reaches OG, {_allowance(s, after, low + high)}")
+            nests[:] = 0  # or there is a choice to make, and it does not land yet
     else:
-        deeds = [f"{_VERBS[s.phase]}s {_decision(s, move.number)[0]}"]
+        deeds = [_deed(move, after)]
+        if s.phase == COLLECT:
+            nests[_chosen(s, move.number)] -= 1
     if s.phase not in (BUILD, PAY) and not before_landing(after):
-        deeds.append(
-            _AT_CORNERS[square]
-            if LOT_BESIDE[square] == NONE
-            else _visit(move, after, LOT_BESIDE[square])
-        )
+        lot = LOT_BESIDE[square]
+        if lot == NONE:
+            deeds.append(_AT_CORNERS[square].format(_points(s.wealth[CENTRE])))
+        else:
+            deeds.append(_visit(move, after, lot, nests[lot]))
     return f"p{move.seat} {', then '.join(deeds)}."
+
+
+def _allowance(s: Position, after: Position, amount: int) -> str:
+    if not before_landing(after):
+        left = sum(top * (top + 1) // 2 for top in s.nest.tolist())
+        return f"and takes the last {_points(left)} from the nests"
+    return f"and may {_VERBS[after.phase]} up to {_points(amount)}"
+
+
+def _deed(move: Move[Position], after: Position) -> str:
+    s = move.before
+    deed = f"{_VERBS[s.phase]}s {_decision(s, move.number)[0]}"
+    if s.phase == ROB:
+        wealth = s.wealth[seat_after(s, s.turn, _chosen(s, move.number) + 1)]
+        if wealth <= s.amount:
+            return f"{deed} of everything, {_points(wealth)}"
+        return f"{deed} of up to {_points(s.amount)}"
+    if s.phase == PAY and after.phase == PAY:
+        return f"{deed}, and still owes {after.amount}"
+    return deed
+
+
+def _points(count: int) -> str:
+    return f"{count} point{'' if count == 1 else 's'}"
 
 
 def _colour(colour: int) -> str:
@@ -89,20 +119,20 @@ def _decision(s: Position, action: int) -> tuple[str, tuple[str, ...]]:
     return f"a tree on {lot} with the {_piece(trunk)}", (held_name(s.turn, trunk), lot)
 
 
-def _visit(move: Move[Position], after: Position, lot: int) -> str:
-    """What came of stopping by a lot."""
+def _visit(move: Move[Position], after: Position, lot: int, nest: int) -> str:
+    """What came of stopping by a lot, whose nest was then that high."""
     s, where = move.before, lot_name(lot)
-    collected = s.phase == COLLECT and _chosen(s, move.number) == lot
+    colour, tree = s.colour[lot], s.tree[lot]
+    if nest:
+        return f"takes the {_piece(piece_of(colour, nest))} from the nest on {where}"
     if after.phase == BUILD:
         return f"must build on {where}"
-    if after.phase == PAY:
-        return f"owes {holder_name(after.partner)} a rent of {after.amount} for {where}"
-    if after.nest[lot] < s.nest[lot] - collected:
-        return f"takes from the nest on {where}"
-    if after.tree[lot] > s.tree[lot]:
-        return f"adds to the tree on {where}"
-    if not s.tree[lot]:
+    if not tree:
         return f"stops by {where}, which is empty"
-    if after.wealth[move.seat]:
+    if after.tree[lot] > tree:
+        return f"adds the {_piece(piece_of(colour, 3 - tree))} to the tree on {where}"
+    if after.phase != PAY and after.wealth[move.seat]:
         return f"stops by {where}, and owns its tree"
-    return f"gives up everything as rent for {where}"
+    payee = CENTRE if after.wealth[CENTRE] > s.wealth[CENTRE] else owner(after, colour)
+    debt = f"owes {holder_name(payee)} a rent of {RENT[tree]} for {where}"
+    return debt if after.phase == PAY else f"{debt}, and gives up everything"

@@ -21,7 +21,7 @@ from pyramid_envs.games.snowball_fight.pieces import (
 from pyramid_envs.games.snowball_fight.position import Position
 from pyramid_envs.kit import Array, has
 from pyramid_envs.kit.drawing import layout
-from pyramid_envs.kit.drawing.palette import FADED, ICE, WHITE
+from pyramid_envs.kit.drawing.palette import COLOUR_NAMES, FADED, ICE, WHITE
 from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyramid, stack
 from pyramid_envs.kit.drawing.scene import Move, Scene
@@ -80,11 +80,14 @@ def _prompt(s: Position) -> str:
     if s.dealt < PYRAMIDS:
         return "The pyramids are dealt, largest first"
     if s.sent == NONE:
-        return "Send a fighter or a tree"
-    foes = " ".join(letter for c, letter in enumerate(COLOUR_LETTERS) if has(FOES[s.sent], c))
+        return "Send a pyramid, or a tree of three, into the melee"
+    names = [COLOUR_NAMES[letter] for letter in COLOUR_LETTERS]
+    foes = [name for colour, name in enumerate(names) if has(FOES[s.sent], colour)]
     if s.generals_due:
-        return f"Take {s.generals_due} large and loose, from colours {foes}"
-    return f"Take up to strength {s.budget}, from colours {foes}"
+        generals = "two loose generals" if s.generals_due == 2 else "one more loose general"
+        return f"Capture {generals}: {' or '.join(foes)}"
+    (own,) = set(names) - set(foes)
+    return f"Capture up to strength {s.budget}, of any colour but {own}"
 
 
 def _snowdrift(box: Box) -> str:
