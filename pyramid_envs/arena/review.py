@@ -46,7 +46,8 @@ class Verdict:
 
     @property
     def grade(self) -> str | None:
-        return next((grade for grade, least in GRADES.items() if self.loss >= least), None)
+        shown = round(self.loss, 3)  # as `percent` shows it: what reads 4.0% is an inaccuracy
+        return next((grade for grade, least in GRADES.items() if shown >= least), None)
 
 
 def verdicts(state: State, reviewer: Reviewer, first: int = 0) -> Iterator[Verdict]:

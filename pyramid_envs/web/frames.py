@@ -1,6 +1,6 @@
 """A game as the page's scripts take it. All that they know of any game comes from here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from pyramid_envs.support.console import printable
 Json: TypeAlias = dict[str, Any]
 
 MAX_PAGE_MOVES = 20_000
+PERSON = "human"  # what a record calls a seat that a person plays
 
 
 def about(record: Record) -> Json:
@@ -28,7 +29,9 @@ def about(record: Record) -> Json:
     return {
         "title": definition_of(game).title,
         "rules": _rules(game),
-        "players": players and [printable(name) for name in players],
+        "seats": game.num_players,
+        "players": players
+        and ["person" if name == PERSON else printable(name) for name in players],
     }
 
 
@@ -39,8 +42,11 @@ def listed(move: Move[Header] | None) -> Json | None:
     return {"seat": None if move.by_chance else move.seat, "name": move.name}
 
 
-def frame(scene: StateScene, with_choices: bool = True) -> Json:
-    """A position: its picture in parts, what has just happened, and how to make each legal move."""
+def frame(scene: StateScene, with_choices: bool = True, news: Sequence[StateScene] = ()) -> Json:
+    """A position: its picture in parts, what has just happened, and how to make each legal move.
+
+    `news` are the scenes whose moves to tell, where the last one is not enough.
+    """
     s, game = scene.position, definition_of(scene.state.game)
     picture = game.draw(scene)
     focus, standing, prompt = headline(s, picture)
@@ -61,7 +67,7 @@ def frame(scene: StateScene, with_choices: bool = True) -> Json:
         "dice": [_part(die.outline, [die.svg]) for die in picture.dice],
         "board": _part(picture.board_alone, picture.board(picture.board_alone)),
         "cards": cards,
-        "told": _told(scene),
+        "told": _news(news) if len(news) > 1 else _told(scene),
         "choices": [
             {"name": scene.state.action_name(action), **game.choice(s, action)._asdict()}
             for action in actions
@@ -82,6 +88,10 @@ def _told(scene: StateScene) -> list[str]:
     if decision and scene.previous is decision and last.by_chance:
         told.insert(0, _sentence(game, decision, last.before))
     return told
+
+
+def _news(story: Sequence[StateScene]) -> list[str]:
+    return [_sentence(each.state.game, each.last, each.position) for each in story if each.last]
 
 
 def _sentence(game: Game, move: Move[Header], after: Header) -> str:

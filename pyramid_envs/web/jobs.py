@@ -16,17 +16,18 @@ from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.figures import percent
 from pyramid_envs.support.checks import whole_number
-from pyramid_envs.web.frames import Json, about, frame, listed
-from pyramid_envs.web.notes import verdict_note
+from pyramid_envs.web.frames import PERSON, Json, about, frame, listed
+from pyramid_envs.web.notes import LEGEND, verdict_note
 from pyramid_envs.web.roster import Roster
-from pyramid_envs.web.table import PERSON, Table
+from pyramid_envs.web.table import Table, last_decision
 
 _REVIEW_SECONDS = 0.5  # for one request; the page asks again for the rest
+_MOST_TOLD = 100  # moves; a person who is out may have made none for long
 _NO_REVIEWERS = ("random", "mcts")  # one has no views, and the other has the heuristic's
 
 
-def setup(upload: bytes, roster: Roster) -> Json:
-    """The options of a record's game, and who can play and review it."""
+def setup(upload: bytes, roster: Roster, seated: list[str]) -> Json:
+    """The options of a record's game, who can play and review it, and why any `seated` cannot."""
     game = parse_record(upload).state.game
     options = [
         {"name": o.name, "meaning": o.meaning.replace("`", ""), "choices": o.choices}
@@ -34,6 +35,7 @@ def setup(upload: bytes, roster: Roster) -> Json:
         for o in definition_of(game).options
     ]
     bots, (reviewer, excuse) = roster.names_for(game), usual_reviewer(game)
+    doubtful = set(seated) - {PERSON, *bots}
     return {
         "options": options,
         "seats": game.num_players,
@@ -41,7 +43,8 @@ def setup(upload: bytes, roster: Roster) -> Json:
         "opponent": "heuristic",
         "reviewers": [name for name in bots if name not in _NO_REVIEWERS],
         "reviewer": reviewer,
-        "excuse": excuse,
+        "excuse": excuse and f"{reviewer} judges here, as expert has no network for this game.",
+        "objections": {name: why for name in doubtful if (why := roster.objection(name, game))},
     }
 
 
@@ -56,11 +59,9 @@ def prepare(upload: bytes, roster: Roster, name: str) -> Json:
     return {}
 
 
-def opened(name: str, upload: bytes, playing: bool, roster: Roster) -> tuple[Table, Json]:
+def opened(name: str, upload: bytes) -> tuple[Table, Json]:
     state, players = parse_record(upload)
-    table = Table(name, state.game, tuple(moves_of(state)), players, playing)
-    for bot in {*(players or ())} - {PERSON} if playing else ():
-        roster.spec(bot)
+    table = Table(name, state.game, tuple(moves_of(state)), players)
     return table, summary(table)
 
 
@@ -70,27 +71,25 @@ def changed(change: Callable[[], Table]) -> tuple[Table, Json]:
 
 
 def summary(table: Table) -> Json:
-    record, moves, turns = table.record(), [], []
-    for scene in scenes(record.state):
-        moves.append(listed(scene.last))
-        turns.append(table.turn(scene.state))
+    record = table.record()
+    story = list(scenes(record.state))
     return about(record) | {
         "revision": table.revision,
         "record": record_of(*record),
-        "playing": table.playing,
-        "moves": moves,
-        "turn": turns[-1],
-        "canUndo": table.playing and PERSON in turns[:-1],
-        "latest": frame(scene),
+        "moves": [listed(scene.last) for scene in story],
+        "turn": table.turn(record.state),
+        "people": table.people,
+        "undoTo": last_decision(story, table.people),
+        "latest": _last_frame(table, story),
     }
 
 
 def frame_after(table: Table, number: object) -> Json:
-    return frame(_scene(table, number))
+    return _last_frame(table, _story(table, number))
 
 
 def hint(table: Table, number: object, roster: Roster, by: str) -> Json:
-    state = _scene(table, number).state
+    state = _story(table, number)[-1].state
     seat, game = state.current_player, table.game
     if seat is None or seat == CHANCE:
         raise ValueError("no seat is to move, so there is no hint to give")
@@ -116,9 +115,19 @@ def review(table: Table, first: object, roster: Roster, by: str) -> Json:
         notes.append(verdict_note(verdict))
         if time.monotonic() > deadline:
             break
-    return {"notes": notes, "measure": f"{measure(table.game).capitalize()}, by {by}"}
+    return {"notes": notes, "measure": f"{measure(table.game).capitalize()}, by {by}", **LEGEND}
 
 
-def _scene(table: Table, number: object) -> StateScene:
+def _story(table: Table, number: object) -> list[StateScene]:
     made = whole_number("number", number, 0, len(table.moves))
-    return next(islice(scenes(table.record().state), made, None))
+    return list(islice(scenes(table.record().state), made + 1))
+
+
+def _last_frame(table: Table, story: list[StateScene]) -> Json:
+    """It tells all from the last decision of the person to move, or else of any person."""
+    mover = story[-1].position.player
+    seats = [mover] if mover in table.people else table.people
+    made = last_decision(story, seats)
+    if made is None and seats:  # none yet: then from the first by anyone
+        made = next((n for n, scene in enumerate(story) if scene.position.player >= 0), None)
+    return frame(story[-1], news=() if made is None else story[made + 1 :][-_MOST_TOLD:])

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import hashlib
 import json
 from html import escape
 from pathlib import Path
@@ -22,12 +23,18 @@ _FETCHES_NOTHING = (
     "default-src 'none'; font-src data:; img-src data:; style-src 'unsafe-inline'; "
     "script-src 'unsafe-inline' data:"
 )
+# The page's addresses are relative, so under a proxy's /prefix it must stand at /prefix/.
+_ADD_SLASH = 'if (!location.pathname.endsWith("/")) location.pathname += "/";'
+_ITS_HASH = base64.b64encode(hashlib.sha256(_ADD_SLASH.encode()).digest()).decode()
+SERVED_POLICY = (
+    f"default-src 'none'; script-src 'self' 'sha256-{_ITS_HASH}'; connect-src 'self'; "
+    "style-src 'unsafe-inline'; font-src data:; img-src data:; frame-ancestors 'none'"
+)
 
 
 def served_page() -> str:
-    return _html(
-        "served", "pyramid-envs", '<script type="module" src="/scripts/serve.js"></script>'
-    )
+    head = f'<script>{_ADD_SLASH}</script>\n<script type="module" src="scripts/serve.js"></script>'
+    return _html("served", "pyramid-envs", head)
 
 
 def page(story: Story) -> str:

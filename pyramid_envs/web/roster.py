@@ -1,27 +1,32 @@
-"""The bots that a page may ask for. A name is looked up in a list, and never opened or imported."""
+"""The bots that a page may ask for: the built-in ones, and the policies under one folder."""
 
+import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pyramid_envs.bots.factory import BOT_NAMES, is_built_in
-from pyramid_envs.bots.networks.policy_file import FINAL_POLICY, existing_policy
-from pyramid_envs.bots.networks.shipped import expert_network, pretrained_policy
+from pyramid_envs.bots.factory import BOT_NAMES, is_built_in, make_bot
+from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
+from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.scripted.optimal import is_solvable
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import shown
+from pyramid_envs.web.frames import PERSON
 
 MAX_SIMULATIONS = 20_000
 MAX_DEPTH = 4
 MAX_FOLDERS = 2_000
 MAX_POLICIES = 200
 
-_WITH_BUDGET = re.compile(r"(?:mcts|expert):([0-9]{1,18})|search:([0-9]{1,18}):(.+)")
-_EVALUATORS = ("heuristic", "expert", "pretrained")
+_BUILT_IN = re.compile(r"(?:mcts|(?:transfer:)?expert):(?P<budget>[0-9]{1,18})")
+_OVER_A_POLICY = re.compile(
+    r"(?:transfer:)?(?:search:(?P<budget>[0-9]{1,18}):(?:transfer:)?)?(?P<policy>.*)", re.DOTALL
+)
+_SHIPPED = ("expert", "pretrained")
 
 
 @dataclass(frozen=True)
@@ -30,43 +35,61 @@ class Roster:
 
     def names_for(self, game: Game) -> list[str]:
         """The bots that can play this game."""
-        fits = {
-            "optimal": is_solvable(game),
-            "pretrained": _succeeds(pretrained_policy, game),
-            "expert": _succeeds(expert_network, game),
-        }
-        built_in = [name for name in BOT_NAMES if fits.get(name, True)]
-        found = self._policies().items()
-        return built_in + [name for name, path in found if _succeeds(existing_policy, path, game)]
+        built_in = [*BOT_NAMES, *[f"{PREFIX}expert"] * bool(self.objection("expert", game))]
+        return [name for name in (*built_in, *self._policies()) if not self.objection(name, game)]
+
+    def objection(self, name: str, game: Game) -> str | None:
+        """Why this bot cannot play this game."""
+        if name == "optimal" and is_solvable(game):  # making that one would solve the game
+            return None
+        try:
+            spec = self.spec(name)
+        except ValueError as error:
+            return str(error)
+        try:
+            make_bot(spec, game)
+        except (ValueError, OSError) as error:
+            if not set(name.split(":")) & {*_SHIPPED}:
+                return str(error).replace(f"{self.folder}{os.sep}", "")
+            can_stand_in = PREFIX not in name and not self.objection(PREFIX + name, game)
+            offer = f"; {PREFIX}{name} plays here with the same weights" if can_stand_in else ""
+            return f"{name} was not trained for this game with these options{offer}"
+        return None
 
     def spec(self, name: str) -> str:
         """What `make_bot` calls the bot that a page calls `name`."""
         if name in BOT_NAMES:
             return name
-        if not (parts := _WITH_BUDGET.fullmatch(name)):
-            return self._path(name)
-        if int(parts[1] or parts[2]) > MAX_SIMULATIONS:
+        parts = _BUILT_IN.fullmatch(name) or _OVER_A_POLICY.fullmatch(name)
+        assert parts
+        if int(parts["budget"] or 0) > MAX_SIMULATIONS:
             raise ValueError(f"{shown(name)} is past the limit of {MAX_SIMULATIONS:,} simulations")
-        if parts[3] is None or parts[3] in _EVALUATORS:
+        policy = parts.groupdict().get("policy")
+        if policy is None or policy in (*_SHIPPED, "heuristic"):
             return name
-        return f"search:{parts[2]}:{self._path(parts[3])}"
+        return name.removesuffix(policy) + self._path(policy)
 
     def _path(self, name: str) -> str:
-        if path := self._policies().get(name):
-            return str(path)
+        """However it is spelt, it must lie under the folder, with no link on the way."""
+        path = Path(os.path.normpath(self.folder / os.path.expanduser(name)))  # noqa: PTH111
+        with suppress(OSError, ValueError):
+            is_inside = name and path.is_relative_to(self.folder) and path.exists()
+            file = path / FINAL_POLICY if is_inside and path.is_dir() else path
+            if is_inside and file.suffix == ".safetensors" and file.resolve() == file:
+                return str(path)
         raise ValueError(
             f"there is no bot called {shown(name)}: choose a built-in one, such as mcts:500, "
             "or a run or policy under the folder where the server started"
         )
 
-    def _policies(self) -> dict[str, Path]:
+    def _policies(self) -> list[str]:
         """A finished run goes by its folder's name."""
-        found = {}
+        names = []
         for file in islice(self._policy_files(), MAX_POLICIES):
             is_run = file.name == FINAL_POLICY and file.parent != self.folder
             name = (file.parent if is_run else file).relative_to(self.folder).as_posix()
-            found[f"./{name}" if is_built_in(name) or name == "human" else name] = file
-        return dict(sorted(found.items()))
+            names.append(f"./{name}" if is_built_in(name) or name == PERSON else name)
+        return sorted(names)
 
     def _policy_files(self) -> Iterator[Path]:
         """The nearest first. Hidden names and links, which may lead anywhere, are passed over."""
@@ -83,11 +106,3 @@ class Roster:
                         yield path
                     elif depth < MAX_DEPTH and path.is_dir():
                         folders.append((path, depth + 1))
-
-
-def _succeeds(load: Callable[..., object], *arguments: object) -> bool:
-    try:
-        load(*arguments)
-    except (ValueError, OSError):
-        return False
-    return True

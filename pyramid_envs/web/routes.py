@@ -2,7 +2,8 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from starlette.routing import Route
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.record_format import MAX_BYTES, record_of
+from pyramid_envs.kit.position import MAX_SEATS
 from pyramid_envs.web import jobs
 from pyramid_envs.web.frames import Json
 from pyramid_envs.web.roster import Roster
@@ -29,6 +31,12 @@ class Api:
         self._roster, self._opening = Roster(folder), opening
         self._tables: OrderedDict[str, Table] = OrderedDict()
         self._workers, self._reviewers = Workers(MAX_WORKERS), Workers(MAX_REVIEWERS)
+
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        yield
+        self._workers.close()
+        self._reviewers.close()
 
     def routes(self) -> list[Route]:
         return [
@@ -47,11 +55,12 @@ class Api:
 
     async def catalogue(self, request: Request) -> Response:
         games = [_catalogue_entry(name) for name in list_games()]
-        return _answer({"games": games, "opening": self._opening, "maxBytes": MAX_BYTES})
+        facts = {"maxBytes": MAX_BYTES, "port": request.scope["server"][1]}
+        return _answer({"games": games, "opening": self._opening, **facts})
 
     async def setup(self, request: Request) -> Response:
-        upload = await _upload(request)
-        return _answer(await self._workers.run(request, jobs.setup, upload, self._roster))
+        upload, bots = await _upload(request), request.query_params.getlist("bot")[:MAX_SEATS]
+        return _answer(await self._workers.run(request, jobs.setup, upload, self._roster, bots))
 
     async def prepare(self, request: Request) -> Response:
         upload, bot = await _upload(request), _field(request, "bot")
@@ -59,11 +68,8 @@ class Api:
 
     async def open(self, request: Request) -> Response:
         """A game that is open already stays as it is."""
-        name, playing = request.path_params["name"], _field(request, "playing") == "true"
-        upload = await _upload(request)
-        table, summary = await self._workers.run(
-            request, jobs.opened, name, upload, playing, self._roster
-        )
+        name, upload = request.path_params["name"], await _upload(request)
+        table, summary = await self._workers.run(request, jobs.opened, name, upload)
         if name in self._tables:
             return await self.summary(request)
         self._tables[name] = table
@@ -108,7 +114,7 @@ class Api:
     def _table(self, request: Request) -> Table:
         name = request.path_params["name"]
         if name not in self._tables:
-            raise HTTPException(404, "The server does not have this game. Open its record.")
+            raise HTTPException(404, "This game is no longer kept here. Open its saved file.")
         self._tables.move_to_end(name)
         return self._tables[name]
 

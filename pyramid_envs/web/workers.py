@@ -1,12 +1,14 @@
 """Worker processes: compiling holds a lock and cannot be stopped, but a process can be ended."""
 
+import asyncio
+import pickle
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
-import anyio
-from anyio import to_process
 from starlette.requests import ClientDisconnect, Request
 
+from pyramid_envs.arena.processes import Processes
 from pyramid_envs.support.registrations import registrations
 
 MAX_WORKERS = 6  # for play; they start as they are needed
@@ -16,26 +18,48 @@ Result = TypeVar("Result")
 
 
 class Workers:
+    """Each worker is a `Processes` of one, so that it can be ended alone."""
+
     def __init__(self, most: int) -> None:
-        self._limiter = anyio.CapacityLimiter(most)
+        self._places = asyncio.Semaphore(most)
+        self._idle: list[Processes] = []
 
     async def run(self, request: Request, job: Callable[..., Result], *arguments: Any) -> Result:
         """The job's process is ended if the page stops waiting for it."""
+        work = asyncio.create_task(self._run(partial(registrations().run, job, *arguments)))
+        leaving = asyncio.create_task(_left(request))
+        try:
+            await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not work.done():
+                raise ClientDisconnect
+            return work.result()
+        finally:
+            work.cancel()
+            leaving.cancel()
 
-        async def cancel_on_leaving() -> None:
-            while (await request.receive())["type"] != "http.disconnect":
-                pass
-            tasks.cancel_scope.cancel()
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
 
-        failure: Exception = ClientDisconnect()
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(cancel_on_leaving)
+    async def _run(self, job: Callable[[], Result]) -> Result:
+        async with self._places:
+            worker = self._idle.pop() if self._idle else Processes()
+            answer = asyncio.wrap_future(worker.submit(_call, pickle.dumps(job)))
             try:
-                return await to_process.run_sync(
-                    registrations().run, job, *arguments, cancellable=True, limiter=self._limiter
-                )
-            except Exception as error:
-                failure = error  # raised outside, or the task group would wrap it
-            finally:
-                tasks.cancel_scope.cancel()
-        raise failure
+                await asyncio.wait([answer])
+            except asyncio.CancelledError:
+                answer.add_done_callback(asyncio.Future.exception)  # or asyncio would report it
+                await asyncio.to_thread(worker.close)
+                raise
+            self._idle.append(worker)
+            result: Result = answer.result()
+            return result
+
+
+def _call(job: bytes) -> Any:
+    return pickle.loads(job)()
+
+
+async def _left(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.review import costliest, measure, verdicts
+from pyramid_envs.arena.review import Verdict, costliest, measure, verdicts
 from pyramid_envs.arena.reviewers import Reviewer
 from pyramid_envs.bots.scripted.optimal import solution_for
 from pyramid_envs.engine.record_format import save_record
+from pyramid_envs.render.figures import percent
 from tests.render.conftest import command, missed_win  # noqa: F401
 from tests.render.positions import played_out
 from tests.support import replayed
@@ -40,6 +41,15 @@ def test_a_missed_win_costs_all_that_was_left_to_win(missed_win):  # noqa: F811
     assert verdict.loss == pytest.approx(1 - verdict.chances[verdict.seat])
     assert verdict.loss > 0
     assert end.chances == [float(paid == 1) for paid in state.returns()]
+
+
+@pytest.mark.parametrize(
+    ("loss", "shown", "grade"),
+    [(0.0396, "4.0%", "inaccuracy"), (0.0394, "3.9%", "slip"), (0.1996, "20.0%", "blunder")],
+)
+def test_a_loss_is_graded_as_it_is_shown(loss, shown, grade):
+    verdict = Verdict(1, "worse", [0.5, 0.5], 0, {"better": 0.5 + loss, "worse": 0.5})
+    assert (percent(verdict.loss), verdict.grade) == (shown, grade)
 
 
 def test_optimal_gives_the_exact_chances():

@@ -1,17 +1,19 @@
-"""Headless Chromium, which must be on PATH with its chromedriver."""
+"""Headless Chromium and Firefox, which must be on PATH with chromedriver and geckodriver."""
 
 import os
 import shutil
 
 SCREENS = {"desktop": (1400, 850), "phone": (390, 844), "landscape": (844, 390)}
-LAPTOPS = {"laptop": (1280, 720), "small laptop": (1024, 700)}
+LAPTOPS = {"laptop": (1280, 720), "small laptop": (1024, 700), "low laptop": (1366, 650)}
+SIZES = SCREENS | LAPTOPS | {"low phone": (390, 664)}
 FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    "disable-component-update disable-sync"
+    "disable-component-update disable-sync ignore-certificate-errors"
 )
+PATIENCE = float(os.environ.get("BROWSER_PATIENCE", 60))  # seconds
 
 
-def chromium(profile):
+def chromium(folder):
     from selenium import webdriver
 
     program, chromedriver = shutil.which("chromium"), shutil.which("chromedriver")
@@ -19,30 +21,68 @@ def chromium(profile):
     options = webdriver.ChromeOptions()
     options.binary_location = program
     as_root = ["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    for flag in [*FLAGS.split(), *as_root, f"user-data-dir={profile}"]:
+    for flag in [*FLAGS.split(), *as_root, f"user-data-dir={folder / 'profile'}"]:
         options.add_argument(f"--{flag}")
-    return webdriver.Chrome(options, webdriver.ChromeService(chromedriver))
+    browser = webdriver.Chrome(options, webdriver.ChromeService(chromedriver))
+    saving = {"behavior": "allow", "downloadPath": str(folder)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    return browser
+
+
+def firefox(folder):
+    from selenium import webdriver
+
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    geckodriver = shutil.which("geckodriver")
+    assert program and geckodriver, "install Firefox and geckodriver"
+    options = webdriver.FirefoxOptions()
+    options.binary_location, options.enable_bidi = program, True
+    options.add_argument("-headless")
+    preferences = {
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(folder),
+        "browser.download.alwaysOpenPanel": False,
+        "ui.prefersReducedMotion": 1,
+    }
+    for name, value in preferences.items():
+        options.set_preference(name, value)
+    return webdriver.Firefox(options, webdriver.FirefoxService(geckodriver))
 
 
 class Page:
     """What a person does with the page."""
 
     def __init__(self, driver, downloads):
-        self.driver, self.script = driver, driver.execute_script
-        saving = {"behavior": "allow", "downloadPath": str(downloads)}
-        driver.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+        self.driver, self.script, self.downloads = driver, driver.execute_script, downloads
+        self.is_chromium, self._errors = driver.name == "chrome", []
+        if self.is_chromium:
+            self.allow_motion(False)
+        else:
+            driver.script.add_javascript_error_handler(self._errors.append)
         self.resize("desktop")
-        self.allow_motion(False)
+
+    def reset(self):
+        """Forget what the page has stored, and give the errors of its scripts."""
+        self.script("if (location.protocol.startsWith('http')) localStorage.clear()")
+        self.driver.get("about:blank")
+        self.resize("desktop")
+        if self.is_chromium:
+            self.allow_motion(False)
+            return [line for line in self.driver.get_log("browser") if line["source"] != "network"]
+        return [self._errors.pop() for _ in list(self._errors)]
 
     def allow_motion(self, allowed):
         wish = {"name": "prefers-reduced-motion", "value": "no-preference" if allowed else "reduce"}
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [wish]})
 
     def resize(self, screen):
-        width, height = (SCREENS | LAPTOPS)[screen]
-        size = {"width": width, "height": height, "deviceScaleFactor": 1}
-        mobile = {"mobile": screen in ("phone", "landscape")}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size | mobile)
+        size = dict(zip(("width", "height"), SIZES.get(screen, screen), strict=True))
+        if self.is_chromium:
+            device = {"deviceScaleFactor": 1, "mobile": screen in ("phone", "landscape")}
+            self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size | device)
+        else:
+            window = self.driver.current_window_handle
+            self.driver.browsing_context.set_viewport(context=window, viewport=size)
 
     def visit(self, address, showing="Move "):
         self.driver.get(address)
@@ -64,15 +104,36 @@ class Page:
     def click(self, selector):
         self.find(selector).click()
 
-    def tap(self, x, y):
-        for step in ("mousePressed", "mouseReleased"):
-            event = {"type": step, "x": x, "y": y, "button": "left", "clickCount": 1}
-            self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+    def tap(self, x, y, times=1):
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
+
+        actions = ActionBuilder(self.driver, duration=0)
+        actions.pointer_action.move_to_location(round(x), round(y)).click()
+        for _ in range(times - 1):
+            actions.pointer_action.pause(0.25).click()
+        actions.perform()
+
+    def box(self, selector):
+        code = "return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()"
+        return self.script(code, selector)
+
+    def tap_on(self, selector, times=1):
+        box = self.box(selector)
+        self.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, times)
 
     def tap_spot(self, name):
-        code = "return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()"
-        box = self.script(code, f'[data-spot="{name}"]')
-        self.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        self.tap_on(f'[data-spot="{name}"]')
+
+    def can_see(self, selector):
+        """Whether its corners are on the screen, with nothing over them."""
+        return self.script(
+            """const part = document.querySelector(arguments[0]);
+            const { left, right, top, bottom, height } = part.getBoundingClientRect();
+            const corners = [[left + 6, top + 6], [right - 6, bottom - 6]];
+            const isClear = (corner) => part.contains(document.elementFromPoint(...corner));
+            return height > 0 && corners.every(isClear);""",
+            selector,
+        )
 
     def spots(self, state="open"):
         code = "return [...document.querySelectorAll(arguments[0])].map((one) => one.dataset.spot)"
@@ -89,7 +150,7 @@ class Page:
 
         Select(self.find(selector)).select_by_visible_text(value)
 
-    def until(self, condition, seconds=60):
+    def until(self, condition, seconds=PATIENCE):
         from selenium.webdriver.support.wait import WebDriverWait
 
         return WebDriverWait(self.driver, seconds, 0.03).until(lambda _: condition())

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.render.conftest import command, missed_win, policy_for  # noqa: F401
-from tests.web.browser import Page, chromium
+from tests.web.browser import Page, chromium, firefox
 from tests.web.serving import Server
 
 
@@ -12,16 +12,15 @@ def server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module")
-def driver(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("browser")) as browser:
-        yield browser
+@pytest.fixture(scope="session", params=[chromium, firefox], ids=lambda start: start.__name__)
+def browser(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("browser")
+    with request.param(folder) as driver:
+        yield Page(driver, folder)
 
 
 @pytest.fixture
-def page(driver, tmp_path):
+def page(browser):
     """A blank tab on a desktop. No script may fail in it."""
-    tab = Page(driver, tmp_path)
-    yield tab
-    driver.get("about:blank")
-    assert [line for line in driver.get_log("browser") if line["source"] != "network"] == []
+    yield browser
+    assert browser.reset() == []

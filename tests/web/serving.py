@@ -43,17 +43,17 @@ class Server:
         if self.process.poll() is None:
             self.http.close()
             self.process.send_signal(signal.SIGINT)
-            assert self.process.communicate(timeout=60)[0] == ""
+            said = self.process.communicate(timeout=60)[0]
+            assert all("compiling" in line for line in said.splitlines()), said
             assert self.process.returncode == 0
 
-    def put(self, record, playing=True, name=None):
+    def put(self, record, name=None):
         name = name or secrets.token_hex(4)
         content = record if isinstance(record, bytes) else json.dumps(record)
-        query = {"playing": str(playing).lower()}
-        return name, self.http.put(f"/api/tables/{name}", params=query, content=content)
+        return name, self.http.put(f"/api/tables/{name}", content=content)
 
-    def open(self, record, playing=True, name=None):
-        name, response = self.put(record, playing, name)
+    def open(self, record, name=None):
+        name, response = self.put(record, name)
         assert response.status_code == 200, response.text
         return Tab(self, name, response.json())
 
@@ -94,3 +94,8 @@ class Tab:
 def record(game="freeze_tag", players=("human", "random"), moves=(), **options):
     state = pe.load(game, num_players=len(players), **options).new_state()
     return record_of(state, players) | {"moves": list(moves)}
+
+
+def unseated(whole):
+    """A record in which nobody moves."""
+    return {key: value for key, value in whole.items() if key != "players"}

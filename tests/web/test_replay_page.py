@@ -125,6 +125,8 @@ def test_play_runs_to_the_end_and_stops(page, visit, state):
 
 
 def test_a_piece_glides_from_its_old_place_unless_motion_is_reduced(page, visit, state):
+    if not page.is_chromium:
+        pytest.skip("Firefox cannot change its wish for motion while it runs")
     step = """
     document.getElementById("next").click();
     await new Promise((next) => setTimeout(next));
@@ -185,7 +187,7 @@ def test_the_highlighted_move_and_the_policys_panel_are_one_decision(page, visit
         )
         if rows:
             assert page.text("#remark").endswith(f"{policy.value(before):+z.2f}")
-            assert not any(row.endswith(" 0.0%") for row in rows)
+            assert not any(row.endswith(" 0.0%") or "e-" in row for row in rows)
             for scroll in (0, 9999):
                 page.script(f"document.getElementById('alternatives').scrollTop = {scroll}")
                 assert page.script(IN_VIEW, "#alternatives .played", "#alternatives")
@@ -193,7 +195,7 @@ def test_the_highlighted_move_and_the_policys_panel_are_one_decision(page, visit
     assert hidden_rows  # some lists were long enough to scroll
 
 
-def test_disagreements_are_marked_and_found(page, visit, seed_0):
+def test_disagreements_are_marked_ranked_and_found(page, visit, seed_0):
     visit("--policy pretrained")
     bot, differing = pe.make_bot("pretrained", seed_0.game), {}
     for number, move in enumerate(seed_0.history, 1):
@@ -201,7 +203,11 @@ def test_disagreements_are_marked_and_found(page, visit, seed_0):
         if before.legal_actions() and (own := before.action_name(bot.act(before))) != move:
             differing[number] = own
     assert list(map(int, page.texts("#moves li:has(.mark) small"))) == list(differing)
-    first, second, *_ = differing
+    rows = [row.split() for row in page.texts("#marked li")]
+    gaps = [float(row[-1].strip("<>%")) for row in rows]
+    assert gaps == sorted(gaps, reverse=True) and gaps[0] > gaps[-1]
+    first, second, *_ = ranked = [int(row[0]) for row in rows]
+    assert sorted(ranked) == list(differing)
     for key, number in [("n", first), ("n", second), ("p", first)]:
         page.press(key)
         assert page.text("#counter").startswith(f"Move {number} ")

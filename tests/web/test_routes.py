@@ -6,6 +6,7 @@ import os
 import re
 import select
 import shutil
+import signal
 import time
 
 import psutil
@@ -17,20 +18,20 @@ from pyramid_envs.engine.record_format import MAX_BYTES
 from pyramid_envs.web import roster, routes
 from pyramid_envs.web.frames import MAX_PAGE_MOVES
 from tests.support import replayed
-from tests.web.serving import Server, Tab, record
+from tests.web.serving import Server, Tab, record, unseated
 
 OPENING = ["roll sm", "b1-b2", "c1-c2", "roll l", "b5-b4"]
 POLICY = PRETRAINED / "freeze_tag" / "two_players.safetensors"
 
 
-def setup_of(server, content):
-    return server.http.post("/api/setup", content=json.dumps(content))
+def setup_of(server, content, *bots):
+    return server.http.post("/api/setup", params={"bot": bots}, content=json.dumps(content))
 
 
 def test_the_page_and_every_script_that_it_imports_come_from_this_server(server):
     front = server.http.get("/")
     assert "default-src 'none'" in front.headers["content-security-policy"]
-    waiting, seen = re.findall(r'src="/scripts/(.*?)"', front.text), set()
+    waiting, seen = re.findall(r'src="scripts/(.*?)"', front.text), set()
     while waiting:
         script = server.http.get(f"/scripts/{(name := waiting.pop())}")
         assert script.headers["content-type"].startswith("text/javascript"), name
@@ -42,7 +43,10 @@ def test_the_page_and_every_script_that_it_imports_come_from_this_server(server)
 
 def test_it_listens_on_this_computer_alone(server):
     sockets = psutil.Process(server.process.pid).net_connections()
-    assert [s.laddr.ip for s in sockets if s.status == "LISTEN"] == ["127.0.0.1"]
+    assert sorted(s.laddr.ip for s in sockets if s.status == "LISTEN") in (
+        ["127.0.0.1"],
+        ["127.0.0.1", "::1"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,7 @@ def test_each_game_of_the_catalogue_has_options_bots_and_rules(server):
         assert {o["name"]: o["value"] for o in found["options"]} == pe.load(name).options
         assert {"random", "heuristic", "mcts", "pretrained"} <= set(found["bots"])
         assert ("optimal" in found["bots"]) == (name == "snowman")
-        rules = server.open(game["blank"], playing=False).seen["rules"]
+        rules = server.open(game["blank"]).seen["rules"]
         assert rules.startswith("<h2>Rules</h2>")
         assert not re.search("<a |<img|Observation", rules)
 
@@ -89,7 +93,7 @@ def test_options_that_will_not_do_are_explained(server):
 def test_without_an_expert_the_heuristic_reviews_and_the_page_is_told_why(server):
     found = setup_of(server, record("snowman", circuit_length=8)).json()
     assert found["reviewer"] == "heuristic"
-    assert "pyramid-envs train" in found["excuse"]
+    assert "expert has no network" in found["excuse"]
     assert "expert" not in found["bots"]
 
 
@@ -104,6 +108,7 @@ def test_a_game_is_played_to_its_end(server):
     assert [move["name"] for move in tab.seen["moves"][1:]] == tab.moves
     assert tab.ask("frame", number=len(tab.moves)) == tab.seen["latest"]
     assert "over" in tab.refusal("advance")
+    assert "over" in tab.refusal("undo")
 
 
 def test_an_illegal_or_stale_move_changes_nothing(server):
@@ -121,7 +126,7 @@ def test_an_illegal_or_stale_move_changes_nothing(server):
 def test_a_person_moves_neither_for_a_bot_nor_for_the_dice_nor_in_an_upload(server):
     assert "random to move" in server.open(record(moves=OPENING[:4])).refusal("move", move="b5-b4")
     assert "dice to move" in server.open(record()).refusal("move", move="roll l")
-    upload = server.open(record(moves=OPENING[:1]), playing=False)
+    upload = server.open(unseated(record(moves=OPENING[:1])))
     assert "nobody is seated" in upload.refusal("move", move="b1-b2")
 
 
@@ -138,7 +143,7 @@ def test_undo_takes_back_the_replies_too_and_keeps_the_dice(server):
 
 def test_a_hint_and_a_review_find_the_winning_move_that_was_missed(server, missed_win):
     state, number, winning = missed_win
-    tab = server.open(record(moves=state.history), playing=False)
+    tab = server.open(record(moves=state.history))
     assert tab.ask("hint", by="heuristic", number=number - 1)["move"] in winning
     note = tab.ask("review", by="heuristic", first=number)["notes"][0]
     assert note["preferred"] in winning
@@ -166,6 +171,40 @@ def test_runs_and_policies_under_the_folder_can_play(server):
     assert tab.ask("advance")["record"]["moves"][1] == expected
 
 
+def test_a_run_goes_by_any_spelling_of_its_path(server):
+    run = server.folder / "spelt" / "first"
+    run.mkdir(parents=True)
+    shutil.copy(POLICY, run / "policy.safetensors")
+    names = ["./spelt/first", "spelt/first/", "spelt//first/policy.safetensors", str(run)]
+    names += [f"../{server.folder.name}/spelt/first", "search:5:./spelt/first/"]
+    assert setup_of(server, record(), *names).json()["objections"] == {}
+    misfit = setup_of(server, record("snowman"), str(run)).json()["objections"][str(run)]
+    assert misfit.startswith("the policy spelt")
+
+
+def test_where_expert_cannot_play_its_weights_are_offered(server):
+    odd = record("snowman_meltdown", ["transfer:expert:5", "human"], suits=["moons", "arms"])
+    found = setup_of(server, odd, "expert", "transfer:expert:5", "transfer:../x").json()
+    assert "transfer:expert" in found["bots"] and "transfer:expert" in found["reviewers"]
+    assert sorted(found["objections"]) == ["expert", "transfer:../x"]
+    assert "transfer:expert plays here" in found["objections"]["expert"]
+    tab = server.open(odd)
+    while tab.seen["turn"] != "human":
+        tab.ask("advance")
+    assert tab.seen["moves"][-1]["seat"] == 0
+
+
+def test_all_that_happened_since_a_persons_move_is_told(server):
+    moves = ["roll s", "b1-b2", "roll sm", "d5-d4", "c5-c4", "roll l"]
+    tab = server.open(record(moves=moves))
+    told = tab.seen["latest"]["told"]
+    assert [line[:8] for line in told] == [
+        "p0 moves", "p1 rolls", "p1 moves", "p1 moves", "p0 rolls"
+    ]  # fmt: skip
+    assert tab.ask("frame", number=4)["told"] == told[:3]
+    assert server.open(record(players=["human"] * 2, moves=moves)).seen["latest"]["told"] == told
+
+
 def test_no_request_imports_code_or_reads_a_path_outside_the_list(server, tmp_path):
     (server.folder / "trap.py").write_text("open('sprung', 'w').close()")
     (server.folder / "link.safetensors").symlink_to(POLICY)
@@ -175,23 +214,24 @@ def test_no_request_imports_code_or_reads_a_path_outside_the_list(server, tmp_pa
     for name in ["trap:Bot", *paths, *(f"search:5:{path}" for path in paths)]:
         prepared = server.http.post("/api/prepare", params={"bot": name}, json=record())
         assert "no bot called" in prepared.text
-        assert "no bot called" in server.put(record(players=["human", name]))[1].text
+        assert "no bot called" in setup_of(server, record(), name).json()["objections"][name]
         assert "no bot called" in tab.refusal("hint", by=name, number=1)
         assert "no bot called" in tab.refusal("review", by=name, first=0)
-        upload = server.open(record(players=[name, name], moves=["roll s"]), playing=False)
-        assert "nobody is seated" in upload.refusal("advance")
+        upload = server.open(record(players=[name, name], moves=["roll s"]))
+        assert "no bot called" in upload.refusal("advance")
     assert not (server.folder / "sprung").exists()
 
 
 @pytest.mark.parametrize("name", ["mcts:{}", "expert:{}", "search:{}:heuristic"])
 def test_a_search_has_a_limit(server, name):
-    players = ["human", name.format(roster.MAX_SIMULATIONS + 1)]
-    assert "limit of 20,000 simulations" in server.put(record(players=players))[1].text
+    players = [name.format(roster.MAX_SIMULATIONS + 1), "human"]
+    tab = server.open(record(players=players, moves=["roll s"]))
+    assert "limit of 20,000 simulations" in tab.refusal("advance")
 
 
 def test_names_come_back_as_they_went_in(server):
     names = ["<b>Ada\u00a0L\u3000\U0001f469\u200d\U0001f4bb", "\x1b[2J\ud800"]
-    seen = server.open(record(players=names), playing=False).seen
+    seen = server.open(record(players=names)).seen
     assert seen["record"]["players"] == names
     assert seen["players"] == [names[0], "?[2J?"]
 
@@ -232,7 +272,7 @@ def test_the_least_recently_used_game_is_closed_and_can_be_opened_again(server):
     for _ in range(routes.MAX_OPEN_GAMES - 1):
         server.open(record())
         busy.request("frame", revision="", number=0)
-    assert "does not have this game" in idle.refusal("", 404)
+    assert "no longer kept" in idle.refusal("", 404)
     assert busy.ask("")
     again = server.open(start, name=idle.name)
     for _ in range(6):
@@ -240,14 +280,34 @@ def test_the_least_recently_used_game_is_closed_and_can_be_opened_again(server):
     assert again.moves == idle.moves
 
 
+def workers(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL], ids=lambda each: each.name)
+def test_no_process_outlives_the_server(tmp_path, ending):
+    with Server(tmp_path) as doomed:
+        tab = doomed.open(record("martianopoly", ["mcts:20000"] * 2, ["nest r"]))
+        query = f"revision={tab.seen['revision']}&first=0&by=search:20000:pretrained"
+        waiting = http.client.HTTPConnection("127.0.0.1", int(doomed.port))
+        waiting.request("POST", f"/api/tables/{tab.name}/review?{query}")
+        while len(workers(doomed)) < 2:
+            time.sleep(0.01)
+        children = psutil.Process(doomed.process.pid).children(recursive=True)
+        doomed.process.send_signal(ending)
+        doomed.process.wait()
+        left = psutil.wait_procs(children, timeout=30)[1]
+        assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
 def test_compiling_holds_up_no_other_game_and_ends_when_the_page_leaves(tmp_path):
     with Server(tmp_path, env=os.environ | {"PYRAMID_ENVS_CACHE": str(tmp_path / "cold")}) as cold:
-        workers = psutil.Process(cold.process.pid).children
         leaving = http.client.HTTPConnection("127.0.0.1", int(cold.port))
         leaving.request("POST", "/api/prepare?bot=mcts", json.dumps(record("martianopoly")))
-        while not workers():
+        while not workers(cold):
             time.sleep(0.01)
-        (compiling,) = workers()
+        (compiling,) = workers(cold)
         assert setup_of(cold, record()).status_code == 200
         assert select.select([leaving.sock], [], [], 0)[0] == []  # still no answer
         leaving.close()
@@ -259,7 +319,7 @@ def test_a_record_on_the_command_line_is_opened_and_the_folders_code_is_not(tmp_
     (tmp_path / "random.py").write_text("raise SystemExit")
     with Server(tmp_path, "game.json") as own:
         opening = own.http.get("/api/catalogue").json()["opening"]
-        assert own.open(opening, playing=False).moves == OPENING
+        assert own.open(opening).moves == OPENING
 
 
 def test_bad_arguments(command, server):

@@ -8,9 +8,9 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.record_format import MAX_BYTES, save_record
-from pyramid_envs.engine.records import read_record
 from tests.render.positions import played_out
-from tests.web.serving import Server, record
+from tests.web.serving import Server, record, unseated
+from tests.web.steps import await_turn, choose_game, saved, set_option, sit_down, upload
 
 pytestmark = pytest.mark.full
 
@@ -23,50 +23,19 @@ const [lot, done] = arguments;
   if (!targets.length) return setTimeout(look, 5);
   const ranked = targets.filter((one) => /way off|f\\d|finish/.test(one.dataset.spot ?? ""));
   const pool = ranked.length ? ranked : targets;
-  const { x, y, width, height } = pool[Math.floor(lot * pool.length)].getBoundingClientRect();
-  done([x + width / 2, y + height / 2]);
+  const target = pool[Math.floor(lot * pool.length)];
+  target.scrollIntoView({ block: "nearest" });
+  const { x, y, width, height } = target.getBoundingClientRect();
+  const down = target.matches("button") ? 0.5 : 0.2; // above the pieces that stand on a cell
+  done([x + width / 2, y + height * down]);
 })();
 """
 
 
-def saved(page, folder, game):
-    file = folder / f"{game}.json"
-    file.unlink(missing_ok=True)
-    page.click("#download")
-    page.until(lambda: file.exists() and file.stat().st_size)
-    return read_record(file)
-
-
-def await_turn(page):
-    page.until(page.spots)
-
-
-def sit_down(page, server, moves=("roll s",), players=("human", "heuristic")):
-    tab = server.open(record(players=players, moves=moves))
-    page.visit(tab.address)
-    page.choose("#speed", "No pause")
-    page.click("#standing")
-    await_turn(page)
-    return tab
-
-
-def upload(page, file):
-    page.find("#file").send_keys(str(file))
-
-
-def set_option(page, name, text):
-    page.until(lambda: page.find_all(f"#options [name={name}]"))
-    page.find(f"#options [name={name}]").click()
-    page.script("document.activeElement.select()")
-    page.press(*text, "TAB")
-
-
 @pytest.mark.parametrize("name", pe.list_games())
-def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, tmp_path, name):
+def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, name):
     page.resize("phone" if name == "snowman_meltdown" else "desktop")
-    page.driver.get(server.address)
-    page.until(lambda: page.find_all("#seats select"))
-    page.click(f"#games label:nth-child({pe.list_games().index(name) + 1})")
+    choose_game(page, server, name)
     page.script("document.getElementById('speed').value = 0")
     if name == "snowman":
         set_option(page, "circuit_length", "8")
@@ -77,7 +46,7 @@ def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, tmp_path
     while place := page.driver.execute_async_script(NEXT_CLICK, lots.random()):
         page.tap(*place)
         clicks += 1
-    state, players = saved(page, tmp_path, name)
+    state, players = saved(page, name)
     assert clicks and state.is_over and not state.is_truncated
     assert players == ["human", "heuristic"]
     assert state.game.options.get("circuit_length", 8) == 8
@@ -85,10 +54,10 @@ def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, tmp_path
     assert not page.find("#message").is_displayed()
 
 
-def test_the_dialog_explains_bad_options_and_follows_good_ones(page, server, tmp_path):
+def test_the_dialog_explains_bad_options_and_follows_good_ones(page, server):
     page.driver.get(server.address)
     set_option(page, "num_players", "9")
-    page.wait_for("#setup-problem", "num_players must be a whole number from 2 to 4")
+    page.wait_for("#setup-problem", "players must be a whole number from 2 to 4")
     set_option(page, "num_players", "3")
     page.until(lambda: len(page.find_all("#seats select")) == 3)
     assert page.find("#options [name=suits]").get_property("value") == "suns, moons, crowns"
@@ -99,7 +68,7 @@ def test_the_dialog_explains_bad_options_and_follows_good_ones(page, server, tmp
     page.find("#seats label:nth-child(3) input").send_keys("\b" * 6)
     page.click("#begin")
     page.wait_for("#counter", "Move")
-    assert saved(page, tmp_path, "snowman_meltdown").players == ["human", "heuristic", "mcts:9"]
+    assert saved(page, "snowman_meltdown").players == ["human", "heuristic", "mcts:9"]
 
 
 def test_what_can_move_is_marked_and_then_where_it_can_go(page, server):
@@ -143,13 +112,13 @@ def test_a_game_outlives_a_reload_and_its_server(page, tmp_path):
         sit_down(page, first, ["roll sm"])
         page.tap_spot("b1")
         page.tap_spot("b2")
-        page.until(lambda: page.driver.current_url.endswith("move=2"))
+        page.wait_for("#counter", "Move 2")
         page.driver.refresh()
         page.until(lambda: page.spots() == {"c1"})
     page.tap_spot("c1")
     page.tap_spot("c2")
     page.wait_for("#message", "The server does not answer")
-    assert saved(page, tmp_path, "freeze_tag").state.history == ["roll sm", "b1-b2"]
+    assert saved(page).state.history == ["roll sm", "b1-b2"]
     with Server(tmp_path, port=first.port):
         page.click("#retry")
         await_turn(page)
@@ -194,12 +163,12 @@ def test_a_review_finds_the_costliest_decision_and_play_goes_on_from_it(page, se
         page.choose(f"#seats label:nth-child({seat}) select", "a person")
     page.click("#begin")
     await_turn(page)
-    assert saved(page, tmp_path, "freeze_tag").state.history == state.history[: int(number) - 1]
+    assert saved(page).state.history == state.history[: int(number) - 1]
 
 
 def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
     state = played_out(pe.load("freeze_tag"))
-    tab = server.open(record(moves=state.history), playing=False)
+    tab = server.open(unseated(record(moves=state.history)))
     page.visit(tab.address)
     page.until(page.find("#review").is_enabled)
     page.choose("#reviewer", "pretrained")
@@ -221,11 +190,12 @@ def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
 
 
 def test_in_a_narrow_window_the_focus_is_never_behind_the_sentence(page, server):
-    size = {"width": 390, "height": 500, "deviceScaleFactor": 1, "mobile": False}
-    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    page.resize((390, 500))
     page.visit(server.open(record(moves=["roll s"])).address)
+    await_turn(page)
+    page.script("scrollTo(0, 9999)")
     page.press("m")
     mark, dock = page.script(
         "return [document.activeElement, dock].map((one) => one.getBoundingClientRect().toJSON())"
     )
-    assert mark["bottom"] <= dock["top"]
+    assert mark["top"] >= dock["bottom"]

@@ -8,6 +8,7 @@ from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.web.frames import frame
 from tests.render.positions import played_out
 from tests.web.browser import LAPTOPS, SCREENS
+from tests.web.serving import unseated
 
 pytestmark = pytest.mark.full
 
@@ -15,7 +16,7 @@ OVERFLOWING = """
 const [selector, done] = arguments;
 const spills = (box) =>
   box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1;
-for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+for (const _ of [1, 2, 3]) await new Promise((next) => requestAnimationFrame(next));
 done([...document.querySelectorAll(selector)].filter(spills).map((box) => box.innerText));
 """
 
@@ -40,10 +41,13 @@ def test_no_words_spill_out_of_their_place(page, server, name):
     whole = record_of(state, ["human"] * 4)
     for length in (longest_note, longest_telling, fullest_dock):
         made = frames.index(max(frames, key=length))
-        is_decision = bool(frames[made]["choices"])
+        part = whole | {"moves": whole["moves"][:made]}
         page.driver.get("about:blank")
-        page.visit(server.open(whole | {"moves": whole["moves"][:made]}, is_decision).address)
+        page.visit(server.open(part if frames[made]["choices"] else unseated(part)).address)
         for screen in SCREENS | LAPTOPS:
             page.resize(screen)
-            spilt = page.driver.execute_async_script(OVERFLOWING, ".card h3, #told, #dock")
+            spilt = page.driver.execute_async_script(OVERFLOWING, ".card h3, #dock")
             assert spilt == [], screen
+            if made:
+                told, last = page.box("#told"), page.box("#told p:last-child")
+                assert told["top"] - 2 <= last["top"] < last["bottom"] <= told["bottom"] + 2, screen

@@ -1,13 +1,13 @@
 // Hints and reviews, from the bot that the page names for them.
 
-import { ask } from "./api.js";
 import { byId, html } from "./dom.js";
-import { withProgress } from "./notices.js";
-import { FIRST_USE } from "./setup.js";
+import { FIRST_USE, withProgress } from "./notices.js";
+import { keepReviews, keptReviews } from "./shelf.js";
 import { showArrows, tell } from "./table.js";
 
 export class Adviser {
   #viewer;
+  #reviews = new Map(); // of the game in view, by reviewer
   #reviewing = null;
 
   constructor(viewer) {
@@ -15,23 +15,28 @@ export class Adviser {
     byId("reviewer").onchange = () => {
       byId("excuse").hidden = true;
       this.stop();
-      viewer.annotate([]);
+      this.#show();
+      this.#keep();
       viewer.jump(viewer.at);
     };
   }
 
-  /** List the bots that can judge this game. */
-  async meet(game) {
+  /** List the bots that can judge the game in view, and bring back what they have said of it. */
+  async meet({ reviewers, reviewer, excuse }) {
+    const { game } = this.#viewer;
     this.stop();
     byId("review").disabled = true;
-    const body = JSON.stringify({ ...game.record, moves: [] });
-    const { reviewers, reviewer, excuse } = await ask("POST", "setup", { body });
+    const kept = (await keptReviews(game.id)) ?? (await keptReviews(game.parent?.game ?? ""));
     if (game !== this.#viewer.game) return;
+    const by = kept?.by ?? reviewer;
+    const names = [...new Set([...reviewers, by])];
     byId("reviewer").replaceChildren(
-      ...reviewers.map((name) => html("option", { selected: name === reviewer }, name)),
+      ...names.map((name) => html("option", { value: name, selected: name === by }, name)),
     );
+    Object.assign(byId("excuse"), { textContent: excuse, hidden: !excuse || by !== reviewer });
     byId("review").disabled = false;
-    Object.assign(byId("excuse"), { textContent: excuse, hidden: !excuse });
+    this.#reviews = kept?.reviews ?? new Map();
+    this.#show();
   }
 
   stop() {
@@ -49,22 +54,32 @@ export class Adviser {
     showArrows([{ spots: hint.spots, kind: "suggested" }]);
   }
 
-  /** It carries on from where the last review stopped, and the chart grows as it goes. */
+  /** It carries on from where the last review stopped, or after a whole one begins again. */
   async review() {
     const [viewer, by] = [this.#viewer, byId("reviewer").value];
+    let notes = viewer.notes.length > viewer.last ? [] : viewer.notes;
     const work = async (signal, report) => {
-      for (let first = viewer.notes.length; first <= viewer.last; first = viewer.notes.length) {
-        const { notes, measure } = await viewer.game.review(by, first, signal);
+      while (notes.length <= viewer.last) {
+        const more = await viewer.game.review(by, notes.length, signal);
         signal.throwIfAborted();
-        viewer.annotate([...viewer.notes, ...notes], measure);
-        report(
-          `Reviewing with ${by}: move ${viewer.notes.length - 1} of ${viewer.last}`,
-          first / viewer.last,
-        );
+        notes = [...notes, ...more.notes];
+        this.#reviews.set(by, { ...more, notes });
+        this.#keep();
+        this.#show();
+        const done = notes.length - 1;
+        report(`Reviewing with ${by}: move ${done} of ${viewer.last}`, done / (viewer.last || 1));
       }
     };
     this.stop();
     this.#reviewing = new AbortController();
     await withProgress(`Reviewing with ${by}. ${FIRST_USE}`, work, this.#reviewing);
+  }
+
+  #show() {
+    this.#viewer.annotate(this.#reviews.get(byId("reviewer").value));
+  }
+
+  #keep() {
+    keepReviews(this.#viewer.game.id, { by: byId("reviewer").value, reviews: this.#reviews });
   }
 }

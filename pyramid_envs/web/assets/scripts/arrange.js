@@ -3,11 +3,19 @@
 const GAP = 8;
 const HEADING = 26; // a card's heading is HTML, and keeps its height at any scale
 const LARGEST_CARDS = 1.3;
+const LEAST_TO_FIT = 0.85; // of its size; what would have to shrink more is scrolled instead
 const SMALLEST_TEXT = 12;
 const FINE_PRINT_GROWTH = 0.2; // fine print that would need more is left out
 
 /** Of all the ways to set `count` cards beside or below the board, the one that is largest. */
 export function arrangement(room, board, card, count) {
+  const fitted = largest(room, board, card, count);
+  if (!room.scrolls) return fitted;
+  const scrolled = largest({ ...room, height: Infinity }, board, card, count);
+  return fitted.scale >= LEAST_TO_FIT * scrolled.scale ? fitted : scrolled;
+}
+
+function largest(room, board, card, count) {
   // On a page that scrolls, more columns take less height, and are worth a little less size.
   const margin = room.height === Infinity ? 0.97 : 1;
   let best = null;
@@ -49,7 +57,7 @@ function below(room, board, cards) {
   return { direction: "column", boardScale, cardScale };
 }
 
-/** Enlarge text that has been scaled down too far to read, about its middle. */
+/** Enlarge text that has been scaled down too far to read, about its middle or above its pips. */
 export function keepLegible(picture) {
   const texts = [...picture.querySelectorAll("text")];
   const scales = texts.map((text) => text.getScreenCTM().a);
@@ -59,6 +67,6 @@ export function keepLegible(picture) {
     text.style.visibility =
       growth > FINE_PRINT_GROWTH * size && text.closest("[data-fine-print]") ? "hidden" : "";
     text.style.fontSize = `${size + growth}px`;
-    text.setAttribute("dy", 0.36 * growth);
+    text.setAttribute("dy", (text.closest("[data-label]") ? -0.2 : 0.36) * growth);
   });
 }

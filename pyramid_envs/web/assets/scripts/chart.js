@@ -3,6 +3,7 @@
 import { byId, chip, html, svg } from "./dom.js";
 
 const MARGIN = { left: 38, right: 8, top: 8, bottom: 8 };
+const RADII = { slip: 2.5, inaccuracy: 4, mistake: 5.5, blunder: 7 }; // a colour is always a seat's
 
 export class Chart {
   #svg = byId("chart");
@@ -17,7 +18,9 @@ export class Chart {
     new ResizeObserver(() => this.#draw()).observe(this.#svg);
   }
 
-  show(notes, last) {
+  show({ notes, measure, grades = [] }, last) {
+    byId("measure").textContent = measure;
+    byId("grades").replaceChildren(...grades.map(explained));
     [this.#notes, this.#last] = [notes.filter(({ chances }) => chances), Math.max(last, 1)];
     byId("chances").hidden = this.#notes.length === 0;
     this.#draw();
@@ -53,9 +56,14 @@ export class Chart {
       return svg("polyline", { class: `seat-${seat}`, points: points.join(" ") });
     });
     const dots = this.#notes
-      .filter(({ loss, mark }) => loss && mark && mark.kind !== "slip")
+      .filter(({ mark }) => mark)
       .map(({ number, seat, chances, mark }) =>
-        svg("circle", { class: mark.kind, cx: this.#x(number), cy: this.#y(chances[seat]), r: 4 }),
+        svg("circle", {
+          class: `seat-${seat}`,
+          cx: this.#x(number),
+          cy: this.#y(chances[seat]),
+          r: RADII[mark.kind],
+        }),
       );
     this.#svg.replaceChildren(...scale, this.#cursor, ...curves, ...dots);
     this.point(this.#at);
@@ -78,4 +86,9 @@ export class Chart {
       ((clientX - this.#svg.getBoundingClientRect().x - MARGIN.left) / this.#width) * this.#last,
     );
   }
+}
+
+function explained({ kind, sign, least }) {
+  const dot = html("i", { style: `width: ${2 * RADII[kind]}px` });
+  return html("span", {}, dot, `${least} ${kind} ${sign}`);
 }

@@ -12,6 +12,7 @@ const KEYS = {
   n: "next-mark",
   h: "hint",
   u: "undo",
+  "?": "help-tab",
 };
 
 export function connectControls(viewer) {
@@ -25,7 +26,7 @@ export function connectControls(viewer) {
   byId("next-mark").onclick = () => viewer.toMark(1);
   for (const tab of byId("tabs").querySelectorAll("button")) tab.onclick = () => openTab(tab);
   addEventListener("keydown", (event) => {
-    const button = byId(KEYS[event.key]);
+    const button = byId(KEYS[event.key] ?? KEYS[event.key.toLowerCase()]);
     if (!button?.onclick || isTaken(event)) return;
     event.preventDefault();
     button.click();
@@ -34,7 +35,9 @@ export function connectControls(viewer) {
 
 /** Whether the key already means something where it was pressed. */
 function isTaken({ key, target, altKey, ctrlKey, metaKey, defaultPrevented }) {
-  const owners = key === " " ? "button, select, dialog, #rules" : "select, dialog, #rules";
+  const owners = ["dialog"];
+  if (key.length > 1 || key === " ") owners.push("select, article");
+  if (key === " ") owners.push("button");
   return altKey || ctrlKey || metaKey || defaultPrevented || target.closest(owners) !== null;
 }
 

@@ -47,7 +47,7 @@ export class MoveList {
   }
 }
 
-export const markOf = ({ sign, kind }) => html("b", { class: `mark ${kind}`, title: kind }, sign);
+export const markOf = ({ sign, kind }) => html("b", { class: "mark", title: kind }, sign);
 
 function row(number, move) {
   const words = html("span", { class: "name" }, move?.name ?? "start");

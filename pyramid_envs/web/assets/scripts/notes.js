@@ -1,31 +1,6 @@
-// What a review or a policy has to say: the marked decisions, and the moves of the one in view.
+// What a review or a policy says of the decision in view.
 
-import { byId, chip, html, withChips } from "./dom.js";
-import { markOf } from "./move-list.js";
-
-/** The costliest first. Notes that put no cost on a decision stay in the order of play. */
-export function showMarked(notes, consider) {
-  const marked = notes.filter(({ mark }) => mark).sort((a, b) => (b.loss ?? 0) - (a.loss ?? 0));
-  const title = notes.some(({ chances }) => chances)
-    ? "Costliest decisions"
-    : "Where the policy disagrees";
-  byId("marks").hidden = byId("decision").hidden = notes.length === 0;
-  byId("marks-title").textContent = `${title}: ${marked.length || "none"}`;
-  byId("marked").replaceChildren(...marked.map((note) => markedRow(note, consider)));
-}
-
-function markedRow({ number, seat, played, preferred, mark, cost }, consider) {
-  const words = html(
-    "span",
-    { class: "name" },
-    played,
-    " ",
-    markOf(mark),
-    html("em", {}, ` instead: ${preferred}`),
-  );
-  const parts = [html("small", {}, number), chip(seat), words, html("span", {}, cost ?? "")];
-  return html("li", {}, html("button", { onclick: () => consider(number, preferred) }, ...parts));
-}
+import { byId, html, withChips } from "./dom.js";
 
 /** `note` is about move `number`, the one that the list highlights. */
 export function showDecision(number, note, considered, consider) {

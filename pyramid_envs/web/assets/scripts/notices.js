@@ -2,13 +2,12 @@
 
 import { byId, html } from "./dom.js";
 
+export const FIRST_USE = "The first use of a game or a bot compiles it.";
 const PATIENCE = 1000; // shorter waits go unannounced
 
 /** Notices lie above everything, an open dialog included, which lets only its own parts be used. */
 function raise() {
-  const notices = byId("notices");
-  (document.querySelector("dialog[open]") ?? document.body).append(notices);
-  notices.showPopover();
+  (document.querySelector("dialog[open]") ?? document.body).append(byId("notices"));
 }
 
 byId("setup").addEventListener("close", raise);

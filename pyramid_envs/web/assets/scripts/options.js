@@ -2,12 +2,13 @@
 
 import { html } from "./dom.js";
 
+export const labelOf = (name) => name.replace(/^num_/, "").replaceAll("_", " ");
+
 export function optionField({ name, meaning, value, choices }) {
-  const label = name.replace(/^num_/, "").replaceAll("_", " ");
   return html(
     "label",
     {},
-    html("span", {}, label),
+    html("span", {}, labelOf(name)),
     control(name, value, choices),
     html("small", {}, meaning),
   );
@@ -22,15 +23,23 @@ function control(name, value, choices) {
     );
   }
   if (typeof value === "boolean") return html("input", { name, type: "checkbox", checked: value });
-  if (Array.isArray(value))
-    return html("input", { name, value: value.join(", "), "data-list": "" });
-  return html("input", { name, value, inputmode: "numeric" });
+  const kind = Array.isArray(value) ? { "data-list": "" } : { inputmode: "numeric" };
+  return html("input", { name, value: written(value), ...kind });
 }
 
-/** What a field holds, or null for the default. Whether it will do is for the game to say. */
+const written = (value) => (Array.isArray(value) ? value.join(", ") || "[]" : value);
+
+/** Show an option's default, unless a person is typing something else. */
+export function showDefault(field, value) {
+  if (field.type === "text" && ["", field.defaultValue].includes(field.value.trim()))
+    field.value = field.defaultValue = written(value);
+}
+
+/** What a field holds, or undefined for the default. Whether it will do is for the game to say. */
 export function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
-  const typed = (word) => (/^-?\d+$/.test(word) ? Number(word) : word);
-  if ("list" in field.dataset) return (field.value.match(/[^\s,[\]]+/g) ?? []).map(typed);
-  return field.value.trim() === "" ? null : typed(field.value.trim());
+  const text = field.value.trim();
+  const typed = (word) => (/^-?\d+(\.\d+)?$/.test(word) ? Number(word) : word);
+  if (text === "") return undefined;
+  return "list" in field.dataset ? (text.match(/[^\s,[\]]+/g) ?? []).map(typed) : typed(text);
 }

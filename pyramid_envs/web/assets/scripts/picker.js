@@ -1,8 +1,11 @@
 // Making a move: its spots in turn, by pointer or by keys, and buttons for the rest.
 
 import { byId, html, svg } from "./dom.js";
+import { ignoreRepeats } from "./repeats.js";
 
 const REACH = 18; // how far a finger may miss, in pixels
+const SURE_SIZE = { finger: 44, mouse: 24 }; // a smaller spot is too easily hit by mistake
+const HAND_HELD = matchMedia("(pointer: coarse), (width < 960px)");
 const FEW = 2; // as few moves as this all get buttons
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -14,15 +17,16 @@ export class Picker {
 
   constructor(play) {
     this.#play = play;
+    ignoreRepeats();
     byId("picture").onclick = (event) => this.#click(event);
     byId("picture").onkeydown = (event) => this.#press(event);
     addEventListener("pointerdown", () => (this.#byKeys = false));
     addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
-      if (target.closest("select, dialog") || ctrlKey || metaKey) return;
+      if (target.closest("dialog") || ctrlKey || metaKey) return;
       if (key === "Enter" || key === " ")
         this.#byKeys = target.closest("#picture, #choices") !== null;
       if (key === "Escape" && this.#picked.length) this.#pick([]);
-      if (key === "m") this.#focus();
+      if (key.toLowerCase() === "m") this.#focus();
     });
   }
 
@@ -38,19 +42,20 @@ export class Picker {
     );
   }
 
-  #choose(name) {
+  /** Unless the spot `isMeant` beyond doubt, a move that it completes waits for its button. */
+  #choose(name, isMeant) {
     const step = this.#picked.indexOf(name);
     if (step >= 0) this.#pick(this.#picked.slice(0, step));
     else if (this.#open.some(({ spots }) => spots[this.#picked.length] === name))
-      this.#pick([...this.#picked, name]);
+      this.#pick([...this.#picked, name], isMeant);
     else this.#pick([name]);
   }
 
-  #pick(spots) {
+  #pick(spots, isMeant = false) {
     this.#picked = spots;
     const [only, ...others] = this.#open;
-    const complete = spots.length && !others.length && only.spots.length === spots.length;
-    if (complete && !only.confirmed) this.#make(only);
+    const complete = isMeant && !others.length && only.spots.length === spots.length;
+    if (complete && !only.confirmed && !only.cost) this.#make(only);
     else this.#mark();
   }
 
@@ -109,15 +114,22 @@ export class Picker {
     return [...byId("picture").querySelectorAll(`${kind}[tabindex]`)];
   }
 
-  #click({ clientX, clientY }) {
-    const within = (kind, reach) => {
-      const spots = [...byId("picture").querySelectorAll(`[data-spot].${kind}`)];
-      return nearest(spots, (spot) => distance(spot, clientX, clientY), reach);
-    };
-    const spot =
-      within("picked", 0) ?? within("open", 0) ?? within("other", 0) ?? within("open", REACH);
-    if (spot) this.#choose(spot.dataset.spot);
-    else this.#pick([]);
+  /** Of spots that lie one within another, such as a piece and its cell, the inner one is hit. */
+  #click({ clientX, clientY, pointerType }) {
+    const spots = [...byId("picture").querySelectorAll(":is(.picked, .open, .other)[data-spot]")];
+    const away = (spot) => distance(spot, clientX, clientY);
+    const hit = nearest(
+      spots.filter((spot) => away(spot) === 0),
+      breadth,
+      Infinity,
+    );
+    const isOpen = (spot) => spot.matches(".open");
+    const spot = hit ?? nearest(spots.filter(isOpen), away, REACH);
+    if (!spot) return this.#pick([]);
+    const byFinger = pointerType === "touch" || HAND_HELD.matches;
+    const isLarge = breadth(spot) >= SURE_SIZE[byFinger ? "finger" : "mouse"];
+    const holdsOthers = spots.some((other) => other !== spot && holds(spot, other));
+    this.#choose(spot.dataset.spot, spot === hit && isLarge && !holdsOthers);
   }
 
   #press(event) {
@@ -125,7 +137,7 @@ export class Picker {
     if (!target.matches("[data-spot]")) return;
     if (key === "Enter" || key === " ") {
       this.#byKeys = true;
-      this.#choose(target.dataset.spot);
+      this.#choose(target.dataset.spot, true);
     } else if (key in DIRECTIONS) {
       nearest(
         this.#stops(),
@@ -159,6 +171,16 @@ function nearest(spots, measure, limit) {
 function distance(spot, x, y) {
   const { left, right, top, bottom } = spot.getBoundingClientRect();
   return Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom));
+}
+
+function breadth(spot) {
+  const { width, height } = spot.getBoundingClientRect();
+  return Math.min(width, height);
+}
+
+function holds(spot, other) {
+  const { x, y, width, height } = other.getBoundingClientRect();
+  return distance(spot, x + width / 2, y + height / 2) === 0;
 }
 
 /** How far `to` lies in a direction, with any way to the side counting double. */

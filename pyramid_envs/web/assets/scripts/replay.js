@@ -20,5 +20,5 @@ game.frame = async (number) =>
 
 const viewer = new Viewer();
 await viewer.open(game, moveInAddress(0));
-viewer.annotate(notes);
+viewer.annotate({ notes, ranking: "Where the policy disagrees" });
 addEventListener("hashchange", () => viewer.jump(moveInAddress(0)));

@@ -5,15 +5,20 @@ import { PERSON } from "./served-game.js";
 
 const OTHER = "another…";
 
-/** Fields stay in place, and keep what they hold unless that bot can no longer play. */
-export function showSeats({ seats, bots, opponent }, wanted) {
+/** Fields stay in place, and keep what they hold even if that bot cannot play. */
+export function showSeats({ seats, bots, opponent, objections }, wanted) {
   const fields = byId("seats").children;
-  const names = [PERSON, ...bots, OTHER];
   while (fields.length > seats) byId("seats").lastChild.remove();
   while (fields.length < seats)
-    byId("seats").append(seatField(fields.length, wanted[fields.length] ?? opponent, names));
-  for (const [, list] of [...fields].map((field) => field.children))
-    offer(list, names, names.includes(list.value) ? list.value : opponent);
+    byId("seats").append(seatField(fields.length, wanted[fields.length] ?? opponent));
+  const names = seated();
+  const objectionTo = (name) => Object.hasOwn(objections, name) && objections[name];
+  [...fields].forEach(({ children: [, list] }, seat) => {
+    offer(list, [PERSON, ...bots, list.value, OTHER], list.value);
+    list.setAttribute("aria-invalid", Boolean(objectionTo(names[seat])));
+  });
+  const seat = names.findIndex(objectionTo);
+  return seat < 0 ? "" : `Who plays p${seat}? ${objectionTo(names[seat])}`;
 }
 
 export function seated() {
@@ -22,22 +27,22 @@ export function seated() {
   );
 }
 
-function seatField(seat, player, names) {
-  const isListed = names.includes(player);
-  const typed = html("input", {
-    hidden: isListed && "",
-    value: !isListed && player,
-    placeholder: "mcts:500",
-    "aria-label": `Bot for p${seat}`,
+function seatField(seat, player) {
+  const label = `Bot for p${seat}`;
+  const typed = html("input", { hidden: "", placeholder: "mcts:500", "aria-label": label });
+  const list = html("select", {
+    onchange: (event) => {
+      typed.hidden = list.value !== OTHER;
+      if (!typed.hidden && !typed.value) event.stopPropagation(); // there is no name to check yet
+    },
   });
-  const list = html("select", { onchange: () => (typed.hidden = list.value !== OTHER) });
-  offer(list, names, isListed ? player : OTHER);
+  offer(list, [player], player);
   return html("label", {}, chip(seat), list, typed);
 }
 
 function offer(list, names, chosen) {
   list.replaceChildren(
-    ...names.map((name) =>
+    ...[...new Set(names)].map((name) =>
       html(
         "option",
         { value: name, selected: name === chosen },

@@ -1,41 +1,68 @@
 // The served page: opening games, and what a person can do with the one that is open.
 
-import { fromAddress, moveInAddress, toAddress } from "./address.js";
+import { enterAddress, fromAddress, moveInAddress } from "./address.js";
 import { Adviser } from "./adviser.js";
-import { ask, LOST, STALE } from "./api.js";
+import { catalogue, lookInto, LOST, STALE } from "./api.js";
 import { byId, html } from "./dom.js";
-import { dismiss, say, wasCancelled, withProgress } from "./notices.js";
+import { dismiss, FIRST_USE, say, wasCancelled, withProgress } from "./notices.js";
 import { Picker } from "./picker.js";
-import { ServedGame } from "./served-game.js";
-import { FIRST_USE, Setup } from "./setup.js";
+import { PERSON, ServedGame } from "./served-game.js";
+import { Setup } from "./setup.js";
+import { recall, remember } from "./shelf.js";
 import { Viewer } from "./viewer.js";
 
-const { games, opening, maxBytes } = await ask("GET", "catalogue");
-const viewer = new Viewer({ onShow: offerActions, onError: explain });
+const { games, opening, maxBytes } = await catalogue();
+const viewer = new Viewer({ onShow: offerActions, onPause: showStatus, onError: explain });
 const adviser = new Adviser(viewer);
 const picker = new Picker((move) => change((game) => game.play(move)));
-const setup = new Setup(games, (game) => show(game).catch(explain));
+const setup = new Setup(games, (game) => open(() => game).catch(explain));
+let opener = null; // of the game that was last asked for
 
-async function show(game, number = Infinity) {
+/** Show the game that `get(signal)` gives: at `number`, or else where it goes on. */
+async function open(get, number = null) {
+  const work = async (signal) => {
+    const game = await get(signal);
+    return [game, await lookInto(game.record, game.record.players ?? [], signal)];
+  };
+  opener?.abort();
+  opener = new AbortController();
+  const [game, table] = await withProgress(`Opening the game. ${FIRST_USE}`, work, opener);
+  enterAddress(game.id);
   byId("setup").close();
   byId("download").disabled = false;
+  byId("parent").hidden = !game.parent;
+  byId("parent").href = `#${new URLSearchParams(game.parent ?? {})}`;
   dismiss();
-  game.onChange = (kept) => {
+  game.isSeated = Boolean(game.players) && Object.keys(table.objections).length === 0;
+  game.onChange = (wasCut) => {
+    game.shelve();
     if (game !== viewer.game) return;
-    if (kept !== Infinity) adviser.stop();
-    viewer.refresh(kept);
+    if (wasCut) adviser.stop();
+    viewer.refresh();
   };
-  toAddress({ game: game.id });
-  await Promise.all([viewer.open(game, number), adviser.meet(game)]);
+  game.shelve();
+  await Promise.all([viewer.open(game, number ?? Infinity), adviser.meet(table)]);
+  if (number === null && game.players && !game.isSeated && !game.isOver) playOn(game.record);
 }
 
 function offerActions({ choices }) {
-  const { game, at, last, considered } = viewer;
-  const live = game.playing && at === last && !considered;
-  picker.offer(live && game.waitsForPerson ? choices : []);
+  const { game, considered } = viewer;
+  picker.offer(viewer.isAtEnd && game.waitsForPerson ? choices : []);
   byId("hint").disabled = choices.length === 0 || considered !== null;
-  byId("undo").disabled = !game.canUndo;
-  byId("play-on").hidden = live || (at === last && game.turn === null && !considered);
+  showStatus();
+}
+
+/** Say why nothing is happening, and offer the ways on. */
+function showStatus() {
+  const { game, isAtEnd, isPlaying } = viewer;
+  const atEnd = game.waitsForServer ? "Paused" : game.isSeated || game.isOver ? "" : "Empty seat";
+  const status = isPlaying ? "" : isAtEnd ? atEnd : "Earlier position";
+  byId("status").textContent = status;
+  byId("resume").textContent = isAtEnd ? "Resume" : "Back to the game";
+  byId("resume").hidden = !status || game.isOver || !game.isSeated;
+  byId("play-on").hidden = !status;
+  byId("undo").hidden = !isAtEnd;
+  byId("undo").disabled = !isAtEnd || game.undoTo === null;
 }
 
 /** Change the game, and show its latest position whether or not that worked. */
@@ -45,6 +72,14 @@ async function change(how) {
   if (game === viewer.game) await viewer.jump(Infinity);
 }
 
+/** Moves that are part of a finished game, or of a review, are taken back in a copy. */
+function undo({ game, notes }) {
+  viewer.stop();
+  const isKept = game.isOver || notes.at(-1)?.number > game.undoTo;
+  if (isKept) open((signal) => game.undoneCopy(signal)).catch(explain);
+  else change(() => game.undo());
+}
+
 async function explain(error) {
   if (wasCancelled(error)) return;
   const carryOn = () => (viewer.game ? change((game) => game.sync()) : location.reload());
@@ -52,19 +87,15 @@ async function explain(error) {
   say(error.message, error.status === LOST ? carryOn : null);
 }
 
-const opened = (work) => withProgress(`Opening the game. ${FIRST_USE}`, work);
-
-async function openRecord(record) {
-  await show(await opened((signal) => ServedGame.create(record, false, signal)), 0);
-}
+const openRecord = (record) => open((signal) => ServedGame.fromFile(record, signal));
 
 async function followAddress() {
-  const [id, number] = [fromAddress("game"), moveInAddress(Infinity)];
-  if (!id) return opening ? openRecord(JSON.stringify(opening)) : setup.open();
-  if (id === viewer.game?.id) return (byId("setup").close(), viewer.jump(number));
-  const game = new ServedGame(id);
-  await opened((signal) => game.sync(signal));
-  await show(game, number);
+  const [id, number] = [fromAddress("game"), moveInAddress(null)];
+  opener?.abort();
+  if (viewer.game) viewer.stop();
+  if (!id) return opening && !viewer.game ? openRecord(JSON.stringify(opening)) : setup.open();
+  if (id === viewer.game?.id) return (byId("setup").close(), viewer.jump(number ?? Infinity));
+  await open((signal) => ServedGame.resumed(id, signal), number);
 }
 
 async function upload(file) {
@@ -81,15 +112,29 @@ function download({ record }) {
   URL.revokeObjectURL(href);
 }
 
-function playOn({ game: { record, playing }, at, considered }) {
-  setup.open({ ...record, moves: record.moves.slice(0, considered ? at - 1 : at) }, playing);
+const playOn = (record) => setup.open(record, { game: viewer.game.id, move: viewer.at });
+
+/** Where no person played, one takes the seat that is to move. */
+function playOnFromHere({ game: { record, people }, at, considered, frame }) {
+  const players = record.players ? [...record.players] : frame.cards.map(() => "heuristic");
+  if (!people.length)
+    players[
+      Math.max(
+        frame.cards.findIndex(({ lit }) => lit),
+        0,
+      )
+    ] = PERSON;
+  playOn({ ...record, players, moves: record.moves.slice(0, considered ? at - 1 : at) });
 }
 
+byId("speed").value = recall("speed") ?? byId("speed").value;
+byId("speed").onchange = ({ target }) => remember("speed", target.value);
 byId("new-game").onclick = () => setup.open();
 byId("upload").onclick = () => byId("file").click();
 byId("download").onclick = () => download(viewer.game);
-byId("play-on").onclick = () => playOn(viewer);
-byId("undo").onclick = () => (viewer.stop(), change((game) => game.undo()));
+byId("resume").onclick = () => viewer.jump(Infinity);
+byId("play-on").onclick = () => playOnFromHere(viewer);
+byId("undo").onclick = () => undo(viewer);
 byId("hint").onclick = () => adviser.hint().catch(explain);
 byId("review").onclick = () => adviser.review().catch(explain);
 byId("file").onchange = async ({ target }) => {
@@ -99,5 +144,8 @@ byId("file").onchange = async ({ target }) => {
   );
   target.value = "";
 };
+byId("setup").addEventListener("close", () => {
+  if (viewer.game && !fromAddress("game")) enterAddress(viewer.game.id); // after Back, and Cancel
+});
 addEventListener("hashchange", () => followAddress().catch(explain));
 followAddress().catch(explain);

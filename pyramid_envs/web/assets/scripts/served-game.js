@@ -7,37 +7,67 @@ import { shelve, shelved } from "./shelf.js";
 export const PERSON = "human";
 const FRAMES_KEPT = 200;
 
+const newId = () => crypto.getRandomValues(new Uint32Array(1))[0].toString(16);
+
 export class ServedGame {
   first = 0;
   moves = [];
-  onChange = () => {}; // given the number of the last move that still stands
+  isSeated = false; // whether all its players can play here
+  onChange = () => {}; // told whether moves were taken back
   #frames = new Map();
   #drawing = Promise.resolve();
   #wanted = null;
   #changing = Promise.resolve();
   #advancing = null;
 
-  constructor(id) {
-    this.id = id;
+  /** `parent` is the game and move that it branches from. `inFile` holds until a person moves. */
+  constructor({ id, parent = null, inFile = false }) {
+    Object.assign(this, { id, parent, inFile });
   }
 
-  /** `record` is JSON text or a file. If `playing`, its players take their seats. */
-  static async create(record, playing, signal) {
-    const game = new ServedGame(crypto.randomUUID().slice(0, 8));
-    await game.#put(record, playing, signal);
+  /** `record` is JSON text or a file. */
+  static create(record, signal, parent) {
+    return new ServedGame({ id: newId(), parent }).#put(record, signal);
+  }
+
+  static fromFile(record, signal) {
+    return new ServedGame({ id: newId(), inFile: true }).#put(record, signal);
+  }
+
+  static async resumed(id, signal) {
+    const game = new ServedGame(shelved().find((each) => each.id === id) ?? { id });
+    await game.sync(signal);
     return game;
   }
 
+  /** An id that is the same up to its "~" gets the same dice. */
+  undoneCopy(signal) {
+    const record = { ...this.record, moves: this.record.moves.slice(0, this.undoTo) };
+    const id = `${this.id.split("~")[0]}~${newId()}`;
+    const parent = { game: this.id, move: this.moves.length - 1 };
+    return new ServedGame({ id, parent }).#put(JSON.stringify(record), signal);
+  }
+
+  get isOver() {
+    return this.turn === null;
+  }
+
   get waitsForServer() {
-    return this.playing && this.turn !== null && this.turn !== PERSON;
+    return this.isSeated && !this.isOver && this.turn !== PERSON;
   }
 
   get waitsForPerson() {
-    return this.playing && this.turn === PERSON;
+    return this.isSeated && this.turn === PERSON;
   }
 
   async sync(signal) {
     this.#adopt(await this.#ask("GET", "", {}, signal));
+  }
+
+  shelve() {
+    const { id, parent, inFile, title, players, standing, record } = this;
+    const playing = !this.isOver && !inFile;
+    shelve({ id, parent, inFile, title, players, standing, record, playing, time: Date.now() });
   }
 
   /** Pictures are asked for one at a time. A request that a later one overtakes gives null. */
@@ -54,6 +84,7 @@ export class ServedGame {
   }
 
   play(move) {
+    this.inFile = false;
     return this.#change("/move", { move });
   }
 
@@ -108,21 +139,16 @@ export class ServedGame {
     try {
       return await request();
     } catch (error) {
-      const { record, playing } = shelved().find(({ id }) => id === this.id) ?? this;
+      const { record } = shelved().find(({ id }) => id === this.id) ?? this;
       if (error.status !== UNKNOWN || !record) throw error;
-      await this.#put(JSON.stringify(record), playing, signal);
+      await this.#put(JSON.stringify(record), signal);
       return request();
     }
   }
 
-  async #put(body, playing, signal) {
-    this.#adopt(
-      await ask("PUT", `tables/${encodeURIComponent(this.id)}`, {
-        query: { playing },
-        body,
-        signal,
-      }),
-    );
+  async #put(body, signal) {
+    this.#adopt(await ask("PUT", `tables/${encodeURIComponent(this.id)}`, { body, signal }));
+    return this;
   }
 
   #adopt({ latest, ...summary }) {
@@ -131,10 +157,9 @@ export class ServedGame {
     );
     const kept = differing < 0 ? Infinity : differing - 1;
     for (const number of this.#frames.keys()) if (number > kept) this.#frames.delete(number);
-    Object.assign(this, summary);
+    Object.assign(this, summary, { standing: latest.standing });
     this.#keep(this.moves.length - 1, latest);
-    shelve({ id: this.id, title: this.title, playing: this.playing, record: this.record });
-    this.onChange(kept);
+    this.onChange(kept !== Infinity);
   }
 
   #keep(number, frame) {

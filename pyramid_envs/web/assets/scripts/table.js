@@ -25,6 +25,7 @@ export function showFrame(frame, players, { glide = false } = {}) {
 
 export function tell(...sentences) {
   byId("told").replaceChildren(...sentences.map((words) => html("p", {}, ...withChips(words))));
+  showLatest();
 }
 
 export function showArrows(moves) {
@@ -50,8 +51,13 @@ function cardOf(card, seat, player = "") {
 function fit() {
   if (!shown) return;
   const table = byId("table");
-  const scrolls = getComputedStyle(table).getPropertyValue("--scrolls");
-  const room = { width: table.clientWidth, height: scrolls ? Infinity : table.clientHeight };
+  const below = getComputedStyle(table).getPropertyValue("--room-below"); // if the page scrolls
+  const left = document.documentElement.clientHeight - table.offsetTop - below;
+  const room = {
+    width: table.clientWidth,
+    height: below ? left : table.clientHeight,
+    scrolls: !!below,
+  };
   const [board, card] = [shown.board, shown.cards[0].body].map(({ box }) => ({
     width: box[2],
     height: box[3],
@@ -68,6 +74,9 @@ function fit() {
   keepLegible(byId("picture"));
   keepLegible(byId("dice"));
   drawArrows(arrows);
+  showLatest();
 }
+
+const showLatest = () => (byId("told").scrollTop = byId("told").scrollHeight);
 
 new ResizeObserver(() => requestAnimationFrame(fit)).observe(byId("table"));

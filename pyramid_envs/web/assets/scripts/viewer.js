@@ -9,7 +9,8 @@ import { Chart } from "./chart.js";
 import { chosenPause, connectControls, showPlace, showPlaying } from "./controls.js";
 import { byId } from "./dom.js";
 import { MoveList } from "./move-list.js";
-import { showDecision, showMarked } from "./notes.js";
+import { showDecision } from "./notes.js";
+import { Ranking } from "./ranking.js";
 import { showArrows, showFrame, tell } from "./table.js";
 
 const SETTING_UP = 0.06; // of the pause after a move
@@ -18,21 +19,32 @@ export class Viewer {
   game = null;
   at = 0; // the move in view
   considered = null; // another move for that decision: the picture is then of the moment before
+  frame = null; // the picture in view
+  #review = { notes: [] };
   #notes = new Map();
-  #frame = null;
   #playback = null; // a token for the playback under way
   #list = new MoveList((number) => this.jump(number));
   #chart = new Chart((number) => this.jump(number));
+  #ranking = new Ranking((number, name) => this.jump(number, name));
   #onShow;
+  #onPause; // called when playback starts or stops
   #onError;
 
-  constructor({ onShow = () => {}, onError = reportError } = {}) {
-    [this.#onShow, this.#onError] = [onShow, onError];
+  constructor({ onShow = () => {}, onPause = () => {}, onError = reportError } = {}) {
+    [this.#onShow, this.#onPause, this.#onError] = [onShow, onPause, onError];
     connectControls(this);
   }
 
   get last() {
     return this.game.first + this.game.moves.length - 1;
+  }
+
+  get isAtEnd() {
+    return this.at >= this.last && !this.considered;
+  }
+
+  get isPlaying() {
+    return this.#playback !== null;
   }
 
   get notes() {
@@ -43,23 +55,30 @@ export class Viewer {
     this.game = game;
     document.title = byId("title").textContent = game.title;
     byId("rules").innerHTML = game.rules;
-    this.annotate([]);
+    this.#review = { notes: [] };
+    this.#ranking.meet(game);
     this.refresh();
     return this.jump(number);
   }
 
-  /** Call when the game's moves have changed. Notes after move `kept` no longer hold. */
-  refresh(kept = Infinity) {
+  /** Call when the game's moves have changed. */
+  refresh() {
     this.#list.show(this.game.first, this.game.moves);
-    if (this.#notes.size) this.annotate(this.notes.filter(({ number }) => number <= kept));
+    this.annotate(this.#review);
   }
 
-  annotate(notes, measure = byId("measure").textContent) {
+  /** Its `notes` hold as far as they are about this game's moves. */
+  annotate(review = { notes: [] }) {
+    const { first, moves } = this.game;
+    const strays = ({ number, played }) => number > 0 && moves[number - first]?.name !== played;
+    const end = review.notes.findIndex(strays);
+    const notes = review.notes.slice(0, end < 0 ? Infinity : end);
+    this.#review = { ...review, notes };
     this.#notes = new Map(notes.map((note) => [note.number, note]));
-    byId("measure").textContent = measure;
     this.#list.mark(notes);
-    this.#chart.show(notes, this.last);
-    showMarked(notes, (number, name) => this.jump(number, name));
+    this.#chart.show(this.#review, this.last);
+    this.#ranking.show(this.#review);
+    this.#ranking.highlight(this.at);
     this.#showDecision();
   }
 
@@ -72,11 +91,7 @@ export class Viewer {
   }
 
   toMark(direction) {
-    const ahead = this.notes.filter(
-      ({ number, mark }) => mark && (number - this.at) * direction > 0,
-    );
-    const note = ahead.at(direction > 0 ? 0 : -1);
-    if (note) this.jump(note.number, note.preferred);
+    this.#ranking.step(this.at, direction);
   }
 
   togglePlayback() {
@@ -88,6 +103,7 @@ export class Viewer {
   stop() {
     this.#playback = null;
     showPlaying(false);
+    this.#onPause();
   }
 
   async #play({ atOnce = false } = {}) {
@@ -95,6 +111,7 @@ export class Viewer {
     const { game } = this;
     const hasMore = () => this.at < this.last || game.waitsForServer;
     showPlaying(true);
+    this.#onPause();
     try {
       if (!hasMore() && !game.waitsForPerson) await this.#show(game.first);
       for (let paused = !atOnce; playback === this.#playback && hasMore(); paused = true) {
@@ -109,7 +126,7 @@ export class Viewer {
   }
 
   #pause() {
-    const pause = chosenPause() * (this.#frame?.settingUp ? SETTING_UP : 1);
+    const pause = chosenPause() * (this.frame?.settingUp ? SETTING_UP : 1);
     return new Promise((resume) => setTimeout(resume, pause));
   }
 
@@ -127,14 +144,16 @@ export class Viewer {
       at > this.last
     )
       return false;
-    this.#frame = frame;
+    this.frame = frame;
     showFrame(frame, game.players, { glide: !considered && at === from + 1 });
     if (considered) this.#compare(frame);
     showPlace(game.first, at, this.last);
     this.#list.highlight(at);
     this.#chart.point(at);
     this.#showDecision();
-    toAddress({ move: at });
+    this.#ranking.highlight(at);
+    // At the end of a served game the address names no move, so that a reload carries on.
+    toAddress({ game: game.id ?? null, move: game.id && this.isAtEnd ? null : at });
     this.#onShow(frame);
     return true;
   }
@@ -142,14 +161,17 @@ export class Viewer {
   #compare({ choices }) {
     const named = (wanted) => choices.find(({ name }) => name === wanted);
     const [played, other] = [this.#notes.get(this.at).played, this.considered].map(named);
-    const shown = [
-      { ...played, kind: "played", words: `Move ${this.at} as played, in red: ${played.words}.` },
-    ];
-    if (other !== played)
-      shown.push({ ...other, kind: "suggested", words: `Instead, in green: ${other.words}.` });
-    tell(...shown.map(({ words }) => words));
+    const words = (move, opening, colour) =>
+      `${opening}${move.spots.length ? `, in ${colour}` : ""}: ${move.words}.`;
+    const shown = [{ ...played, kind: "played" }];
+    const told = [words(played, `Move ${this.at} as played`, "red")];
+    if (other !== played) {
+      shown.push({ ...other, kind: "suggested" });
+      told.push(words(other, "Instead", "green"));
+    }
+    tell(...told);
     showArrows(shown);
-    byId("table").scrollIntoView({ block: "nearest" });
+    byId("board").scrollIntoView({ block: "nearest" });
   }
 
   #showDecision() {
