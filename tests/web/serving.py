@@ -14,20 +14,11 @@ from pyramid_envs.engine.record_format import record_of
 
 
 class Server:
-    def __init__(self, folder, *arguments, port=0, env=None):
+    def __init__(self, folder, *arguments, port=0, env=None, before=()):
         self.folder = folder
-        line = [
-            sys.executable,
-            "-P",
-            "-m",
-            "pyramid_envs",
-            "serve",
-            "--port",
-            str(port),
-            *arguments,
-        ]
+        line = [sys.executable, "-P", "-m", "pyramid_envs", *before, "serve", "--port", str(port)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        self.process = subprocess.Popen(line, cwd=folder, env=env, **pipes)
+        self.process = subprocess.Popen([*line, *arguments], cwd=folder, env=env, **pipes)
         said = next(line for line in self.process.stdout if "compiling" not in line)
         self.address, self.port = re.search(r"(http://127\.0\.0\.1:(\d+)/)", said).groups()
         self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=300)

@@ -2,6 +2,9 @@
 
 import json
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +13,16 @@ from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.record_format import MAX_BYTES, save_record
 from tests.render.positions import played_out
 from tests.web.serving import Server, record, unseated
-from tests.web.steps import await_turn, choose_game, saved, set_option, sit_down, upload
+from tests.web.steps import (
+    await_turn,
+    begin,
+    choose_game,
+    review,
+    saved,
+    set_option,
+    sit_down,
+    upload,
+)
 
 pytestmark = pytest.mark.full
 
@@ -32,6 +44,15 @@ const [lot, done] = arguments;
 """
 
 
+def play_by_clicks(page):
+    page.driver.set_script_timeout(120)
+    lots, clicks = random.Random(0), 0
+    while place := page.driver.execute_async_script(NEXT_CLICK, lots.random()):
+        page.tap(*place)
+        clicks += 1
+    return clicks
+
+
 @pytest.mark.parametrize("name", pe.list_games())
 def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, name):
     page.resize("phone" if name == "snowman_meltdown" else "desktop")
@@ -41,11 +62,7 @@ def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, name):
         set_option(page, "circuit_length", "8")
     page.click("#begin")
     page.wait_for("#title", definition_of(pe.load(name)).title)
-    page.driver.set_script_timeout(120)
-    lots, clicks = random.Random(0), 0
-    while place := page.driver.execute_async_script(NEXT_CLICK, lots.random()):
-        page.tap(*place)
-        clicks += 1
+    clicks = play_by_clicks(page)
     state, players = saved(page, name)
     assert clicks and state.is_over and not state.is_truncated
     assert players == ["human", "heuristic"]
@@ -199,3 +216,24 @@ def test_in_a_narrow_window_the_focus_is_never_behind_the_sentence(page, server)
         "return [document.activeElement, dock].map((one) => one.getBoundingClientRect().toJSON())"
     )
     assert mark["top"] >= dock["bottom"]
+
+
+@pytest.mark.parametrize("name", ["pig", "connect_four"])
+def test_a_users_game_is_played_reviewed_and_replayed(page, tmp_path, name):
+    before = ["--import", str(Path(__file__).parents[2] / "examples" / "games" / f"{name}.py")]
+    with Server(tmp_path, before=before) as own:
+        choose_game(page, own, name)
+        page.script("document.getElementById('speed').value = 0")
+        begin(page)
+        play_by_clicks(page)
+        length = int(page.text("#counter").split()[-1])
+        review(page, length + 1)
+        assert page.texts("#marked li") and "1st place" in page.texts(".card .note")
+        page.click("#download")
+        file = page.downloads / f"{name}.json"
+        page.until(lambda: file.exists() and file.stat().st_size)
+    replay = [sys.executable, "-m", "pyramid_envs", *before, "replay", file, "--out", "game.html"]
+    subprocess.run(replay, cwd=tmp_path, check=True)
+    page.visit((tmp_path / "game.html").as_uri())
+    page.press("END")
+    page.wait_for("#standing", "wins")
