@@ -82,7 +82,7 @@ def test_endings():
     assert "The decision limit was reached" in words(cut_short._repr_svg_())
     given_up = play(pe.load("freeze_tag").new_state(), "roll s")
     forfeit(given_up._position, 0)
-    assert {"Game over", "out (-1)"} <= set(words(given_up._repr_svg_()))
+    assert {"Game over", "lost"} <= set(words(given_up._repr_svg_()))
 
 
 def test_text_is_drawn_with_the_shipped_font_alone():
