@@ -4,6 +4,4 @@ from pyramid_envs.support.extras import require as _require
 
 _require("pyspiel", "openspiel", "Playing through OpenSpiel")
 
-from pyramid_envs.envs import openspiel as _adapter  # noqa: E402
-
-_adapter.register_games()
+from pyramid_envs.envs import openspiel as _adapter  # noqa: E402, F401

@@ -15,7 +15,12 @@ from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import header_of
 from pyramid_envs.engine.state import State, illegal_action
 from pyramid_envs.engine.stepper import LiveState, Stepper, forfeit, tries, view
-from pyramid_envs.envs.common import checked_on_illegal, observation_box, warn_of_forfeit
+from pyramid_envs.envs.common import (
+    checked_limit,
+    checked_on_illegal,
+    observation_box,
+    warn_of_forfeit,
+)
 from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import OVER, Array
@@ -48,10 +53,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         on_illegal: str = "forfeit",
         skip_forced: bool = False,
         end_together: bool = False,
+        max_cycles: int | None = None,
         **options: Any,
     ) -> None:
         super().__init__()
-        self.game = game = as_game(game, **options)
+        self.game = game = _limited(as_game(game, **options), max_cycles)
         self.render_mode = render_mode
         name = f"{game.name}_v{game.version}"
         self.metadata = metadata(name=name, is_parallelizable=False)
@@ -207,3 +213,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def _needs_reset(self) -> ResetNeeded:
         when = "no game has begun" if self._state is None else "the game is over"
         return ResetNeeded(f"{when}: call reset()")
+
+
+def _limited(game: Game, max_cycles: int | None) -> Game:
+    """In PettingZoo, a cycle is as many decisions as there are seats."""
+    if not (cycles := checked_limit("max_cycles", max_cycles)):
+        return game
+    decisions = min(cycles * game.num_players, game.options["max_decisions"])
+    return Game(game.name, game.version, game.options | {"max_decisions": decisions})

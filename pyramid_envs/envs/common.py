@@ -9,10 +9,11 @@ from gymnasium import spaces
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import compiled_game, observation_high
 from pyramid_envs.engine.state import IllegalMoveError
-from pyramid_envs.support.checks import one_of, whole_number
+from pyramid_envs.support.checks import as_integer, one_of, whole_number
 from pyramid_envs.support.hardware import check_memory
 
 MAX_ENVS = 2**24
+_SETTINGS = "game", "seat", "dtype", "on_illegal", "skip_forced", "end_together", "render_mode"
 
 
 def observation_box(game: Game, dtype: Any) -> spaces.Box:
@@ -32,6 +33,19 @@ def checked_num_envs(num_envs: int, game: Game, dtype: np.dtype[Any]) -> int:
 
 def checked_seat(seat: int | None, game: Game) -> int | None:
     return None if seat is None else whole_number("seat", seat, 0, game.num_players - 1)
+
+
+def checked_limit(name: str, limit: int | None) -> int | None:
+    """A time limit. To Gymnasium and PettingZoo, -1 means none."""
+    return None if limit is None or as_integer(limit) == -1 else whole_number(name, limit, 1)
+
+
+def refuse_setting(name: str, game: Game) -> None:
+    """Raise if `name` is an argument of our envs, which would never read it as an attribute."""
+    if name in ("opponents", "lineup"):
+        raise AttributeError(f"{name!r} cannot be set as an attribute: call set_opponents")
+    if name in (*_SETTINGS, *game.options):
+        raise AttributeError(f"{name!r} cannot be set on an env: give it to a new one")
 
 
 def in_env(row: int, error: IllegalMoveError) -> IllegalMoveError:

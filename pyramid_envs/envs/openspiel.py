@@ -1,4 +1,4 @@
-"""Every game as an OpenSpiel game."""
+"""Every game as an OpenSpiel game. Importing this registers them, as unpickling one does."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from pyramid_envs.support.checks import shown, whole_number
 _classes: dict[str, type] = {}
 
 
-def register_games() -> None:
+def _register_games() -> None:
     for name in list_games():
         _register(name)
     listeners.append(_register)
@@ -172,3 +172,6 @@ class Observer:
 
     def string_from(self, state: SpielState, player: int) -> str:
         return state.history_str() if self._recalls else str(state)
+
+
+_register_games()

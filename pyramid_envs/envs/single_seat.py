@@ -14,10 +14,10 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.stepper import tries, view
 from pyramid_envs.envs.aec import GameEnv
-from pyramid_envs.envs.common import checked_seat
+from pyramid_envs.envs.common import checked_seat, refuse_setting
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool
 from pyramid_envs.envs.rendering import metadata
-from pyramid_envs.envs.rounding import refuse_rounding
+from pyramid_envs.envs.rounding import guarding
 from pyramid_envs.envs.starts import given_state, open_seats
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
@@ -68,7 +68,6 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        refuse_rounding()
         seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)
         rng, (self._bots, chances), self._playing = self.np_random, self._pool, False
@@ -83,7 +82,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
             observation, _, _, _, info = self._play_opponents()
             if self._playing:
                 break
-        return observation, info
+        return observation, guarding(info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -96,6 +95,11 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         """From the next game on."""
         self._pool = opponent_pool(opponents, self.game, lineup)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Gymnasium's `set_attr` ends here too."""
+        refuse_setting(name, self.game)
+        return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> Array:
         return view(self.game_state, self._seat)[1]

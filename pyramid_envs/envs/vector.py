@@ -40,6 +40,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         on_illegal: str = "forfeit",
         skip_forced: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.game = game = as_game(game, **options)
@@ -64,6 +65,18 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._ended: Array | None = None
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._max_steps = common.checked_limit("max_episode_steps", max_episode_steps)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, rng: np.random.Generator) -> None:
+        """The games have streams of their own, which are seeded from it."""
+        self._batch.reseed(int(rng.integers(2**63)))
+        self._np_random, self._np_random_seed = rng, -1
 
     def reset(
         self,
@@ -77,7 +90,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None:
             self._reseed(seed, chosen)
         self._batch.restart(self._batch.rows[chosen], start)
-        self._ended = ended
+        self._ended, self._steps[chosen] = ended, 0
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -85,6 +98,9 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         actions = as_actions(actions, self.num_envs)
         outcome = batch.step(batch.rows[~ended], actions[~ended])
         rewards, terminated, truncated, illegal = (_spread(part, ~ended) for part in outcome)
+        self._steps += 1
+        if self._max_steps:
+            truncated |= (self._steps >= self._max_steps) & ~ended
 
         finals = {}
         if self._mode == AutoresetMode.NEXT_STEP:
@@ -93,6 +109,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
             finals = self._last_views(ended, _illegal_actions(actions, illegal & ended))
             illegal &= ~ended
         batch.restart(batch.rows[ended])
+        self._steps[ended] = 0
         observations, info = self._observe()
         info |= finals | _illegal_actions(actions, illegal)
         return observations, rewards, terminated, truncated, info

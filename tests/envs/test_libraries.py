@@ -5,6 +5,7 @@ import pickle
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 import torch
 from gymnasium import wrappers
@@ -95,6 +96,62 @@ def test_a_wrong_vector_reset_changes_nothing(arguments, message):
 def test_the_first_reset_cannot_be_partial():
     with pytest.raises(ResetNeeded):
         make_vec(2).reset(options={"reset_mask": np.array([True, False])})
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [3, -1])
+def test_a_time_limit_ends_games_when_gymnasiums_own_vector_env_does(limit, mode):
+    def endings(**more):
+        envs = gymnasium.make_vec(ID, 2, max_episode_steps=limit, **more)
+        info, seen = envs.reset(seed=0)[1], []
+        for step in range(12):
+            *_, truncated, info = envs.step(info["action_mask"].argmax(axis=1))
+            seen.append((truncated.tolist(), "final_obs" in info))
+            again = truncated & (mode == AutoresetMode.DISABLED) | [step == 0, False]
+            if again.any():
+                masks = envs.reset(options={"reset_mask": again})[1]["action_mask"]
+                info["action_mask"][again] = masks[again]
+        return seen
+
+    ours = endings(autoreset_mode=mode)
+    assert ours == endings(vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode})
+    assert any(any(truncated) for truncated, _ in ours) == (limit > 0)
+
+
+def test_pettingzoos_max_cycles_gives_each_seat_that_many_decisions():
+    def limit(**settings):
+        return pettingzoo.make("aec", ID, num_players=3, **settings).game.options["max_decisions"]
+
+    assert (limit(max_cycles=5), limit(max_cycles=5, max_decisions=7)) == (15, 7)
+    assert limit(max_cycles=-1) == limit() > 15
+
+
+@pytest.mark.parametrize("limit", [0, 2.5, True, "3"])
+def test_a_time_limit_must_be_a_count(limit):
+    with pytest.raises(ValueError, match="max_episode_steps must be a whole number"):
+        make_vec(max_episode_steps=limit)
+    with pytest.raises(ValueError, match="max_cycles must be a whole number"):
+        pe.env(GAME, max_cycles=limit)
+
+
+def test_a_generator_given_to_the_vector_env_fixes_its_games():
+    def games(seed):
+        envs = make_vec()
+        envs.np_random = np.random.default_rng(seed)
+        envs.reset()
+        return play(envs, 5).tolist()
+
+    assert games(1) == games(1) != games(2)
+
+
+def test_gymnasiums_set_attr_does_not_pretend_to_change_a_setting():
+    envs = gymnasium.make_vec(ID, 2, vectorization_mode="sync", max_episode_steps=9)
+    with pytest.raises(AttributeError, match="set_opponents"):
+        envs.set_attr("opponents", "random")
+    with pytest.raises(AttributeError, match="give it to a new one"):
+        envs.set_attr("seat", 0)
+    envs.set_attr("level", 3)
+    assert envs.get_attr("level") == (3, 3)
 
 
 @pytest.mark.filterwarnings("ignore:the game is forfeit")

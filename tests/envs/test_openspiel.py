@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pyspiel
@@ -49,6 +51,19 @@ def test_list_options_are_written_as_text():
     assert pyspiel.load_game("pyramid_snowman(circuit_length=16)").game == pe.load(
         "snowman", circuit_length=16
     )
+
+
+@pytest.mark.parametrize("kind", ["game", "state"])
+def test_a_pickle_opens_in_a_process_that_has_imported_nothing(kind):
+    game = pyspiel.load_game("pyramid_snowman(players=3)")
+    state = game.new_initial_state().child(2)
+    playing = {"game": ".new_initial_state().child(2)", "state": ""}[kind]
+    code = (
+        f"import pickle, sys; print(pickle.load(sys.stdin.buffer){playing}.observation_tensor(2))"
+    )
+    pickled = pickle.dumps({"game": game, "state": state}[kind])
+    shown = subprocess.check_output([sys.executable, "-c", code], input=pickled)
+    assert shown.decode().strip() == str(state.observation_tensor(2))
 
 
 def test_an_illegal_action_is_refused():

@@ -1,11 +1,14 @@
 """make_vec_env under each method of VecEnv, and under stable-baselines3's wrappers and tools."""
 
+import subprocess
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
-from stable_baselines3 import DQN
+from stable_baselines3 import A2C, DQN
 from stable_baselines3.common import vec_env
 from stable_baselines3.common.monitor import Monitor
 
@@ -103,10 +106,29 @@ def test_attributes_of_ones_own_can_be_set_and_ours_cannot():
     for name in ("seat", "game", "render_mode"):
         with pytest.raises(AttributeError, match="cannot be set"):
             env.set_attr(name, None)
+    for name in ("on_illegal", "max_decisions"):
+        with pytest.raises(AttributeError, match="give it to a new one"):
+            env.set_attr(name, 1)
+    for name in ("opponents", "lineup"):
+        with pytest.raises(AttributeError, match="set_opponents"):
+            env.set_attr(name, "random")
     with pytest.raises(AttributeError, match="fly"):
         env.env_method("fly")
     with pytest.raises(IndexError):
         env.get_attr("seat", 3)
+
+
+def test_a_seed_of_none_is_a_fresh_one_that_can_be_used_again():
+    def games(env):
+        env.reset()
+        return [step(env)[0].tolist() for _ in range(3)]
+
+    first, second = started(8), started(8)
+    (seed, *_), _ = first.seed(None), second.seed(None)
+    seen = games(first)
+    assert seen != games(second)
+    second.seed(seed)
+    assert seen == games(second)
 
 
 def test_options_start_the_next_games_from_a_state_once():
@@ -159,6 +181,31 @@ def test_normalised_observations_reach_the_update_whole_or_are_refused(dtype, ma
     else:
         with pytest.raises(ValueError, match=r"would round .* dtype=np\.float32"):
             learn(env)
+
+
+IN_WORKERS = """
+import gymnasium, sys
+from stable_baselines3 import A2C
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
+
+env = SubprocVecEnv([lambda: gymnasium.make("pyramid_envs:pyramid/freeze_tag-v0")], "fork")
+assert "pyramid_envs" not in sys.modules
+A2C("MlpPolicy", VecNormalize(env)).learn(5)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks, to start sooner")
+def test_rounding_is_refused_where_only_the_workers_know_our_envs():
+    done = subprocess.run([sys.executable, "-c", IN_WORKERS], capture_output=True, text=True)
+    assert "ValueError: A2C would round VecNormalize's observations to int8" in done.stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*precision lowered")
+def test_other_peoples_envs_are_not_guarded():
+    started()
+    cart = gymnasium.wrappers.DtypeObservation(gymnasium.make("CartPole-v1"), np.float16)
+    env = vec_env.VecNormalize(vec_env.DummyVecEnv([lambda: cart]))
+    assert A2C("MlpPolicy", env).learn(5).num_timesteps == 5
 
 
 @pytest.mark.filterwarnings("ignore:DQN would round.*where a game is truncated")

@@ -1,5 +1,6 @@
 """Many games against bots, as one stable-baselines3 VecEnv."""
 
+import secrets
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.envs import common
 from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.rendering import Renderer, metadata
-from pyramid_envs.envs.rounding import refuse_rounding
+from pyramid_envs.envs.rounding import guard_against_rounding
 from pyramid_envs.envs.seat_batch import Outcome, SeatBatch
 from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import Array
@@ -87,8 +88,9 @@ class GameVecEnv(VecEnv):
         self.metadata = metadata()
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        self._next_seed = None if seed is None else whole_number("seed", seed, 0)
-        return [seed] * self.num_envs
+        """For the next `reset`. None draws a fresh one."""
+        self._next_seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+        return [self._next_seed] * self.num_envs
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         """For the next `reset`. A `state` is where that env begins; other keys are ignored."""
@@ -101,7 +103,7 @@ class GameVecEnv(VecEnv):
         self._options = [{"state": start} if start else {} for start in starts]
 
     def reset(self) -> Array:
-        refuse_rounding()
+        guard_against_rounding()
         if self._next_seed is not None:
             self._batch.reseed(self._next_seed)
             self._next_seed = None
@@ -170,6 +172,7 @@ class GameVecEnv(VecEnv):
         return [getattr(env if hasattr(env, attr_name) else self, attr_name) for env in envs]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        common.refuse_setting(attr_name, self.game)
         if hasattr(self, attr_name) or hasattr(_OneEnv, attr_name):
             raise AttributeError(f"{attr_name!r} cannot be set on the games in this VecEnv")
         for row in self._rows(indices):
