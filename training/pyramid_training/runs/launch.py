@@ -15,7 +15,9 @@ from pyramid_training.runs.stopping import TrainingStopped, stop_requests
 
 if TYPE_CHECKING:
     from pyramid_training.runs.trainer import Trainer
-    from pyramid_training.runs.watching import Callbacks
+    from pyramid_training.runs.watching import Callbacks, Logs
+
+Watching = tuple["Callbacks", "Logs"]
 
 
 def train(
@@ -26,11 +28,13 @@ def train(
     resume: bool = False,
     quiet: bool = False,
     callback: "Callbacks" = None,
+    logger: "Logs" = None,
 ) -> Path:
     """Train in the folder `out`, and return its path.
 
     The folder must be new or empty. With `resume`, it may also hold a run of the same config.
     `callback` is what stable-baselines3's `learn` takes. If it stops the run, that can resume.
+    `logger` is its Logger or KVWriter, which gets each row of progress.csv.
     """
     config, display = load_config(config, overrides), Display(quiet)
     folder = RunFolder.numbered(config.game) if out is None else RunFolder(user_path(out))
@@ -39,7 +43,7 @@ def train(
     with stop_requests() as stops, folder.locked():
         starts = folder.earlier_starts(display.warn)
         make = _resumed if resume and folder.config.exists() else _started
-        trainer = make(config, folder, display, callback)
+        trainer = make(config, folder, display, (callback, logger))
         with display.forgiving():
             folder.note_versions(starts, trainer.steps)
         _run(trainer, folder, display, stops)
@@ -52,9 +56,11 @@ def resume(
     *,
     quiet: bool = False,
     callback: "Callbacks" = None,
+    logger: "Logs" = None,
 ) -> Path:
     """Carry on from a run's newest checkpoint. A larger `total_timesteps` extends the run."""
-    return train(run_config(run), run, overrides, resume=True, quiet=quiet, callback=callback)
+    config = run_config(run)
+    return train(config, run, overrides, resume=True, quiet=quiet, callback=callback, logger=logger)
 
 
 def run_config(run: str | os.PathLike[str]) -> Path:
@@ -64,25 +70,21 @@ def run_config(run: str | os.PathLike[str]) -> Path:
     return folder.config
 
 
-def _started(
-    config: Config, folder: RunFolder, display: Display, callback: "Callbacks"
-) -> "Trainer":
+def _started(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
     folder.check_unused()
     write_file(folder.config, config.to_yaml())
     try:
-        return _trainer(config, folder, display, None, callback)
+        return _trainer(config, folder, display, None, watching)
     except Exception:
         folder.config.unlink()  # it never began, so leave the folder free for another try
         raise
 
 
-def _resumed(
-    config: Config, folder: RunFolder, display: Display, callback: "Callbacks"
-) -> "Trainer":
+def _resumed(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
     state = folder.newest_state(display.warn)
     before = state["definition"] if state else identity(load_config(folder.config))
     check_same_run(before, config, folder.path)
-    trainer = _trainer(config, folder, display, state, callback)
+    trainer = _trainer(config, folder, display, state, watching)
     write_file(folder.config, config.to_yaml())
     return trainer
 
@@ -92,10 +94,10 @@ def _trainer(
     folder: RunFolder,
     display: Display,
     state: dict[str, Any] | None,
-    callback: "Callbacks",
+    watching: Watching,
 ) -> "Trainer":
     module = require("pyramid_training.runs.trainer", "train", "training")
-    return module.Trainer(config, folder, display, state, callback)
+    return module.Trainer(config, folder, display, state, *watching)
 
 
 def _run(trainer: "Trainer", folder: RunFolder, display: Display, stops: list[int]) -> None:

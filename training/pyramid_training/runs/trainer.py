@@ -20,7 +20,7 @@ from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.history import History
 from pyramid_training.runs.learning_curve import draw_learning_curve
 from pyramid_training.runs.metrics import STEPS, columns
-from pyramid_training.runs.watching import Callbacks, Watchers
+from pyramid_training.runs.watching import Callbacks, Logs, Watchers
 
 _SECONDS_BETWEEN_PICTURES = 60
 
@@ -33,6 +33,7 @@ class Trainer:
         display: Display,
         state: dict[str, Any] | None,
         callback: Callbacks,
+        logger: Logs,
     ) -> None:
         self._config, self._folder, self._display = config, folder, display
         self._game = config.load_game()
@@ -46,7 +47,7 @@ class Trainer:
                 self._restore(state)
             else:
                 learner.begin()
-            self._watchers = Watchers(callback, learner.model)
+            self._watchers = Watchers(callback, logger, learner.model)
 
     @property
     def steps(self) -> int:
@@ -57,12 +58,12 @@ class Trainer:
         self._open()
         watchers = self._watchers
         with cpu_settings(self._config.threads), self._display.bar(self.steps, self._total):
+            given = {"self": self._learner.model, "total_timesteps": self._total}
+            watchers.on_training_start(given, {})
             if not self._best.mend(self._game, self._display.warn):
                 self._evaluate()
             if not self._history.rows:
                 self._log(self._evaluate())
-            given = {"self": self._learner.model, "total_timesteps": self._total}
-            watchers.on_training_start(given, {})
             while self.steps < self._total and not (should_stop() or watchers.want_to_stop):
                 self._round()
             self._save_checkpoint()
@@ -76,9 +77,10 @@ class Trainer:
 
     def _round(self) -> None:
         started = time.perf_counter()
-        learnt = self._learner.learn_round(self._total, self._watchers)
+        with self._watchers.recording() as recorded:
+            learnt = self._learner.learn_round(self._total, self._watchers)
         speed = self._learner.steps_per_round / (time.perf_counter() - started)
-        metrics = self._watchers.recorded() | learnt | {"time/fps": speed}
+        metrics = recorded | learnt | {"time/fps": speed}
         if self._is_due(self._config.evaluation.every) or self.steps == self._total:
             metrics |= self._evaluate()
         self._log(metrics)
@@ -136,6 +138,7 @@ class Trainer:
             "time/cpu_seconds": time.process_time() - self._cpu_zero,
         }
         self._history.add(metrics | clocks)
+        self._watchers.report(self._history.rows[-1] | {STEPS: self.steps}, self.steps)
         self._display.advance(self.steps, metrics.get("time/fps", 0))
         if time.perf_counter() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
             self._draw()
