@@ -6,12 +6,12 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy import Policy, action_facts
+from pyramid_envs.bots.networks.policy import Policy, PolicyBot, action_facts
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import load_config, train
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo import LeanPPO
-from pyramid_training.networks.actor_critic import get_weights
+from pyramid_training.networks.actor_critic import SparseBot, get_weights, opponent
 from tests.support import play
 from tests.training.support import ppo_games
 
@@ -48,6 +48,19 @@ def test_sparse_dense_and_numpy_agree(game):
 
     chances = Policy(game, *get_weights(policy), "relu").probabilities(observations, masks)
     np.testing.assert_allclose(chances[range(64), actions], results[0][0].exp().detach(), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_the_leagues_quick_bot_draws_what_the_policys_own_bot_does(name):
+    game = pe.load(name)
+    policy, batch = pe.make_bot("pretrained", game).policy, pe.batch_env(game, 100, seed=0)
+    quick, plain = opponent(policy), PolicyBot(policy, game, 0, deterministic=False)
+    assert isinstance(quick, SparseBot)
+    batch.reset()
+    for _ in range(10):
+        actions = quick.act_batch(batch.positions)
+        np.testing.assert_equal(actions, plain.act_batch(batch.positions))
+        batch.step(actions)
 
 
 def test_a_moves_facts_are_about_its_own_cells():

@@ -13,13 +13,16 @@ from torch.utils import _foreach_utils
 import pyramid_envs as pe
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.fact_policy import ScaledObservations
+from pyramid_training.learners.hardware import cpu_settings
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.networks.actor_critic import get_weights, set_weights, shape_arguments
+from pyramid_training.networks.sparse import Observations
 from tests.training.support import ppo_games
 
 CASES = {
     "sparse observations": ("freeze_tag", Network(actor=[16, 8], critic=[8]), {}),
     "dense observations": ("snowball_fight", Network(actor=[16], critic=[16, 8]), {}),
+    "several vectors": ("snowman_meltdown", Network(actor=[128, 70, 64], critic=[130, 64]), {}),
     "no hidden layer": ("freeze_tag", Network(actor=[], critic=[8]), {}),
     "other settings": (
         "martianopoly",
@@ -128,3 +131,68 @@ def test_an_update_needs_no_foreach_kernels_which_mps_lacks(monkeypatch):
     before = ours.policy.value_net.bias.item()
     ours.train()
     assert ours.policy.value_net.bias.item() != before
+
+
+def test_with_more_threads_an_update_is_the_same():
+    one, two = (twins("freeze_tag", Network(actor=[70, 8], critic=[8]))[0] for _ in range(2))
+    for model, threads in ((one, 1), (two, 2)):
+        with cpu_settings(threads):
+            model.train()
+    np.testing.assert_allclose(*(m.policy.parameters_to_vector() for m in (one, two)), atol=2e-4)
+
+
+@pytest.mark.parametrize(("rows", "ins", "outs"), [(1, 1, 1), (65, 64, 63), (300, 129, 130)])
+def test_a_sparse_product_and_its_gradient_are_the_dense_ones(rows, ins, outs):
+    rng = np.random.default_rng(0)
+    seen = np.where(rng.random((rows, ins)) < 0.1, rng.integers(128, size=(rows, ins)), 127)
+    seen = (seen * (rng.random(ins) < 0.5)).astype(np.int8)
+    scale, bias = rng.random(ins, np.float32) / 127, rng.random(outs, np.float32)
+    weight, of_sums = rng.random((ins, outs), np.float32), rng.random((rows, outs), np.float32)
+    inputs = Observations(seen, scale)
+    sums, expected = inputs.times(weight, bias)[:, :outs], (seen * scale) @ weight + bias
+    np.testing.assert_allclose(sums, expected, rtol=1e-4, atol=1e-4)
+    gradient = inputs.weight_gradient(of_sums, of_sums.sum(axis=0))
+    np.testing.assert_allclose(gradient, (seen * scale).T @ of_sums, rtol=1e-4, atol=1e-3)
+
+
+def trained():
+    model, _ = twins("freeze_tag", Network(actor=[16, 8], critic=[8]))
+    model.train()
+    return model
+
+
+@pytest.mark.parametrize(
+    ("method", "advice"),
+    [
+        ("learn", "resume"),
+        ("collect_rollouts", "resume"),
+        ("set_env", "initial_policy"),
+        ("set_random_seed", "`seed` in its config"),
+    ],
+)
+def test_an_inherited_method_that_would_spoil_a_run_says_what_to_use(method, advice):
+    with pytest.raises(ValueError, match=advice):
+        getattr(trained(), method)(1)
+
+
+def test_a_saved_model_goes_on_with_the_same_updates(tmp_path):
+    ours = trained()
+    ours.save(tmp_path / "model.zip")
+    loaded = type(ours).load(tmp_path / "model.zip", device="cpu")
+    loaded.set_logger(Logger(None, []))
+    loaded.rollout_buffer = copy.deepcopy(ours.rollout_buffer)
+    loaded.rollout_buffer.full = True
+    ours.train(), loaded.train()
+    vectors = (model.policy.parameters_to_vector() for model in (ours, loaded))
+    np.testing.assert_allclose(*vectors, atol=2e-4)
+
+
+def test_a_policy_saves_loads_and_takes_a_vector_as_other_policies_do(tmp_path):
+    ours, twin = trained(), trained()
+    ours.policy.save(tmp_path / "policy.pt")
+    vector = type(ours.policy).load(tmp_path / "policy.pt").parameters_to_vector()
+    twin.policy.load_from_vector(0 * vector)
+    assert not twin.policy.action_net.weight.any()
+    twin.policy.load_from_vector(vector)
+    ours.train(), twin.train()
+    np.testing.assert_equal(*(model.policy.parameters_to_vector() for model in (ours, twin)))

@@ -9,9 +9,11 @@ from stable_baselines3.common.callbacks import (
     CheckpointCallback,
     StopTrainingOnMaxEpisodes,
 )
+from stable_baselines3.common.logger import KVWriter, Logger
 
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import EvaluateAgainst, SelfPlay, make_vec_env, resume, train
+from pyramid_training.runs.metrics import read_progress
 from tests.training.support import ROLLOUT, TINY, logged, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -105,3 +107,94 @@ def test_what_is_no_callback_is_refused_and_leaves_the_folder_free(callback, tmp
 def test_a_run_has_self_play_of_its_own(tmp_path):
     with pytest.raises(ValueError, match="are set in its config"):
         train(TINY, tmp_path, quiet=True, callback=SelfPlay())
+
+
+class Rows(KVWriter):
+    def __init__(self):
+        self.rows = {}
+
+    def write(self, key_values, key_excluded, step=0):
+        self.rows.setdefault(step, {}).update(key_values)
+
+    def of(self, metric):
+        return {step: row[metric] for step, row in self.rows.items() if metric in row}
+
+
+class AtTheStart(BaseCallback):
+    def __init__(self, act):
+        super().__init__()
+        self.act = act
+
+    def _on_training_start(self):
+        self.act(self.model)
+
+    def _on_step(self):
+        return True
+
+
+TINY_TD = {"game": "freeze_tag", "algorithm": "td", "num_envs": 8, "total_timesteps": 128}
+TINY_TD |= {"evaluation": TINY["evaluation"], "options": TINY["options"]}
+WAYS = {
+    "a writer": lambda rows: {"logger": rows},
+    "a logger": lambda rows: {"logger": Logger(None, [rows])},
+    "set by a callback": lambda rows: {
+        "callback": AtTheStart(lambda model: model.set_logger(Logger(None, [rows])))
+    },
+    "added by a callback": lambda rows: {
+        "callback": AtTheStart(lambda model: model.logger.output_formats.append(rows))
+    },
+}
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+@pytest.mark.parametrize("config", [TINY, TINY_TD], ids=["ppo", "td"])
+def test_a_users_logger_gets_every_metric_of_the_csv(config, way, tmp_path):
+    rows = Rows()
+    run = train(config, tmp_path, quiet=True, **way(rows))
+    assert all(logged(run, name) for name in ("train/loss", "rollout/games", "eval/random/low"))
+    for metric in read_progress(run / "progress.csv"):
+        given = {step: x for step, x in rows.of(metric).items() if not np.isnan(x)}
+        assert given == pytest.approx(logged(run, metric), rel=1e-5), metric
+
+
+def test_a_logger_follows_a_resume_and_gets_what_is_no_number(finished, tmp_path):
+    def note(given, _):
+        given["self"].logger.record("note", "no number")
+        return True
+
+    rows = Rows()
+    logger = Logger(None, [rows])
+    train(TINY, tmp_path, quiet=True, callback=Diary(stop_at=2 * ROLLOUT))
+    assert outcome(resume(tmp_path, quiet=True, callback=note, logger=logger)) == outcome(finished)
+    assert rows.of("note") == {n * ROLLOUT: "no number" for n in (3, 4, 5, 6)}
+    assert logger.output_formats == [rows]
+
+
+def test_what_is_no_logger_is_refused_and_leaves_the_folder_free(tmp_path):
+    with pytest.raises(ValueError, match="logger must be"):
+        train(TINY, tmp_path, logger="csv")
+    assert not (tmp_path / "config.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("batch_size", 16),
+        ("n_epochs", 1),
+        ("ent_coef", 0.5),
+        ("clip_range", lambda _: 1e-4),
+        ("clip_range_vf", 1e-4),
+        ("lr_schedule", lambda _: 0.05),
+    ],
+)
+def test_a_setting_that_a_callback_changes_takes_effect(name, value, finished, tmp_path):
+    change = AtTheStart(lambda model: setattr(model, name, value))
+    assert weights(train(TINY, tmp_path, quiet=True, callback=change)) != weights(finished)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1])
+def test_a_schedule_that_leaves_its_range_stops_the_run_before_any_harm(value, tmp_path):
+    change = AtTheStart(lambda model: setattr(model, "lr_schedule", lambda _: value))
+    with pytest.raises(ValueError, match="a schedule must give"):
+        train(TINY, tmp_path, quiet=True, callback=change)
+    assert np.isfinite(change.model.policy.parameters_to_vector()).all()

@@ -3,7 +3,9 @@
 import io
 import random
 import runpy
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from rich.console import Console
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import pyramid_envs as pe
 from pyramid_envs.bots.networks.policy_file import load_policy
@@ -91,6 +94,49 @@ def test_the_seed_alone_fixes_a_run(finished, tmp_path):
     assert outcome(train(TINY, tmp_path / "same", quiet=True)) == outcome(finished)
     assert global_generators() == before
     assert weights(train(TINY, tmp_path / "other", {"seed": 1}, quiet=True)) != weights(finished)
+
+
+def test_runs_in_threads_leave_each_other_and_the_process_alone(finished, tmp_path):
+    def blas_threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    def beside():
+        return train(TINY, tmp_path / "beside", {"threads": 2}, quiet=True, callback=wait_for_ours)
+
+    def wait_for_ours(*_):
+        began.set()
+        return ours_began.wait(60)
+
+    def outlast_it(*_):
+        ours_began.set()
+        other.result()
+        seen.add(torch.get_num_threads())
+        return True
+
+    def draw():
+        while not stop.wait(1e-4):
+            torch.rand(1), np.random.random(), random.random()
+
+    seen, (began, ours_began, stop) = set(), (threading.Event() for _ in range(3))
+    before = torch.get_num_threads()
+    with threadpool_limits(3, "blas"), ThreadPoolExecutor() as pool:
+        pool.submit(draw)
+        try:
+            other = pool.submit(beside)
+            assert began.wait(60)
+            ours = train(TINY, tmp_path / "ours", quiet=True, callback=outlast_it)
+        finally:
+            stop.set()
+        assert (seen, blas_threads(), torch.get_num_threads()) == ({1}, {3}, before)
+    assert outcome(ours) == outcome(finished)
+
+
+def test_torchs_default_dtype_does_not_change_a_run(finished, tmp_path):
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert weights(train(TINY, tmp_path, quiet=True)) == weights(finished)
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_evaluating_and_saving_do_not_disturb_training(finished, tmp_path):

@@ -22,11 +22,12 @@ def checked_device(name: str) -> str:
 def cpu_settings(threads: int) -> Iterator[None]:
     """NumPy gets one thread, so that it does not fight torch. Denormals, which are slow, are 0."""
     before = torch.get_num_threads()
+    was_flushing = not (torch.tensor(1e-30, dtype=torch.float32) * 1e-10).item()
     with threadpool_limits(1, "blas"):
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
         try:
             yield
         finally:
-            torch.set_flush_denormal(False)
+            torch.set_flush_denormal(was_flushing)
             torch.set_num_threads(before)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
@@ -50,15 +49,13 @@ class Teacher:
 
     def train(self) -> None:
         model, settings = self._model, self._settings
-        learning_rate = settings.learning_rate(self._remaining)
-        update_learning_rate(model.policy.optimizer, learning_rate)
+        model.set_learning_rate(settings.learning_rate(self._remaining))
         measured = []
         for samples in model.minibatches(settings.batch_size, settings.n_epochs):
             measures = self._losses(samples)
             measured.append({name: value.item() for name, value in measures.items()})
             model.descend(measures["policy_loss"] + model.vf_coef * measures["value_loss"])
         model.record("imitation", measured)
-        model.logger.record("train/learning_rate", learning_rate)
 
     def _losses(self, samples: Samples) -> dict[str, Tensor]:
         values, log_probs, _ = self._model.policy.assess(*samples[:3])

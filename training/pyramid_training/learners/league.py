@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.networks.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import LATEST, PAST
 from pyramid_training.learners.vec_env import Endings
+from pyramid_training.networks.actor_critic import opponent
 
 _MEMORY = 0.98  # how much of a snapshot's loss rate survives each game against it
 _LEAST_FAVOUR = 0.01
@@ -70,11 +70,7 @@ class League:
         self._seat()
 
     def _seat(self) -> None:
-        selves: list[Bot] = [
-            PolicyBot(policy, self._batch.game, 0, deterministic=False)
-            for policy in (self._latest, *self.snapshots)
-        ]
-        self._batch.tables.bots = self._named + selves
+        self._batch.tables.bots = [*self._named, *map(opponent, (self._latest, *self.snapshots))]
         self._batch.chances = self._chances()
 
     def _chances(self) -> Array:

@@ -1,15 +1,16 @@
 """MaskablePPO with its slow parts replaced, and with no use of a global generator."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
@@ -19,6 +20,7 @@ from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo_games import PpoGames
 from pyramid_training.learners.vec_env import Endings
 from pyramid_training.networks.actor_critic import ActorCritic, fact_arguments, shape_arguments
+from pyramid_training.networks.own_draws import OwnDraws
 from pyramid_training.networks.saving import load_network_state, network_state
 
 
@@ -35,7 +37,10 @@ class Samples(NamedTuple):
 
 
 class LeanPPO(MaskablePPO):
-    """The same algorithm and parameters. Call `set_progress`, `collect` and `train` in turn."""
+    """The same algorithm and parameters. A run calls `set_progress`, `collect` and `train` in turn.
+
+    Its callbacks see it as their `model`.
+    """
 
     policy: ActorCritic
 
@@ -47,15 +52,15 @@ class LeanPPO(MaskablePPO):
         policy_kwargs = shape_arguments(network) | {
             **fact_arguments(network, env.game),
             "game": env.game,
+            "ortho_init": False,  # `begin` does it
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         }
         arguments = {**dict(settings), "ent_coef": settings.ent_coef.start}
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self.rng.integers(2**63)))
+        with OwnDraws(0):
             super().__init__(
                 ActorCritic, env, policy_kwargs=policy_kwargs, device=device, **arguments
             )
-        self.policy.arrange_for_its_device()
+        self.policy.begin(int(self.rng.integers(2**63)))
         self.set_logger(Logger(None, []))
         self.ep_info_buffer = deque(maxlen=self._stats_window_size)
         self.ep_success_buffer = deque()
@@ -64,7 +69,8 @@ class LeanPPO(MaskablePPO):
     def set_progress(self, remaining: float) -> None:
         """Move the schedules: 1 is their start, and 0 their end."""
         self._current_progress_remaining = remaining
-        self.ent_coef = self.settings.ent_coef(remaining)
+        if (schedule := self.settings.ent_coef).start != schedule.end:  # else a callback's stays
+            self.ent_coef = schedule(remaining)
 
     @torch.no_grad()
     def collect(
@@ -93,16 +99,18 @@ class LeanPPO(MaskablePPO):
             played = {"actions": actions, "rewards": rewards, "dones": dones, "infos": infos}
             callback.update_locals(played | {"new_obs": games.view[0]})
             callback.on_step()
-        buffer.compute_returns_and_advantage(self._values(games.view[0]), dones)
+        buffer.compute_returns_and_advantage(
+            torch.as_tensor(self.policy.values(games.view[0])), dones
+        )
         callback.on_rollout_end()
         return Endings(*map(np.concatenate, zip(*ended, strict=True)))
 
     def train(self) -> None:
         """PPO's update on the rollout in the buffer."""
-        self._update_learning_rate(self.policy.optimizer)
-        clip_range = self.settings.clip_range(self._current_progress_remaining)
+        self.set_learning_rate(self._now(self.lr_schedule))
+        clip_range = self._now(self.clip_range)
         measured = []
-        for samples in self.minibatches(self.settings.batch_size, self.n_epochs):
+        for samples in self.minibatches(self.batch_size, self.n_epochs):
             measures = self._losses(samples, clip_range)
             measured.append({name: value.item() for name, value in measures.items()})
             if self.target_kl and measured[-1]["approx_kl"] > 1.5 * self.target_kl:
@@ -111,6 +119,10 @@ class LeanPPO(MaskablePPO):
         self.record("train", measured)
         self.logger.record("train/clip_range", clip_range)
         self.logger.record("train/ent_coef", self.ent_coef)
+
+    def set_learning_rate(self, rate: float) -> None:
+        update_learning_rate(self.policy.optimizer, rate)
+        self.logger.record("train/learning_rate", rate)
 
     def minibatches(self, size: int, epochs: int) -> Iterator[Samples]:
         arrays = (getattr(self.rollout_buffer, name) for name in Samples._fields)
@@ -143,6 +155,33 @@ class LeanPPO(MaskablePPO):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         load_network_state(self, self.rng, state)
 
+    @classmethod
+    def load(cls, *args: Any, **kwargs: Any) -> Any:
+        """What `save` wrote goes on as a plain MaskablePPO."""
+        return MaskablePPO.load(*args, **kwargs)
+
+    def learn(self, *_: object, **__: object) -> NoReturn:
+        raise ValueError(
+            "a run's model learns only in its run: use `resume`, or `save` it and "
+            "train what MaskablePPO.load gives"
+        )
+
+    collect_rollouts = learn
+
+    def set_env(self, *_: object, **__: object) -> NoReturn:
+        raise ValueError("a run's games are set in its config: start another with initial_policy")
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        if seed is not None:
+            raise ValueError("a run's generators are set by `seed` in its config")
+
+    def _now(self, schedule: Any) -> float:
+        """A callback may have put a number or a function of its own in a schedule's place."""
+        value = FloatSchedule(schedule)(self._current_progress_remaining)
+        if not 0 <= value < math.inf:
+            raise ValueError(f"a schedule must give a finite number of at least 0, not {value}")
+        return value
+
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "games"]
 
@@ -156,7 +195,8 @@ class LeanPPO(MaskablePPO):
         clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
         policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).mean()
 
-        if limit := self.settings.clip_range_vf:
+        if self.clip_range_vf is not None:
+            limit = self._now(self.clip_range_vf)
             values = samples.values + (values - samples.values).clamp(-limit, limit)
         value_loss = mse_loss(values, samples.returns)
         entropy_loss = -entropies.mean()
@@ -172,12 +212,9 @@ class LeanPPO(MaskablePPO):
     def _bootstrapped(self, rewards: Array, endings: Endings) -> Array:
         if endings.truncated.any():
             rewards = rewards.copy()
-            values = self._values(endings.last_observations[endings.truncated])
-            rewards[endings.rows[endings.truncated]] += self.gamma * values.cpu().numpy()
+            values = self.policy.values(endings.last_observations[endings.truncated])
+            rewards[endings.rows[endings.truncated]] += self.gamma * values
         return rewards
-
-    def _values(self, observations: Array) -> Tensor:
-        return self.policy.predict_values(self._tensor(observations)).flatten()
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, device=self.device)

@@ -1,11 +1,9 @@
 """A trained model in stable-baselines3's own format."""
 
 import io
-import warnings
 from pathlib import Path
 from typing import Any
 
-import torch
 from sb3_contrib import MaskablePPO
 
 from pyramid_envs.engine.inside import observation_high
@@ -19,6 +17,7 @@ from pyramid_training.networks.actor_critic import (
     set_weights,
     shape_arguments,
 )
+from pyramid_training.networks.own_draws import OwnDraws
 
 
 def export_model(model: LeanPPO, network: Network, path: Path) -> None:
@@ -31,7 +30,7 @@ def export_model(model: LeanPPO, network: Network, path: Path) -> None:
         for (first_weight, _), *_ in weights:
             first_weight /= observation_high(game)
     settings: dict[str, Any] = {k: getattr(value, "start", value) for k, value in model.settings}
-    with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
+    with OwnDraws(0):
         export = MaskablePPO(
             FactPolicy if network.action_facts else "MlpPolicy",
             model.games,
@@ -39,7 +38,7 @@ def export_model(model: LeanPPO, network: Network, path: Path) -> None:
             device="cpu",
             **settings,
         )
-    set_weights(export.policy, *weights)
+    set_weights(export.policy.float(), *weights)
     export.num_timesteps = model.num_timesteps
     content = io.BytesIO()
     export.save(content)

@@ -1,82 +1,147 @@
 """The actor and critic in torch, and their weights as a NumPy `Policy`."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.policy import Layers, action_facts
+from pyramid_envs.bots.networks.policy import Layers, Policy, PolicyBot, action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.streams import draw_lots
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Network
 from pyramid_training.fact_policy import FactPolicy
-from pyramid_training.networks import sparse_loops
-from pyramid_training.networks.sparse import LastLayer, LegalChoices, SparseInputs
-
-Choices = LegalChoices | MaskableCategorical
+from pyramid_training.networks.legal import LastLayer, LegalChoices, as_contiguous, listed_facts
+from pyramid_training.networks.legal_loops import Listed
+from pyramid_training.networks.own_draws import OwnDraws
+from pyramid_training.networks.sparse import (
+    FirstLayer,
+    Observations,
+    ReluLayers,
+    Sparse,
+    relu_layers,
+)
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
-_TOO_DENSE = 0.25  # with more of its inputs set, a dense first layer is quicker
 
 
 class ActorCritic(FactPolicy):
-    """sb3-contrib's policy. On a CPU, its first and last layers are computed sparsely."""
+    """sb3-contrib's policy. On a CPU, `act` and `assess` compute its layers sparsely."""
 
     def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._scale = np.divide(1, observation_high(game), dtype=np.float32)
-        self._sources = np.array(self.facts, np.int64, ndmin=2)
+        self._game, self._scale = game, np.divide(1, observation_high(game), dtype=np.float32)
+        self._facts = listed_facts(game, bool(self.facts))
         self._is_sparse = False
+        self.optimizer.register_load_state_dict_post_hook(_lay_out_moments)
 
-    def arrange_for_its_device(self) -> None:
-        """The sparse layers need a CPU, a hidden layer, and first weights stored by column."""
-        networks = _linear_layers(self)
+    def begin(self, seed: int) -> None:
+        """Draw the first weights as sb3-contrib does, whatever torch's defaults, and lay them out.
+
+        The sparse layers need a CPU, a hidden layer, and their weights stored by column.
+        """
+        networks = _linear_layers(self.float())
+        with OwnDraws(seed):
+            for (*hidden, last), last_gain in zip(networks, (0.01, 1), strict=True):
+                for layer in hidden:
+                    self.init_weights(layer, gain=2**0.5)
+                self.init_weights(last, gain=last_gain)
         self._is_sparse = self.device.type == "cpu" and min(map(len, networks)) > 1
-        for first, *_ in networks if self._is_sparse else ():
-            first.weight.data = first.weight.data.T.contiguous().T
+        for *hidden, _ in networks if self._is_sparse else ():
+            for layer in hidden:
+                layer.weight.data = layer.weight.data.T.contiguous().T
 
     @torch.no_grad()
     def act(self, observations: Array, masks: Array, lots: Array) -> tuple[Array, Array, Array]:
         """Actions drawn by `lots` in [0, 1), with their values and their log-probabilities."""
-        inputs = (torch.as_tensor(array, device=self.device) for array in (observations, masks))
-        values, choices = self._forward(*inputs)
-        log_probs, actions = choices.logits.cpu().numpy(), np.empty(len(lots), np.int64)
-        sparse_loops.draw(masks, log_probs, lots, actions)
-        return actions, values.cpu().numpy(), log_probs[np.arange(len(lots)), actions]
+        if self._is_sparse:
+            values, last = self._sparse_forward(observations)
+            choices = LegalChoices(masks, (self._facts, observations), *map(as_contiguous, last))
+            actions, log_probs = choices.draw(lots)
+            return actions, values.numpy(), log_probs
+        seen = torch.as_tensor(observations, device=self.device)
+        log_probs = self.get_distribution(seen, masks).distribution.logits.cpu().numpy()
+        running = np.exp(log_probs, dtype=float).cumsum(axis=1)
+        actions = (running > lots[:, None] * running[:, -1:]).argmax(axis=1)
+        return actions, self.values(observations), log_probs[np.arange(len(lots)), actions]
 
-    def assess(self, observations: Tensor, actions: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
+    @torch.no_grad()
+    def values(self, observations: Array) -> Array:
+        if self._is_sparse:
+            hidden = self._hidden(
+                self.mlp_extractor.value_net, Observations(observations, self._scale)
+            )
+            return self.value_net(hidden).flatten().numpy()
+        seen = torch.as_tensor(observations, device=self.device)
+        return self.predict_values(seen).flatten().cpu().numpy()
+
+    def assess(self, observations: Tensor, actions: Tensor, masks: Tensor) -> tuple[Any, ...]:
         """Values, the log-probabilities of these legal actions, and entropies."""
-        values, choices = self._forward(observations, masks)
-        return values, choices.log_prob(actions.long().flatten()), choices.entropy()
+        actions = actions.long().flatten()
+        if not self._is_sparse:
+            values, log_probs, entropies = self.evaluate_actions(observations, actions, masks)
+            return values.flatten(), log_probs, entropies
+        values, last = self._sparse_forward(seen := observations.numpy())
+        given = actions.numpy(), masks.to(torch.int8).numpy(), (self._facts, seen)
+        return values, *LastLayer.apply(*given, *last)  # type: ignore[no-untyped-call]
 
-    def _forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Choices]:
-        body, inputs = self.mlp_extractor, self._inputs(observations)
-        values = self.value_net(body.forward_critic(inputs)).flatten()
-        if self._is_sparse:
-            return values, self._legal_choices(body.policy_net(inputs), observations, masks)
-        choices = MaskableCategorical(logits=self.action_net(body.forward_actor(inputs)))
-        choices.apply_masking(masks)
-        return values, choices
+    def parameters_to_vector(self) -> Array:
+        return torch.cat([each.detach().flatten() for each in self.parameters()]).cpu().numpy()
 
-    def _inputs(self, observations: Tensor) -> Any:
-        if self._is_sparse:
-            entries = observations.numpy()
-            if np.count_nonzero(entries) <= _TOO_DENSE * entries.size:
-                return SparseInputs(entries, self._scale)
-        return self.features_extractor(observations)
+    @torch.no_grad()
+    def load_from_vector(self, vector: Array) -> None:
+        """In place, so that each weight stays laid out as it was."""
+        parts = torch.as_tensor(vector).split([each.numel() for each in self.parameters()])
+        for parameter, part in zip(self.parameters(), parts, strict=True):
+            parameter.copy_(part.view(parameter.shape))
 
-    def _legal_choices(self, hidden: Tensor, observations: Tensor, masks: Tensor) -> LegalChoices:
-        weight, bias, actions = self.action_net.weight, self.action_net.bias, masks.shape[1]
-        fact_weights = torch.empty(0, 0)
-        if self.facts:
-            fact_weights = nn.functional.linear(hidden, weight[actions:], bias[actions:])
-        facts = self._sources, observations.numpy(), self._scale
-        inputs = masks.to(torch.int8).numpy(), facts, hidden, weight, bias, fact_weights
-        return LegalChoices(*LastLayer.apply(*inputs))  # type: ignore[no-untyped-call]
+    def _sparse_forward(self, observations: Array) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """Values, and what the actor's last layer needs."""
+        body, inputs, last = (
+            self.mlp_extractor,
+            Observations(observations, self._scale),
+            self.action_net,
+        )
+        values = self.value_net(self._hidden(body.value_net, inputs)).flatten()
+        return values, (self._hidden(body.policy_net, inputs), last.weight, last.bias)
+
+    def _hidden(self, layers: nn.Sequential, inputs: Sparse) -> Tensor:
+        parameters = [part for layer in list(layers)[::2] for part in (layer.weight, layer.bias)]
+        # Torch can share the dense layers among threads, and no unit of a tanh is 0.
+        if self.activation_fn is nn.ReLU and torch.get_num_threads() == 1:
+            return ReluLayers.apply(inputs, *parameters)  # type: ignore[no-untyped-call]
+        return layers[1:](FirstLayer.apply(inputs, *parameters[:2]))  # type: ignore[no-untyped-call]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"game": self._game}
+
+
+class SparseBot(PolicyBot):
+    """Samples as its parent does, but sooner. The policy must have ReLUs."""
+
+    def choose(self, positions: Positions, streams: Array) -> Array:
+        seen, (layers, facts) = positions.observation(), self._arranged
+        hidden = relu_layers(Sparse(seen), layers)[-1].entries[:, : len(layers[-1][1])]
+        last = np.ascontiguousarray(hidden), *self.policy.actor[-1]
+        choices = LegalChoices(positions.action_mask(), (facts, seen), *last)
+        return choices.draw(draw_lots(streams))[0]
+
+    @cached_property
+    def _arranged(self) -> tuple[Layers, Listed]:
+        layers = [(weight.T.copy(), bias) for weight, bias in self.policy.actor[:-1]]
+        layers[0][0][:] /= observation_high(self.game)[:, None]
+        return layers, listed_facts(self.game, self.policy.weighs_facts)
+
+
+def opponent(policy: Policy) -> PolicyBot:
+    """The quickest bot that samples from this policy."""
+    is_sparse = policy.activation == "relu" and len(policy.actor) > 1
+    return (SparseBot if is_sparse else PolicyBot)(policy, policy.game, 0, deterministic=False)
 
 
 def shape_arguments(network: Network) -> dict[str, Any]:
@@ -111,6 +176,13 @@ def set_weights(policy: MaskableActorCriticPolicy, actor: Layers, critic: Layers
         for layer, (weight, bias) in zip(layers, weights, strict=True):
             layer.weight.copy_(torch.tensor(weight))
             layer.bias.copy_(torch.tensor(bias))
+
+
+def _lay_out_moments(optimizer: torch.optim.Optimizer) -> None:
+    """Fused Adam needs a moment to be laid out in memory like its parameter."""
+    for parameter, state in optimizer.state.items():
+        for name in state.keys() - {"step"}:
+            state[name] = torch.empty_like(parameter).copy_(state[name])
 
 
 def _linear_layers(policy: MaskableActorCriticPolicy) -> list[list[nn.Linear]]:

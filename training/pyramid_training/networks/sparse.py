@@ -1,114 +1,148 @@
-"""A network's first and last layers on the CPU, without their wasted work.
+"""A network's hidden layers on the CPU, without their wasted work.
 
-Most entries of an observation are 0, and most actions are illegal. These functions skip both, and
-give the results and gradients of the dense layers.
+Most entries of an observation are 0, and so are most ReLUs. These layers skip them, and give the
+results and gradients of dense ones. They are quickest with their weights stored by column.
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, linear
 
+from pyramid_envs.bots.networks.policy import Layers
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, vectors_for
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.large_arrays import reused_empty
 from pyramid_training.networks import sparse_loops as loops
-from pyramid_training.networks.sparse_loops import Facts, Listed
+
+_SAMPLE = 16  # the rows that show what is usual
+_NO_RELU = np.empty((0, 0), np.int64)
+_CACHE_LINE = 64
 
 
-def list_nonzero(matrix: Array) -> Listed:
-    starts, columns = np.zeros(len(matrix) + 1, np.int32), np.empty(matrix.size, np.int32)
-    loops.list_nonzero(matrix, starts, columns)
-    return starts, columns[: starts[-1]]
+class Sparse:
+    """A matrix that knows where it is not 0. Its rows may be padded beyond `pattern`'s width."""
 
-
-class SparseInputs:
-    """A batch of int8 observations times `scale`, which a linear layer takes for a tensor."""
-
-    def __init__(self, observations: Array, scale: Array) -> None:
-        self._width = len(scale)
-        self._starts, self._columns = list_nonzero(observations)
-        self._entries = np.empty(len(self._columns), np.float32)
-        loops.scaled_entries(observations, scale, self._starts, self._columns, self._entries)
-
-    @classmethod
-    def __torch_function__(cls, function: object, _: object, args: Any, __: object = None) -> Any:
-        if function is not linear:
-            return NotImplemented
-        return FirstLayer.apply(*args)  # type: ignore[no-untyped-call]
-
-    def times(self, dense: Tensor) -> Tensor:
-        return _product(self._starts, self._columns, self._entries, dense)
-
-    def transposed_times(self, dense: Tensor) -> Tensor:
-        return _product(*self._transposed, dense)
+    def __init__(self, entries: Array, pattern: Array | None = None) -> None:
+        if pattern is None:
+            bits = np.zeros((len(entries), 8 * vectors_for(entries.shape[1])), np.uint8)
+            packed = np.packbits(entries, axis=1, bitorder="little")
+            bits[:, : packed.shape[1]] = packed
+            pattern = bits.view("<i8").T.copy()
+        self.entries, self.pattern = entries, pattern
 
     @cached_property
-    def _transposed(self) -> tuple[Array, Array, Array]:
-        starts = np.zeros(self._width + 1, np.int32)
-        np.bincount(self._columns, minlength=self._width).cumsum(out=starts[1:])
-        rows, entries = np.empty_like(self._columns), np.empty_like(self._entries)
-        loops.transpose(self._starts, self._columns, self._entries, starts.copy(), rows, entries)
-        return starts, rows, entries
+    def T(self) -> "Sparse":
+        rows, columns = self.entries.shape
+        pattern = np.zeros((vectors_for(rows), columns), np.int64)
+        loops.find_transposed_pattern(self.entries, pattern)
+        return Sparse(self.entries.T, pattern)
+
+    def times(self, dense: Array, bias: Array, active: Array = _NO_RELU) -> Array:
+        """`self @ dense + bias`, padded to whole vectors. `active` is as in `loops.multiply`."""
+        right, (first,) = _in_vectors(_padded(dense)), _in_vectors(_padded(bias[None]))
+        out, tile = _empty(len(self.entries), dense.shape[1]), _empty(SIMD_WIDTH, SIMD_WIDTH)
+        loops.multiply(self.entries, self.pattern, right, first, tile, _in_vectors(out), active)
+        return out
+
+    def weight_gradient(self, of_sums: Array, of_bias: Array) -> Array:
+        """For `times`, from that of its product, and the total of those rows."""
+        return self.T.times(of_sums, np.zeros_like(of_bias))[:, : len(of_bias)]
+
+
+class Observations(Sparse):
+    """int8 observations times `scale`, stored as their differences from a usual one.
+
+    That leaves fewer entries. The scale and the usual one are applied to the weights instead.
+    """
+
+    def __init__(self, observations: Array, scale: Array) -> None:
+        sample = np.sort(observations[:_SAMPLE], axis=0)
+        low, high = sample[len(sample) // 5], sample[-1 - len(sample) // 5]
+        usual = low * (low == high)
+        super().__init__(observations - usual)
+        self._usual, self._scale = usual.astype(np.float32), scale[:, None]
+
+    def times(self, dense: Array, bias: Array, active: Array = _NO_RELU) -> Array:
+        scaled = dense * self._scale
+        usual_sums = np.einsum("i,ij->j", self._usual, scaled)  # unlike `@`, never in threads
+        return super().times(scaled, bias + usual_sums, active)
+
+    def weight_gradient(self, of_sums: Array, of_bias: Array) -> Array:
+        of_weight, rows = super().weight_gradient(of_sums, of_bias), self._usual.nonzero()
+        of_weight[rows] += np.outer(self._usual[rows], of_bias)
+        of_weight *= self._scale
+        return of_weight
+
+
+def relu_layers(inputs: Sparse, layers: Layers) -> list[Sparse]:
+    """The inputs, and then each layer's units, padded. Here a weight is [in, out]."""
+    units = [inputs]
+    for weight, bias in layers:
+        active = np.empty((vectors_for(len(bias)), len(inputs.entries)), np.int64)
+        units.append(Sparse(units[-1].times(weight, bias, active), active))
+    return units
+
+
+class ReluLayers(torch.autograd.Function):
+    """`apply(inputs, weight, bias, weight, bias...)`: linear layers, each with a ReLU."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Sparse, *parameters: Tensor) -> Tensor:
+        arrays = [parameter.detach().numpy().T for parameter in parameters]
+        ctx.layers = list(zip(arrays[::2], arrays[1::2], strict=True))
+        ctx.units = relu_layers(inputs, ctx.layers)
+        return torch.from_numpy(ctx.units[-1].entries[:, : len(arrays[-1])])
+
+    @staticmethod
+    def backward(ctx: Any, of_output: Tensor) -> tuple[Tensor | None, ...]:
+        of_sums, gradients = _padded_copy(of_output.numpy()), list[Array]()
+        for depth, (weight, bias) in reversed(list(enumerate(ctx.layers))):
+            inputs, units = ctx.units[depth : depth + 2]
+            of_bias = np.zeros_like(bias)
+            loops.relu_gradient(units.entries, of_sums, of_bias)
+            gradients[:0] = inputs.weight_gradient(of_sums, of_bias)[: len(weight)].T, of_bias
+            if depth:
+                no_bias = np.zeros(len(weight), np.float32)
+                of_sums = Sparse(of_sums, units.pattern).times(weight.T, no_bias)
+        return None, *map(torch.from_numpy, gradients)
 
 
 class FirstLayer(torch.autograd.Function):
-    """A linear layer, which is quickest with `weight` stored by column."""
+    """`apply(inputs, weight, bias)`: a linear layer alone."""
 
     @staticmethod
-    def forward(ctx: Any, inputs: SparseInputs, weight: Tensor, bias: Tensor) -> Tensor:
+    def forward(ctx: Any, inputs: Sparse, weight: Tensor, bias: Tensor) -> Tensor:
         ctx.inputs = inputs
-        return inputs.times(weight.T).add_(bias)
+        sums = inputs.times(weight.detach().numpy().T, bias.detach().numpy())
+        return torch.from_numpy(sums[:, : len(bias)])
 
     @staticmethod
     def backward(ctx: Any, of_sums: Tensor) -> tuple[None, Tensor, Tensor]:
-        return None, ctx.inputs.transposed_times(of_sums).T, of_sums.sum(0)
+        of_bias = of_sums.sum(0)
+        of_weight = ctx.inputs.weight_gradient(of_sums.numpy(), of_bias.numpy())
+        return None, torch.from_numpy(of_weight.T), of_bias
 
 
-class LastLayer(torch.autograd.Function):
-    """A linear layer, the weighing of facts and a softmax, for the legal actions alone."""
-
-    @staticmethod
-    def forward(ctx: Any, masks: Array, facts: Facts, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.given = list_nonzero(masks), facts, tuple(map(_array, inputs))
-        ctx.outputs = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
-        loops.legal_log_softmax(*ctx.given, *ctx.outputs)
-        return torch.from_numpy(ctx.outputs[0]), torch.from_numpy(ctx.outputs[1])
-
-    @staticmethod
-    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        legal, facts, inputs = ctx.given
-        outputs = (*ctx.outputs, *map(_array, of_outputs))
-        of_inputs = [torch.zeros(array.shape) for array in inputs]
-        loops.last_layer_gradient(legal, facts, inputs, outputs, tuple(map(_array, of_inputs)))
-        return None, None, *of_inputs
+def _empty(rows: int, columns: int) -> Array:
+    """Padded to whole vectors, which begin on cache lines."""
+    room = reused_empty((rows * vectors_for(columns) * SIMD_WIDTH * 4 + _CACHE_LINE,), np.uint8)
+    first = -room.ctypes.data % _CACHE_LINE
+    return room[first : first - _CACHE_LINE].view(np.float32).reshape(rows, -1)
 
 
-class LegalChoices(NamedTuple):
-    """`LastLayer`'s outputs, in place of a masked Categorical. Illegal logits are not set."""
-
-    logits: Tensor
-    entropies: Tensor
-
-    def log_prob(self, actions: Tensor) -> Tensor:
-        return self.logits.gather(1, actions[:, None])[:, 0]
-
-    def entropy(self) -> Tensor:
-        return self.entropies
+def _padded(matrix: Array) -> Array:
+    is_ready = matrix.flags.c_contiguous and not matrix.shape[1] % SIMD_WIDTH
+    return matrix if is_ready else _padded_copy(matrix)
 
 
-def _product(starts: Array, columns: Array, entries: Array, dense: Tensor) -> Tensor:
-    """Of torch's ways to multiply a sparse matrix by a dense one, this is the quick one."""
-    return embedding_bag(
-        torch.from_numpy(columns),
-        dense.detach().contiguous(),
-        torch.from_numpy(starts),
-        mode="sum",
-        per_sample_weights=torch.from_numpy(entries),
-        include_last_offset=True,
-    )
+def _padded_copy(matrix: Array) -> Array:
+    padded = _empty(*matrix.shape)
+    padded[:, : matrix.shape[1]], padded[:, matrix.shape[1] :] = matrix, 0
+    return padded
 
 
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().contiguous().numpy()
+def _in_vectors(padded: Array) -> Array:
+    return padded.reshape(len(padded), -1, SIMD_WIDTH)

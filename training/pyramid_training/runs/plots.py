@@ -1,5 +1,6 @@
 """What the pictures of runs and of sweeps share."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +12,13 @@ from matplotlib.ticker import EngFormatter
 
 from pyramid_envs.support.files import replacing
 
+_DRAWING = threading.Lock()  # matplotlib's settings are the whole process's
+
 
 @contextmanager
 def picture(path: Path, width: float, height: float, dpi: int = 110) -> Iterator[Figure]:
     """A figure to draw on, which is then saved. Dollar signs in its labels stay text."""
-    with rc_context({"text.parse_math": False}):
+    with _DRAWING, rc_context({"text.parse_math": False}):
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         with replacing(path) as draft:
