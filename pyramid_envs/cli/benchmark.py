@@ -22,7 +22,7 @@ def benchmark_command(
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the runs go.")],
-    more_games: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_games: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="GAME")] = None,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs at each table.")] = 3,
     games: Annotated[
         list[str] | None,
@@ -49,7 +49,8 @@ def benchmark_command(
     with arguments.resumable(out):
         curves, failures = benchmark.run(out, workers, ray, tell)
     if curves:
-        _show(_reports().Report(curves).tables())
+        report = _reports().Report(curves)
+        _show(report.tables(), report.cautions())
         command = shell_command("pyramid-envs", "report", str(out), "--out", str(out / "report"))
         typer.echo(f"\nFor the curves, and the baselines beside them: {command}")
     raise_failures(failures)
@@ -66,16 +67,16 @@ def report_command(
     workers: arguments.Workers = None,
 ) -> None:
     """Write the tables and figures for a paper, beside the shipped baselines."""
-    tables, notes = _reports().write_report(folders, out, score, workers)
-    _show(tables)
-    typer.echo("\n".join(["", *map(printable, notes), f"\nThe report is {out / 'report.md'}"]))
+    _show(*_reports().write_report(folders, out, score, workers))
+    typer.echo(f"\nThe report is {out / 'report.md'}")
 
 
 def _reports() -> Any:
     return require("pyramid_training.reports.writing", "train", "a report")
 
 
-def _show(tables: Iterable[Any]) -> None:
+def _show(tables: Iterable[Any], notes: Iterable[str]) -> None:
     for table in tables:
         typer.echo(f"\n{table.caption}", nl=False)
         print_table(Console(), table.rows[0], table.rows[1:])
+    typer.echo("\n".join(["", *map(printable, notes)]))

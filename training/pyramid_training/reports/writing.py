@@ -46,7 +46,7 @@ class Report:
     def cautions(self) -> Iterator[str]:
         yield from self.comparison.cautions()
         bands = self.scores + self.win_rates
-        if not self.comparison.entries and any(len(b.curves) < FEWEST_SEEDS for b in bands):
+        if any(len(band.curves) < FEWEST_SEEDS for band in bands):
             yield f"Where n is below {FEWEST_SEEDS}, there are {TOO_FEW} methods apart."
         if old := dict.fromkeys(band.method for band in bands if not band.has("decisions")):
             yield (

@@ -12,7 +12,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from pyramid_envs.arena.svg import shortened
 from pyramid_envs.support.console import printable
@@ -123,15 +123,17 @@ def draw_curves(files: Sequence[Path], bands: Sequence[Band], axis: Axis, looks:
 def _draw_band(axes: Axes, band: Band, axis: Axis, look: dict[str, Any]) -> None:
     x, values = band.along(axis).mean(axis=0), band.along("values")
     axes.fill_between(x, values.min(0), values.max(0), color=look["color"], alpha=0.2, linewidth=0)
-    axes.plot(x, values.mean(0), markevery=slice(None, None, -(1 + len(x) // 12)), **look)
+    marked = slice(None, None, -(1 + len(x) // 12))  # a dozen or so, and always the last
+    axes.plot(x, values.mean(0), markevery=marked, clip_on=False, **look)
 
 
 def _label(axes: Axes, panel: Panel, rivals: list[str], width: int) -> None:
     title, _, setting = panel.table.partition(", ")
     if panel.against:
         setting += f", against {label(panel.against, rivals)}"
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.xaxis.set_major_locator(MaxNLocator(width // 7))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
+        axes.set_xlim(left=0)
+        axes.xaxis.set_major_locator(MaxNLocator(width // 6, steps=[1, 2, 5]))
     else:  # a run is scored each time that its length doubles
         axes.set_xscale("log")
         low, high = axes.get_xlim()
