@@ -12,7 +12,7 @@ RATE = "a second"  # the heading of the column that spans our rates in all games
 
 def rounded(number: float) -> str:
     """To three figures."""
-    return f"{float(f'{number:.3g}'):,.10g}"
+    return f"{float(f'{number:.3g}'):,.15g}"
 
 
 def described(figure: Figure) -> str:

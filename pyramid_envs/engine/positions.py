@@ -142,7 +142,7 @@ class Positions:
 
         def room_for(count: int) -> tuple[Array, ...]:
             check_memory(f"making {count:,} children", count * (size + 24))
-            numbers = (np.empty(count, kind) for kind in (np.int64, np.int64, np.float64))
+            numbers = (reused_empty((count,), kind) for kind in (np.int64, np.int64, np.float64))
             return reused_empty((count, size), np.uint8), *numbers
 
         born, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))

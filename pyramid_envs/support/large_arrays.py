@@ -13,8 +13,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from pyramid_envs.support.hardware import total_memory
 
-LARGE = 2**22  # bytes; the allocator reuses less than this by itself
+LARGE = 2**18  # bytes; the allocator reuses less than this by itself
 MOST_IDLE = 2**30  # bytes kept, and at most a sixteenth of the memory
+MOST_BLOCKS = 64
 
 # By their ids, oldest first. Any thread or collection may add one, so each step on it is atomic.
 _idle: dict[int, NDArray[np.uint8]] = {}
@@ -51,8 +52,8 @@ def _take(size: int) -> NDArray[np.uint8]:
 def _keep(block: NDArray[np.uint8]) -> None:
     _idle[id(block)] = block
     room = min(MOST_IDLE, total_memory() / 16)
-    for key, kept in reversed(_idle.copy().items()):
-        if kept.size > room:
+    for newer, (key, kept) in enumerate(reversed(_idle.copy().items())):
+        if kept.size > room or newer >= MOST_BLOCKS:
             _idle.pop(key, None)
         else:
             room -= kept.size

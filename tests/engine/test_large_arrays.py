@@ -37,3 +37,8 @@ def test_only_the_newest_blocks_that_fit_are_kept(idle, monkeypatch):
     for size in (1, 2, 3, 6):
         reused_empty((size, LARGE), np.int8)
     assert [block.size // LARGE for block in idle.values()] == [2, 3]
+
+
+def test_a_dropped_data_set_leaves_few_blocks(idle):
+    [reused_empty((LARGE,), np.int8) for _ in range(3 * large_arrays.MOST_BLOCKS)]
+    assert len(idle) == large_arrays.MOST_BLOCKS
