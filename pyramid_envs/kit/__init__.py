@@ -12,7 +12,7 @@ from pyramid_envs.kit.definition import (
 )
 from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
-from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values
+from pyramid_envs.kit.marks import mark, mark_pairs, mark_row, mark_set, mark_values
 from pyramid_envs.kit.offers import (
     AT_ONCE,
     offer,

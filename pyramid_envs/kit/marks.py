@@ -58,19 +58,22 @@ def _mark_set(
     return types.none(s, view, types.int64, types.int64, types.int64, size), generate
 
 
-def _mark_values(
-    typing: Any, s: Any, view: Any, feature: Any, index: Any, values: Any, size: Any
-) -> Any:
-    """Copy the first `size` entries of a contiguous int8 array."""
+def _copier(kind: Any) -> Any:
+    def copy(
+        typing: Any, s: Any, view: Any, feature: Any, index: Any, values: Any, size: Any
+    ) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            source = context.make_array(values)(context, builder, arguments[4]).data
+            place = _place(context, builder, signature, arguments)
+            copy_bytes(builder, place, builder.bitcast(source, place.type), arguments[5])
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        source = context.make_array(values)(context, builder, arguments[4]).data
-        place = _place(context, builder, signature, arguments)
-        copy_bytes(builder, place, source, arguments[5])
+        result = types.none(s, view, types.int64, types.int64, values, types.int64)
+        return (result, generate) if (values.dtype, values.layout) == (kind, "C") else None
 
-    result = types.none(s, view, types.int64, types.int64, values, types.int64)
-    return (result, generate) if (values.dtype, values.layout) == (types.int8, "C") else None
+    return intrinsic(copy)
 
 
 mark_set: Any = intrinsic(prefer_literal=True)(_mark_set)
-mark_values: Any = intrinsic(_mark_values)
+# Write `size` entries from a contiguous array: of int8, or of uint16 that each hold two.
+mark_values: Any = _copier(types.int8)
+mark_pairs: Any = _copier(types.uint16)

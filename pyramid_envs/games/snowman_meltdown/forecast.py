@@ -14,7 +14,7 @@ from pyramid_envs.kit import (
     fill,
     has,
     lowest,
-    mark_values,
+    mark_pairs,
     only,
     pop,
     rule,
@@ -101,5 +101,4 @@ def forecast(s: Position, me: int, rivals: Rivals, heads: int, view: Array, feat
             rows[3 * to] = pair(landing & free != 0, is_legal & (at_risk == 0))
             rows[3 * to + 1] = pair(is_legal & safe, is_legal & covered)
             rows[3 * to + 2] = pair(threats, count_of(reach))
-        entries = rows.view(np.int8)
-        mark_values(s, view, feature, slot * FACTS_OF_ALL_CELLS, entries, FACTS_OF_ALL_CELLS)
+        mark_pairs(s, view, feature, slot * FACTS_OF_ALL_CELLS, rows, FACTS_OF_ALL_CELLS)
