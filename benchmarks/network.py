@@ -1,9 +1,11 @@
 """The arithmetic of a value network, and the most that a core can do."""
 
+from functools import partial
+
 import numpy as np
 
 import pyramid_envs as pe
-from benchmarks.timing import Work
+from benchmarks.timing import Work, rate
 from pyramid_envs.bots.networks.crafted import CraftedPass, add_logits, encode_rows, inputs_of
 from pyramid_envs.bots.networks.shipped import expert_network
 from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign
@@ -38,14 +40,15 @@ def network_arithmetic(positions: pe.Positions) -> Work:
 
 
 def peak_arithmetic() -> Work:
-    """Multiply-adds on registers alone, in enough separate chains to fill the core."""
+    """Multiply-adds on registers alone. AVX-512 needs two sums, and AVX2 has room for one."""
     values, repeats = np.zeros(3 * SIMD_WIDTH, np.float32), 100_000
 
-    def run() -> int:
-        _multiply_and_add(values, repeats)
-        return 2 * SIMD_WIDTH * repeats
+    def run(sums: int) -> int:
+        _multiply_and_add(values, repeats, sums)
+        return sums * SIMD_WIDTH * repeats
 
-    return run
+    run(1)
+    return max((partial(run, sums) for sums in (1, 2)), key=rate)
 
 
 @entry
@@ -56,11 +59,13 @@ def _layers(work: CraftedPass, weights: Weights, positions: Array, out: Array) -
 
 
 @entry
-def _multiply_and_add(values: Array, repeats: int) -> None:
+def _multiply_and_add(values: Array, repeats: int, sums: int) -> None:
     first, second = scratch(np.float32, SIMD_WIDTH), scratch(np.float32, SIMD_WIDTH)
     assign(first, values)
     assign(second, values[SIMD_WIDTH:])
-    for _ in range(repeats):
+    for _ in range(repeats * (sums == 1)):
+        add_multiple(first, values[0], values[2 * SIMD_WIDTH :])
+    for _ in range(repeats * (sums == 2)):
         add_multiple(first, values[0], values[2 * SIMD_WIDTH :])
         add_multiple(second, values[1], values[2 * SIMD_WIDTH :])
     assign(values, first)
