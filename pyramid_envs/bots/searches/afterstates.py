@@ -17,6 +17,13 @@ from pyramid_envs.bots.networks.evaluator import (
     evaluate,
     expected_returns,
 )
+from pyramid_envs.bots.searches.transpositions import (
+    NO_ENTRIES,
+    Transpositions,
+    merge_known,
+    new_transpositions,
+    set_known_aside,
+)
 from pyramid_envs.bots.searches.tree import (
     NO_PARENT,
     ROOT,
@@ -61,14 +68,18 @@ class AfterstateSearch(NamedTuple):
     noise: float
     leaves: Array  # positions that wait for their values
     values: Array  # [leaf, seat]
+    known: Transpositions
 
 
-def new_search(game: Game, simulations: int, noise: float = 0.0, rows: int = 1) -> AfterstateSearch:
+def new_search(
+    game: Game, simulations: int, noise: float = 0.0, rows: int = 1, entries: Array = NO_ENTRIES
+) -> AfterstateSearch:
     """With room for the leaves of this many rows at once."""
     leaves = starts(game, max(min(rows * widest(game), _LEAVES_PER_CALL), widest(game)))
     settings = definition_of(game).search._replace(simulations=simulations)
+    known = new_transpositions(game, entries, widest(game))
     return AfterstateSearch(
-        compiled_game(game).rules, settings, noise, bytes_of(leaves), leaves.returns()
+        compiled_game(game).rules, settings, noise, bytes_of(leaves), leaves.returns(), known
     )
 
 
@@ -79,10 +90,12 @@ def search(
     noise: float,
     streams: Array,
     found: Found,
+    entries: Array = NO_ENTRIES,
 ) -> None:
     game, roots = positions.game, bytes_of(positions)
     if isinstance(evaluator, CompiledEvaluator):
-        plan, tree = new_search(game, simulations, noise), new_trees(game, simulations, 1)
+        plan = new_search(game, simulations, noise, entries=entries)
+        tree = new_trees(game, simulations, 1)
         at_a_time = 1 + _SIMULATIONS_PER_CALL // (1 + simulations)
         for first in range(0, len(roots), at_a_time):
             some = slice(first, first + at_a_time)
@@ -189,7 +202,9 @@ def grow(
     plant(tree)
     for _ in range(1 + plan.settings.simulations):
         index, count = descend(plan, tree, root, plan.leaves)
-        evaluate(evaluator, plan.leaves[:count], True, plan.values)
+        unknown = set_known_aside(plan.known, plan.leaves[:count])
+        evaluate(evaluator, plan.leaves[:unknown], True, plan.values)
+        merge_known(plan.known, count, unknown, plan.values)
         back_up(plan, tree, index, plan.values, stream)
 
 

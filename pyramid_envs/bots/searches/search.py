@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyramid_envs.bots.base import BuiltInBot, check_fit
+from pyramid_envs.bots.networks.crafted import CraftedNetwork
 from pyramid_envs.bots.networks.evaluator import Evaluator, expected_returns, new_evaluator
 from pyramid_envs.bots.networks.model import network_of
 from pyramid_envs.bots.networks.policy import Policy
@@ -21,6 +23,7 @@ from pyramid_envs.bots.networks.transfer import PREFIX, fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.searches import afterstates, puct
 from pyramid_envs.bots.searches.answers import checked_answer, within_range
+from pyramid_envs.bots.searches.transpositions import ENTRIES, ENTRY, NO_ENTRIES
 from pyramid_envs.bots.searches.tree import Found
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import starts
@@ -50,6 +53,8 @@ class Search(BuiltInBot):
     A function takes `Positions`. It gives priors as [row, action], or None, and expected returns as
     [row, seat]. By default it gets PUCT, as PPO's policies do, and the others get afterstates.
     """
+
+    _entries = NO_ENTRIES  # of a transposition table
 
     def __init__(
         self,
@@ -101,6 +106,17 @@ class Search(BuiltInBot):
             streams["state"] ^= positions.hashes()
         return SearchResult(*self._search(positions, streams))
 
+    def remembering(self) -> "Search":
+        """A copy that finds the same, but keeps a transposition table between searches.
+
+        Only a crafted network gets one: the heuristic is cheaper than a look-up, and a dense
+        network's rounding depends on which positions it is given together.
+        """
+        twin = copy(self)
+        if isinstance(self._evaluator, CraftedNetwork):
+            twin._entries = np.zeros(ENTRIES, ENTRY)  # noqa: SLF001
+        return twin
+
     def choose(self, positions: Positions, streams: Array) -> Array:
         masks = positions.action_mask()
         actions, unforced = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
@@ -122,7 +138,7 @@ class Search(BuiltInBot):
         if rows and self._method == PUCT:
             puct.search(self._for_puct(), *work)
         elif rows:
-            afterstates.search(self._for_afterstates(), *work)
+            afterstates.search(self._for_afterstates(), *work, self._entries)
         return found
 
     def _for_afterstates(self) -> Evaluator:
