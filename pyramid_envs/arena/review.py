@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice, tee
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from pyramid_envs.engine.inside import header_of
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
-from pyramid_envs.engine.scenes import scenes
+from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.seats import lowest_return
@@ -52,20 +52,24 @@ class Verdict:
 
 def verdicts(state: State, reviewer: Reviewer, first: int = 0) -> Iterator[Verdict]:
     """From move `first` on. Each depends on its own position alone."""
-    before = None
-    for number, scene in islice(enumerate(scenes(state)), max(first - 1, 0), None):
-        if number >= first:
-            played = scene.last.name if scene.last else "start"
-            yield _verdict(number, played, before, scene.state, reviewer)
-        before = scene.state
+    befores, afters = tee(scenes(state))
+    steps = zip(chain([None], befores), afters, strict=False)
+    asked, answered = tee(islice(enumerate(steps), first, None))
+    answers = reviewer.in_turn(_to_value(before, after) for _, (before, after) in asked)
+    for (number, (before, after)), returns in zip(answered, answers, strict=True):
+        played, chances = after.last.name if after.last else "start", _chances(state.game, returns)
+        if before and before.state.legal_actions():
+            seat, by_move = int(before.position.player), _best_first(before.state, chances)
+            own = {move: each[seat] for move, each in by_move.items()}
+            yield Verdict(number, played, by_move[played], seat, own)
+        else:
+            yield Verdict(number, played, chances[0].tolist())
 
 
 def chances_by_move(state: State, reviewer: Reviewer) -> dict[str, list[float]]:
     """Each seat's chances after each legal move. The best for the mover comes first."""
-    chances = _chances(Positions([state]).children().positions, reviewer)
-    names = state.legal_moves()
-    ranked = np.argsort(-chances[:, state.current_player], kind="stable")
-    return {names[row]: chances[row].tolist() for row in ranked}
+    (returns,) = reviewer.in_turn([Positions([state]).children().positions])
+    return _best_first(state, _chances(state.game, returns))
 
 
 def costliest(reviewed: Iterable[Verdict]) -> list[Verdict]:
@@ -105,16 +109,20 @@ def report(record: Record, reviewer: Reviewer, reviewed: list[Verdict]) -> dict[
     }
 
 
-def _verdict(number: int, played: str, before: State | None, after: State, by: Reviewer) -> Verdict:
-    seat = before.current_player if before else None
-    if before is None or seat is None or not before.legal_actions():
-        return Verdict(number, played, _chances(Positions([after]), by)[0].tolist())
-    by_move = chances_by_move(before, by)
-    own = {move: chances[seat] for move, chances in by_move.items()}
-    return Verdict(number, played, by_move[played], seat, own)
+def _to_value(before: StateScene | None, after: StateScene) -> Positions:
+    """For a decision, what each legal move leads to; or else what came."""
+    if before and before.state.legal_actions():
+        return Positions([before.state]).children().positions
+    return Positions([after.state])
 
 
-def _chances(positions: Positions, reviewer: Reviewer) -> Array:
+def _best_first(state: State, chances: Array) -> dict[str, list[float]]:
+    names = state.legal_moves()
+    ranked = np.argsort(-chances[:, state.current_player], kind="stable")
+    return {names[row]: chances[row].tolist() for row in ranked}
+
+
+def _chances(game: Game, returns: Array) -> Array:
     """Expected returns, scaled so that the lowest payment is 0 and a win is 1."""
-    lowest = lowest_return(header_of(positions.game.new_state()))
-    return np.clip((reviewer.expected_returns(positions) - lowest) / (1 - lowest), 0, 1)
+    lowest = lowest_return(header_of(game.new_state()))
+    return np.clip((returns - lowest) / (1 - lowest), 0, 1)

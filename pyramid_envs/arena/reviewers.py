@@ -1,10 +1,14 @@
 """Who can put a value on any position."""
 
-from collections.abc import Callable
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from loky import cpu_count
 
 from pyramid_envs.bots.factory import search_of
 from pyramid_envs.bots.networks.shipped import expert_network
@@ -15,16 +19,19 @@ from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import CHANCE, Array
 
 _SEED = 0
+_ROWS_A_TASK = 4  # each call has a cost under the GIL, but Ctrl-C must wait for its end
 _ROLLS_AHEAD = 60  # turns can pass one after another without end, but ever less likely
 
 
 class Reviewer(NamedTuple):
     name: str
     expected_returns: Callable[[Positions], Array]  # as [row, seat]
+    threads: int = 1  # more only if it holds no GIL, and values each row by itself
 
     @classmethod
     def searching(cls, name: str, search: Search) -> "Reviewer":
-        return cls(name, lambda positions: search.run(positions).values)
+        run, threads = search.remembering().run, cpu_count() if search.is_slow else 1
+        return cls(name, lambda positions: run(positions).values, threads)
 
     @classmethod
     def called(cls, name: str, game: Game) -> "Reviewer":
@@ -34,6 +41,28 @@ class Reviewer(NamedTuple):
         if name == "optimal":
             return cls(name, partial(_exact_returns, solution_for(game)))
         return cls.searching(name, search_of(name, game, _SEED))
+
+    def in_turn(self, batches: Iterable[Positions]) -> Iterator[Array]:
+        """Each batch's expected returns. Threads work a little ahead."""
+        if self.threads == 1:
+            yield from map(self.expected_returns, batches)
+            return
+        pool = ThreadPoolExecutor(self.threads)
+        waiting: deque[list[Future[Array]]] = deque()
+        try:
+            for batch in batches:
+                size = min(_ROWS_A_TASK, math.ceil(len(batch) / self.threads))
+                parts = (batch[row : row + size] for row in range(0, len(batch), size))
+                waiting.append([pool.submit(self.expected_returns, part) for part in parts])
+                while sum(map(len, waiting)) - len(waiting[0]) >= 2 * self.threads:
+                    yield _gathered(waiting.popleft())
+            yield from map(_gathered, waiting)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _gathered(parts: list[Future[Array]]) -> Array:
+    return np.concatenate([part.result() for part in parts])
 
 
 def usual_reviewer(game: Game) -> tuple[str, str | None]:

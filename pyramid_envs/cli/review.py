@@ -17,9 +17,10 @@ from pyramid_envs.cli.printing import print_table
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import moves_of
 from pyramid_envs.engine.records import read_record
+from pyramid_envs.engine.state import State
 from pyramid_envs.render.figures import percent
 from pyramid_envs.render.story import Story
-from pyramid_envs.support.console import printable, progress_bar
+from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import REVIEW, check_output
 from pyramid_envs.support.files import write_file
 
@@ -47,15 +48,10 @@ def review_command(
     saved = read_record(record)
     length = len(moves_of(saved.state))
     reviewer = _reviewer(by, saved.state.game)
-    reviewed = []
-    with progress_bar(f"Reviewing with {reviewer.name}", length) as advance_to:
-        for verdict in verdicts(saved.state, reviewer):
-            reviewed.append(verdict)
-            advance_to(verdict.number)
     story = Story(saved, 0, length)
     print(f"{story.title}, {length:,} moves, reviewed by {printable(reviewer.name)}")
     print(*story.seating, sep="\n", end="\n" if story.seating else "")
-    _print_chances(reviewed, measure(saved.state.game))
+    reviewed = _review_aloud(saved.state, reviewer, length)
     _print_costliest(costliest(reviewed))
     if out:
         write_file(out, json.dumps(report(saved, reviewer, reviewed), indent=1) + "\n")
@@ -75,12 +71,23 @@ def _reviewer(name: str | None, game: Game) -> Reviewer:
     return Reviewer.searching(name, bot)
 
 
-def _print_chances(reviewed: list[Verdict], title: str) -> None:
-    moments = np.unique(np.linspace(0, len(reviewed) - 1, _MOMENTS_LISTED).round().astype(int))
-    seats = [f"p{seat}" for seat in range(len(reviewed[0].chances))]
-    rows = [[str(number), *map(percent, reviewed[number].chances)] for number in moments]
-    print(f"\n{title.capitalize()}:")
-    print_table(Console(), ["after move", *seats], rows)
+def _review_aloud(state: State, reviewer: Reviewer, length: int) -> list[Verdict]:
+    """Print the chances at each tenth of the game as they are found, then each seat's losses."""
+    moments, seats = np.linspace(0, length, _MOMENTS_LISTED).round(), range(state.game.num_players)
+    print(f"\n{measure(state.game).capitalize()}:\n")
+    _print_row("after move", [f"p{seat}" for seat in seats])
+    reviewed = []
+    for verdict in verdicts(state, reviewer):
+        reviewed.append(verdict)
+        if verdict.number in moments:
+            _print_row(str(verdict.number), list(map(percent, verdict.chances)))
+    losses = [sum(verdict.loss for verdict in reviewed if verdict.seat == seat) for seat in seats]
+    _print_row("lost in all", list(map(percent, losses)))
+    return reviewed
+
+
+def _print_row(name: str, cells: list[str]) -> None:
+    print(f"{name:<11}", *(f"{cell:>7}" for cell in cells), flush=True)
 
 
 def _print_costliest(ranked: list[Verdict]) -> None:

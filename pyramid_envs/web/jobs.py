@@ -21,7 +21,7 @@ from pyramid_envs.web.notes import LEGEND, verdict_note
 from pyramid_envs.web.roster import Roster
 from pyramid_envs.web.table import Table, last_decision
 
-_REVIEW_SECONDS = 0.5  # for one request; the page asks again for the rest
+_FIRST_SECONDS, _LATER_SECONDS = 0.2, 1.5  # of review in one request; the page asks for the rest
 _MOST_TOLD = 100  # moves; a person who is out may have made none for long
 _NO_REVIEWERS = ("random", "mcts")  # one has no views, and the other has the heuristic's
 
@@ -110,7 +110,7 @@ def review(table: Table, first: object, roster: Roster, by: str) -> Json:
     """Notes on as many moves from `first` as a moment allows."""
     start = whole_number("first", first, 0, len(table.moves))
     reviewer = Reviewer.called(roster.spec(by), table.game)
-    notes, deadline = [], time.monotonic() + _REVIEW_SECONDS
+    notes, deadline = [], time.monotonic() + (_LATER_SECONDS if start else _FIRST_SECONDS)
     for verdict in verdicts(table.record().state, reviewer, start):
         notes.append(verdict_note(verdict))
         if time.monotonic() > deadline:

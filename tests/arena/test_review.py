@@ -1,5 +1,6 @@
 import json
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,28 @@ def test_every_legal_move_is_valued_and_the_chances_add_up(name):
         assert verdict.loss >= 0
     assert reviewed_moves[-1].chances == pytest.approx([1 / 3] * 3)
     assert reviewed(state, first=5) == reviewed_moves[5:]
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_threads_and_remembered_values_change_nothing(name):
+    state = played_out(pe.load(name, num_players=3, max_decisions=8))
+    search = pe.Search(state.game, "expert", 40)
+    plain = Reviewer("plain", lambda positions: search.run(positions).values)
+    quick = Reviewer.searching("quick", search)._replace(threads=3)
+    assert list(verdicts(state, quick)) == list(verdicts(state, plain))
+
+
+def test_a_users_function_is_called_from_one_thread():
+    callers = set()
+
+    def level(positions):
+        callers.add(threading.get_ident())
+        return None, np.zeros((len(positions), 2))
+
+    state = played_out(pe.load("freeze_tag", max_decisions=3))
+    search = pe.Search(state.game, level, 2, method="afterstates")
+    list(verdicts(state, Reviewer.searching("level", search)))
+    assert callers == {threading.get_ident()}
 
 
 def test_a_missed_win_costs_all_that_was_left_to_win(missed_win):  # noqa: F811
@@ -86,6 +109,8 @@ def test_the_command_prints_the_costliest_and_writes_everything(command):  # noq
     row = r"{move}\. p{seat} +{played} .* {best} .* {loss:.1%}"
     assert re.search(row.format(**worst), printed)
     assert "p0: Ada" in printed
+    losses = [sum(d["loss"] for d in written["decisions"] if d["seat"] == seat) for seat in (0, 1)]
+    assert re.search("lost in all +{:.1%} +{:.1%}".format(*losses), printed)
 
 
 def test_expert_reviews_unless_it_has_no_network(command):  # noqa: F811
