@@ -35,41 +35,39 @@ def run_length(s, row, column, down, right):
     return 3
 
 
+@rule
+def joins_four(s, row, column, down, right):
+    ahead = run_length(s, row, column, down, right)
+    return ahead + 1 + run_length(s, row, column, -down, -right) >= 4
+
+
 def apply_action(s, column):
-    row = ROWS - 1
-    while s.board[row, column] != EMPTY:
-        row -= 1
+    row = -1
+    for above in range(ROWS):  # the disc falls past each empty cell
+        row += s.board[above, column] == EMPTY
     s.board[row, column] = s.turn
-    for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        ahead = run_length(s, row, column, down, right)
-        if ahead + 1 + run_length(s, row, column, -down, -right) >= 4:
-            return win(s, s.turn)
+    if s.decisions >= 6 and (  # nobody has four discs any sooner
+        joins_four(s, row, column, 0, 1)
+        or joins_four(s, row, column, 1, 0)
+        or joins_four(s, row, column, 1, 1)
+        or joins_four(s, row, column, 1, -1)
+    ):
+        return win(s, s.turn)
     if s.decisions + 1 == ROWS * COLUMNS:
         return tie(s)
     s.player = s.turn = 1 - s.turn
 
 
 def observe(s, seat, view):
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            cell = row * COLUMNS + column
-            view[cell] = s.board[row, column] == seat
-            view[ROWS * COLUMNS + cell] = s.board[row, column] == 1 - seat
-    view[2 * ROWS * COLUMNS] = s.turn == seat
+    for cell, disc in enumerate(s.board.flat):
+        view[cell] = disc == seat
+        view[ROWS * COLUMNS + cell] = disc == 1 - seat
+    view[-1] = s.turn == seat
 
 
-CONNECT_FOUR = GameDefinition(
-    title="Connect Four",
-    summary="Drop discs into the columns in turn. Four in a line win.",
-    position=Position,
-    set_up=set_up,
-    actions=[f"column {column + 1}" for column in range(COLUMNS)],
-    legal_actions=legal_actions,
-    apply_action=apply_action,
-    features=[
-        Feature("discs", (2, ROWS, COLUMNS), 1, "My discs, and then the other seat's."),
-        Feature("mine", (1,), 1, "It is my move."),
-    ],
-    observe=observe,
-)
-pe.register("connect_four", CONNECT_FOUR)
+pe.register("connect_four", GameDefinition(
+    title="Connect Four", summary="Drop discs into the columns in turn. Four in a line win.",
+    position=Position, set_up=set_up, actions=[f"column {n + 1}" for n in range(COLUMNS)],
+    legal_actions=legal_actions, apply_action=apply_action, observe=observe,
+    features=[Feature("discs", (2, ROWS, COLUMNS), 1, "My discs, and then the other seat's."),
+              Feature("mine", (1,), 1, "It is my move.")]))  # fmt: skip

@@ -18,6 +18,7 @@ from pyramid_envs.support.compiling import rule
 from pyramid_envs.support.rule_errors import BrokenPromise
 
 MAX_CHANCE_MOVES = 100_000  # in a row
+_SHORT_LIST = 16  # going through all its room is quicker than guessing where it ends
 
 
 class Limits(NamedTuple):
@@ -51,16 +52,16 @@ def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]
             raise BrokenPromise(none, who, s.player)
         if count > most:
             raise BrokenPromise(too_many, who, count)
-        last, ascending = -1, True
-        for i in range(count):
-            action = legal[i] = listed[i]
-            if not 0 <= action < actions:
-                raise BrokenPromise(unknown, who, action)
-            last, ascending = action, ascending and action > last
-        if not ascending:
+        in_order = True
+        for i in range(most if most <= _SHORT_LIST else count):
+            legal[i], least = listed[i], listed[i - 1] + 1 if i else 0
+            in_order &= (i >= count) | ((least <= listed[i]) & (listed[i] < actions))
+        if not in_order:
             seen = scratch(np.bool_, actions)
             clear(seen)
             for i in range(count):
+                if not 0 <= listed[i] < actions:
+                    raise BrokenPromise(unknown, who, listed[i])
                 if seen[listed[i]]:
                     raise BrokenPromise(twice, who, listed[i])
                 seen[listed[i]] = True
@@ -160,10 +161,10 @@ def observe(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
     def observe(s: Header, seat: int, view: Array) -> None:
         seen = first_of(view, size)
         function(s, seat, seen)
-        excess = np.uint8(0)
+        fits = True
         for i in range(size):  # with no branch, so as to use vector instructions
-            excess |= np.uint8(np.uint8(seen[i]) > high[i])
-        if excess:
+            fits &= np.uint8(seen[i]) <= high[i]
+        if not fits:
             feature = 0
             for i in range(size):
                 while i >= ends[feature]:
