@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.position import Array, Header, fields
 
 
 class PlainArray(np.ndarray[Any, Any]):
@@ -40,7 +40,8 @@ class PlainRecord:
         return self._record.dtype.names
 
     def __repr__(self) -> str:
-        shown = (name for name in dir(self) if name != "offsets")
+        own = (name for name in self._record.dtype.names if name not in fields(Header))
+        shown = (name for name in ("player", "turn", *own) if name in dir(self))
         return f"Position({', '.join(f'{n}={self._record[n].tolist()}' for n in shown)})"
 
     def _field(self, name: str) -> str:

@@ -26,6 +26,8 @@ class Field(NamedTuple):
 
 def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True) -> Any:
     """A field of a position. Hashes leave out those that do not bear on how play goes on."""
+    if shape and np.dtype(kind) == np.bool_:  # Numba takes no array of booleans in a record
+        kind = np.uint8
     return Field(kind, shape, bears_on_play)
 
 

@@ -144,6 +144,13 @@ def test_numbas_other_settings_compile_anew_and_change_no_result(warm, moves, se
     assert (played, compiled > 0) == (moves, True)
 
 
+def test_a_warm_cache_on_a_read_only_disk_is_read(warm, moves, tmp_path):
+    # Root may write anywhere, so the disk is played by `os.access`.
+    read_only = f"import os\nos.access = lambda path, _: str(path) != {str(warm.cache)!r}\n"
+    elsewhere = {"XDG_CACHE_HOME": str(tmp_path / "usual")}
+    assert finish(warm.start(read_only + PLAYOUT, **elsewhere)) == (moves, 0, "")
+
+
 def test_an_unusable_cache_folder_is_passed_over(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("PYRAMID_ENVS_CACHE", str(tmp_path / "file" / "cache"))

@@ -1,5 +1,6 @@
 import linecache
 import runpy
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -9,6 +10,7 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.games import GAMES
 from pyramid_envs.support import registrations
+from tests.arena.support import run_here
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
 NIM = """\
@@ -46,11 +48,20 @@ pe.register("nim", GameDefinition(**PARTS))
 """
 
 
+def succeeding(monkeypatch, capsys, *words):
+    said, error = run_here(monkeypatch, capsys, *words)
+    assert error is None
+    return said
+
+
 @pytest.fixture(autouse=True)
 def forget_registered_games(monkeypatch):
     before = set(GAMES)
     monkeypatch.setattr(registrations, "_shared", {})
+    monkeypatch.setattr(sys, "path", sys.path[:])
     yield
+    for name in ("nim", "imported_nim"):
+        sys.modules.pop(name, None)
     for name in set(GAMES) - before:
         del GAMES[name]
         del gymnasium.registry[f"pyramid/{name}-v0"]

@@ -1,0 +1,78 @@
+"""The example games, and the tutorial."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pyspiel
+import pytest
+
+import pyramid_envs as pe
+from benchmarks.own_strength import OptimalPig
+from tests.own_games.conftest import EXAMPLES, succeeding
+from tests.web.serving import Server, record
+
+TUTORIAL = (EXAMPLES.parents[1] / "docs" / "adding-a-game.md").read_text("utf-8")
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
+
+
+@pytest.mark.parametrize(("name", "most"), [("pig", 60), ("connect_four", 80)])
+def test_an_example_is_short(name, most):
+    assert len((EXAMPLES / f"{name}.py").read_text().splitlines()) <= most
+
+
+@pytest.mark.parametrize(
+    ("name", "seats", "games"),
+    [("connect_four", 2, 1000), ("pig", 2, 1000), ("pig", 3, 50), ("pig", 4, 50)],
+)
+def test_an_example_agrees_with_openspiel_move_for_move(example, name, seats, games):
+    game, rng = example(name, num_players=seats), np.random.default_rng(0)
+    theirs = pyspiel.load_game(name, {"players": seats} if name == "pig" else {})
+    endings = set()
+    for _ in range(games):
+        state, other = game.new_state(), theirs.new_initial_state()
+        while not other.is_terminal():
+            moves = other.legal_actions()
+            assert (state.current_player, state._choices()) == (other.current_player(), moves)
+            move = moves[int(rng.random() * len(moves))]
+            state._make(move)
+            other.apply_action(move)
+        assert state.is_over
+        assert state.returns() == other.returns()
+        endings.add(tuple(state.returns()))
+    assert len(endings) == seats + (name == "connect_four")  # which has ties
+
+
+@pytest.mark.full
+def test_the_benchmarks_optimal_pig_has_the_known_value(example):
+    optimal = OptimalPig()
+    assert optimal.chance[0, 0, 0] == pytest.approx(0.5306, abs=1e-4)
+    first = pe.evaluate(optimal, example("pig"), optimal, 40_000).by_seat[0]
+    assert first.interval[0] < optimal.chance[0, 0, 0] < first.interval[1]
+
+
+def test_the_tutorials_code_runs(tmp_path):
+    (tmp_path / "nim.py").write_text("\n".join(blocks("python")))
+    runpy.run_path(str(tmp_path / "nim.py"))
+    pe.check_game("nim", 10)
+    assert pe.load("nim").options["heap"] == 21
+
+
+def test_the_tutorial_leads_to_a_game_against_a_trained_agent(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("nim.py").write_text(blocks("python")[0])
+    Path("nim.yaml").write_text(blocks("yaml")[0])
+    *commands, serve = (shlex.split(line)[1:] for line in blocks("sh")[0].splitlines())
+    said = [succeeding(monkeypatch, capsys, *words) for words in commands]
+    assert "no fault" in said[0]
+    assert float(re.search(r"heuristic\D+([\d.]+)%", said[-1])[1]) > 90
+
+    with Server(tmp_path, before=serve[: serve.index("serve")]) as server:
+        tab = server.open(record("nim", ["runs/nim", "human"]))
+        tab.ask("advance")
+        assert tab.moves == ["take 1"]  # the one move that wins
