@@ -9,7 +9,7 @@ from pyramid_envs.support.rule_errors import Place, RuleError
 
 _COLOUR = re.compile(r"\x1b\[\d*m")
 _POSITION = re.compile(r"Record\(.*?;\d+;(True|False)\)")
-_LINES = [r"(?m)^During: .* \((\d+)\)$", r'File "[^"]*", line (\d+)', r"\(line (\d+)\)"]
+_LINES = [r"(?m) \((\d+)\)$", r'File "[^"]*", line (\d+)', r"\(line (\d+)\)"]
 _CONSTANTS = "from outside itself, a rule can read only numbers, tuples and NumPy arrays"
 _EXPLANATIONS = {  # from what Numba says
     r"Untyped global name '(\w+)'.*<class 'function'>": r"a rule calls \1, so that needs @rule",
@@ -17,6 +17,7 @@ _EXPLANATIONS = {  # from what Numba says
     r"use of a (?:reflected )?(\w+).* variable '(\w+)' in globals": rf"\2 is a \1; {_CONSTANTS}",
     r"NameError: name '(\w+)' is not defined": r"name '\1' is not defined",
     r"^KeyError: '(\w+)'": r"the position has no field \1: declare it with stored(...)",
+    r"unsupported opcode \(IMPORT_NAME": "it cannot be compiled with an import inside it",
     r"setitem\(readonly ": "a rule cannot change an array outside the position",
     r"No implementation of function Function\(<function (\w+) at ": (
         r"\1 cannot be compiled with these arguments"

@@ -18,6 +18,9 @@ def pay_a_seat_that_is_not_there(s, action):
     s.returns[len(s.returns)] = 1.0
 
 
+pay_a_seat_that_is_not_there.__module__ = "pyramid_envs.games"  # a user's is always checked
+
+
 def step_a_batch(state):
     batch = pe.batch_env(state.game, 2)
     batch.reset()

@@ -48,6 +48,10 @@ def test_gymnasium_and_sb3_checks(name, players):
     check_sb3_env(make_gym(name, players))
 
 
+def test_it_keeps_the_promises_of_a_game(name, players):
+    pe.check_game(pe.load(name, num_players=players), games=1, seed=1)
+
+
 def test_masks_are_the_legal_moves_and_observations_stay_in_bounds(name, players):
     game = pe.load(name, num_players=players, max_decisions=400)
     space = pe.env(game).observation_space("player_0")["observation"]

@@ -113,7 +113,7 @@ def test_and_so_do_rays(nim, tmp_path, monkeypatch):
     assert there.ratings == pe.tournament(players, game, 100, workers=1).ratings
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "td"])
+@pytest.mark.parametrize("algorithm", [pytest.param("ppo", marks=pytest.mark.full), "td"])
 def test_training_and_resuming(nim, tmp_path, algorithm):
     game, config = nim(), SHORT_RUN | {"algorithm": algorithm}
     run = pyramid_training.train(config, tmp_path / "run", quiet=True)
@@ -167,7 +167,9 @@ def test_a_record_names_its_game_and_imports_nothing(nim, nim_file, tmp_path):
         ((TAKE, "raise RuntimeError('no')"), "apply_action (nim.py, line 18): RuntimeError: no"),
     ],
 )
-def test_a_command_explains_a_mistake_without_a_traceback(nim_file, monkeypatch, capsys, edits, said):
+def test_a_command_explains_a_mistake_without_a_traceback(
+    nim_file, monkeypatch, capsys, edits, said
+):
 
     assert said in run_here(monkeypatch, capsys, "--import", nim_file(*edits), "check", "nim")[1]
 
@@ -210,6 +212,7 @@ PARTS = dict(title="Large", position=Large, actions=[f"a{n}" for n in range(32_7
 """
 
 
+@pytest.mark.full
 def test_a_game_at_the_limits(nim):
     game = nim(more=LARGE)
     batch = pe.batch_env(game, 2)

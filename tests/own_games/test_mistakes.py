@@ -6,6 +6,7 @@ import re
 import pytest
 
 import pyramid_envs as pe
+from tests.bounds.overruns import LOOPS
 
 TAKE = "s.heap -= action + 1"  # line 18
 PASS_ON = "s.player = s.turn = 1 - s.turn"
@@ -52,13 +53,21 @@ RAISED = {
 }
 
 
-@pytest.mark.parametrize("plain", ["0", "1"], ids=["compiled", "plain"])
+@pytest.mark.parametrize(
+    "plain", ["0", pytest.param("1", marks=pytest.mark.full)], ids=["compiled", "plain"]
+)
 @pytest.mark.parametrize(("line", "kind", "said"), RAISED.values(), ids=RAISED)
 def test_an_error_in_a_rule_reaches_the_caller(nim, monkeypatch, plain, line, kind, said):
     monkeypatch.setenv("PYRAMID_ENVS_PLAIN", plain)
     game = nim(TAKE, line)
     pattern = f"{IN_APPLY}{said}.*\n    {re.escape(line)}"
     refused(pattern, lambda: game.new_state().apply(0), kind)
+
+
+@pytest.mark.parametrize("loop", LOOPS.values(), ids=LOOPS)
+def test_and_so_from_every_kind_of_loop(nim, loop):
+    state = nim(TAKE, "raise KeyError('no')").new_state()
+    refused(IN_APPLY + "KeyError", lambda: loop(state), KeyError)
 
 
 IN_PLAY = {

@@ -16,7 +16,7 @@ from pyramid_envs.kit.position import Array, Header, fields, layout
 
 _LABEL = 30  # the height of a field's name
 _LARGEST_CELL = 120
-_LONGEST_ROW = 16  # a longer list is folded
+_LONGEST_ROW = 12  # a longer list is folded
 
 
 class FieldView:
@@ -76,11 +76,13 @@ class FieldView:
         # The tables go down one or more columns, whichever makes their cells largest.
         choices = (_in_columns(tables, count, area) for count in range(1, len(tables) + 1))
         cell, columns = max(choices, key=lambda choice: choice[0], default=(0, []))
-        for column, room in zip(columns, area.grid(len(columns) or 1, 1, 12), strict=False):
-            y = room.centre[1] - sum(_LABEL + cell * len(rows) for _, rows, _ in column) / 2
+        x = area.centre[0] - cell * sum(map(_width, columns)) / 2
+        for column in columns:
+            middle, x = x + cell * _width(column) / 2, x + cell * _width(column)
+            y = area.centre[1] - sum(_LABEL + cell * len(rows) for _, rows, _ in column) / 2
             for name, rows, empty in column:
-                yield caption((room.centre[0], y + 0.6 * _LABEL), name)
-                left = room.centre[0] - cell * len(rows[0]) / 2
+                yield caption((middle, y + 0.6 * _LABEL), name)
+                left = middle - cell * len(rows[0]) / 2
                 for down, row in enumerate(rows):
                     for across, value in enumerate(row):
                         place = Box(left + cell * across, y + _LABEL + cell * down, cell, cell)
@@ -110,11 +112,16 @@ def _folded(table: Array) -> list[list[Any]]:
     return [rows[0][first : first + width] for first in range(0, len(rows[0]), width)]
 
 
+def _width(column: list[Any]) -> float:
+    """In cells, with a margin, and with room for a name."""
+    return max(2, *(len(rows[0]) for _, rows, _ in column)) + 0.3
+
+
 def _in_columns(tables: list[Any], count: int, area: Box) -> tuple[float, list[list[Any]]]:
     """The size of a cell, and the tables of each column."""
     each = math.ceil(len(tables) / count)
     columns = [tables[first : first + each] for first in range(0, len(tables), each)]
-    width = area.grid(len(columns), 1, 12)[0].width / max(len(rows[0]) for _, rows, _ in tables)
+    width = area.width / sum(map(_width, columns))
     heights = (
         (area.height - _LABEL * len(column)) / sum(len(rows) for _, rows, _ in column)
         for column in columns

@@ -1,0 +1,4 @@
+game: pig
+algorithm: td
+total_timesteps: 2e7
+evaluation: {against: []}
