@@ -41,4 +41,4 @@ def uncompiled(function: Callable[..., Any], signature: Any, layout: np.dtype[An
 
 def _at(address: int, count: int, kind: np.dtype[Any]) -> Any:
     memory = (ctypes.c_char * (count * kind.itemsize)).from_address(address)
-    return plain(np.frombuffer(memory, kind))
+    return plain(np.frombuffer(memoryview(memory), kind))

@@ -34,10 +34,10 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
     features, actions = _for_options(game.features, options), _for_options(game.actions, options)
     check_features(features)
     check_names("actions", actions, MAX_ACTIONS)
-    given = {part: _as_python(getattr(game, part)) for part in PYTHON_PARTS}
+    given = vars(game) | {part: _as_python(getattr(game, part)) for part in PYTHON_PARTS}
     set_up = given["set_up"] or (lambda s, options: None)
     name_of = given["action_name"] or (lambda s, seat, action: actions[action])
-    groups_of = game.action_groups or (lambda options: _groups(actions))
+    groups_of = given["action_groups"] or (lambda options: _groups(actions))
     count = sum(group.size for group in groups_of(options))
     whole_number("the number of actions", count, 1, MAX_ACTIONS)
     view = FieldView(game.position, game.max_players, partial(_start, set_up, options))
@@ -46,15 +46,15 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
         position=_counting_chance(game.position) if _is_own_chance(game) else game.position,
         set_up=set_up,
         most_moves=game.most_moves or min(count, MAX_MOVES),
-        chance_outcomes=game.chance_outcomes or _all_outcomes(len(game.chance_names)),
+        chance_outcomes=given["chance_outcomes"] or _all_outcomes(len(game.chance_names)),
         actions=actions,
         action_groups=groups_of,
         action_name=name_of,
         features=features,
         describe=given["describe"] or view.describe,
-        draw=game.draw or view.draw,
+        draw=given["draw"] or view.draw,
         choice=given["choice"] or (lambda s, action: Choice(name_of(s, int(s.player), action))),
-        narrate=game.narrate or _narrate,
+        narrate=given["narrate"] or _narrate,
     )
 
 

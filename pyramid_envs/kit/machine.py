@@ -108,7 +108,8 @@ def caller(signature: Any) -> Any:
                 cgutils.unpack_tuple(builder, values[1]),
             )
             status, result = context.call_conv.call_function(builder, callee, *kinds, given)
-            with builder.if_then(status.is_error, likely=False):
+            # Numba's codes of failure are odd, and testing one bit is quicker than `is_error`.
+            with builder.if_then(builder.trunc(status.code, cgutils.bool_t), likely=False):
                 context.call_conv.return_status_propagate(builder, status)
             return result
 

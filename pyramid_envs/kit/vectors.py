@@ -59,7 +59,7 @@ def _copy_plus(typing: Any, target: Any, first: Any, source: Any, count: Any, am
 
 def _fill(typing: Any, target: Any, first: Any, count: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        place = _address(context, builder, target, *arguments[:2], count.literal_value)
+        place = _address(context, builder, target, arguments[0], arguments[1], count.literal_value)
         vector = ir.VectorType(context.get_data_type(target.dtype), count.literal_value)
         builder.store(_repeated(builder, arguments[3], vector), place, align=1)
 

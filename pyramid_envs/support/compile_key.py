@@ -126,7 +126,7 @@ class _Walk:
     def _class(self, kind: Any) -> Iterator[str | bytes]:
         yield f"{kind.__module__} {kind.__qualname__}"
         if isinstance(kind, EnumMeta):
-            members = {name: member.value for name, member in kind.__members__.items()}  # type: ignore[var-annotated]
+            members = {name: member.value for name, member in kind.__members__.items()}
             yield from self.each((issubclass(kind, int), members), ())
         elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
             yield from self.each((kind._fields, kind._field_defaults), ())  # type: ignore[attr-defined]

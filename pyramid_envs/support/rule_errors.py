@@ -61,7 +61,7 @@ def located(kind: type[BaseException], place: Place) -> type[BaseException]:
     return type(kind.__name__, bases, members)
 
 
-def _located_error(kind: type[BaseException], place: Place, args: tuple[Any, ...]) -> BaseException:
+def _located_error(kind: Any, place: Place, args: tuple[Any, ...]) -> BaseException:
     return located(kind, place)(*args)
 
 
