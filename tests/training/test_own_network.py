@@ -1,6 +1,8 @@
 """A user's torch module gets what our networks get."""
 
 import json
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -81,11 +83,26 @@ def test_the_file_names_the_network_and_plays_wherever_a_run_does(run):
         assert pe.evaluate(player, GAME, against="random", games=3).wins >= 2  # by the standing
 
 
+def test_workers_get_the_registration(run):
+    one, two = (pe.evaluate(run, GAME, games=600, workers=n) for n in (1, 2))
+    assert one == two
+
+
 def test_an_unregistered_network_is_never_imported(run, monkeypatch):
     monkeypatch.delitem(registered.BUILDERS, "noisy")
     for attempt in (lambda: load_policy(run), lambda: load_config(CONFIG)):
         with pytest.raises(ValueError, match=r"'noisy' is not registered.*--import"):
             attempt()
+
+
+def test_the_command_line_takes_it_from_an_imported_file(run):
+    script = run.parent / "net.py"
+    script.write_text(
+        "from pyramid_training import register_network\n"
+        f"from {__name__} import Noisy\nregister_network('noisy', Noisy)"
+    )
+    command = [sys.executable, "-m", "pyramid_envs", "--import", str(script), "eval", str(run)]
+    assert "heuristic" in subprocess.check_output([*command, "--games", "3"], text=True)
 
 
 def test_the_seats_are_counted_from_the_viewer():

@@ -1,7 +1,6 @@
 """The value network on the observation: dense layers with ReLUs between them.
 
-It takes the view of the seat to move, divided by its upper bounds, and gives a logit for each seat,
-counted from that one.
+It takes the view of the seat to move, and gives a logit for each seat, counted from that one.
 """
 
 from collections.abc import Sequence
@@ -38,6 +37,7 @@ from pyramid_envs.kit.sets import pop
 from pyramid_envs.support.compiling import rule
 
 MAX_UNITS = 8192  # in a layer
+_LARGEST_INPUT = 12  # part of the file format
 BLANK = CHUNK  # the row of `views` that stays all zero
 
 
@@ -49,11 +49,16 @@ def dense_shapes(game: Game, widths: Sequence[int]) -> Shapes:
     return shapes
 
 
+def input_scale(game: Game) -> Array:
+    """Counts go in as they are, so that one more piece weighs as much as a flag, unless large."""
+    return np.minimum(1, _LARGEST_INPUT / observation_high(game).astype(np.float32))
+
+
 class DensePass(NamedTuple):
     """Room for a chunk of positions on their way through the network."""
 
     observer: Observer
-    scale: Array  # [entry]: one over its upper bound
+    scale: Array  # [entry]
     views: Array  # [row, entry], in whole vectors
     follows: Array  # [row]: whether its list holds only what differs from the row before
     count: Array  # [row]: the length of its list
@@ -79,7 +84,7 @@ class DenseNetwork(ValueNetwork):
         layers = len(widths), CHUNK, vectors_for(max(widths))
         return DensePass(
             compiled_game(self.game).observer,
-            1 / observation_high(self.game).astype(np.float32),
+            input_scale(self.game),
             np.zeros((CHUNK + 1, vectors_for(size) * SIMD_WIDTH), np.int8),
             np.empty(CHUNK, np.bool_),
             np.empty(CHUNK, np.int64),

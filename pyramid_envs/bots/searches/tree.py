@@ -18,6 +18,7 @@ from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import CHANCE, Array, Header
 from pyramid_envs.support.compiling import entry, large_rule, rule
 from pyramid_envs.support.hardware import check_memory
+from pyramid_envs.support.large_arrays import reused_empty
 
 Found: TypeAlias = tuple[Array, Array, Array, Array]  # the fields of a SearchResult
 
@@ -71,8 +72,8 @@ def new_trees(game: Game, simulations: int, rows: int) -> Tree:
     capacity = capacity_for(game, simulations)
     size = rows * capacity * (NODE.itemsize + 4 * game.num_players)
     check_memory(f"searching {rows:,} positions with {simulations:,} simulations", size)
-    values = np.empty((rows, capacity, game.num_players), np.float32)
-    return Tree(np.empty((rows, capacity), NODE), values, np.empty((rows, 1), np.int64))
+    values = reused_empty((rows, capacity, game.num_players), np.float32)
+    return Tree(reused_empty((rows, capacity), NODE), values, np.empty((rows, 1), np.int64))
 
 
 @rule

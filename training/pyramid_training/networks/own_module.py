@@ -16,6 +16,7 @@ from pyramid_envs.bots.networks.registered import BUILDERS, RegisteredNetwork, b
 from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support import registrations
 from pyramid_envs.support.checks import shown
 from pyramid_training.config.keys import Td
 from pyramid_training.networks.own_draws import OwnDraws
@@ -31,6 +32,7 @@ def register_network(name: str, network: type[nn.Module]) -> None:
             f"a network's name is up to 100 letters, digits and _.-, not {shown(name)}"
         )
     BUILDERS[name] = ModuleBuilder(checked_class(network))
+    registrations.share(f"network {name}", partial(register_network, name, network))
 
 
 def checked_class(network: Any) -> type[nn.Module]:

@@ -18,11 +18,11 @@ from pyramid_envs.bots.networks.crafted import (
     crafted_shapes,
     inputs_of,
 )
-from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes, viewers
+from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes, input_scale, viewers
 from pyramid_envs.bots.networks.evaluator import Evaluator, new_evaluator, standings_of
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import are_in, observation_high
+from pyramid_envs.engine.inside import are_in
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.envs.common import observation_box
 from pyramid_envs.kit.position import Array
@@ -123,7 +123,7 @@ class ObservationPolicy(PositionPolicy):
 
 
 class DensePolicy(ObservationPolicy):
-    high: Tensor
+    scale: Tensor
 
     def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
         shapes = dense_shapes(game, settings.net_arch)
@@ -133,13 +133,13 @@ class DensePolicy(ObservationPolicy):
             gain = 0.01 if layer == len(settings.net_arch) else 1.0
             first[f"weight_{layer}"] = rng.normal(0, gain / inputs**0.5, shapes[f"weight_{layer}"])
         super().__init__(game, settings, first)
-        self.register_buffer("high", torch.tensor(observation_high(game)).float(), persistent=False)
+        self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
     def network(self) -> ValueNetwork:
         return DenseNetwork(self.game, self._arrays())
 
     def forward(self, observation: Tensor) -> Tensor:
-        x = observation / self.high
+        x = observation * self.scale
         for layer in range(len(self.settings.net_arch) + 1):
             x = x.relu() if layer else x
             x = x @ self.weights[f"weight_{layer}"] + self.weights[f"bias_{layer}"]
