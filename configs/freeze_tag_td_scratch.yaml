@@ -1,10 +1,14 @@
 # Value learning from the rules and the observation alone.
 game: freeze_tag
 algorithm: td
-total_timesteps: 20e6
+total_timesteps: 35e6
 num_envs: 1024
 td:
   inputs: observation
   standing: false
-checkpoint_every: 4e6
-evaluation: {every: 4e6, games: 400, against: heuristic}
+  net_arch: [256, 64]
+  learning_rate: {start: 2.5e-3, end: 2e-5}
+  batch_size: 1024
+  td_lambda: 0.6
+checkpoint_every: 7e6
+evaluation: {every: 7e6, games: 400, against: heuristic}

@@ -6,5 +6,7 @@ num_envs: 1024
 td:
   inputs: observation
   standing: false
+  learning_rate: {start: 2e-3, end: 2e-5}
+  batch_size: 1024
 checkpoint_every: 4e6
 evaluation: {every: 4e6, games: 400, against: heuristic}

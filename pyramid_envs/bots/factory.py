@@ -81,8 +81,8 @@ def search_of(name: str, game: Game, seed: int | None = None) -> Search:
             )
         return Search(game, prefix + evaluator, _budget(budget), seed)
     if kind == "expert":
-        budget = _budget(rest) if colon else expert_simulations(game)
-        return Search(game, prefix + kind, budget, seed)
+        simulations = _budget(rest) if colon else expert_simulations(game)
+        return Search(game, prefix + kind, simulations, seed)
     if not is_built_in(name) and not Path(name).exists():
         raise no_such_player(name)
     scripted = is_built_in(name) and name != "pretrained"

@@ -61,9 +61,9 @@ class DensePass(NamedTuple):
     scale: Array  # [entry]
     views: Array  # [row, entry], in whole vectors
     follows: Array  # [row]: whether its list holds only what differs from the row before
-    count: Array  # [row]: the length of its list
-    index: Array  # [row, place]
-    value: Array  # [row, place]
+    lengths: Array  # [row]: of its list
+    entries: Array  # [row, place]
+    values: Array  # [row, place]
     units: Array  # [layer, row, group, unit]
     active: Array  # [layer, row, group]: the set of those units that are not zero
 
@@ -126,7 +126,7 @@ def differences(views: Array, row: int, base: int) -> int:
 def list_inputs(work: DensePass, row: int, base: int) -> None:
     """The entries in which one view differs from another, and by how much."""
     view, other = work.views[row], work.views[base]
-    index, value, count = work.index[row], work.value[row], np.uint64(0)
+    index, value, count = work.entries[row], work.values[row], np.uint64(0)
     for first in range(0, len(view), SIMD_WIDTH):
         members = unequal(view[first:], other[first:])
         while members:
@@ -134,7 +134,7 @@ def list_inputs(work: DensePass, row: int, base: int) -> None:
             entry = np.uint64(first + place)
             index[count], value[count] = entry, (view[entry] - other[entry]) * work.scale[entry]
             count += np.uint64(1)
-    work.count[row], work.follows[row] = count, base != BLANK
+    work.lengths[row], work.follows[row] = count, base != BLANK
 
 
 @rule
@@ -147,7 +147,7 @@ def first_layer(work: DensePass, weights: Weights, count: int) -> None:
         for row in range(count):
             if not work.follows[row]:
                 assign(sums, bias)
-            add_listed(sums, rows, work.count[row], work.index[row], work.value[row])
+            add_listed(sums, rows, work.lengths[row], work.entries[row], work.values[row])
             assign(work.units[0, row, group], sums)
 
 

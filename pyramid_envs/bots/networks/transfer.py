@@ -26,7 +26,7 @@ def fitted(what: str, network: Network, game: Game, transfer: bool, name: str = 
             offer = f"{PREFIX}{name}" if name else f"its policy file, as {PREFIX}FILE"
             raise ValueError(f"{misfit}. Where its weights fit, {offer} plays anyway") from None
         try:
-            return replace(network, game=game)  # type: ignore[type-var]
+            return replace(network, game=game)
         except ValueError as size:
             raise ValueError(f"{misfit}, and its weights do not fit: {size}") from None
     return network

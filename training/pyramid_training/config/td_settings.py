@@ -60,7 +60,8 @@ def completed(
 def starting_from(network: ValueNetwork, td: Td) -> Td:
     """The network supplies its own shape, which the keys that are given must agree with."""
     given = {key: x for key, x in td.model_dump(exclude_unset=True).items() if x is not None}
-    own = {"net_arch": [], "network": None, "network_kwargs": {}} | network.settings()
+    own: dict[str, Any] = {"net_arch": [], "network": None, "network_kwargs": {}}
+    own |= network.settings()
     for key, value in own.items():
         if given.get(key, value) != value:
             raise ValueError(f"its td.{key} is {value}, and this config's is {given[key]}")

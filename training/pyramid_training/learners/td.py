@@ -57,6 +57,7 @@ class TD(BaseAlgorithm):
 
     policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ValuePolicy}
     policy: PositionPolicy  # type: ignore[assignment]
+    _samples: td_play.Samples | None  # of the last round
 
     def __init__(
         self,
@@ -159,7 +160,8 @@ class TD(BaseAlgorithm):
         game, count = _game_of(env)
         if game != self.game:
             fitted("this model", self.value_network(), game, transfer=True)
-            parameters, self.game = self.get_parameters(), game
+            parameters: Any = self.get_parameters()
+            self.game = game
             self._setup_model()
             self.set_parameters(parameters)
         self.n_envs = count or self.n_envs
@@ -352,7 +354,7 @@ class TD(BaseAlgorithm):
 
     def _setup_model(self) -> None:
         self._setup_lr_schedule()
-        self._samples: td_play.Samples | None = None
+        self._samples = None
         policy: PositionPolicy
         if self.settings.network:
             policy = ModulePolicy(self.game, self.settings, self.rng, self.module_class)
@@ -360,7 +362,9 @@ class TD(BaseAlgorithm):
             kind = ValuePolicy if self.settings.inputs == "crafted" else DensePolicy
             policy = kind(self.game, self.settings, self.rng)
         self.policy = policy.to(self.device)
-        self.policy.optimizer = torch.optim.Adam(self.policy.parameters(), fused=True)
+        self.policy.optimizer = torch.optim.Adam(
+            policy.parameters(), eps=policy.epsilon, fused=True
+        )
         self.observation_space, self.action_space = policy.observation_space, policy.action_space
 
     def _excluded_save_params(self) -> list[str]:

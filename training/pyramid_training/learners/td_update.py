@@ -41,7 +41,7 @@ def update(
 def _torch_update(
     policy: PositionPolicy, samples: Samples, minibatches: Array, seed: int
 ) -> tuple[float, float]:
-    losses, errors, draws = [], [], OwnDraws(seed)
+    losses, errors, draws = list[torch.Tensor](), list[torch.Tensor](), OwnDraws(seed)
     policy.set_training_mode(True)
     for first, end in minibatches.tolist():
         targets = torch.as_tensor(samples.targets[first:end], dtype=torch.float32).to(policy.device)

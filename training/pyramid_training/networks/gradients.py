@@ -147,7 +147,7 @@ def back_through_dense(
                     add_multiple(of_bias, 1, of_sums)
                     if layer == 0:
                         back_through_listed(
-                            of_sums, of_rows, work.count[row], work.index[row], work.value[row]
+                            of_sums, of_rows, work.lengths[row], work.entries[row], work.values[row]
                         )
                     else:
                         units, of_units = work.units[layer - 1, row], gradient.units[layer - 1, row]

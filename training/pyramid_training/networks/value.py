@@ -35,6 +35,8 @@ _IMPOSSIBLE = -1e9  # the logit of a seat that is out
 class PositionPolicy(BaseModel, ABC):
     """Values positions. `weights` holds our own tensors, under their names in a policy file."""
 
+    epsilon = 1e-8  # Adam's
+
     def __init__(self, game: Game, settings: Td, first: Mapping[str, Array]) -> None:
         super().__init__(
             observation_box(game, np.dtype(np.int8)), spaces.Discrete(game.num_actions)
@@ -112,6 +114,9 @@ class ValuePolicy(PositionPolicy):
 class ObservationPolicy(PositionPolicy):
     """`forward` takes unscaled float32 observations, and counts the seats from the viewer."""
 
+    # Until games end there is nothing to learn, and whole steps on that noise would kill the units.
+    epsilon = 1e-5
+
     def _logits(self, positions: Positions) -> Tensor:
         viewer, places = viewers(positions)
         logits = self(torch.as_tensor(positions.observation(viewer), device=self.device).float())
@@ -128,10 +133,12 @@ class DensePolicy(ObservationPolicy):
     def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
         shapes = dense_shapes(game, settings.net_arch)
         first = {name: np.zeros(shape) for name, shape in shapes.items()}
+        # Adam's steps are of one size. So the first layer's weights start small, to learn fast from
+        # its few inputs, and the next layer's large, or its units die. The seats start level.
+        gains = {0: 0.5, 1: 3.0} | {len(settings.net_arch): 0.01}
         for layer, inputs in enumerate([_TYPICAL_INPUTS, *settings.net_arch]):
-            # The last layer's are small, so that the seats start level, but ties are broken.
-            gain = 0.01 if layer == len(settings.net_arch) else 1.0
-            first[f"weight_{layer}"] = rng.normal(0, gain / inputs**0.5, shapes[f"weight_{layer}"])
+            spread = gains.get(layer, 1.5) / inputs**0.5
+            first[f"weight_{layer}"] = rng.normal(0, spread, shapes[f"weight_{layer}"])
         super().__init__(game, settings, first)
         self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
