@@ -69,6 +69,12 @@ def training(game: pe.Game) -> Figure:
     return compare_training(game)
 
 
+def release_ppo(game: pe.Game) -> Figure:
+    from benchmarks.ppo import ppo_rounds
+
+    return beside_release(ppo_rounds, game, rounds=5)
+
+
 def own_bot(game: pe.Game) -> Figure:
     from benchmarks.own_bot import compare_own_bot
 
@@ -147,6 +153,7 @@ SECTIONS = {
     "release_search": Section(partial(beside_release, branching.searching)),
     "release_expert": Section(partial(beside_release, branching.expert_moves)),
     "release_td": Section(release_td),
+    "release_ppo": Section(release_ppo),
     "release_cold": Section(partial(_cold_beside_release, rounds=2)),
     "release_cold_envs": Section(partial(_cold_beside_release, rounds=1, envs=4)),
 }

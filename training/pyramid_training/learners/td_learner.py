@@ -60,7 +60,7 @@ class TdLearner:
         collected = time.perf_counter()
         self.model.train()
         share = 1 - (collected - started) / (time.perf_counter() - started)
-        return {**self.model.logger.name_to_value, "time/update_share": share}
+        return {"time/update_share": share}
 
     def bot(self, seed: int, deterministic: bool) -> Bot:
         return policy_bot(self.model.value_network(), self._game, seed)
