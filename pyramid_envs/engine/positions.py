@@ -99,7 +99,7 @@ class Positions:
     def observation(self, seats: ArrayLike | None = None, dtype: DTypeLike = np.int8) -> Array:
         """As one seat sees each row, or a seat for each; by default the mover, or else seat 0."""
         game, kind = self._game, number_type(dtype)
-        viewers = np.maximum(self.current_player, 0) if seats is None else self._seats(seats)
+        viewers = np.empty(0, np.int64) if seats is None else self._seats(seats)
         entries = len(self) * game.observation_size
         check_memory("that many observations", entries * (kind.itemsize + (kind != np.int8)))
         seen = reused_empty((len(self), game.observation_size), np.int8)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pyramid_envs.support.hardware import total_memory
 
-LARGE = 2**18  # bytes; the allocator reuses less than this by itself
+LARGE = 2**20  # bytes; for less, the bookkeeping costs more than it saves
 MOST_IDLE = 2**30  # bytes kept, and at most a sixteenth of the memory
 MOST_BLOCKS = 64
 

@@ -21,8 +21,10 @@ from pyramid_envs.support.compiling import entry
 
 @entry
 def observations(observer: Observer, positions: Array, seats: Array, seen: Array) -> None:
+    """With no `seats`, as the mover sees each row, or else seat 0."""
     for row in range(len(positions)):
-        observe(observer, at(positions, row), seats[row], seen[row])
+        s = at(positions, row)
+        observe(observer, s, seats[row] if len(seats) else max(s.player, 0), seen[row])
 
 
 @entry
