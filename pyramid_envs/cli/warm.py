@@ -12,6 +12,9 @@ import numpy as np
 import typer
 
 import pyramid_envs as pe
+from pyramid_envs.bots.networks.crafted import CraftedNetwork, crafted_shapes
+from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes
+from pyramid_envs.bots.networks.value_network import Shapes
 from pyramid_envs.bots.scripted.simple import HeuristicBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.compiled_game import CompiledGame
@@ -100,9 +103,15 @@ def _searches(game: pe.Game) -> None:
     def even(positions: pe.Positions) -> Any:
         return None, np.zeros((len(positions), game.num_players))
 
-    for evaluator in ("heuristic", even):
-        pe.Search(game, evaluator, 2).run(_opening(game))
-    pe.Search(game, even, 2, method="afterstates").run(_opening(game))
+    def blank(shapes: Shapes) -> dict[str, Any]:
+        return {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+
+    evaluators: list[Any] = ["heuristic", even, DenseNetwork(game, blank(dense_shapes(game, [1])))]
+    if definition_of(game).encode:
+        evaluators.append(CraftedNetwork(game, blank(crafted_shapes(game, 1, 1))))
+    for evaluator in evaluators:
+        for method in ("afterstates", "puct"):
+            pe.Search(game, evaluator, 2, method=method).run(_opening(game))
 
 
 def _solving(game: pe.Game) -> None:

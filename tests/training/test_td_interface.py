@@ -54,6 +54,7 @@ def test_load_takes_an_env_a_seed_and_a_learning_rate(saved):
     assert TD.load(saved, pe.env(GAME)).n_envs == 16
     before = vector(TD.load(saved))
     assert vector(TD.load(saved, learning_rate=lambda _: 0).learn(1)) == before
+    assert vector(TD.load(saved, custom_objects={"learning_rate": 0.0}).learn(1)) == before
     ends = [vector(TD.load(saved, **given).learn(1)) for given in ({"seed": 1}, {"seed": 1}, {})]
     assert ends[0] == ends[1] != ends[2] != vector(TD.load(saved, force_reset=True).learn(1))
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.type_aliases import MaybeCallback
-from stable_baselines3.common.utils import configure_logger, update_learning_rate
+from stable_baselines3.common.utils import ConstantSchedule, configure_logger, update_learning_rate
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import nn
 
@@ -36,7 +36,7 @@ from pyramid_training.networks.own_module import ModulePolicy, checked_class, na
 from pyramid_training.networks.value import DensePolicy, PositionPolicy, ValuePolicy
 
 _SHAPE = ("inputs", "standing", "net_arch", "network", "network_kwargs")  # of the network
-_ARGUMENTS = ("verbose", "tensorboard_log", "threads")  # that are kept as they are
+_ARGUMENTS = ("verbose", "tensorboard_log", "threads", "num_timesteps")  # that are kept as they are
 
 
 class _NoEnv(NamedTuple):
@@ -317,6 +317,8 @@ class TD(BaseAlgorithm):
         return completed(validate(Td, document), self.game, document.blaming, not self.module_class)
 
     def _change(self, changes: dict[str, Any]) -> None:
+        if changes.get("learning_rate") == 0:  # SB3's users load a model so, only to play it
+            changes = changes | {"learning_rate": ConstantSchedule(0)}
         rate = changes.get("learning_rate")
         keys = {
             k: x
