@@ -104,6 +104,10 @@ class Page:
     def click(self, selector):
         self.find(selector).click()
 
+    def run(self, code, *arguments):
+        """A script that may `await`, and that ends by calling its last argument."""
+        return self.driver.execute_async_script(f"(async () => {{{code}}})()", *arguments)
+
     def tap(self, x, y, times=1):
         from selenium.webdriver.common.actions.action_builder import ActionBuilder
 

@@ -6,6 +6,16 @@ import time
 from pyramid_envs.engine.records import read_record
 from tests.web.serving import record
 
+# Holds back one kind of request until `release()`, as a long compilation would.
+SLOW = """
+const [kind] = arguments, real = window.fetch.bind(window);
+const held = new Promise((resume) => (window.release = resume));
+window.fetch = async (address, request) => {
+  if (address.includes(kind)) await ((window.preparing = request.signal), held);
+  return real(address, request);
+};
+"""
+
 
 def saved(page, game="freeze_tag"):
     file = page.downloads / f"{game}.json"

@@ -10,6 +10,7 @@ from pyramid_envs.arena.reviewers import Reviewer
 from tests.render.positions import played_out
 from tests.web.serving import record, unseated
 from tests.web.steps import (
+    SLOW,
     await_seats,
     await_turn,
     begin,
@@ -40,10 +41,7 @@ def reviewed(page, server, finished):
 def test_a_reload_while_a_bot_is_thinking_carries_on(page, server):
     tab = server.open(record(moves=["roll s", "b1-b2", "roll s"]))
     page.driver.get(server.address)
-    page.script(
-        "const real = fetch;"
-        "fetch = (to, how) => (to.includes('advance') ? new Promise(() => {}) : real(to, how));"
-    )
+    page.script(SLOW, "advance")
     page.visit(tab.address)
     tab.ask("advance")  # the answer that the page never got
     page.driver.refresh()

@@ -142,9 +142,9 @@ def test_a_piece_glides_from_its_old_place_unless_motion_is_reduced(page, visit,
     arguments[0](travels);
     """
     visit(fragment="#move=1")
-    assert page.driver.execute_async_script(step) == []
+    assert page.run(step) == []
     page.allow_motion(True)
-    (up,) = page.driver.execute_async_script(step)  # c1-c2
+    (up,) = page.run(step)  # c1-c2
     assert -1.1 < up / page.find("[data-spot=c2]").rect["height"] < -0.5
 
 
@@ -242,7 +242,7 @@ def test_every_screen_shows_the_whole_table_in_text_of_12_pixels(page, visit, ga
     visit("--to 120" if len(pe.load_record("game.json").history) > 120 else "")
     for screen in SCREENS:
         page.resize(screen)
-        clashes, smallest = page.driver.execute_async_script(CLASHES + SURVEY, 7)
+        clashes, smallest = page.run(CLASHES + SURVEY, 7)
         assert smallest >= 11.99, screen
         assert clashes == [] or screen != "desktop"
         assert not [clash for clash in clashes if "cut off" in clash]
@@ -263,4 +263,4 @@ def test_no_writing_in_a_framed_picture_overlaps_or_is_cut_off(page, game):
     }
     done(found);
     """
-    assert page.driver.execute_async_script(CLASHES + survey, pictures) == []
+    assert page.run(CLASHES + survey, pictures) == []

@@ -7,12 +7,17 @@ import re
 import select
 import shutil
 import signal
+import threading
 import time
+from concurrent.futures import BrokenExecutor
+from multiprocessing.connection import Connection
+from pathlib import Path
 
 import psutil
 import pytest
 
 import pyramid_envs as pe
+from pyramid_envs.arena.processes import Processes
 from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.engine.record_format import MAX_BYTES
 from pyramid_envs.web import roster, routes
@@ -299,6 +304,24 @@ def test_no_process_outlives_the_server(tmp_path, ending):
         doomed.process.wait()
         left = psutil.wait_procs(children, timeout=30)[1]
         assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def half_an_answer(flag):
+    def stall(connection, _):
+        os.write(connection.fileno(), (1000).to_bytes(4) + b"only the start")
+        Path(flag.decode()).touch()
+        time.sleep(60)
+
+    Connection._send_bytes = stall
+
+
+def test_a_worker_can_be_ended_in_the_middle_of_its_answer(tmp_path):
+    worker = Processes()
+    answer = worker.submit(half_an_answer, bytes(tmp_path / "stalled"))
+    while not (tmp_path / "stalled").exists() and not answer.done():
+        time.sleep(0.01)
+    threading.Thread(target=worker.close, daemon=True).start()
+    assert isinstance(answer.exception(timeout=30), BrokenExecutor)
 
 
 def test_compiling_holds_up_no_other_game_and_ends_when_the_page_leaves(tmp_path):

@@ -47,7 +47,7 @@ const [lot, done] = arguments;
 def play_by_clicks(page):
     page.driver.set_script_timeout(120)
     lots, clicks = random.Random(0), 0
-    while place := page.driver.execute_async_script(NEXT_CLICK, lots.random()):
+    while place := page.run(NEXT_CLICK, lots.random()):
         page.tap(*place)
         clicks += 1
     return clicks
@@ -82,7 +82,8 @@ def test_the_dialog_explains_bad_options_and_follows_good_ones(page, server):
     page.find("#seats label:nth-child(3) input").send_keys("mcts:9999999")
     page.click("#begin")
     page.wait_for("#setup-problem", "limit of 20,000 simulations")
-    page.find("#seats label:nth-child(3) input").send_keys("\b" * 6)
+    page.click("#seats label:nth-child(3) input")
+    page.press("END", *["BACKSPACE"] * 6)
     page.click("#begin")
     page.wait_for("#counter", "Move")
     assert saved(page, "snowman_meltdown").players == ["human", "heuristic", "mcts:9"]

@@ -5,6 +5,7 @@ import pytest
 import pyramid_envs as pe
 from tests.web.serving import record
 from tests.web.steps import (
+    SLOW,
     await_requests,
     await_seats,
     await_turn,
@@ -18,15 +19,6 @@ from tests.web.steps import (
 )
 
 pytestmark = pytest.mark.full
-
-# Holds back one kind of request until `release()`, as a long compilation would.
-SLOW = """
-const [kind] = arguments, real = fetch, held = new Promise((resume) => (window.release = resume));
-window.fetch = async (address, request) => {
-  if (address.includes(kind)) await ((window.preparing = request.signal), held);
-  return real(address, request);
-};
-"""
 
 
 def test_a_typed_bot_keeps_its_seat_when_an_option_changes(page, server):
@@ -136,7 +128,7 @@ def test_cancel_while_the_options_are_being_checked_starts_nothing(page, server)
     set_option(page, "num_players", "3")
     page.click("#begin")
     page.click("#setup-cancel")
-    page.script("release()")
+    page.script("window.release()")
     await_requests(page)
     assert page.text("#title") == "Freeze Tag"
 
@@ -149,7 +141,7 @@ def test_leaving_the_dialog_cancels_the_game_being_prepared(page, server):
     page.click("#begin")
     page.until(lambda: page.find_all(".task"))
     page.click("#setup-cancel")
-    page.until(lambda: page.script("return preparing.aborted"), seconds=5)
-    page.script("release()")
+    page.until(lambda: page.script("return window.preparing.aborted"), seconds=5)
+    page.script("window.release()")
     page.until(lambda: not page.find_all(".task"))
     assert page.text("#title") == "Freeze Tag"
