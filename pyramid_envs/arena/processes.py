@@ -51,6 +51,8 @@ class Processes:
         for worker, job in self._latest.items():
             if job.done():
                 worker.shutdown()
+            else:  # or loky would wait for ever for the rest of an answer that is cut short
+                worker._result_queue._writer.close()  # noqa: SLF001
         self._our_end.close()
         for worker in self._latest:
             worker.shutdown()
