@@ -9,9 +9,9 @@ from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
 
 
-def ppo_rounds(game: pe.Game) -> Work:
-    """The game's shipped config from its first weights, without imitation or evaluation."""
-    config = load_config(game.name, {"imitation": None, "device": "cpu"})
+def ppo_rounds(game: pe.Game, **overrides: object) -> Work:
+    """The game's shipped config, without imitation, evaluation or checkpoints."""
+    config = load_config(game.name, {"imitation": None, "device": "cpu", **overrides})
     learner, callback = make_learner(config), CallbackList([])
     learner.begin()
     callback.init_callback(learner.model)

@@ -22,6 +22,7 @@ from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training import load_config, make_vec_env, train
 from pyramid_training.runs.metrics import STEPS, read_progress
+from pyramid_training.sweeps.run_log import track_of
 from tests.training.support import ROLLOUT, TINY, command, logged, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -229,3 +230,20 @@ def test_the_scripts_train_and_evaluate(finished, tmp_path, monkeypatch, capsys)
     run("evaluate.py", tmp_path, "--games", 4)
     printed = capsys.readouterr().out
     assert "random" in printed and "heuristic" in printed
+
+
+@pytest.mark.parametrize("name", pe.list_games())
+def test_a_scratch_config_uses_no_help_and_trains_at_the_largest_table(name, tmp_path):
+    seats = definition_of(pe.load(name)).max_players
+    short = {"total_timesteps": 1, "num_envs": 4, "ppo.n_steps": 8, "evaluation.against": []}
+    config = load_config(f"{name}_ppo_scratch", short | {"options.num_players": seats})
+    assert track_of(config) == "scratch"
+    run = train(config, tmp_path, quiet=True)
+    assert load_policy(run).game.num_players == seats and logged(run, "train/loss")
+
+
+@pytest.mark.full
+def test_ppo_learns_to_beat_the_heuristic_from_scratch(tmp_path):
+    shorter = {"total_timesteps": 1.5e6, "evaluation.against": []}
+    run = train("freeze_tag_ppo_scratch", tmp_path, shorter, quiet=True)
+    assert pe.evaluate(run, "freeze_tag", games=1000).interval[0] > 0.5

@@ -43,6 +43,7 @@ class LeanPPO(MaskablePPO):
     """
 
     policy: ActorCritic
+    batch_size: int
 
     def __init__(
         self, env: PpoGames, settings: Ppo, network: Network, seed: Seed, device: str = "cpu"

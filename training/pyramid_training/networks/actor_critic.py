@@ -65,7 +65,8 @@ class ActorCritic(FactPolicy):
             actions, log_probs = choices.draw(lots)
             return actions, values.numpy(), log_probs
         seen = torch.as_tensor(observations, device=self.device)
-        log_probs = self.get_distribution(seen, masks).distribution.logits.cpu().numpy()
+        dense: Any = self.get_distribution(seen, masks).distribution
+        log_probs = dense.logits.cpu().numpy()
         running = np.exp(log_probs, dtype=float).cumsum(axis=1)
         actions = (running > lots[:, None] * running[:, -1:]).argmax(axis=1)
         return actions, self.values(observations), log_probs[np.arange(len(lots)), actions]
@@ -96,7 +97,7 @@ class ActorCritic(FactPolicy):
     @torch.no_grad()
     def load_from_vector(self, vector: Array) -> None:
         """In place, so that each weight stays laid out as it was."""
-        parts = torch.as_tensor(vector).split([each.numel() for each in self.parameters()])
+        parts = torch.split(torch.as_tensor(vector), [each.numel() for each in self.parameters()])
         for parameter, part in zip(self.parameters(), parts, strict=True):
             parameter.copy_(part.view(parameter.shape))
 

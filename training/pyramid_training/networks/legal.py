@@ -65,11 +65,14 @@ class LastLayer(torch.autograd.Function):
     def backward(ctx: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
         choices = ctx.choices
         outputs = choices.log_probs, choices.probs, choices.entropies, ctx.places
-        of_inputs = tuple(np.zeros_like(array) for array in choices.given[2])
-        loops.gradient(*choices.given, outputs, tuple(map(as_contiguous, of_outputs)), of_inputs)
+        legal, facts, inputs = choices.given
+        of_inputs = tuple(map(np.zeros_like, inputs))
+        loops.gradient(
+            legal, facts, inputs, outputs, tuple(map(as_contiguous, of_outputs)), of_inputs
+        )
         of_hidden, of_weight, of_bias, of_fact_weights = map(torch.from_numpy, of_inputs)
         if count := of_fact_weights.shape[1]:
-            hidden, weight = map(torch.from_numpy, choices.given[2][:2])
+            hidden, weight = map(torch.from_numpy, inputs[:2])
             of_hidden.addmm_(of_fact_weights, weight[-count:])
             of_weight[-count:] = of_fact_weights.T @ hidden
             of_bias[-count:] = of_fact_weights.sum(0)

@@ -1,6 +1,7 @@
 """The compiled loops behind legal.py. Each goes over only the legal actions of each row."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ Inputs = tuple[Array, ...]  # hidden units, weights, bias, and each row's weight
 
 FACT = np.dtype([("fact", np.uint32), ("entry", np.uint32), ("scale", np.float32)])
 _at = np.uint64  # an index that cannot count from the end is quicker
+_single: Any = np.float32
 
 
 @vector_rule
@@ -29,8 +31,8 @@ def _dot(total: float, first: Array, second: Array) -> float:
 
 
 @rule
-def _weighed(known: Array, first: int, end: int, weights: Array, seen: Array) -> np.float32:
-    total = np.float32(0)
+def _weighed(known: Array, first: int, end: int, weights: Array, seen: Array) -> float:
+    total = _single(0)
     for i in range(_at(first), _at(end)):
         total += weights[known[i].fact] * known[i].scale * seen[known[i].entry]
     return total
@@ -55,7 +57,7 @@ def log_softmax(
     hidden, weights, bias, fact_weights = inputs
     for row in range(len(hidden)):
         places = range(_at(starts[row]), _at(starts[row + 1]))
-        highest, total, weighted = np.float32(-math.inf), np.float32(0), np.float32(0)
+        highest, total, weighted = _single(-math.inf), _single(0), _single(0)
         for i in places:
             action = actions[i]
             logit = _dot(bias[action], weights[action], hidden[row])
@@ -81,7 +83,7 @@ def gradient(
     facts: Facts,
     inputs: Inputs,
     outputs: tuple[Array, ...],
-    of_outputs: tuple[Array, Array],
+    of_outputs: tuple[Array, ...],
     of_inputs: Inputs,
 ) -> None:
     """From those of each row's entropy, and of the log-probability at its `chosen` place."""
@@ -93,7 +95,7 @@ def gradient(
         for i in range(_at(starts[row]), _at(starts[row + 1])):
             action = actions[i]
             slope = of_chosen[row] + of_entropies[row] * (log_probs[i] + entropies[row])
-            of_logit = of_chosen[row] * np.float32(i == chosen[row]) - probs[i] * slope
+            of_logit = of_chosen[row] * _single(i == chosen[row]) - probs[i] * slope
             _add_multiple(of_hidden[row], of_logit, weights[action])
             _add_multiple(of_weights[action], of_logit, hidden[row])
             of_bias[action] += of_logit
