@@ -69,10 +69,10 @@ def training(game: pe.Game) -> Figure:
     return compare_training(game)
 
 
-def release_ppo(game: pe.Game) -> Figure:
+def release_ppo(game: pe.Game, initial_policy: str | None = None) -> Figure:
     from benchmarks.ppo import ppo_rounds
 
-    return beside_release(ppo_rounds, game, rounds=5)
+    return beside_release(ppo_rounds, game, rounds=5, initial_policy=initial_policy)
 
 
 def own_bot(game: pe.Game) -> Figure:
@@ -154,6 +154,7 @@ SECTIONS = {
     "release_expert": Section(partial(beside_release, branching.expert_moves)),
     "release_td": Section(release_td),
     "release_ppo": Section(release_ppo),
+    "release_ppo_trained": Section(partial(release_ppo, initial_policy="pretrained")),
     "release_cold": Section(partial(_cold_beside_release, rounds=2)),
     "release_cold_envs": Section(partial(_cold_beside_release, rounds=1, envs=4)),
 }
