@@ -68,7 +68,7 @@ def test_a_config_is_carried_to_each_table():
     assert not any(config.evaluation.against for config in configs)
 
 
-@pytest.mark.parametrize("name", ["TD scratch", "TD open"])
+@pytest.mark.parametrize("name", baselines.CONFIGS)
 def test_each_baseline_has_a_config_on_its_track_at_every_table(name):
     configs = Benchmark(Method(baselines.CONFIGS[name]), (), 1).configs.values()
     assert {(config.algorithm, track_of(config)) for config in configs} == {

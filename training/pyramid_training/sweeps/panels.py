@@ -137,8 +137,8 @@ def _label(axes: Axes, panel: Panel, rivals: list[str], width: int) -> None:
     else:  # a run is scored each time that its length doubles
         axes.set_xscale("log")
         low, high = axes.get_xlim()
-        ticks = (1.0,) if high / low > 100 else (1.0, 3.0) if high / low > 9 else (1.0, 2.0, 5.0)
-        axes.xaxis.set_major_locator(LogLocator(subs=ticks))
+        axes.set_xlim(left=min(low, high / 12))  # less than a decade would get crowded ticks
+        axes.xaxis.set_major_locator(LogLocator(subs=(1,) if high / low > 100 else (1, 3)))
         axes.xaxis.set_minor_formatter(NullFormatter())
         for mark in (0, 1):
             axes.axhline(mark, color="0.45", linestyle=":", linewidth=0.8, zorder=1)
