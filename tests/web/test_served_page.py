@@ -226,6 +226,11 @@ def test_a_users_game_is_played_reviewed_and_replayed(page, tmp_path, name):
         choose_game(page, own, name)
         page.script("document.getElementById('speed').value = 0")
         begin(page)
+        page.until(lambda: page.find_all("#choices button"))
+        for screen in ("phone", "landscape", "low laptop"):
+            page.resize(screen)
+            page.until(lambda: page.can_see("#choices button") and page.can_see("#undo"))
+            assert min(page.box("#choices button")[side] for side in ("width", "height")) >= 36
         play_by_clicks(page)
         length = int(page.text("#counter").split()[-1])
         review(page, length + 1)

@@ -125,8 +125,9 @@ def _square(square: int, just_reached: bool) -> str:
     if name not in CORNER_LINES:
         return svg + text((box.centre[0], box.y + 16), name, 19, MARS)
     first, second = CORNER_LINES[name]
-    svg += text((box.centre[0], box.y + 11), first, 13, MARS)
-    return svg + fine_print((box.centre[0], box.y + 24), second, 13, MARS)
+    x = max(box.centre[0], layout.BOARD.x + 52)  # a small screen enlarges it, up to the edge
+    svg += text((x, box.y + 11), first, 13, MARS)
+    return svg + fine_print((x, box.y + 24), second, 13, MARS)
 
 
 @cache

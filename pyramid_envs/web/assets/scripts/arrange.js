@@ -17,7 +17,7 @@ export function arrangement(room, board, card, count) {
 
 function largest(room, board, card, count) {
   // On a page that scrolls, more columns take less height, and are worth a little less size.
-  const margin = room.height === Infinity ? 0.97 : 1;
+  const margin = room.scrolls ? 0.97 : 1;
   let best = null;
   for (let columns = 1; columns <= count; columns++) {
     const cards = block(card, columns, Math.ceil(count / columns));

@@ -7,6 +7,7 @@ const REACH = 18; // how far a finger may miss, in pixels
 const SURE_SIZE = { finger: 44, mouse: 24 }; // a smaller spot is too easily hit by mistake
 const HAND_HELD = matchMedia("(pointer: coarse), (width < 960px)");
 const FEW = 2; // as few moves as this all get buttons
+const IN_A_ROW = 3; // a game that ever has more buttons gets more room for them, and keeps it
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Picker {
@@ -100,6 +101,7 @@ export class Picker {
       ...buttons,
       ...(cost ? [html("small", {}, `Dotted blue costs ${cost}`)] : []),
     );
+    if (buttons.length > IN_A_ROW) byId("dock").classList.add("roomy");
     byId("picture").classList.toggle("midway", step > 0);
     if (this.#byKeys) this.#focus();
   }

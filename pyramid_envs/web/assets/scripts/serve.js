@@ -30,6 +30,7 @@ async function open(get, number = null) {
   enterAddress(game.id);
   byId("setup").close();
   byId("download").disabled = false;
+  byId("dock").classList.remove("roomy");
   byId("parent").hidden = !game.parent;
   byId("parent").href = `#${new URLSearchParams(game.parent ?? {})}`;
   dismiss();
