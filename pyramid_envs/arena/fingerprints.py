@@ -1,7 +1,8 @@
-"""Telling whether a player is still the one that began a tournament."""
+"""Telling whether a player, or a user's game, is still the one that began a tournament."""
 
 import hashlib
 import inspect
+import linecache
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,20 @@ from pyramid_envs.bots.base import Bot, BuiltInBot
 from pyramid_envs.bots.networks.model import ModelBot, RecurrentBot
 from pyramid_envs.bots.networks.policy import PolicyBot
 from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.playouts import random_playouts
+from pyramid_envs.games import OURS
+
+
+def rules_fingerprint(game: Game) -> dict[str, str]:
+    """For a user's game, a digest of the file with its rules and of how random games go."""
+    if game.name in OURS:
+        return {}
+    source = linecache.getlines(definition_of(game).apply_action.__code__.co_filename)
+    played = random_playouts(game, 100, seed=0)
+    digest = hashlib.sha256(repr((source, played.moves, played.returns.tolist())).encode())
+    return {"rules": digest.hexdigest()[:16]}
 
 
 def fingerprint(bot: Bot) -> str:

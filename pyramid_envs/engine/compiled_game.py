@@ -58,7 +58,7 @@ class CompiledGame:
     def rules(self) -> calls.Rules:
         return calls.Rules(
             self.layout.itemsize,
-            self._address("chance_outcomes"),
+            self._address("chance_outcomes", defaults.no_outcomes),
             self._address("apply_chance", defaults.no_chance),
             self._address("legal_actions"),
             self._address("apply_action"),
@@ -115,4 +115,7 @@ class CompiledGame:
 
     def _compile(self, function: Callable[..., Any], signature: Any, checked: bool = False) -> int:
         own = signature.return_type(numba.from_dtype(self.layout), *signature.args[1:])
-        return address_of(function, own, self.definition.title, checked)
+        try:
+            return address_of(function, own, self.definition.title, checked)
+        except RuleError as error:  # without its pages of Numba's frames
+            raise error.with_traceback(None) from None

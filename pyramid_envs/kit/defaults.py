@@ -40,6 +40,8 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
     groups_of = given["action_groups"] or (lambda options: _groups(actions))
     count = sum(group.size for group in groups_of(options))
     whole_number("the number of actions", count, 1, MAX_ACTIONS)
+    if actions and len(actions) != count:
+        raise ValueError(f"actions has {len(actions):,} names, but action_groups has {count:,}")
     view = FieldView(game.position, game.max_players, partial(_start, set_up, options))
     return replace(
         game,
@@ -104,18 +106,23 @@ def _counting_chance(position: type[Header]) -> type[Header]:
     return type(position.__name__, (position,), counter)
 
 
-def _all_outcomes(count: int) -> Callable[[Header, Array], int]:
+def _all_outcomes(count: int) -> Any:
     def chance_outcomes(s: Header, outcomes: Array) -> int:
         for outcome in range(count):
             outcomes[outcome] = outcome
         return count
 
-    return chance_outcomes
+    return chance_outcomes if count else None
 
 
 def _narrate(move: Move[Header], after: Header) -> str:
     tied = after.player == OVER and after.winner == NOBODY and not after.truncated
     return f"{move.mover.replace('chance', 'Chance')}: {move.name}.{' It is a tie.' * bool(tied)}"
+
+
+@rule
+def no_outcomes(s: Header, outcomes: Array) -> int:
+    return 0
 
 
 @rule

@@ -8,15 +8,14 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 from pyramid_envs.kit.drawing.frame import framed
 from pyramid_envs.kit.drawing.picture import Choice, Picture
 from pyramid_envs.kit.drawing.scene import Move, P, Scene
+from pyramid_envs.kit.limits import MAX_DECISIONS, check_parts
 from pyramid_envs.kit.limits import MAX_MOVES as MAX_MOVES
 from pyramid_envs.kit.limits import MAX_POSITION_BYTES as MAX_POSITION_BYTES
-from pyramid_envs.kit.limits import check_parts
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import flag, one_of, whole_number
 
 Options: TypeAlias = Mapping[str, Any]
 
-MAX_DECISIONS = 10**9
 DEFAULT: Any = None
 
 

@@ -21,6 +21,7 @@ MAX_ACTIONS = 2**15 - 1  # lists of moves are int16
 MAX_ENTRIES = 2**16 - 1  # of an observation, whose offsets are uint16
 MAX_HIGH = 127  # observations are int8
 MAX_INPUT_COUNT = 2**20
+MAX_DECISIONS = 10**9
 MAX_NAME = 60
 
 COMPILED_PARTS = {
@@ -48,7 +49,7 @@ def check_parts(game: Any) -> None:
     """All that can be said of a `GameDefinition` before its options are known."""
     check_names("title", [game.title])
     whole_number("max_players", game.max_players, 2, MAX_SEATS)
-    whole_number("max_decisions", game.max_decisions, 1)
+    whole_number("max_decisions", game.max_decisions, 1, MAX_DECISIONS)
     whole_number("input_count", game.input_count, 0, MAX_INPUT_COUNT)
     if game.most_moves is not None:
         whole_number("most_moves", game.most_moves, 1, MAX_MOVES)
@@ -60,6 +61,8 @@ def check_parts(game: Any) -> None:
     for pair in _GO_TOGETHER:
         if bool(getattr(game, pair[0])) != bool(getattr(game, pair[1])):
             raise ValueError(f"{pair[0]} and {pair[1]} go together: give both or neither")
+    if game.chance_outcomes and not game.chance_names:
+        raise ValueError("chance_outcomes needs chance_names and apply_chance")
     if not (game.actions or (game.action_groups and game.action_name)):
         raise ValueError("actions must list the name of each action")
     if game.actions and not callable(game.actions):
@@ -148,5 +151,6 @@ def _check_options(game: Any) -> None:
         raise ValueError(f"own_options must be a list of Option, not {shown(own)}")
     _check_distinct("the list of options", [option.name for option in game.options])
     for option in own:
+        _check_function(f"the resolve of {shown(option.name)}", option.resolve, "value, earlier")
         if option.name in _OUR_KEYWORDS or not re.fullmatch(r"[a-z]\w*", option.name):
             raise ValueError(f"an option cannot be called {shown(option.name)}")

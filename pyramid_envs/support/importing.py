@@ -42,14 +42,14 @@ def _import_file(path: Path) -> None:
         name = f"imported_{name}"
     if getattr(sys.modules.get(name), "__file__", None) == str(path):
         return
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
+    loader = SourceFileLoader(name, str(path))
+    spec = importlib.util.spec_from_loader(name, loader)
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     send_whole(name)
     # Not by way of a .pyc, which misses an edit that keeps the size within the same second.
     with _explaining(str(path)), blaming(str(path)):
-        exec(
-            SourceFileLoader(name, str(path)).source_to_code(path.read_bytes(), path), vars(module)
-        )
+        exec(loader.source_to_code(path.read_bytes(), path), vars(module))
 
 
 def _look_in(folder: Path) -> None:

@@ -151,6 +151,7 @@ IN_THE_DEFINITION = {
     "seats": ("title=", "max_players=9, title=", "max_players .* from 2 to 8"),
     "arguments": ("(s, seat, view)", "(s, view)", r"observe \(nim.py, line 23\) must take"),
     "half of chance": ("title=", "chance_names=['a'], title=", "chance_names and apply_chance"),
+    "an option": ("title=", "own_options=[Option('n', '', lambda v: v)], title=", "value, earlier"),
     "a typo in set_up": ("s.heap = 21", "s.heep = 21", r"set_up \(nim.py, line 10\): .* heep"),
     "a start too large": ("s.heap = 21", "s.heap = 210", r"set_up \(nim.py, line 10\): Overflow"),
     "a first player": ("s.heap = 21", "s.player = 2", "set_up set s.player to 2"),

@@ -42,6 +42,15 @@ def test_positions_of_the_old_game_are_refused_by_the_new(nim):
         pickle.loads(pickled)
 
 
+def test_a_tournament_does_not_carry_on_under_other_rules(nim, tmp_path):
+    def run(game):
+        return pe.tournament(["random", "heuristic"], game, 10, out=tmp_path, workers=1).ratings
+
+    assert run(nim()) == run(nim())
+    with pytest.raises(ValueError, match=r"another tournament \(rules was"):
+        run(nim("= 21\n", "= 20\n"))
+
+
 def key(source):
     scope = {"__name__": "theirs"}
     head = "import collections, enum, types, numpy as np\nfrom pyramid_envs.kit import rule\n"
