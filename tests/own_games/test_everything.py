@@ -105,12 +105,12 @@ def test_workers_get_a_game_that_they_could_not_import(nim):
 
 
 @pytest.mark.full
-def test_and_so_do_rays(nim, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    players, game = ["heuristic", "random"], nim()
+def test_and_so_do_rays(nim_file, tmp_path):
+    words = ["--import", nim_file(), "tournament", "heuristic", "random", "--game", "nim"]
     with two_nodes() as (address, _):
-        there = pe.tournament(players, game, 100, ray=address)
-    assert there.ratings == pe.tournament(players, game, 100, workers=1).ratings
+        finish(start(tmp_path, *words, "--ray", address, "--out", "there"))
+    finish(start(tmp_path, *words, "--workers", "1", "--out", "here"))
+    assert len({(tmp_path / out / "results.json").read_text() for out in ("there", "here")}) == 1
 
 
 @pytest.mark.parametrize("algorithm", [pytest.param("ppo", marks=pytest.mark.full), "td"])
