@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyramid_envs.arena.fingerprints import fingerprint
+from pyramid_envs.arena.fingerprints import fingerprint, rules_fingerprint
 from pyramid_envs.arena.heat_map import heat_map
 from pyramid_envs.arena.jobs import run_jobs
 from pyramid_envs.arena.match import MAX_GAMES, Match, fixed_seed, group_count
@@ -48,6 +48,7 @@ class RoundRobin:
         whole_number("the games of all matches together", len(self.matches) * games, 1, MAX_GAMES)
         self.settings = self.conditions | {
             "options": lasting_options(game),
+            **rules_fingerprint(game),
             "games": groups * game.num_players,
             "players": self.names,
             "fingerprints": dict(zip(self.names, map(fingerprint, bots), strict=True)),
