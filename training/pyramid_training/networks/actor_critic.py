@@ -19,6 +19,7 @@ from pyramid_training.fact_policy import FactPolicy
 from pyramid_training.networks.legal import LastLayer, LegalChoices, as_contiguous, listed_facts
 from pyramid_training.networks.legal_loops import Listed
 from pyramid_training.networks.own_draws import OwnDraws
+from pyramid_training.networks.saving import lay_out_moments
 from pyramid_training.networks.sparse import (
     FirstLayer,
     Observations,
@@ -38,7 +39,7 @@ class ActorCritic(FactPolicy):
         self._game, self._scale = game, np.divide(1, observation_high(game), dtype=np.float32)
         self._facts = listed_facts(game, bool(self.facts))
         self._is_sparse = False
-        self.optimizer.register_load_state_dict_post_hook(_lay_out_moments)
+        self.optimizer.register_load_state_dict_post_hook(lay_out_moments)
 
     def begin(self, seed: int) -> None:
         """Draw the first weights as sb3-contrib does, whatever torch's defaults, and lay them out.
@@ -103,11 +104,8 @@ class ActorCritic(FactPolicy):
 
     def _sparse_forward(self, observations: Array) -> tuple[Tensor, tuple[Tensor, ...]]:
         """Values, and what the actor's last layer needs."""
-        body, inputs, last = (
-            self.mlp_extractor,
-            Observations(observations, self._scale),
-            self.action_net,
-        )
+        body, last = self.mlp_extractor, self.action_net
+        inputs = Observations(observations, self._scale)
         values = self.value_net(self._hidden(body.value_net, inputs)).flatten()
         return values, (self._hidden(body.policy_net, inputs), last.weight, last.bias)
 
@@ -177,13 +175,6 @@ def set_weights(policy: MaskableActorCriticPolicy, actor: Layers, critic: Layers
         for layer, (weight, bias) in zip(layers, weights, strict=True):
             layer.weight.copy_(torch.tensor(weight))
             layer.bias.copy_(torch.tensor(bias))
-
-
-def _lay_out_moments(optimizer: torch.optim.Optimizer) -> None:
-    """Fused Adam needs a moment to be laid out in memory like its parameter."""
-    for parameter, state in optimizer.state.items():
-        for name in state.keys() - {"step"}:
-            state[name] = torch.empty_like(parameter).copy_(state[name])
 
 
 def _linear_layers(policy: MaskableActorCriticPolicy) -> list[list[nn.Linear]]:

@@ -30,10 +30,14 @@ def load_network_state(
     model.policy.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
     parameters, adam = list(model.policy.parameters()), model.policy.optimizer.state
     for index, saved in state["adam"].items():
-        parameter = parameters[int(index)]
-        for name, array in saved.items():
-            tensor = torch.tensor(array, device=model.device)
-            # Fused Adam needs a moment to be laid out in memory like its parameter.
-            like = tensor if name == "step" else parameter
-            adam[parameter][name] = torch.empty_like(like).copy_(tensor)
+        moments = {name: torch.tensor(array, device=model.device) for name, array in saved.items()}
+        adam[parameters[int(index)]] = moments
+    lay_out_moments(model.policy.optimizer)
     rng.bit_generator.state = state["rng"]
+
+
+def lay_out_moments(optimizer: torch.optim.Optimizer) -> None:
+    """Fused Adam needs a moment to be laid out in memory like its parameter."""
+    for parameter, state in optimizer.state.items():
+        for name in state.keys() - {"step"}:
+            state[name] = torch.empty_like(parameter).copy_(state[name])

@@ -19,7 +19,7 @@ def warm_up(game: Game, algorithm: str) -> None:
         "device": "cpu",
     }
     if algorithm == "ppo":
-        network = {"actor": [8], "critic": [8], "action_facts": action_facts(game).size > 0}
+        network = {"actor": [8, 8], "critic": [8], "action_facts": action_facts(game).size > 0}
         config |= {
             "network": network,
             "imitation": {"steps": 16},
