@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator
-from enum import Enum, EnumMeta
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
@@ -125,11 +125,11 @@ class _Walk:
 
     def _class(self, kind: Any) -> Iterator[str | bytes]:
         yield f"{kind.__module__} {kind.__qualname__}"
-        if isinstance(kind, EnumMeta):
+        if issubclass(kind, Enum):
             members = {name: member.value for name, member in kind.__members__.items()}
             yield from self.each((issubclass(kind, int), members), ())
         elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
-            yield from self.each((kind._fields, kind._field_defaults), ())  # type: ignore[attr-defined]
+            yield from self.each((kind._fields, kind._field_defaults), ())
         elif is_users(kind) and not _is_a_library(kind.__module__):
             raise _Inexact
 
