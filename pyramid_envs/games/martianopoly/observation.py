@@ -25,7 +25,7 @@ from pyramid_envs.kit import (
 from .board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
 from .change import LEAST_WASTE, MOST_WASTE, case_of
 from .outlook import WAYS, costly_lots, lot_here, throws_to
-from .pieces import CENTRE, MOST_COLOURS, PIECES, RENT
+from .pieces import CENTRE, MOST_COLOURS, RENT
 from .position import ROLL, SET_UP, Position, lead
 from .rules import before_landing, rolled_doubles
 
@@ -36,7 +36,7 @@ STATUS, SQUARE, WEALTH, LEAD, TREES, EXPOSURE, PROSPECTS = range(12, 19)
 CLEAR_LEAD = 7  # leads are cut off here, either way
 LEADS = 2 * CLEAR_LEAD + 1
 RICH = 40  # and wealth here
-HALF_WORD, WORD = 32, 64  # the sizes of set that are quickest to write
+THREE_PLANES = 3 * LOTS
 MOST_WAYS = int(WAYS.sum(axis=1).max())
 
 
@@ -116,14 +116,13 @@ def features(options: Options) -> list[Feature]:
 
 @rule
 def observe(s: Position, me: int, view: Array) -> None:
-    """Whole vectors run past a feature's end with zeros, so neighbours are written in order."""
     squares = s.square[me], s.square[next_seat_in(s, me)]
     owned, in_reach, dearest, costly = observe_colours(s, me, squares, view)
     mark_planes(s, view, LOT_HEIGHT, 0, (s.nests[1], s.nests[2], s.nests[3]))
     mark_planes(s, view, LOT_HEIGHT, 3, (s.trees[1], s.trees[2], s.trees[3]))
     mark_planes(s, view, LOT_STAKES, 0, (owned, in_reach & ~owned, dearest))
     observe_holders(s, me, view)
-    mark_values(s, view, RENTS, 0, s.rents, MOST_COLOURS)
+    mark_values(s, view, RENTS, 0, s.rents, s.colours)
     observe_landing(s, me, costly, view)
     observe_turn(s, me, view)
     observe_prospects(s, 0, squares[0], costly, view)
@@ -134,7 +133,7 @@ def observe(s: Position, me: int, view: Array) -> None:
 def mark_planes(s: Position, view: Array, feature: int, row: int, lots: tuple[int, ...]) -> None:
     """Three sets of lots, which fit in one word."""
     planes = lots[0] | lots[1] << LOTS | lots[2] << 2 * LOTS
-    mark_set(s, view, feature, row * LOTS, planes, WORD)
+    mark_set(s, view, feature, row * LOTS, planes, THREE_PLANES)
 
 
 @rule
@@ -155,7 +154,7 @@ def observe_colours(
         dearest |= when(s.rents[colour] == most_rent, lots)
         shown = max(-CLEAR_LEAD, min(ahead, CLEAR_LEAD))
         mark(s, view, LEAD, colour * LEADS + CLEAR_LEAD + shown, 1)
-        mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, HALF_WORD)
+        mark_set(s, view, LOT_COLOUR, colour * LOTS, lots, LOTS)
         mark_row(s, view, TREES, colour, (count_of(lots & s.trees[1]), count_of(lots & s.trees[2])))
         exposure = throws_to(squares[0], lots & trees), throws_to(squares[1], lots & trees)
         mark_row(s, view, EXPOSURE, colour, exposure)
@@ -167,12 +166,12 @@ def observe_holders(s: Position, me: int, view: Array) -> None:
     n, pieces = s.num_players, 3 * s.colours
     for row in range(n):
         seat = seat_after(s, me, row)
-        mark_values(s, view, HAND, row * pieces, s.hand[seat], PIECES)
+        mark_values(s, view, HAND, row * pieces, s.hand[seat], pieces)
         mark(s, view, WEALTH, row, min(s.wealth[seat], RICH))
         mark(s, view, SQUARE, row * SQUARES + s.square[seat], is_in(s, seat))
         status = (not is_in(s, seat), s.misses[seat] > 0, s.misses[seat] > 1)
         mark_row(s, view, STATUS, row, status)
-    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], PIECES)
+    mark_values(s, view, HAND, n * pieces, s.hand[CENTRE], pieces)
     mark(s, view, WEALTH, n, min(s.wealth[CENTRE], RICH))
 
 

@@ -102,16 +102,20 @@ def observe_seat(s: Position, me: int, other: int, view: Array) -> None:
 
 
 @rule
-def observe_circuit(s: Position, me: int, view: Array) -> tuple[int, int]:
-    """Gives the sets of squares with a sun and with an opponent, counted from my entry.
+def mark_squares(s: Position, view: Array, feature: int, squares: int) -> None:
+    while squares:
+        square, squares = pop(squares)
+        mark(s, view, feature, square, 1)
 
-    It writes the longest circuit, so it goes before the features that overwrite the excess zeros.
-    """
+
+@rule
+def observe_circuit(s: Position, me: int, view: Array) -> tuple[int, int]:
+    """Gives the sets of squares with a sun and with an opponent, counted from my entry."""
     taken = places_at_least(s.occupant, 0, LONGEST_CIRCUIT, 0)
     opponents = from_entry(s, me, taken & ~places_equal(s.occupant, 0, LONGEST_CIRCUIT, me))
     suns = from_entry(s, me, places_equal(s.sunny, 0, LONGEST_CIRCUIT, 1))
-    mark_set(s, view, SUNS, 0, suns, LONGEST_CIRCUIT)
-    mark_set(s, view, OPPONENTS, 0, opponents, LONGEST_CIRCUIT)
+    mark_squares(s, view, SUNS, suns)
+    mark_squares(s, view, OPPONENTS, opponents)
     return suns, opponents
 
 
