@@ -134,5 +134,6 @@ _WARM_UPS: list[Callable[[pe.Game], None]] = [
     _single_games,
     _positions,
     _solving,
+    partial(pe.check_game, games=1),
     partial(_training, "td"),
 ]

@@ -3,8 +3,14 @@
 import tempfile
 from typing import Any
 
+import torch
+
+from pyramid_envs import evaluate
+from pyramid_envs.bots.networks.crafted import inputs_of
 from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of, starts
+from pyramid_training.learners.td import TD
 from pyramid_training.runs.launch import train
 
 
@@ -30,3 +36,17 @@ def warm_up(game: Game, algorithm: str) -> None:
         train(config, folder, quiet=True)
         if algorithm == "td":
             train(config, f"{folder}/dense", {"td.inputs": "observation"}, quiet=True)
+            _warm_up_torch(game)
+
+
+class _Linear(torch.nn.Linear):
+    def __init__(self, game: Game) -> None:
+        super().__init__(game.observation_size, game.num_players)
+
+
+def _warm_up_torch(game: Game) -> None:
+    """A user's network, and torch's update of a crafted one."""
+    model = TD(_Linear, game, num_envs=4, seed=0, device="cpu", threads=1, n_steps=4).learn(16)
+    evaluate(model, game, "random", games=2)
+    if definition_of(game).encode:
+        inputs_of(starts(game, 1))
