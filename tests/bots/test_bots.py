@@ -71,7 +71,7 @@ def test_a_search_bot_cannot_foresee_the_dice():
         tables.advance(tables.rows)
         return [len({moves_of(tables.state(row))[i] for row in tables.rows}) for i in (0, 1)]
 
-    choices, rolls = choices_and_next_rolls(shared="whims")
+    choices, rolls = choices_and_next_rolls(shared="bot_streams")
     assert choices == 1 < rolls
     choices, rolls = choices_and_next_rolls(shared="dice")
     assert rolls == 1 < choices
@@ -143,7 +143,7 @@ def test_built_in_names_win_over_paths(policy_file, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 3}, "newer pyramid-envs"),
+        ({"format_version": 4}, "newer pyramid-envs"),
         ({"version": 5}, "no version 5"),
         ({"actor": [9]}, r"actor\.0\.weight has shape"),
         ({"activation": "magic"}, "unknown activation"),

@@ -49,6 +49,6 @@ def test_an_overrun_in_a_rule_that_is_called_by_address_is_reported(loop):
 
 
 def test_an_overrun_in_a_sparse_loop_is_reported():
-    room = np.zeros(8, np.int32)
+    room = np.zeros((1, 8), np.float32)
     with pytest.raises(IndexError, match="out of bounds"):
-        sparse_loops.list_nonzero(np.ones((1, 4), np.int8), np.zeros(2, np.int32), room[:3])
+        sparse_loops.relu_gradient(room[:, :3], room[:, :3], room[0, :4])

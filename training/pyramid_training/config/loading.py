@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, saved_network
 from pyramid_envs.bots.networks.policy import Policy, action_facts
+from pyramid_envs.bots.networks.policy_file import no_such_policy
 from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.scripted.optimal import is_solvable
@@ -121,6 +122,8 @@ def _resolved(config: Config, document: Document) -> Config:
     if config.initial_policy:
         with document.blaming("initial_policy"):
             name = config.initial_policy.removeprefix(PREFIX)
+            if not (is_built_in(name) or user_path(name).exists()):
+                raise no_such_policy(name)
             data["initial_policy"] = name if is_built_in(name) else str(user_path(name).resolve())
             network = _initial_network(data["initial_policy"], game, config)
             if isinstance(network, ValueNetwork):
