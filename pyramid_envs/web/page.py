@@ -24,8 +24,13 @@ _FETCHES_NOTHING = (
     "script-src 'unsafe-inline' data:"
 )
 # The page's addresses are relative, so under a proxy's /prefix it must stand at /prefix/.
-_ADD_SLASH = 'if (!location.pathname.endsWith("/")) location.pathname += "/";'
-_ITS_HASH = base64.b64encode(hashlib.sha256(_ADD_SLASH.encode()).digest()).decode()
+_START = """
+const script = Object.assign(document.createElement("script"), { type: "module" });
+script.src = "scripts/serve.js";
+if (location.pathname.endsWith("/")) document.head.append(script);
+else location.pathname += "/";
+"""
+_ITS_HASH = base64.b64encode(hashlib.sha256(_START.encode()).digest()).decode()
 SERVED_POLICY = (
     f"default-src 'none'; script-src 'self' 'sha256-{_ITS_HASH}'; connect-src 'self'; "
     "style-src 'unsafe-inline'; font-src data:; img-src data:; frame-ancestors 'none'"
@@ -33,8 +38,7 @@ SERVED_POLICY = (
 
 
 def served_page() -> str:
-    head = f'<script>{_ADD_SLASH}</script>\n<script type="module" src="scripts/serve.js"></script>'
-    return _html("served", "pyramid-envs", head)
+    return _html("served", "pyramid-envs", f'<script type="module">{_START}</script>')
 
 
 def page(story: Story) -> str:

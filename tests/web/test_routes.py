@@ -36,7 +36,7 @@ def setup_of(server, content, *bots):
 def test_the_page_and_every_script_that_it_imports_come_from_this_server(server):
     front = server.http.get("/")
     assert "default-src 'none'" in front.headers["content-security-policy"]
-    waiting, seen = re.findall(r'src="scripts/(.*?)"', front.text), set()
+    waiting, seen = re.findall(r'"scripts/(.*?)"', front.text), set()
     while waiting:
         script = server.http.get(f"/scripts/{(name := waiting.pop())}")
         assert script.headers["content-type"].startswith("text/javascript"), name
