@@ -12,7 +12,7 @@ CONFIGS = {
     "TD scratch": "{game}_td_scratch",
     "TD open": "{game}_td_{seats}p",
 }
-SEEDS, CPU_SECONDS = 3, 120
+SEEDS, CPU_SECONDS = 3, 100
 RUNS = len(CONFIGS) * len(TABLES) * SEEDS
 
 
