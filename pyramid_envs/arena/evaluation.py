@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from pyramid_envs.arena.luck import judge_of
+from pyramid_envs.arena.luck import luck_evaluator
 from pyramid_envs.arena.match import Match, fixed_seed, group_count, play_matches
 from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
@@ -37,7 +37,7 @@ def evaluate(
     Each may be anything that `make_bot` takes. `games` goes up until the seats share it evenly.
     Policies sample their moves if `deterministic` is False. With `solve`, a game that has an exact
     solution also yields `given_away`. `save_games` names a new or empty folder for the records.
-    `less_luck` is who judges the rolls, for a second win rate with their luck taken out.
+    `less_luck` is the evaluator of the rolls, for a second win rate with their luck taken out.
     """
     game = as_game(game)
     groups = group_count(game, games)
@@ -50,7 +50,7 @@ def evaluate(
         groups,
         fixed_seed(seed),
         audited=flag("solve", solve) and _solve(game),
-        judge=None if less_luck in (None, False) else judge_of(less_luck, game),
+        evaluator=None if less_luck in (None, False) else luck_evaluator(less_luck, game),
         records=None if save_games is None else empty_folder(as_path(save_games)),
     )
     title = f"Against {', '.join(match.names[1:])}" if progress else None

@@ -1,7 +1,7 @@
 """The luck of the dice in finished games, so that it can be taken out of a win rate.
 
 A roll's luck is what its outcome is worth, less the mean over all outcomes. That averages to zero
-whoever judges the worth, so a poor judge only widens the interval, and favours nobody.
+whoever estimates the worth, so a poor evaluator only widens the interval, and favours nobody.
 """
 
 from collections.abc import Iterator
@@ -28,22 +28,22 @@ def has_expert(game: Game) -> bool:
     return True
 
 
-def judge_of(judge: Any, game: Game) -> Search:
+def luck_evaluator(evaluator: Any, game: Game) -> Search:
     """A search as it is, or one move ahead with any evaluator. True takes the best that ships."""
-    if judge is True:
-        judge = "expert" if has_expert(game) else "heuristic"
-    if isinstance(judge, str) and judge.startswith(("expert:", "search:")):
-        return search_of(judge, game, 0)
-    return judge if isinstance(judge, Search) else Search(game, judge, 0)
+    if evaluator is True:
+        evaluator = "expert" if has_expert(game) else "heuristic"
+    if isinstance(evaluator, str) and evaluator.startswith(("expert:", "search:")):
+        return search_of(evaluator, game, 0)
+    return evaluator if isinstance(evaluator, Search) else Search(game, evaluator, 0)
 
 
-def luck_in(ends: list[State], judge: Search) -> Array:
+def luck_in(ends: list[State], evaluator: Search) -> Array:
     """[game, seat]: what the rolls added to the chance of winning."""
     game = ends[0].game
     luck = np.zeros((len(ends), game.num_players))
     for rows, outcomes, came_up in _rolls(ends):
         surprise = came_up - outcomes.probability
-        worth = judge.run(outcomes.positions).values
+        worth = evaluator.run(outcomes.positions).values
         np.add.at(luck, rows[outcomes.parent], surprise[:, None] * worth)
     return luck / (1 - lowest_return(header_of(game.new_state())))
 

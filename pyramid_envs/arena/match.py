@@ -40,7 +40,7 @@ OUTCOME = np.dtype(
         ("given_away", "<f8"),  # and the winning chance that they cost in all
     ]
 )
-_JUDGED_OUTCOME = np.dtype([*OUTCOME.descr, ("luck", "<f8")])  # the player's
+_OUTCOME_WITH_LUCK = np.dtype([*OUTCOME.descr, ("luck", "<f8")])  # the player's
 
 _MATCH_SEEDS = 0xE7A1  # keeps these dice apart from those of an env with the same seed
 _GAMES_IN_A_BATCH = 512
@@ -71,7 +71,7 @@ class Match:
     seed: int
     audited: bool = False  # whether to compare the player's moves with perfect play
     records: Path | None = None  # a folder for every game's record
-    judge: Search | None = None  # who measures the player's luck
+    evaluator: Search | None = None  # who measures the player's luck
 
     def batches(self) -> list[range]:
         """The groups, cut up in a way that does not depend on who is to play them.
@@ -93,10 +93,10 @@ class Match:
             from pyramid_envs.arena.audit import audit
 
             outcomes["choices"], outcomes["given_away"] = audit(ends, seats, dice)
-        if self.judge:
-            luck = luck_in(ends, self.judge)[np.arange(len(seats)), seats]
-            judged = [(*row, own) for row, own in zip(outcomes.tolist(), luck, strict=True)]
-            outcomes = np.array(judged, _JUDGED_OUTCOME)
+        if self.evaluator:
+            luck = luck_in(ends, self.evaluator)[np.arange(len(seats)), seats]
+            with_luck = [(*row, own) for row, own in zip(outcomes.tolist(), luck, strict=True)]
+            outcomes = np.array(with_luck, _OUTCOME_WITH_LUCK)
         if self.records:
             self._save(ends, groups, self.records)
         return outcomes.reshape(len(groups), -1)

@@ -11,7 +11,7 @@ from pyramid_envs.engine.inside import header_of
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.seats import lowest_return
 
-_ROUNDING = 1e-6  # of the judges' float32
+_ROUNDING = 1e-6  # of the evaluators' float32
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def summarise(game: Game, names: tuple[str, ...], outcomes: Array) -> Evaluation
     """`names` are the player's, and then one opponent's or a lineup's."""
     tables = [tuple(names[i] for i in row) for row in seating(len(names), game.num_players)]
     wins, returns = wins_in(outcomes), outcomes["returned"]
-    judged = "luck" in (outcomes.dtype.names or ())
+    with_luck = "luck" in (outcomes.dtype.names or ())
     return Evaluation(
         player=names[0],
         against=", ".join(names[1:]),
@@ -102,7 +102,7 @@ def summarise(game: Game, names: tuple[str, ...], outcomes: Array) -> Evaluation
         given_away=_given_away(outcomes),
         by_seat=tuple(map(_seat_result, range(game.num_players), wins.T * 1.0, returns.T, tables)),
         lineup=tables[0][1:],
-        less_luck=_less_luck(wins, outcomes["luck"]) if judged else None,
+        less_luck=_less_luck(wins, outcomes["luck"]) if with_luck else None,
     )
 
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from typer.core import TyperCommand
 
 from pyramid_envs.arena.evaluation import empty_folder, evaluate
-from pyramid_envs.arena.luck import judge_of
+from pyramid_envs.arena.luck import luck_evaluator
 from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
@@ -76,7 +76,7 @@ def eval_command(
         str | None,
         typer.Option(
             metavar="[BOT]",
-            help="Also take the luck of the dice out, as BOT judges each roll. "
+            help="Also take the luck of the dice out, as BOT values each roll. "
             "[default BOT: expert:0, or else heuristic]",
         ),
     ] = None,
@@ -89,9 +89,11 @@ def eval_command(
     bot, *opponents = specs = [arguments.player_from(text, game) for text in (player, *against)]
     for spec in specs:
         make_bot(spec, game)  # any mistake shows before the first game
-    judge = None
+    evaluator = None
     if less_luck is not None:
-        judge = judge_of(arguments.player_from(less_luck, game) if less_luck else True, game)
+        evaluator = luck_evaluator(
+            arguments.player_from(less_luck, game) if less_luck else True, game
+        )
     check_outputs([(json, EVALUATION), (csv, EVALUATION)], save_games)
     matches = [{"lineup": opponents}] if lineup else [{"against": one} for one in opponents]
     folders = [save_games] if lineup else _record_folders(save_games, against)
@@ -107,7 +109,7 @@ def eval_command(
             workers=workers,
             save_games=folder,
             progress=True,
-            less_luck=judge,
+            less_luck=evaluator,
         )
         for match, folder in zip(matches, folders, strict=True)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.luck import judge_of
+from pyramid_envs.arena.luck import luck_evaluator
 from pyramid_envs.arena.match import Match
 from pyramid_envs.arena.results import summarise
 from pyramid_envs.arena.statistics import student_quantile
@@ -23,17 +23,19 @@ def test_students_quantile_is_the_tabled_one(freedom, tabled):
 
 
 @pytest.fixture(scope="module")
-def judged():
-    """A game, 1,200 judged seed groups, and the true win rate."""
+def with_luck():
+    """A game, 1,200 seed groups with their luck, and the true win rate."""
     game = pe.load("snowman")
     bots = tuple(pe.make_bot(name, game) for name in NAMES)
-    outcomes = Match(game, bots, NAMES, 1200, 0, judge=judge_of(True, game)).play(range(1200))
+    outcomes = Match(game, bots, NAMES, 1200, 0, evaluator=luck_evaluator(True, game)).play(
+        range(1200)
+    )
     return game, outcomes, pe.evaluate(NAMES[0], game, NAMES[1], 20_000, seed=1).win_rate
 
 
 @pytest.mark.parametrize("groups", [3, 20])
-def test_intervals_cover_the_truth_even_with_few_games(judged, groups, monkeypatch):
-    game, outcomes, truth = judged
+def test_intervals_cover_the_truth_even_with_few_games(with_luck, groups, monkeypatch):
+    game, outcomes, truth = with_luck
     monkeypatch.setattr("pyramid_envs.arena.statistics._DRAWS", 200)  # of the plain intervals
 
     def coverage():
@@ -46,13 +48,13 @@ def test_intervals_cover_the_truth_even_with_few_games(judged, groups, monkeypat
     assert groups > 3 or coverage() < 0.85  # which is why it takes Student's
 
 
-@pytest.mark.parametrize("judge", ["expert:0", "heuristic"])
-def test_a_few_games_less_luck_agree_with_many(judge):
+@pytest.mark.parametrize("evaluator", ["expert:0", "heuristic"])
+def test_a_few_games_less_luck_agree_with_many(evaluator):
     game = pe.load("snowman", num_players=3)
-    few = pe.evaluate("random", game, games=120, less_luck=judge)
+    few = pe.evaluate("random", game, games=120, less_luck=evaluator)
     low, high = few.less_luck.interval
     assert low < pe.evaluate("random", game, games=9000, seed=1).win_rate < high
-    assert judge == "heuristic" or high - low < (few.interval[1] - few.interval[0]) / 2
+    assert evaluator == "heuristic" or high - low < (few.interval[1] - few.interval[0]) / 2
     assert few.wins == pe.evaluate("random", game, games=120).wins
 
 
@@ -70,7 +72,7 @@ def test_where_the_spread_says_nothing_the_plain_rate_stands(game, against, game
     assert (found.less_luck.win_rate, found.less_luck.interval) == (found.win_rate, found.interval)
 
 
-def test_the_flag_takes_a_judge_or_none(cli):
+def test_the_flag_takes_an_evaluator_or_none(cli):
     match = "eval heuristic --game martianopoly --against random --games 12".split()
 
     def found(*flags):
