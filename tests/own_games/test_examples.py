@@ -11,6 +11,7 @@ import pytest
 
 import pyramid_envs as pe
 from benchmarks.own_strength import OptimalPig
+from pyramid_training import load_config
 from tests.own_games.conftest import EXAMPLES, succeeding
 from tests.web.serving import Server, record
 
@@ -24,6 +25,13 @@ def blocks(language):
 @pytest.mark.parametrize(("name", "most"), [("pig", 60), ("connect_four", 80)])
 def test_an_example_is_short(name, most):
     assert len((EXAMPLES / f"{name}.py").read_text().splitlines()) <= most
+
+
+@pytest.mark.parametrize(("name", "share"), [("pig", 0.05), ("connect_four", 0.2)])
+def test_td_explores_more_in_a_game_with_no_chance_unless_told(example, name, share):
+    example(name)
+    assert load_config(EXAMPLES / f"{name}.yaml").td.exploration(1) == share
+    assert load_config(EXAMPLES / f"{name}.yaml", {"td.exploration": 0}).td.exploration(1) == 0
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ ON_THE_OBSERVATION: dict[str, Any] = {  # the defaults that differ from those fo
     "td_lambda": 0.7,
     "n_steps": 16,
 }
+WITHOUT_CHANCE = {"exploration": 0.2}  # nothing else keeps self-play from repeating a few games
 
 
 def completed(
@@ -52,6 +53,8 @@ def completed(
         if inputs == "crafted":
             _check_crafted_widths(td.net_arch)
     defaults = ON_THE_OBSERVATION if inputs == "observation" else {}
+    if not definition.chance_names:
+        defaults = defaults | WITHOUT_CHANCE
     if td.network:
         defaults = defaults | {"net_arch": []}
     return Td.model_validate(defaults | given | {"inputs": inputs, "standing": standing})
