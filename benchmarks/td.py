@@ -53,8 +53,10 @@ def torch_td(game: pe.Game) -> Work:
     @torch.no_grad()
     def step() -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Each afterstate as its mover sees it, its value for seat 0, its sign, and its end."""
-        games[games.is_over] = start
         games.sample_chance(rng)
+        while games.is_over.any():  # a roll can end a game too
+            games[games.is_over] = start
+            games.sample_chance(rng)
         children = games.children()
         movers = games.current_player[children.parent]
         seen = torch.from_numpy(children.positions.observation(movers, np.float32) / high)
