@@ -22,8 +22,8 @@ from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.bots.networks.weights import (
     CHUNK,
     Weights,
-    add_active,
     add_listed,
+    add_products,
     first_of,
     groups_of,
     layer_of,
@@ -34,13 +34,14 @@ from pyramid_envs.engine.loops.calls import Encoder, at, encode
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.machine import clear, scratch
-from pyramid_envs.kit.position import OVER, Array
+from pyramid_envs.kit.position import MAX_SEATS, OVER, Array
 from pyramid_envs.kit.seats import is_in, next_seat_in
 from pyramid_envs.support.compiling import entry, rule
 
 MAX_WIDTH = 512
 SEAT, SEAT_BIAS, TABLE, TABLE_BIAS, LOGIT = range(1, 6)  # its matrices
 OWN, NEXT, EVERYONE = range(3)  # whose units the table layer takes
+MEANS = CHUNK * MAX_SEATS
 
 
 def crafted_shapes(game: Game, seat_units: int, table_units: int) -> Shapes:
@@ -58,14 +59,20 @@ def crafted_shapes(game: Game, seat_units: int, table_units: int) -> Shapes:
 
 
 class CraftedPass(NamedTuple):
-    """Room for a chunk of positions on their way through the network."""
+    """Room for a chunk of positions on their way through the network.
+
+    Each seat that needs a logit gets a slot, and a row's mean has slot MEANS + row. Slots go
+    seat by seat, since one seat's inputs and units are much alike in all siblings.
+    """
 
     encoder: Encoder
     inputs: Array  # [row, seat]
-    seats: Array  # [entry, (row, seat, the next seat in)]: each seat that needs a logit
-    units: Array  # [row, seat, group, unit] of the seat layer; the mean comes after the seats
-    active: Array  # [row, seat, group]: the set of those units that are not zero
-    hidden: Array  # [row, seat, group, unit] of the table layer; after the seats, the mean's part
+    seats: Array  # [slot, (row, seat)]
+    slots: Array  # [row, seat]
+    sources: Array  # [whose, slot]: the slot of those units; for EVERYONE, by row
+    units: Array  # [slot, group, unit] of the seat layer
+    active: Array  # [slot, group]: the set of those units that are not zero
+    hidden: Array  # [slot, group, unit] of the table layer; in a mean's slot, the mean's part
 
 
 class CraftedNetwork(ValueNetwork):
@@ -82,32 +89,39 @@ class CraftedNetwork(ValueNetwork):
     def new_pass(self) -> CraftedPass:
         seats = self.game.num_players
         seat_groups, table_groups = map(vectors_for, self.widths)
+        slots = np.arange(MEANS + CHUNK)
         return CraftedPass(
             compiled_game(self.game).encoder,
             np.empty((CHUNK, seats), INPUTS),
-            np.empty((CHUNK * seats, 3), np.uint64),
-            new_vectors(CHUNK, seats + 1, seat_groups),
-            np.empty((CHUNK, seats + 1, seat_groups), np.int64),
-            new_vectors(CHUNK, seats + 1, table_groups),
+            np.empty((MEANS, 2), np.uint64),
+            np.empty((CHUNK, seats), np.int64),
+            np.stack([slots, slots, MEANS + slots]),
+            new_vectors(len(slots), seat_groups),
+            np.empty((len(slots), seat_groups), np.int64),
+            new_vectors(len(slots), table_groups),
         )
 
 
 @rule
 def encode_rows(work: CraftedPass | None, positions: Array, standings: Array) -> int:
-    """Fill in the inputs, and give the number of `seats` listed."""
-    count = 0
+    """Fill in the inputs, and give the number of slots taken."""
+    listed = 0
     if work is not None:
         for row in range(len(positions)):
-            s = at(positions, row)
-            if s.player != OVER:
-                encode(work.encoder, s, work.inputs[row])
-                for seat in range(s.num_players):
-                    if is_in(s, seat):
-                        standings[row, seat] = work.inputs[row, seat].standing
-                        entry = work.seats[count]
-                        entry[0], entry[1], entry[2] = row, seat, next_seat_in(s, seat)
-                        count += 1
-    return count
+            if at(positions, row).player != OVER:
+                encode(work.encoder, at(positions, row), work.inputs[row])
+        for seat in range(work.inputs.shape[1]):
+            for row in range(len(positions)):
+                s = at(positions, row)
+                if s.player != OVER and is_in(s, seat):
+                    standings[row, seat] = work.inputs[row, seat].standing
+                    work.seats[listed, 0], work.seats[listed, 1] = row, seat
+                    work.slots[row, seat] = listed
+                    listed += 1
+        for slot in range(listed):
+            row, seat = work.seats[slot, 0], work.seats[slot, 1]
+            work.sources[NEXT, slot] = work.slots[row, next_seat_in(at(positions, row), seat)]
+    return listed
 
 
 def inputs_of(positions: Positions) -> tuple[Array, ...]:
@@ -143,52 +157,47 @@ def sources_of(work: CraftedPass) -> int:
 
 
 @rule
-def seat_layer(work: CraftedPass, weights: Weights, seats: Array) -> None:
+def seat_layer(work: CraftedPass, weights: Weights, listed: int) -> None:
     sums = scratch(np.float32, SIMD_WIDTH)
     for group in range(groups_of(weights, SEAT)):
         rows, bias = layer_of(weights, SEAT, group)
-        for i in range(len(seats)):
-            row, seat = seats[i, 0], seats[i, 1]
-            inputs = work.inputs[row, seat]
+        for slot in range(listed):
+            inputs = work.inputs[work.seats[slot, 0], work.seats[slot, 1]]
             assign(sums, bias)
             add_listed(sums, rows, inputs.count, inputs.index, inputs.value)
-            work.active[row, seat, group] = rectify(sums)
-            assign(work.units[row, seat, group], sums)
+            work.active[slot, group] = rectify(sums)
+            assign(work.units[slot, group], sums)
 
 
 @rule
-def pool(work: CraftedPass, positions: Array, seats: Array) -> None:
+def pool(work: CraftedPass, positions: Array, listed: int) -> None:
     """Take the mean of the seats' units."""
-    mean = work.inputs.shape[1]
-    for row in range(len(positions)):
-        clear(work.units[row, mean])
-        clear(work.active[row, mean])
-    for i in range(len(seats)):
-        row, seat = seats[i, 0], seats[i, 1]
+    units, active = work.units[MEANS:], work.active[MEANS:]
+    clear(units[: len(positions)])
+    clear(active)
+    for slot in range(listed):
+        row = work.seats[slot, 0]
         share = 1 / at(positions, row).seats_in
-        for group in range(work.active.shape[2]):
-            add_multiple(work.units[row, mean, group], share, work.units[row, seat, group])
-            work.active[row, mean, group] |= work.active[row, seat, group]
+        for group in range(active.shape[1]):
+            add_multiple(units[row, group], share, work.units[slot, group])
+            active[row, group] |= work.active[slot, group]
 
 
 @rule
-def table_layer(work: CraftedPass, weights: Weights, count: int, seats: Array, group: int) -> None:
+def table_layer(work: CraftedPass, weights: Weights, count: int, listed: int, group: int) -> None:
     """One group of it, for `count` positions, before it is rectified."""
-    sums, mean = scratch(np.float32, SIMD_WIDTH), np.uint64(work.inputs.shape[1])
-    table, bias = layer_of(weights, TABLE, group)
-    for row in range(count):
-        assign(sums, bias)
-        if sources_of(work) > EVERYONE:
-            rows = table[first_row(work, weights, EVERYONE) :]
-            add_active(sums, rows, work.units[row, mean], work.active[row, mean])
-        assign(work.hidden[row, mean, group], sums)
+    (table, bias), of_means = layer_of(weights, TABLE, group), work.hidden[MEANS:]
+    pooled = sources_of(work) > EVERYONE
+    if pooled:
+        for row in range(count):
+            assign(of_means[row, group], bias)
+        rows, sources = table[first_row(work, weights, EVERYONE) :], work.sources[EVERYONE, :count]
+        add_products(of_means, group, rows, work.units, work.active, sources)
+    for slot in range(listed):
+        assign(work.hidden[slot, group], of_means[work.seats[slot, 0], group] if pooled else bias)
     for whose in range(EVERYONE):
-        rows = table[first_row(work, weights, whose) :]
-        for i in range(len(seats)):
-            row, seat, source = seats[i, 0], seats[i, 1], seats[i, 1 + whose]
-            assign(sums, work.hidden[row, mean if whose == OWN else seat, group])
-            add_active(sums, rows, work.units[row, source], work.active[row, source])
-            assign(work.hidden[row, seat, group], sums)
+        rows, sources = table[first_row(work, weights, whose) :], work.sources[whose, :listed]
+        add_products(work.hidden, group, rows, work.units, work.active, sources)
 
 
 @rule
@@ -197,14 +206,13 @@ def add_logits(
 ) -> None:
     """After `encode_rows`, which gave `listed`."""
     if work is not None:
-        seats = work.seats[:listed]
-        seat_layer(work, weights, seats)
+        seat_layer(work, weights, listed)
         if sources_of(work) > EVERYONE:
-            pool(work, positions, seats)
+            pool(work, positions, listed)
         for group in range(groups_of(weights, TABLE)):
-            table_layer(work, weights, len(positions), seats, group)
+            table_layer(work, weights, len(positions), listed, group)
             last = weights.vectors[first_of(weights, LOGIT, group)]
-            for i in range(listed):
-                hidden = work.hidden[seats[i, 0], seats[i, 1], group]
-                rectify(hidden)
-                logits[seats[i, 0], seats[i, 1]] += dot(hidden, last)
+            for slot in range(listed):
+                rectify(work.hidden[slot, group])
+                logit = dot(work.hidden[slot, group], last)
+                logits[work.seats[slot, 0], work.seats[slot, 1]] += logit

@@ -21,8 +21,8 @@ from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.bots.networks.weights import (
     CHUNK,
     Weights,
-    add_active,
     add_listed,
+    add_products,
     groups_of,
     layer_of,
 )
@@ -39,6 +39,7 @@ from pyramid_envs.support.compiling import rule
 MAX_UNITS = 8192  # in a layer
 _LARGEST_INPUT = 12  # part of the file format
 BLANK = CHUNK  # the row of `views` that stays all zero
+_IN_ORDER = np.arange(CHUNK)
 
 
 def dense_shapes(game: Game, widths: Sequence[int]) -> Shapes:
@@ -91,7 +92,7 @@ class DenseNetwork(ValueNetwork):
             np.empty((CHUNK, size), np.uint32),
             np.empty((CHUNK, size), np.float32),
             new_vectors(*layers),
-            np.empty(layers, np.int64),
+            np.zeros(layers, np.int64),
         )
 
 
@@ -154,17 +155,15 @@ def first_layer(work: DensePass, weights: Weights, count: int) -> None:
 @rule
 def later_layer(work: DensePass, weights: Weights, count: int, layer: int) -> None:
     """Rectifies the layer before."""
-    sums, groups = scratch(np.float32, SIMD_WIDTH), groups_of(weights, weight_of(layer - 1))
     units, active = work.units[layer - 1], work.active[layer - 1]
     for row in range(count):
-        for group in range(groups):
+        for group in range(groups_of(weights, weight_of(layer - 1))):
             active[row, group] = rectify(units[row, group])
     for group in range(groups_of(weights, weight_of(layer))):
         rows, bias = layer_of(weights, weight_of(layer), group)
         for row in range(count):
-            assign(sums, bias)
-            add_active(sums, rows, units[row], active[row, :groups])
-            assign(work.units[layer, row, group], sums)
+            assign(work.units[layer, row, group], bias)
+        add_products(work.units[layer], group, rows, units, active, _IN_ORDER[:count])
 
 
 @rule

@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, new_vectors, vectors_for
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, new_vectors, vectors_for
+from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.sets import pop
-from pyramid_envs.support.compiling import rule
+from pyramid_envs.support.compiler import processor
+from pyramid_envs.support.compiling import large_rule, rule
 
 STANDING = 0  # every network's first matrix, and so its first vector: the standing's weight
 # Positions that go through a layer together. Siblings need mostly the same rows of it, which
 # then stay in the nearest cache.
 CHUNK = 32
+BLOCK = 4 if "+avx512f" in processor()[-1] else 1  # vectors of sums that fit in the registers
+_BLOCK_ENTRIES = BLOCK * SIMD_WIDTH
 
 _MATRIX = np.dtype([("first", np.int64), ("rows", np.int64), ("groups", np.int64)], align=True)
 
@@ -73,11 +77,29 @@ def add_listed(sums: Array, rows: Array, count: int, index: Array, value: Array)
         add_multiple(sums, value[i], rows[index[i]])
 
 
-@rule
-def add_active(sums: Array, rows: Array, units: Array, active: Array) -> None:
-    """Add the product of a layer's units. `active` has each group's set of those above zero."""
-    for group in range(len(active)):
-        members, values, their_rows = active[group], units[group], rows[group * SIMD_WIDTH :]
-        while members:
-            unit, members = pop(members)
-            add_multiple(sums, values[np.uint64(unit)], their_rows[np.uint64(unit)])
+@large_rule
+def add_products(
+    sums: Array, group: int, rows: Array, units: Array, active: Array, sources: Array
+) -> None:
+    """`sums[i, group] += units[sources[i]] @ rows`, and rubbish after them, up to a whole block.
+
+    `active` has each group's set of units above zero. A block shares each row that it loads. That
+    adds some zeros, which change no sum.
+    """
+    held = scratch(np.float32, _BLOCK_ENTRIES)
+    chosen = scratch(np.int64, BLOCK)
+    for first in range(0, len(sources), BLOCK):
+        for i in range(BLOCK):
+            chosen[i] = sources[min(first + i, len(sources) - 1)]
+            assign(held[i * SIMD_WIDTH :], sums[first + i, group])
+        for part in range(active.shape[1]):
+            members, their_rows = 0, rows[part * SIMD_WIDTH :]
+            for i in range(BLOCK):
+                members |= active[np.uint64(chosen[i]), part]
+            while members:
+                unit, members = pop(members)
+                for i in range(BLOCK):
+                    factor = units[np.uint64(chosen[i]), part, np.uint64(unit)]
+                    add_multiple(held[i * SIMD_WIDTH :], factor, their_rows[np.uint64(unit)])
+        for i in range(BLOCK):
+            assign(sums[first + i, group], held[i * SIMD_WIDTH :])

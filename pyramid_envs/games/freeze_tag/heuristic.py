@@ -3,48 +3,57 @@
 That one measure makes the bot advance, freeze the pieces that matter, and drop captives far back.
 """
 
-import numpy as np
-
-from pyramid_envs.kit import Array, copy_of, pop, rule, scratch
+from pyramid_envs.kit import Array, copy_of, pop, rule
 
 from .board import SEEN, WIDTH
 from .rules import NONE, PIECES_TO_WIN, Position, apply_action, owner, piece_of
 
 STEPS_LEFT = WIDTH - SEEN // WIDTH  # [side, cell], the step off the board included
-FROZEN_COST = 2.0  # steps that a piece under an opponent is expected to lose
+FROZEN_COST = 2  # steps that a piece under an opponent is expected to lose
 RESERVE_WEIGHT = 0.25  # how much the pieces behind the leaders count
 WON = 1000.0
+FAR = 2 * WIDTH
+
+Race = tuple[int, int, int, int]  # the steps that all pieces need, and then the three best
+
+
+@rule
+def cells_of(s: Position, seat: int) -> int:
+    """Where it is on top."""
+    first = piece_of(seat, 0)
+    return s.uncovered[first] | s.uncovered[first + 1] | s.uncovered[first + 2]
+
+
+@rule
+def entered(race: Race, steps: int) -> Race:
+    total, first, second, third = race
+    return (
+        total + steps,
+        min(first, steps),
+        min(second, max(first, steps)),
+        min(third, max(second, steps)),
+    )
 
 
 @rule
 def race_length(s: Position, seat: int) -> float:
     """The steps that the seat's best pieces still need, and a little for the others."""
-    steps = scratch(np.float64, 6)
-    count = 0
-    steps_left = STEPS_LEFT[s.side[seat]]
-    for size in range(3):
-        cells = s.uncovered[piece_of(seat, size)]
-        while cells:
-            cell, cells = pop(cells)
-            steps[count] = steps_left[cell]
-            count += 1
+    race, steps_left = (0, FAR, FAR, FAR), STEPS_LEFT[s.side[seat]]
+    cells = cells_of(s, seat)
+    while cells:
+        cell, cells = pop(cells)
+        race = entered(race, steps_left[cell])
     cells = s.stacks
     while cells:
         cell, cells = pop(cells)
         if owner(s.frozen[cell]) == seat:
-            steps[count] = steps_left[cell] + (0.0 if owner(s.top[cell]) == seat else FROZEN_COST)
-            count += 1
+            race = entered(race, steps_left[cell] + FROZEN_COST * (owner(s.top[cell]) != seat))
     if s.lifted != NONE and owner(s.lifted) == seat:
-        steps[count] = 1 if seat == s.turn else WIDTH  # the mover will drop it where it suits
-        count += 1
-
-    length = 0.0
-    for i in range(count):
-        ahead = 0
-        for j in range(count):
-            ahead += (steps[j] < steps[i]) | ((steps[j] == steps[i]) & (j < i))
-        length += steps[i] * (1.0 if ahead + s.escaped[seat] < PIECES_TO_WIN else RESERVE_WEIGHT)
-    return length
+        race = entered(race, 1 if seat == s.turn else WIDTH)  # the mover drops it where it suits
+    total, first, second, third = race
+    needed = PIECES_TO_WIN - s.escaped[seat]
+    leaders = first * (needed > 0) + second * (needed > 1) + third * (needed > 2)
+    return leaders + RESERVE_WEIGHT * (total - leaders)
 
 
 @rule

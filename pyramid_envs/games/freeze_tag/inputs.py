@@ -9,18 +9,19 @@ from pyramid_envs.kit import (
     Inputs,
     count_of,
     has,
-    only,
+    places_equal,
     pop,
     rule,
     scratch,
     set_of,
     steps_to,
     tick,
+    when,
 )
 
 from .board import CELLS, REACH, SEEN, WHOLE_BOARD, WIDTH
-from .heuristic import STEPS_LEFT, standing
-from .rules import NONE, Position, owner, piece_of, size_of
+from .heuristic import STEPS_LEFT, cells_of, standing
+from .rules import LARGE, MEDIUM, NONE, SMALL, Position, owner, piece_of, size_of
 
 ALONE, ON_OWN, ON_RIVAL, UNDER_OWN, UNDER_RIVAL = range(STATES := 5)
 RIVALS_TURN, BEFORE_ROLL, ROLLED, NOT_ROLLED = range(TEMPOS := 4)  # for a size of mine
@@ -79,20 +80,27 @@ def twin_is_free(s: Position, cell: int) -> bool:
 
 
 @rule
-def lifting(s: Position, rivals: int, size: int) -> int:
-    """The cells beside rivals that are larger than this."""
-    larger = cells = 0
-    for seat in range(s.num_players):
-        for other in range(size + 1, 3):
-            larger |= s.uncovered[piece_of(seat, other)] & rivals
-    while larger:
-        cell, larger = pop(larger)
-        cells |= BESIDE[cell]
-    return cells
+def cells_over(s: Position, piece: int) -> int:
+    """Where it is frozen. Two overlapping runs of 16 cells cover the board."""
+    rest = CELLS - 16
+    return places_equal(s.frozen, 0, 16, piece) | places_equal(s.frozen, rest, 16, piece) << rest
 
 
 @rule
-def describe_free(s: Position, x: Inputs, seat: int, size: int, cell: int, rivals: int) -> None:
+def describe_rivals(s: Position, x: Inputs, seat: int, rivals: int, beside: Array) -> None:
+    """And find, for each size, the cells beside rivals of that size."""
+    beside[SMALL] = beside[MEDIUM] = beside[LARGE] = 0
+    while rivals:
+        cell, rivals = pop(rivals)
+        size = size_of(s.top[cell])
+        tick(x, RIVAL, (size, SEEN[s.side[seat], cell]))
+        beside[size] |= BESIDE[cell]
+
+
+@rule
+def describe_free(
+    s: Position, x: Inputs, seat: int, size: int, cell: int, rivals: int, beside: Array
+) -> None:
     """A piece on top. `rivals` is the set of cells where other seats are on top."""
     side, tempo = s.side[seat], tempo_of(s, seat, size)
     row, stacked = STEPS_LEFT[side, cell] - 1, has(s.stacks, cell)
@@ -101,20 +109,21 @@ def describe_free(s: Position, x: Inputs, seat: int, size: int, cell: int, rival
     if s.turn == seat:
         tick(x, READY, (tempo, size, row, s.escaped[seat]))
     ahead = AHEAD[side, cell] & ~s.stacks
-    tick(x, FREEDOM, (size, row, count_of(ahead), count_of(ahead & ~lifting(s, rivals, size))))
+    lifting = when(size < MEDIUM, beside[MEDIUM]) | when(size < LARGE, beside[LARGE])
+    tick(x, FREEDOM, (size, row, count_of(ahead), count_of(ahead & ~lifting)))
     if state == ON_RIVAL:
         steps = STEPS_LEFT[s.side[owner(s.frozen[cell])], cell]
         tick(x, PINNING, (tempo, size, row, steps - 1, twin_is_free(s, cell)))
     tick(x, GUARD, (size, row, stacked, count_of(IN_FRONT[side, cell] & rivals)))
-    near, sizes = BESIDE[cell] & rivals, 0
+    near = BESIDE[cell] & rivals & ~s.stacks
     while near:
         other, near = pop(near)
-        rival = s.top[other]
-        sizes |= only(size_of(rival))
-        if not has(s.stacks, other):
-            steps = STEPS_LEFT[s.side[owner(rival)], other]
-            tick(x, PREY, (tempo, size, size_of(rival), steps - 1))
-    tick(x, DANGER, (tempo, size, row, 0 if stacked else sizes))
+        steps = STEPS_LEFT[s.side[owner(s.top[other])], other]
+        tick(x, PREY, (tempo, size, size_of(s.top[other]), steps - 1))
+    sizes = 0
+    for other in range(3):
+        sizes |= has(beside[other] & ~s.stacks, cell) << other
+    tick(x, DANGER, (tempo, size, row, sizes))
 
 
 @rule
@@ -128,38 +137,28 @@ def describe_frozen(s: Position, x: Inputs, seat: int, size: int, cell: int) -> 
 
 @rule
 def describe_seat(s: Position, x: Inputs, seat: int, rivals: int) -> None:
-    ways = scratch(np.int64, 2)
+    ways, beside = scratch(np.int64, 2), scratch(np.int64, 3)
     tick(x, TURN, (steps_to(s, s.turn, seat), s.to_move, s.escaped[seat]))
     tick(x, SIDE, (s.side[seat],))
     if s.lifted != NONE:
         tick(x, LIFTED, (s.turn == seat, owner(s.lifted) == seat, size_of(s.lifted)))
-    cells = rivals
-    while cells:
-        cell, cells = pop(cells)
-        tick(x, RIVAL, (size_of(s.top[cell]), SEEN[s.side[seat], cell]))
+    describe_rivals(s, x, seat, rivals, beside)
     for size in range(3):
         piece, found = piece_of(seat, size), 0
         ways[0], ways[1] = 0, LIFTED_WAY * (s.lifted == piece)
         cells = s.uncovered[piece]
         while cells:
             cell, cells = pop(cells)
-            describe_free(s, x, seat, size, cell, rivals)
+            describe_free(s, x, seat, size, cell, rivals, beside)
             ways[found] = STEPS_LEFT[s.side[seat], cell]
             found += 1
-        cells = s.stacks
+        cells = cells_over(s, piece)
         while cells:
             cell, cells = pop(cells)
-            if s.frozen[cell] == piece:
-                describe_frozen(s, x, seat, size, cell)
-                ways[found] = STEPS_LEFT[s.side[seat], cell] + WIDTH * (owner(s.top[cell]) != seat)
-                found += 1
+            describe_frozen(s, x, seat, size, cell)
+            ways[found] = STEPS_LEFT[s.side[seat], cell] + WIDTH * (owner(s.top[cell]) != seat)
+            found += 1
         tick(x, WAYS, (size, min(ways[0], ways[1]), max(ways[0], ways[1])))
-
-
-@rule
-def cells_of(s: Position, seat: int) -> int:
-    first = piece_of(seat, 0)
-    return s.uncovered[first] | s.uncovered[first + 1] | s.uncovered[first + 2]
 
 
 @rule

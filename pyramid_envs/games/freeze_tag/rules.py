@@ -26,6 +26,7 @@ MOST_MOVES = 32  # two pieces each of two sizes, eight ways
 
 FACES = [(SMALL,), (MEDIUM,), (LARGE,), (SMALL, MEDIUM), (SMALL, LARGE), (MEDIUM, LARGE)]
 DIE = np.array([set_of(face) for face in FACES])
+OWNER, SIZE = np.divmod(np.arange(12, dtype=np.int8), 3)  # by piece: quicker than dividing
 
 
 class Position(Header):
@@ -56,12 +57,12 @@ def piece_of(seat: int, size: int) -> int:
 
 @rule
 def owner(piece: int) -> int:
-    return piece // 3
+    return OWNER[piece]
 
 
 @rule
 def size_of(piece: int) -> int:
-    return piece % 3
+    return SIZE[piece]
 
 
 @rule

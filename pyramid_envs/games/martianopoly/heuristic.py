@@ -24,19 +24,17 @@ RENT_HERE = 0.55  # and for each that it will cost
 LEADER_BIAS = 0.1  # for each point that a victim holds
 THREE_DISCOUNT = 0.5  # points by which a 3 falls short of its face value
 
-
-@rule
-def grip(s: Position, seat: int, colour: int) -> float:
-    """About 1 for a colour that is safely the seat's, and -1 for one that is out of its reach."""
-    ahead = lead(s, seat, colour)
-    return ahead / (abs(ahead) + HALF_GRIP) + OWNER_BONUS * np.sign(ahead)
+# GRIP[EVEN + lead] is about 1 for a colour that is safely mine, and -1 for one out of my reach.
+EVEN = 128
+_LEADS = np.arange(-EVEN, EVEN)
+GRIP = _LEADS / (abs(_LEADS) + HALF_GRIP) + OWNER_BONUS * np.sign(_LEADS)
 
 
 @rule
 def control(s: Position, seat: int) -> float:
     total = 0.0
     for colour in range(s.colours):
-        total += (s.rents[colour] - PETTY_RENT) * grip(s, seat, colour)
+        total += (s.rents[colour] - PETTY_RENT) * GRIP[EVEN + lead(s, seat, colour)]
     return total
 
 

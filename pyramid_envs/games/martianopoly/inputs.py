@@ -44,7 +44,7 @@ SIZES = BLOCKS(3, 6)  # how many 1s, 2s, 3s
 AMOUNTS = BLOCKS(13)
 SPARE = BLOCKS(16)  # points that I could pay without losing a colour
 DECIDING = BLOCKS(ROLL, 9)  # what I have yet to choose: the phase and the amount
-LEAD = BLOCKS(8, LEADS)  # by colour, weighed by each of its stakes
+LEAD = BLOCKS(STAKES := 8, LEADS)  # by colour, weighed by each of its stakes
 GRIP = BLOCKS(3, 4, LEADS)  # by colour, weighed by rents: mine to my OG, theirs, my points
 HOLDING = BLOCKS(3, 3, 3, 3)  # by colour: I trail, tie or lead; my 1s, 2s, 3s
 GROWTH = BLOCKS(2, 3, 3, 3)  # by colour: a height; such trees; my pieces to go on them; as HOLDING
@@ -64,25 +64,33 @@ def rent_of(s: Position, lots: int) -> int:
 
 
 @rule
-def describe_colour(s: Position, x: Inputs, seat: int, colour: int) -> None:
-    ahead, lots, hand = lead(s, seat, colour), s.lots[colour], s.hand[seat, piece_of(colour, 1) :]
-    rank, unclaimed, rents = np.sign(ahead) + 1, 0, rent_of(s, lots) / 10
+def describe_colour(s: Position, inputs: Array, colour: int) -> None:
+    """To every seat, since they share most of its stakes."""
+    lots, unclaimed = s.lots[colour], 0
     for top in range(1, 4):
         unclaimed += top * (top + 1) // 2 * count_of(lots & s.nests[top])
     young = count_of(lots & s.trees[1]), count_of(lots & s.trees[2])
+    stakes = s.rents[colour] / 10, unclaimed / 15, (young[0] + young[1]) / 3
+    near, far = scratch(np.float64, 4), scratch(np.float64, 4)  # the rents in each seat's way
+    for seat in range(s.num_players):
+        near[seat] = rent_ahead(s, s.square[seat], lots) / len(THROWS)
+        far[seat] = rent_of(s, lots & STILL_AHEAD[s.square[seat]]) / 10
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            rival = next_seat_in(s, seat)
+            in_the_way = near[seat], near[rival], far[seat], far[rival]
+            describe_hold(s, inputs[seat], seat, colour, young, (1.0, *stakes, *in_the_way))
+
+
+@rule
+def describe_hold(
+    s: Position, x: Inputs, seat: int, colour: int, young: tuple[int, int], stakes: tuple[float, ...]
+) -> None:
+    ahead, hand = lead(s, seat, colour), s.hand[seat, piece_of(colour, 1) :]
+    rank, rents = np.sign(ahead) + 1, stakes[1]
     mine, theirs = s.square[seat], s.square[next_seat_in(s, seat)]
-    stakes = (
-        1.0,
-        rents,
-        unclaimed / 15,
-        (young[0] + young[1]) / 3,
-        rent_ahead(s, mine, lots) / len(THROWS),
-        rent_ahead(s, theirs, lots) / len(THROWS),
-        rent_of(s, lots & STILL_AHEAD[mine]) / 10,
-        rent_of(s, lots & STILL_AHEAD[theirs]) / 10,
-    )
-    for place, stake in enumerate(stakes):
-        weigh(x, LEAD, (place, ahead + MARGIN), stake)
+    for place in range(STAKES):
+        weigh(x, LEAD, (place, ahead + MARGIN), stakes[place])
     weigh(x, GRIP, (0, mine // SIDE, ahead + MARGIN), rents)
     weigh(x, GRIP, (1, theirs // SIDE, ahead + MARGIN), rents)
     weigh(x, GRIP, (2, s.points[seat, colour] // 3, ahead + MARGIN), rents)
@@ -106,23 +114,19 @@ def describe_road(s: Position, x: Inputs, seat: int) -> None:
         gain += top * throws_to(square, s.nests[top])
         nests |= s.nests[top]
     empty, builds = STILL_AHEAD[0] & ~nests & ~trees, s.sizes[seat, 2] > 0
-    amounts = (
-        s.wealth[seat] / 10,
-        s.wealth[seat] ** 0.5 / 2,
-        s.sizes[seat, 0] / 4,
-        s.sizes[seat, 1] / 4,
-        s.sizes[seat, 2] / 4,
-        rent_ahead(s, square, costly) / len(THROWS) / 2,
-        rent_ahead(s, (square + 5) % SQUARES, costly) / len(THROWS) / 2,
-        rent_of(s, costly & STILL_AHEAD[square]) / 20,
-        rent_of(s, costly) / 20,
-        spare / 10,
-        gain / len(THROWS),
-        builds * throws_to(square, empty) / 8,
-        builds * count_of(empty) / 5,
-    )
-    for place, amount in enumerate(amounts):
-        weigh(x, AMOUNTS, (place,), amount)
+    weigh(x, AMOUNTS, (0,), s.wealth[seat] / 10)
+    weigh(x, AMOUNTS, (1,), s.wealth[seat] ** 0.5 / 2)
+    weigh(x, AMOUNTS, (2,), s.sizes[seat, 0] / 4)
+    weigh(x, AMOUNTS, (3,), s.sizes[seat, 1] / 4)
+    weigh(x, AMOUNTS, (4,), s.sizes[seat, 2] / 4)
+    weigh(x, AMOUNTS, (5,), rent_ahead(s, square, costly) / len(THROWS) / 2)
+    weigh(x, AMOUNTS, (6,), rent_ahead(s, (square + 5) % SQUARES, costly) / len(THROWS) / 2)
+    weigh(x, AMOUNTS, (7,), rent_of(s, costly & STILL_AHEAD[square]) / 20)
+    weigh(x, AMOUNTS, (8,), rent_of(s, costly) / 20)
+    weigh(x, AMOUNTS, (9,), spare / 10)
+    weigh(x, AMOUNTS, (10,), gain / len(THROWS))
+    weigh(x, AMOUNTS, (11,), builds * throws_to(square, empty) / 8)
+    weigh(x, AMOUNTS, (12,), builds * count_of(empty) / 5)
     tick(x, SQUARE, (nests != 0, square))
     weigh(x, CENTRE_PIECES, (square,), s.wealth[CENTRE] / 8)
     if s.wealth[seat] < 7:
@@ -156,7 +160,7 @@ def encode(given: Position, inputs: Array) -> None:
             for size in range(3):
                 tick(x, SIZES, (size, s.sizes[seat, size]))
             describe_road(s, x, seat)
-            for colour in range(s.colours):
-                describe_colour(s, x, seat, colour)
-            if given.player == seat:
-                tick(x, DECIDING, (given.phase, given.amount))
+    for colour in range(s.colours):
+        describe_colour(s, inputs, colour)
+    if given.player >= 0 and is_in(s, given.player):
+        tick(inputs[given.player], DECIDING, (given.phase, given.amount))

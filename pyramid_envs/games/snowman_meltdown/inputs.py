@@ -24,7 +24,7 @@ from pyramid_envs.kit import (
 )
 
 from .board import suit_of
-from .by_slot import SLOTS
+from .by_slot import SLOTS, in_every_slot
 from .heuristic import next_mover, standing
 from .moves import MOST_MOVES, REFUSE, strike_parts
 from .position import (
@@ -68,7 +68,8 @@ Reach = tuple[int, int]  # the cells reached for free, and at all
 
 @rule
 def way_to(reach: Reach, cells: int) -> int:
-    return FREE if reach[0] & cells else PAID if reach[1] & cells else OUT_OF_REACH
+    """OUT_OF_REACH, PAID or FREE."""
+    return (reach[0] & cells != 0) + (reach[1] & cells != 0)
 
 
 @rule
@@ -82,9 +83,7 @@ def describe_snowman(
     paid = free | (s.paid_reach[cell] & open_cells if s.coins[seat] else 0)
     exposure = SHIELDED if has(shielded(s, seat), cell) else way_to(danger, only(cell))
     tick(x, SNOWMAN, (tempo, height - 1, exposure, way_to((free, paid), targets)))
-    company = 0
-    for other in range(SLOTS):
-        company += (s.snowmen[seat, other] != GONE) & (cell_of(s.snowmen[seat, other]) == cell)
+    company = count_of(s.spots[seat] & in_every_slot(only(cell)))
     tick(x, TILE, (s.tile[cell] % 4, suit_of(s.tile[cell]) == s.suit[seat], company - 1))
 
     safe, threats, forks = free & ~danger[0], 0, 0

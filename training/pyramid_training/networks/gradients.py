@@ -11,6 +11,7 @@ import numpy as np
 from pyramid_envs.bots.networks.crafted import (
     EVERYONE,
     LOGIT,
+    MEANS,
     SEAT,
     TABLE,
     CraftedPass,
@@ -39,7 +40,7 @@ def new_room(evaluator: CompiledEvaluator) -> tuple[Array, Array]:
     """For a `Gradient`'s units and hidden units."""
     work = evaluator.crafted or evaluator.dense
     assert work
-    return new_vectors(*work.units.shape[:-1]), new_vectors(*work.units.shape[:2])
+    return new_vectors(*work.units.shape[:-1]), new_vectors(len(work.units))
 
 
 @rule
@@ -57,7 +58,7 @@ def back_through_listed(
 def back_through_active(
     of_sums: Array, rows: Array, of_rows: Array, units: Array, of_units: Array, active: Array
 ) -> None:
-    """The gradient of `add_active`, and of the ReLU that gave its units."""
+    """The gradient of one of `add_products`, and of the ReLU that gave its units."""
     held = scratch(np.float32, SIMD_WIDTH)
     assign(held, of_sums)
     for group in range(len(active)):
@@ -71,35 +72,31 @@ def back_through_active(
 
 @rule
 def back_through_table(
-    work: CraftedPass, weights: Weights, gradient: Gradient, seats: Array, errors: Array, group: int
+    work: CraftedPass, weights: Weights, gradient: Gradient, listed: int, errors: Array, group: int
 ) -> None:
-    mean, last = np.uint64(work.inputs.shape[1]), first_of(weights, LOGIT, group)
-    table, (of_table, of_bias) = (
-        layer_of(weights, TABLE, group)[0],
-        layer_of(gradient.weights, TABLE, group),
-    )
-    clear(gradient.hidden)
-    for i in range(len(seats)):
-        row, seat = seats[i, 0], seats[i, 1]
-        hidden, of_hidden = work.hidden[row, seat, group], gradient.hidden[row, seat]
+    table, last = layer_of(weights, TABLE, group)[0], first_of(weights, LOGIT, group)
+    of_table, of_bias = layer_of(gradient.weights, TABLE, group)
+    clear(gradient.hidden[:listed])
+    clear(gradient.hidden[MEANS:])
+    for slot in range(listed):
+        row, seat = work.seats[slot, 0], work.seats[slot, 1]
+        hidden, of_hidden = work.hidden[slot, group], gradient.hidden[slot]
         add_multiple(gradient.weights.vectors[last], errors[row, seat], hidden)
         add_multiple(of_hidden, errors[row, seat], weights.vectors[last])
         gate(of_hidden, hidden)
-        add_multiple(gradient.hidden[row, mean], 1, of_hidden)
+        add_multiple(gradient.hidden[MEANS:][row], 1, of_hidden)
         add_multiple(of_bias, 1, of_hidden)
     for whose in range(sources_of(work)):
         first = first_row(work, weights, whose)
-        for i in range(len(errors) if whose == EVERYONE else len(seats)):
-            row, seat, source = np.uint64(i), mean, mean
-            if whose != EVERYONE:
-                row, seat, source = seats[i, 0], seats[i, 1], seats[i, 1 + whose]
+        for i in range(len(errors) if whose == EVERYONE else listed):
+            source = work.sources[whose, i]
             back_through_active(
-                gradient.hidden[row, seat],
+                gradient.hidden[source if whose == EVERYONE else i],
                 table[first:],
                 of_table[first:],
-                work.units[row, source],
-                gradient.units[row, source],
-                work.active[row, source],
+                work.units[source],
+                gradient.units[source],
+                work.active[source],
             )
 
 
@@ -113,17 +110,18 @@ def back_through_crafted(
     errors: Array,
 ) -> None:
     if work is not None:
-        seats, mean = work.seats[:listed], work.inputs.shape[1]
+        clear(gradient.units[:listed])
+        clear(gradient.units[MEANS:])
         for group in range(groups_of(weights, TABLE)):
-            back_through_table(work, weights, gradient, seats, errors, group)
+            back_through_table(work, weights, gradient, listed, errors, group)
         for group in range(groups_of(weights, SEAT)):
             of_rows, of_bias = layer_of(gradient.weights, SEAT, group)
-            for i in range(listed):
-                row, seat = seats[i, 0], seats[i, 1]
-                inputs, of_units = work.inputs[row, seat], gradient.units[row, seat, group]
+            for slot in range(listed):
+                row, seat = work.seats[slot, 0], work.seats[slot, 1]
+                inputs, of_units = work.inputs[row, seat], gradient.units[slot, group]
                 share = 1 / at(positions, row).seats_in
-                add_multiple(of_units, share, gradient.units[row, mean, group])
-                gate(of_units, work.units[row, seat, group])
+                add_multiple(of_units, share, gradient.units[MEANS:][row, group])
+                gate(of_units, work.units[slot, group])
                 add_multiple(of_bias, 1, of_units)
                 back_through_listed(of_units, of_rows, inputs.count, inputs.index, inputs.value)
 
@@ -133,6 +131,7 @@ def back_through_dense(
     work: DensePass | None, weights: Weights, gradient: Gradient, positions: Array, errors: Array
 ) -> None:
     if work is not None:
+        clear(gradient.units)
         for row in range(len(positions)):
             s = at(positions, row)
             for seat in range(s.num_players):
@@ -166,6 +165,5 @@ def add_gradient(
     for row in range(len(positions)):
         for seat in range(errors.shape[1]):
             of_standing[0] += errors[row, seat] * evaluator.standings[row, seat]
-    clear(gradient.units)
     back_through_crafted(evaluator.crafted, evaluator.weights, gradient, positions, listed, errors)
     back_through_dense(evaluator.dense, evaluator.weights, gradient, positions, errors)
