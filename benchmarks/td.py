@@ -13,6 +13,7 @@ from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
 
 GAMES, STEPS, MINIBATCH, WIDTHS = 256, 16, 256, (128, 64)
+ROUNDS = 4
 
 
 def shipped_td(game: pe.Game, threads: int = 1) -> Work:
@@ -32,14 +33,14 @@ def _rounds(config: Config) -> Work:
     learner.begin()
     callback.init_callback(learner.model)
 
-    def one_round() -> int:
-        with cpu_settings(config.threads):
-            learner.learn_round(config.total_timesteps, callback)
-        return learner.steps_per_round
+    def some_rounds() -> int:
+        with cpu_settings(config.threads):  # which takes milliseconds, and a run does it once
+            for _ in range(ROUNDS):
+                learner.learn_round(config.total_timesteps, callback)
+        return ROUNDS * learner.steps_per_round
 
-    for _ in range(4):  # until the games are under way
-        one_round()
-    return one_round
+    some_rounds()  # until the games are under way
+    return some_rounds
 
 
 def torch_td(game: pe.Game) -> Work:

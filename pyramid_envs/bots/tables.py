@@ -98,7 +98,7 @@ class Tables:
         waiting = np.empty(len(rows), np.int64)
         busy = np.arange(len(rows))
         while len(busy):
-            waiting[busy] = self._run_compiled(rows[busy], [*scripts, FROM_PYTHON])
+            waiting[busy] = self._run_compiled(rows[busy], [FROM_PYTHON, *scripts])
             busy = busy[(waiting[busy] != CALLER) & (waiting[busy] != FINISHED)]
             for index in np.unique(waiting[busy]).tolist():
                 if index == LOG_FULL:

@@ -53,7 +53,9 @@ class Blocks:
 @_listing
 def weigh(inputs: Inputs, block: Block, cell: tuple[int, ...], value: float) -> None:
     """Add to an input. Past either end of an axis, the cell at that end stands in."""
-    place = np.uint8(inputs.count)  # so small that it cannot point at the count, which is not reread
+    place = np.uint8(
+        inputs.count
+    )  # so small that it cannot point at the count, which is not reread
     inputs.index[place], inputs.value[place] = _index(block, cell), value
     inputs.count += value != 0
 

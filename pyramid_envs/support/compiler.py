@@ -30,7 +30,7 @@ Settings = dict[str, Any]  # Numba's flags, by name
 _CONFIG: Any = numba.config
 # Settings that cannot change our code. Schedulers set some of them for each worker.
 _IDLE_SETTING = re.compile("NUM_THREADS|THREADING_|^CACHE_|CUDA|DISABLE_JIT")
-_GAME_CODE = ("pyramid_envs.games", "pyramid_envs.kit")
+_OUR_CODE = ("pyramid_envs.", "pyramid_training.")
 _NUMBAS_INDEXING: Any = arrayobj.fix_integer_index
 _NUMBAS_LOWERING: Any = lowering.Lower.lower_inst
 _NUMBAS_RAISING: Any = callconv.CPUCallConv.build_excinfo_struct
@@ -190,8 +190,8 @@ def _translate(function: Any, arguments: Any, result: Any, library: Any, setting
     if function in job.callers:
         raise RuleError(f"{Place.of(function)} calls itself, which a rule cannot: use a loop")
     contexts = cpu_target.typing_context, cpu_target.target_context
-    # Letting a negative index count from the end would slow our games by a tenth.
-    indexing = _index_as_it_is if str(function.__module__).startswith(_GAME_CODE) else None
+    # Letting a negative index count from the end would slow our code by a tenth.
+    indexing = _index_as_it_is if str(function.__module__).startswith(_OUR_CODE) else None
     source = _with_a_name_of_its_own(function) if job.checked else function
     job.callers.append(function)
     try:

@@ -93,7 +93,7 @@ class CraftedNetwork(ValueNetwork):
         return CraftedPass(
             compiled_game(self.game).encoder,
             np.empty((CHUNK, seats), INPUTS),
-            np.empty((MEANS, 2), np.uint64),
+            np.empty((MEANS, 2), np.int64),
             np.empty((CHUNK, seats), np.int64),
             np.stack([slots, slots, MEANS + slots]),
             new_vectors(len(slots), seat_groups),

@@ -127,14 +127,14 @@ def differences(views: Array, row: int, base: int) -> int:
 def list_inputs(work: DensePass, row: int, base: int) -> None:
     """The entries in which one view differs from another, and by how much."""
     view, other = work.views[row], work.views[base]
-    index, value, count = work.entries[row], work.values[row], np.uint64(0)
+    index, value, count = work.entries[row], work.values[row], 0
     for first in range(0, len(view), SIMD_WIDTH):
         members = unequal(view[first:], other[first:])
         while members:
             place, members = pop(members)
-            entry = np.uint64(first + place)
+            entry = first + place
             index[count], value[count] = entry, (view[entry] - other[entry]) * work.scale[entry]
-            count += np.uint64(1)
+            count += 1
     work.lengths[row], work.follows[row] = count, base != BLANK
 
 
@@ -183,7 +183,8 @@ def add_logits(
         first_layer(work, weights, len(positions))
         for layer in range(1, len(work.units)):
             later_layer(work, weights, len(positions), layer)
+        outputs = work.units[len(work.units) - 1]
         for row in range(len(positions)):
             s = at(positions, row)
             for seat in range(s.num_players):
-                logits[row, seat] += work.units[-1, row, 0, steps_to(s, viewer_of(s), seat)]
+                logits[row, seat] += outputs[row, 0, steps_to(s, viewer_of(s), seat)]

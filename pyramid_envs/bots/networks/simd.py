@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.large_arrays import reused_empty
 
 SIMD_WIDTH = 64
 _VECTOR = ir.VectorType(ir.FloatType(), SIMD_WIDTH)
@@ -21,8 +22,15 @@ _CACHE_LINE = 64
 
 
 def new_vectors(*shape: int) -> Array:
-    """Zeros, as [..., entry]. They start on a cache line, so that no load straddles two."""
-    room = np.zeros(math.prod(shape) * SIMD_WIDTH * 4 + _CACHE_LINE, np.uint8)
+    """Zeros."""
+    vectors = empty_vectors(*shape)
+    vectors.fill(0)
+    return vectors
+
+
+def empty_vectors(*shape: int) -> Array:
+    """As [..., entry]. They start on a cache line, so that no load straddles two."""
+    room = reused_empty((math.prod(shape) * SIMD_WIDTH * 4 + _CACHE_LINE,), np.uint8)
     first = -room.ctypes.data % _CACHE_LINE
     return room[first : first - _CACHE_LINE].view(np.float32).reshape(*shape, SIMD_WIDTH)
 

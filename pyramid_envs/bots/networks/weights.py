@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, new_vectors, vectors_for
+from pyramid_envs.bots.networks.simd import (
+    SIMD_WIDTH,
+    add_multiple,
+    assign,
+    empty_vectors,
+    vectors_for,
+)
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.sets import pop
@@ -37,18 +43,23 @@ def packed(tensors: Sequence[Array]) -> Weights:
         rows, groups = tensor.size // tensor.shape[-1], vectors_for(tensor.shape[-1])
         matrices[number] = size, rows, groups
         size += rows * groups
-    weights = Weights(new_vectors(size), matrices)
-    for part, place in matching_parts(tensors, weights):
-        place[:] = part
+    weights = Weights(empty_vectors(size), matrices)
+    for part, place in _matching_parts(tensors, weights):
+        place[:, : part.shape[1]], place[:, part.shape[1] :] = part, 0
     return weights
 
 
-def matching_parts(tensors: Sequence[Array], weights: Weights) -> Iterator[tuple[Array, Array]]:
+def unpack(weights: Weights, tensors: Sequence[Array]) -> None:
+    for part, place in _matching_parts(tensors, weights):
+        part[:] = place[:, : part.shape[1]]
+
+
+def _matching_parts(tensors: Sequence[Array], weights: Weights) -> Iterator[tuple[Array, Array]]:
     """Views of each group of the contiguous `tensors`, and of its place in `weights`."""
     for tensor, (first, rows, groups) in zip(tensors, weights.matrices.tolist(), strict=True):
         for group in range(groups):
             part = tensor.reshape(rows, -1)[:, group * SIMD_WIDTH :][:, :SIMD_WIDTH]
-            yield part, weights.vectors[first + group * rows :][:rows, : part.shape[1]]
+            yield part, weights.vectors[first + group * rows :][:rows]
 
 
 @rule
@@ -95,11 +106,11 @@ def add_products(
         for part in range(active.shape[1]):
             members, their_rows = 0, rows[part * SIMD_WIDTH :]
             for i in range(BLOCK):
-                members |= active[np.uint64(chosen[i]), part]
+                members |= active[chosen[i], part]
             while members:
                 unit, members = pop(members)
                 for i in range(BLOCK):
-                    factor = units[np.uint64(chosen[i]), part, np.uint64(unit)]
-                    add_multiple(held[i * SIMD_WIDTH :], factor, their_rows[np.uint64(unit)])
+                    factor = units[chosen[i], part, unit]
+                    add_multiple(held[i * SIMD_WIDTH :], factor, their_rows[unit])
         for i in range(BLOCK):
             assign(sums[first + i, group], held[i * SIMD_WIDTH :])

@@ -96,7 +96,7 @@ def step_together(mine: int, crew: Any, game: Game, actions: Array, kept: Any, o
                 break
             claim(progress[UNDECIDED:], step_rows(first, end, game, actions, kept, out))
             claim(progress[DONE:], end - first)
-    return await_count(bell, next_ring) if mine else await_count(progress[DONE:], shares[-1, 1])
+    return await_count(bell, next_ring) if mine else await_count(progress[DONE:], len(actions))
 
 
 @rule

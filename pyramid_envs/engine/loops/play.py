@@ -47,7 +47,7 @@ def decide(rules: Rules, s: Header, action: int) -> None:
 def draw(rules: Rules, s: Header, dice: Stream) -> int:
     """Make a chance move, and give its number."""
     outcomes = scratch(np.int16, MAX_MOVES)
-    outcome = outcomes[np.uint64(below(dice, calls.chance_outcomes(rules, s, outcomes)))]
+    outcome = outcomes[below(dice, calls.chance_outcomes(rules, s, outcomes))]
     calls.apply_chance(rules, s, outcome)
     return outcome
 
@@ -107,8 +107,7 @@ def mark_legal(mask: Array, legal: Array, count: int) -> None:
     """Goes by whole eights, marking the last again, since a list's end is hard to predict."""
     for first in range(0, count, 8):
         for i in range(8):
-            place = np.uint64(min(first + i, count - 1))  # unsigned: no test for negative indices
-            mask[np.uint16(legal[place])] = 1
+            mask[legal[min(first + i, count - 1)]] = 1
 
 
 @rule
@@ -189,7 +188,7 @@ def random_playouts(rules: Rules, start: Array, dice: Array, returns: Array) -> 
             if s.player == CHANCE:
                 draw(rules, s, stream)
             else:
-                decide(rules, s, legal[np.uint64(below(stream, legal_actions(rules, s, legal)))])
+                decide(rules, s, legal[below(stream, legal_actions(rules, s, legal))])
             moves += 1
         decisions += s.decisions
         for seat in range(s.num_players):

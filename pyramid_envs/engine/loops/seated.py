@@ -37,19 +37,19 @@ def advance(
 def advance_row(
     rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None
 ) -> int:
-    """`scripts` ends with the caller's. With None for `luck`, its code is not compiled."""
+    """`scripts` starts with the caller's. With None for `luck`, its code is not compiled."""
     positions, dice, streams, seating, scripts, followed, skip_forced, logs = tables
     s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)
     skipped = 0
     for seat in range(s.num_players):  # `random` draws a lot even for a forced move
-        skipped |= (skip_forced and scripts[seating[row, seat]] != RANDOM) << seat
+        skipped |= (skip_forced and scripts[seating[row, seat] - CALLER] != RANDOM) << seat
     pace = Pace(skipped, wide(followed[row]), luck is None)
     while True:
         count = play_on(rules, s, dice[row], pace, legal, log)
         if count == ENDED:
             return FINISHED
         if count != PAUSED:
-            script = scripts[seating[row, s.player]]
+            script = scripts[seating[row, s.player] - CALLER]
             if script == FROM_PYTHON:
                 return seating[row, s.player]
             action = scripted_action(script, heuristic, s, legal, count, streams[row])

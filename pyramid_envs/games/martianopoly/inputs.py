@@ -84,7 +84,12 @@ def describe_colour(s: Position, inputs: Array, colour: int) -> None:
 
 @rule
 def describe_hold(
-    s: Position, x: Inputs, seat: int, colour: int, young: tuple[int, int], stakes: tuple[float, ...]
+    s: Position,
+    x: Inputs,
+    seat: int,
+    colour: int,
+    young: tuple[int, int],
+    stakes: tuple[float, ...],
 ) -> None:
     ahead, hand = lead(s, seat, colour), s.hand[seat, piece_of(colour, 1) :]
     rank, rents = np.sign(ahead) + 1, stakes[1]

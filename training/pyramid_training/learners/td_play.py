@@ -43,6 +43,7 @@ from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.support.compiling import entry, large_rule, rule
 from pyramid_envs.support.hardware import check_memory
+from pyramid_envs.support.large_arrays import reused_empty
 from pyramid_training.learners.threads import in_threads
 
 # The columns of a tally: games that ended, those truncated, their decisions, and all decisions.
@@ -78,7 +79,7 @@ def new_samples(game: Game, count: int) -> Samples:
     check_memory(f"a round of {count:,} steps", count * (size + 24 * game.num_players))
     ahead, reached, targets = np.zeros((3, count, game.num_players))
     ends, goes_on = np.zeros((2, count), np.bool_)
-    return Samples(bytes_of(starts(game, count)), ahead, reached, targets, ends, goes_on)
+    return Samples(reused_empty((count, size), np.uint8), ahead, reached, targets, ends, goes_on)
 
 
 def play(
@@ -101,7 +102,7 @@ def play(
             jobs.append(partial(play_rows, work, *search, next_row))
         else:
             jobs.append(partial(play_in_step, work, game, evaluator, simulations, first, end))
-    in_threads(jobs)
+    in_threads(jobs, len(jobs))
     return tally.sum(axis=0).tolist()
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, find_logits, new_evaluator
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, new_vectors
-from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights, matching_parts, packed
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, empty_vectors
+from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights, packed, unpack
 from pyramid_envs.engine.loops.batch import await_count
 from pyramid_envs.engine.loops.calls import at
 from pyramid_envs.engine.positions import from_bytes
@@ -106,12 +106,13 @@ def _compiled_update(
     policy: PositionPolicy, samples: Samples, minibatches: Array, threads: int
 ) -> tuple[float, float]:
     """Torch keeps the weights and Adam's moments between rounds, so that SB3 can save them."""
-    network, group = policy.network(), policy.optimizer.param_groups[0]
+    network, group = policy.network(copy=False), policy.optimizer.param_groups[0]
     parameters = [policy.weights[name] for name in network.shapes()]
     states = [_adam_state(policy.optimizer, parameter) for parameter in parameters]
     tensors = [[parameter.detach().numpy() for parameter in parameters]]
     tensors += [[state[name].numpy() for state in states] for name in ("exp_avg", "exp_avg_sq")]
-    copies = network.weights, packed(tensors[1]), packed(tensors[2])
+    packing = [lambda: network.weights, *(partial(packed, each) for each in tensors[1:])]
+    copies = in_threads(packing, threads)
     adam = Adam(
         copies[1].vectors,
         copies[2].vectors,
@@ -123,7 +124,7 @@ def _compiled_update(
     )
     shards = Shards(
         minibatches,
-        new_vectors(threads, len(network.weights.vectors)),
+        empty_vectors(threads, len(network.weights.vectors)),
         np.zeros((threads, 2)),
         np.zeros((2 * len(minibatches), threads), np.int64),
         np.zeros(1, np.int64),
@@ -141,11 +142,9 @@ def _compiled_update(
             failures.append(failure)
             raise
 
-    in_threads([partial(work, thread) for thread in range(threads)])
+    in_threads([partial(work, thread) for thread in range(threads)], threads)
     scores = _finite(*shards.scores.sum(axis=0) / len(minibatches))
-    for originals, copy in zip(tensors, copies, strict=True):
-        for part, place in matching_parts(originals, copy):
-            part[:] = place
+    in_threads([partial(unpack, *pair) for pair in zip(copies, tensors, strict=True)], threads)
     for state in states:
         state["step"] += len(minibatches)
     return scores
@@ -203,6 +202,7 @@ def find_gradient(
     start, stop = shard_of(first, end, shard, len(shards.gradients))
     scores = scratch(np.float64, 2)  # apart from the other threads' until the end
     scores[0] = scores[1] = 0
+    clear(gradient.weights.vectors)
     for chunk in range(start, stop, CHUNK):
         positions = samples.positions[chunk : min(chunk + CHUNK, stop)]
         listed = find_logits(evaluator, positions, False, errors)
@@ -221,7 +221,7 @@ def find_gradient(
 
 @rule
 def take_step(adam: Adam, steps: int, gradients: Array, shard: int, weights: Array) -> None:
-    """Sum the shards' gradients for this shard of the weights, step, and zero them."""
+    """Sum the shards' gradients for this shard of the weights, and step."""
     keep_mean, keep_square = np.float32(adam.betas[0]), np.float32(adam.betas[1])
     new_mean, new_square = np.float32(1 - adam.betas[0]), np.float32(1 - adam.betas[1])
     unbias = math.sqrt(1 - adam.betas[1] ** steps)
@@ -229,10 +229,9 @@ def take_step(adam: Adam, steps: int, gradients: Array, shard: int, weights: Arr
     epsilon, gradient = np.float32(adam.epsilon * unbias), scratch(np.float32, SIMD_WIDTH)
     first, end = shard_of(adam.first, len(weights), shard, len(gradients))
     for vector in range(first, end):
-        clear(gradient)
-        for part in range(len(gradients)):
+        assign(gradient, gradients[0, vector])
+        for part in range(1, len(gradients)):
             add_multiple(gradient, 1, gradients[part, vector])
-            clear(gradients[part, vector][:SIMD_WIDTH])
         means, squares, values = adam.means[vector], adam.squares[vector], weights[vector]
         for i in range(SIMD_WIDTH):
             means[i] = keep_mean * means[i] + new_mean * gradient[i]

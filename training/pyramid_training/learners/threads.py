@@ -5,20 +5,22 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import lru_cache
+from typing import TypeVar
 
 import torch
 
+Result = TypeVar("Result")
 
-def in_threads(jobs: Sequence[Callable[[], object]]) -> None:
-    """All at once, with the first in this thread. An error is raised once all have ended."""
-    pool = _pool(os.getpid(), threading.get_ident(), max(len(jobs) - 1, 1))
-    others = [pool.submit(job) for job in jobs[1:]]
+
+def in_threads(jobs: Sequence[Callable[[], Result]], threads: int) -> list[Result]:
+    """This thread is one of them, and has the first job. An error is raised once all have ended."""
+    pool = _pool(os.getpid(), threading.get_ident(), max(threads - 1, 1))
+    others = {i: pool.submit(job) for i, job in enumerate(jobs) if i % threads}
     try:
-        jobs[0]()
+        own = [job() for job in jobs[::threads]]
     finally:
-        wait(others)
-    for other in others:
-        other.result()
+        wait(others.values())
+    return [others[i].result() if i % threads else own[i // threads] for i in range(len(jobs))]
 
 
 @lru_cache(64)

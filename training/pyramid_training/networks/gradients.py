@@ -64,8 +64,8 @@ def back_through_active(
     for group in range(len(active)):
         members, values, of_values = active[group], units[group], of_units[group]
         while members:
-            place, members = pop(members)
-            unit, row = np.uint64(place), np.uint64(group * SIMD_WIDTH + place)
+            unit, members = pop(members)
+            row = group * SIMD_WIDTH + unit
             of_values[unit] += dot(held, rows[row])
             add_multiple(of_rows[row], values[unit], held)
 
@@ -132,11 +132,12 @@ def back_through_dense(
 ) -> None:
     if work is not None:
         clear(gradient.units)
+        last = len(work.units) - 1
         for row in range(len(positions)):
             s = at(positions, row)
             for seat in range(s.num_players):
-                gradient.units[-1, row, 0, steps_to(s, viewer_of(s), seat)] = errors[row, seat]
-        for layer in range(len(work.units) - 1, -1, -1):
+                gradient.units[last, row, 0, steps_to(s, viewer_of(s), seat)] = errors[row, seat]
+        for layer in range(last, -1, -1):
             matrix = weight_of(layer)
             for group in range(groups_of(weights, matrix)):
                 rows = layer_of(weights, matrix, group)[0]

@@ -131,11 +131,11 @@ class ModulePolicy(ObservationPolicy):
     def forward(self, observation: Tensor) -> Tensor:
         return checked_logits(self.module, observation, self.game)
 
-    def network(self) -> ValueNetwork:
+    def network(self, copy: bool = True) -> ValueNetwork:
         name = self.settings.network if self._is_registered() else name_of(self._builder.network)
         builder = None if self._is_registered() else self._builder
         arguments = self.settings.network_kwargs
-        return RegisteredNetwork(self.game, self._arrays(), str(name), arguments, builder)
+        return RegisteredNetwork(self.game, self._arrays(copy), str(name), arguments, builder)
 
     def evaluators(self, count: int) -> list[Evaluator]:
         """These ask the module itself, on its own device."""

@@ -47,8 +47,8 @@ class PositionPolicy(BaseModel, ABC):
         self.weights["standing"].requires_grad_(bool(settings.standing))
 
     @abstractmethod
-    def network(self) -> ValueNetwork:
-        """A copy, as bots and searches take it."""
+    def network(self, copy: bool = True) -> ValueNetwork:
+        """As bots and searches take it. Unless it is a copy, it is only for use at once."""
 
     @abstractmethod
     def _logits(self, positions: Positions) -> Tensor: ...
@@ -60,7 +60,7 @@ class PositionPolicy(BaseModel, ABC):
 
     def evaluators(self, count: int) -> list[Evaluator]:
         """Of the weights as they are now, one for each thread."""
-        network = self.network()
+        network = self.network(copy=False)
         return [new_evaluator(self.game, network) for _ in range(count)]
 
     def tensors(self) -> dict[str, Tensor]:
@@ -73,8 +73,8 @@ class PositionPolicy(BaseModel, ABC):
             if name != "standing" or self.settings.standing == network.has_standing:
                 tensor.copy_(torch.tensor(network.tensors[name]))
 
-    def _arrays(self) -> dict[str, Array]:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.tensors().items()}
+    def _arrays(self, copy: bool) -> dict[str, Array]:
+        return {name: x.to("cpu", copy=copy).numpy() for name, x in self.tensors().items()}
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {"game": self.game, "settings": self.settings, "rng": np.random.default_rng(0)}
@@ -90,8 +90,8 @@ class ValuePolicy(PositionPolicy):
         first["table"] = rng.normal(0, (1 / settings.net_arch[0]) ** 0.5, shapes["table"])
         super().__init__(game, settings, first)
 
-    def network(self) -> ValueNetwork:
-        return CraftedNetwork(self.game, self._arrays())
+    def network(self, copy: bool = True) -> ValueNetwork:
+        return CraftedNetwork(self.game, self._arrays(copy))
 
     def forward(self, index: Tensor, value: Tensor, playing: Tensor, following: Tensor) -> Tensor:
         """Logits, without the standing. The arguments are those of `crafted.inputs_of`."""
@@ -142,8 +142,8 @@ class DensePolicy(ObservationPolicy):
         super().__init__(game, settings, first)
         self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
-    def network(self) -> ValueNetwork:
-        return DenseNetwork(self.game, self._arrays())
+    def network(self, copy: bool = True) -> ValueNetwork:
+        return DenseNetwork(self.game, self._arrays(copy))
 
     def forward(self, observation: Tensor) -> Tensor:
         x = observation * self.scale
