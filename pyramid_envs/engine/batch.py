@@ -95,16 +95,18 @@ class Batch:
         )
         kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
         self.is_ready = False  # stays so if the step is cut short
-        if not self._share_out(fixed, actions, kept, out):
-            any(self._share_out(fixed, _NO_ACTIONS, kept, out) for _ in tries())
+        finals = {}
+        if self._share_out(fixed, actions, kept, out):
+            if not self._counts.all():
+                any(not self._share_out(fixed, _NO_ACTIONS, kept, out) for _ in tries())
+            finals = {row: self._last_views(row) for row in out[-1].nonzero()[0].tolist()}
         self.is_ready = True
-        finals = {row: self._last_views(row) for row in out[-1].nonzero()[0].tolist()}
         return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], finals)
 
-    def _share_out(self, *work: Any) -> bool:
-        """Gives whether every row has reached a decision. A helper that is late finds no work."""
+    def _share_out(self, *work: Any) -> int:
+        """Gives what `loops.step` does. A helper that is late finds no work."""
         if len(self._shares) == 1:
-            return not loops.step(*work)
+            return loops.step(*work)
         progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
         crew = self._shares.copy(), progress, self._bell, self._bell.item() + 2  # the next step's
         pool = _pool(os.getpid(), len(others))
@@ -112,7 +114,7 @@ class Batch:
         if not loops.step_together(0, crew, *work):
             for helper in helpers:
                 helper.result()
-        return not progress[loops.UNDECIDED]
+        return progress[loops.UNUSUAL]
 
     def _last_views(self, row: int) -> Array:
         seats = np.arange(self.positions.game.num_players)

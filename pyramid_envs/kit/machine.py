@@ -7,10 +7,14 @@ Only this file and `support/compiler.py` use Numba's private names.
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+AHEAD = 4  # rows: how far on a loop over many should `prefetch`
+_CACHE_LINE = 64
 
 
 def place_in(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: Any) -> Any:
@@ -94,6 +98,27 @@ def _clear(typing: Any, array: Any) -> Any:
         cgutils.memset(builder, entries.data, builder.mul(entries.nitems, entries.itemsize), 0)
 
     return (types.none(array), generate) if array.layout == "C" else None
+
+
+def _prefetch(typing: Any, array: Any, first: Any, count: Any) -> Any:
+    """`prefetch(array, first, count)`: start to bring `array[first:][:count]` into the cache.
+
+    It waits for nothing and changes nothing, so the rows need not exist.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows, word = context.make_array(array)(context, builder, arguments[0]), cgutils.intp_t
+        stride = builder.extract_value(rows.strides, 0)
+        start = builder.add(builder.ptrtoint(rows.data, word), builder.mul(arguments[1], stride))
+        end = builder.add(start, builder.mul(arguments[2], stride))
+        settings = [*map(cgutils.int32_t, (0, 3, 1))]  # for reading, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        with cgutils.for_range_slice(builder, start, end, word(2 * _CACHE_LINE)) as (address, _):
+            for line in (address, builder.add(address, word(_CACHE_LINE))):
+                builder.call(fetch, [builder.inttoptr(line, cgutils.voidptr_t), *settings])
+
+    return types.none(array, types.int64, types.int64), generate
 
 
 def caller(signature: Any) -> Any:
@@ -202,6 +227,7 @@ first_of: Any = intrinsic(prefer_literal=True)(_first_of)
 copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)
 clear: Any = intrinsic(_clear)
+prefetch: Any = intrinsic(_prefetch)
 lowest: Any = intrinsic(_lowest)
 count_of: Any = intrinsic(_count)
 claim: Any = intrinsic(_claim)

@@ -105,7 +105,7 @@ def stop_early(s: Header) -> None:
     s.player = OVER
 
 
-@rule
+@large_rule
 def truncate(s: Header) -> None:
     stop_early(s)
     s.truncated = True

@@ -305,5 +305,6 @@ def _compiling() -> Iterator[None]:
 
 
 def _let_llvm_add_branches(allowed: bool) -> None:
-    """On x86 it turns a `min` or a `when` into a branch, which in a game is guessed wrong."""
+    """In a game they are guessed wrong. It adds them to unroll a loop, and for a `min` on x86."""
+    binding.set_option("pyramid-envs", f"-unroll-runtime={int(allowed)}")
     binding.set_option("pyramid-envs", f"-x86-cmov-converter={int(allowed)}")

@@ -7,6 +7,7 @@ import numpy as np
 from pyramid_envs.engine.loops.calls import (
     Observer,
     PlainRules,
+    Rules,
     at,
     copied,
     observe_on_zeros,
@@ -14,7 +15,7 @@ from pyramid_envs.engine.loops.calls import (
 )
 from pyramid_envs.engine.loops.play import Pace, decide, play_on
 from pyramid_envs.engine.streams import below
-from pyramid_envs.kit.machine import claim, clear, copy_of, scratch
+from pyramid_envs.kit.machine import AHEAD, claim, clear, copy_of, prefetch, scratch
 from pyramid_envs.kit.position import NOBODY, OVER, Array
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.kit.sets import has
@@ -27,11 +28,9 @@ BLOCK = 8
 TWO_BLOCKS = 2 * BLOCK
 AT_A_TIME = 64  # rows that a thread claims
 PATIENCE = 40_000  # glances at what another thread does, a fraction of a millisecond in all
-DONE, UNDECIDED = range(2)  # the counts of rows in `progress`
+DONE, UNUSUAL = range(2)  # the counts of rows in `progress`
 
 Game: TypeAlias = tuple[PlainRules, Observer, Array, int]  # with the starts, and the seats skipped
-
-unsigned: Any = np.uint64  # an index that needs no test for counting from the end
 
 
 @rule
@@ -54,7 +53,7 @@ def first_illegal(legal: Array, counts: Array, actions: Array) -> int:
 def random_actions(legal: Array, counts: Array, streams: Array, actions: Array) -> None:
     stream = copy_of(streams[0])  # on the stack, it can stay in a register
     for row in range(len(actions)):
-        actions[row] = legal[row, unsigned(below(stream, counts[row]))]
+        actions[row] = legal[row, below(stream, counts[row])]
     streams[0].state = stream.state
 
 
@@ -69,11 +68,11 @@ def await_count(counter: Array, least: int) -> bool:
 
 @entry
 def step(game: Game, actions: Array, kept: Any, out: Any) -> int:
-    """Gives the number of rows that have not reached a decision."""
-    undecided, rows = 0, len(kept[0])
+    """Gives the number of rows that were truncated, or have not reached a decision."""
+    unusual, rows = 0, len(kept[0])
     for first in range(0, rows, AT_A_TIME):
-        undecided += step_rows(first, min(first + AT_A_TIME, rows), game, actions, kept, out)
-    return undecided
+        unusual += step_rows(first, min(first + AT_A_TIME, rows), game, actions, kept, out)
+    return unusual
 
 
 @entry
@@ -94,36 +93,40 @@ def step_together(mine: int, crew: Any, game: Game, actions: Array, kept: Any, o
             end = min(first + AT_A_TIME, share[1])
             if first >= end:
                 break
-            claim(progress[UNDECIDED:], step_rows(first, end, game, actions, kept, out))
+            claim(progress[UNUSUAL:], step_rows(first, end, game, actions, kept, out))
             claim(progress[DONE:], end - first)
     return await_count(bell, next_ring) if mine else await_count(progress[DONE:], len(actions))
 
 
 @rule
 def step_rows(first: int, end: int, game: Game, actions: Array, kept: Any, out: Any) -> int:
-    """All the moves and then all the views: two short loops suit a processor better than one."""
-    undecided = 0
-    for row in range(unsigned(first), unsigned(end)):
-        undecided += not play_row(row, game, actions, kept, out)
-    for row in range(unsigned(first), unsigned(end)):
-        show_row(row, game[1], kept, out)
-    return undecided
+    plain, observer, starts, skipped = game
+    rules, unusual = rules_in(plain), 0
+    clear(out[1][first:end])
+    for row in range(first, end):
+        prefetch(kept[0], row + AHEAD, 1)
+        prefetch(kept[2], row + AHEAD, 1)
+        unusual += play_row(row, rules, starts, skipped, actions, kept, out)
+        prefetch(out[0], row + AHEAD, 1)
+        show_row(row, observer, kept, out)
+    return unusual
 
 
 @rule
-def play_row(row: int, game: Game, actions: Array, kept: Any, out: Any) -> int:
+def play_row(
+    row: int, rules: Rules, starts: Array, skipped: int, actions: Array, kept: Any, out: Any
+) -> bool:
     """Make the row's action, if there are actions, and play on: in a new game, if this one ends.
 
-    Gives the number of legal actions, which is 0 if it has reached no decision.
+    Gives whether the game was truncated, or the row has reached no decision.
     """
-    plain, _, starts, skipped = game
-    rules = rules_in(plain)
     positions, dice, legal, counts, paid, endings = kept
     rewards, done, terminated, truncated = out[3:]
     s, pace, no_log = at(positions, row), Pace(skipped, NOBODY, True), scratch(np.int32, 0)
     if len(actions):
         decide(rules, s, actions[row])
     count = play_on(rules, s, dice[row], pace, legal[row], no_log)
+    cut_short = len(actions) > 0 and s.truncated
     if len(actions) and (s.out != paid[row] or s.player == OVER):
         for seat in range(s.num_players):
             if not has(paid[row], seat) and (s.player == OVER or not is_in(s, seat)):
@@ -135,12 +138,12 @@ def play_row(row: int, game: Game, actions: Array, kept: Any, out: Any) -> int:
             truncated[row] = True
             copied(rules, s, endings[row])
     if not count:
-        copied(rules, at(starts, row % unsigned(len(starts))), positions[row])
+        copied(rules, at(starts, row % len(starts)), positions[row])
         paid[row] = s.out
         count = play_on(rules, s, dice[row], pace, legal[row], no_log)
     counts[row] = count
     fill(legal[row], count, TWO_BLOCKS, legal[row, 0])
-    return count
+    return cut_short or not count
 
 
 @rule
@@ -148,9 +151,8 @@ def show_row(row: int, observer: Observer, kept: Any, out: Any) -> None:
     s, legal, count = at(kept[0], row), kept[2][row], kept[3][row]
     view, mask, players = out[0][row], out[1][row], out[2]
     clear(view)
-    clear(mask)
     players[row] = s.player
     for first in range(0, count, BLOCK):
         for i in range(BLOCK):
-            mask[np.uint16(legal[unsigned(first + i)])] = 1
+            mask[legal[first + i]] = 1
     observe_on_zeros(observer, s, max(s.player, 0), view)

@@ -14,7 +14,7 @@ from pyramid_envs.engine.loops.play import (
 )
 from pyramid_envs.engine.streams import mixed
 from pyramid_envs.kit.definition import MAX_MOVES
-from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.machine import AHEAD, prefetch, scratch
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.support.compiling import entry
 
@@ -23,6 +23,8 @@ from pyramid_envs.support.compiling import entry
 def observations(observer: Observer, positions: Array, seats: Array, seen: Array) -> None:
     """With no `seats`, as the mover sees each row, or else seat 0."""
     for row in range(len(positions)):
+        prefetch(positions, row + AHEAD, 1)
+        prefetch(seen, row + AHEAD, 1)
         s = at(positions, row)
         observe(observer, s, seats[row] if len(seats) else max(s.player, 0), seen[row])
 
@@ -71,6 +73,7 @@ def children(
     """Give the number of children, and make them unless `born` is empty."""
     listed, shares, total = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_MOVES), 0
     for row in range(len(positions)):
+        prefetch(positions, row + AHEAD, 1)
         s = at(positions, row)
         if not len(born):
             total += (
@@ -80,6 +83,7 @@ def children(
             )
             continue
         for i in range(distinct_moves(rules, s, listed, shares)):
+            prefetch(born, total + AHEAD, 1)
             make_move(rules, copied(rules, s, born[total]), listed[i])
             parents[total], moves[total] = row, listed[i]
             chances[total] = shares[i] if s.player == CHANCE else 1.0
