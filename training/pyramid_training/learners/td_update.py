@@ -111,11 +111,11 @@ def _compiled_update(
     states = [_adam_state(policy.optimizer, parameter) for parameter in parameters]
     tensors = [[parameter.detach().numpy() for parameter in parameters]]
     tensors += [[state[name].numpy() for state in states] for name in ("exp_avg", "exp_avg_sq")]
-    packing = [lambda: network.weights, *(partial(packed, each) for each in tensors[1:])]
-    copies = in_threads(packing, threads)
+    moments = in_threads([partial(packed, each) for each in tensors[1:]], threads)
+    copies = [network.weights, *moments]
     adam = Adam(
-        copies[1].vectors,
-        copies[2].vectors,
+        moments[0].vectors,
+        moments[1].vectors,
         int(states[-1]["step"]),
         float(group["lr"]),
         (float(group["betas"][0]), float(group["betas"][1])),

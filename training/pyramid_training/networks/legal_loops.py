@@ -13,7 +13,6 @@ Facts = tuple[Listed, Array]  # each action's FACT records, and the observations
 Inputs = tuple[Array, ...]  # hidden units, weights, bias, and each row's weights for the facts
 
 FACT = np.dtype([("fact", np.uint32), ("entry", np.uint32), ("scale", np.float32)])
-_at = np.uint64  # an index that cannot count from the end is quicker
 _single: Any = np.float32
 
 
@@ -33,7 +32,7 @@ def _dot(total: float, first: Array, second: Array) -> float:
 @rule
 def _weighed(known: Array, first: int, end: int, weights: Array, seen: Array) -> float:
     total = _single(0)
-    for i in range(_at(first), _at(end)):
+    for i in range(first, end):
         total += weights[known[i].fact] * known[i].scale * seen[known[i].entry]
     return total
 
@@ -43,7 +42,7 @@ def list_legal(masks: Array, starts: Array, actions: Array) -> None:
     count = 0
     for row in range(len(masks)):
         for action in range(masks.shape[1]):
-            actions[_at(count)] = action  # always stored: a branch here would mispredict
+            actions[count] = action  # always stored: a branch here would mispredict
             count += masks[row, action] != 0
         starts[row + 1] = count
 
@@ -56,7 +55,7 @@ def log_softmax(
     (starts, actions), ((firsts, known), seen) = legal, facts
     hidden, weights, bias, fact_weights = inputs
     for row in range(len(hidden)):
-        places = range(_at(starts[row]), _at(starts[row + 1]))
+        places = range(starts[row], starts[row + 1])
         highest, total, weighted = _single(-math.inf), _single(0), _single(0)
         for i in places:
             action = actions[i]
@@ -92,14 +91,14 @@ def gradient(
     of_chosen, of_entropies = of_outputs
     of_hidden, of_weights, of_bias, of_fact_weights = of_inputs
     for row in range(len(hidden)):
-        for i in range(_at(starts[row]), _at(starts[row + 1])):
+        for i in range(starts[row], starts[row + 1]):
             action = actions[i]
             slope = of_chosen[row] + of_entropies[row] * (log_probs[i] + entropies[row])
             of_logit = of_chosen[row] * _single(i == chosen[row]) - probs[i] * slope
             _add_multiple(of_hidden[row], of_logit, weights[action])
             _add_multiple(of_weights[action], of_logit, hidden[row])
             of_bias[action] += of_logit
-            for j in range(_at(firsts[action]), _at(firsts[action + 1])):
+            for j in range(firsts[action], firsts[action + 1]):
                 each = known[j]
                 of_fact_weights[row, each.fact] += of_logit * each.scale * seen[row, each.entry]
 

@@ -12,14 +12,12 @@ import torch
 from torch import Tensor
 
 from pyramid_envs.bots.networks.policy import Layers
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, vectors_for
+from pyramid_envs.bots.networks.simd import SIMD_WIDTH, empty_vectors, vectors_for
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.large_arrays import reused_empty
 from pyramid_training.networks import sparse_loops as loops
 
 _SAMPLE = 16  # the rows that show what is usual
 _NO_RELU = np.empty((0, 0), np.int64)
-_CACHE_LINE = 64
 
 
 class Sparse:
@@ -127,10 +125,8 @@ class FirstLayer(torch.autograd.Function):
 
 
 def _empty(rows: int, columns: int) -> Array:
-    """Padded to whole vectors, which begin on cache lines."""
-    room = reused_empty((rows * vectors_for(columns) * SIMD_WIDTH * 4 + _CACHE_LINE,), np.uint8)
-    first = -room.ctypes.data % _CACHE_LINE
-    return room[first : first - _CACHE_LINE].view(np.float32).reshape(rows, -1)
+    """Padded to whole vectors."""
+    return empty_vectors(rows, vectors_for(columns)).reshape(rows, -1)
 
 
 def _padded(matrix: Array) -> Array:

@@ -13,7 +13,6 @@ from pyramid_envs.kit.sets import pop
 from pyramid_envs.support.compiling import entry, rule
 
 _SLAB = 256  # rows of a product that are finished together, while they are in the L2 cache
-_at = np.uint64  # an index that cannot count from the end is quicker
 
 
 @entry
@@ -34,7 +33,7 @@ def multiply(
     Unless `active` is empty, a ReLU follows, and `active` gets the pattern of `out`.
     """
     for top in range(0, len(out), _SLAB):
-        rows = range(_at(top), _at(min(top + _SLAB, len(out))))
+        rows = range(top, min(top + _SLAB, len(out)))
         for row in rows:
             for vector in range(len(bias)):
                 assign(out[row, vector], bias[vector])
@@ -46,7 +45,7 @@ def multiply(
                     assign(tile[i], right[first + i, vector])  # side by side, they fit in L1
                 for row in rows:
                     if columns[row]:
-                        _add_rows(out[row, _at(vector)], factors[row], columns[row], tile)
+                        _add_rows(out[row, vector], factors[row], columns[row], tile)
         for row in rows:
             for vector in range(len(active)):
                 active[vector, row] = rectify(out[row, vector])
@@ -58,7 +57,7 @@ def _add_rows(sums: Array, factors: Array, rows: int, tile: Array) -> None:
     assign(held, sums)
     while rows:
         row, rows = pop(rows)
-        add_multiple(held, np.float32(factors[_at(row)]), tile[_at(row)])
+        add_multiple(held, np.float32(factors[row]), tile[row])
     assign(sums, held)
 
 
