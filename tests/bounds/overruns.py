@@ -49,6 +49,7 @@ def test_an_overrun_in_a_rule_that_is_called_by_address_is_reported(loop):
 
 
 def test_an_overrun_in_a_sparse_loop_is_reported():
-    room = np.zeros((1, 8), np.float32)
+    units, wanted = np.zeros((1, 1, 64), np.float32), (np.array([0, 2]), np.zeros(2, np.uint32))
+    last = sparse_loops.Layer(units, units[0])
     with pytest.raises(IndexError, match="out of bounds"):
-        sparse_loops.relu_gradient(room[:, :3], room[:, :3], room[0, :4])
+        sparse_loops.find_outputs(units, last, wanted, np.zeros(2, np.float32)[:1])

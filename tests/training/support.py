@@ -5,6 +5,7 @@ import itertools
 import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.numpy
 
@@ -13,6 +14,7 @@ from pyramid_envs.cli import main
 from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_training.learners.ppo_games import PpoGames
+from pyramid_training.learners.ppo_update import Samples, SparseUpdate, TorchUpdate
 from pyramid_training.runs.metrics import STEPS, read_progress
 
 ROLLOUT = 64
@@ -83,3 +85,20 @@ def hold_open(monkeypatch, name, after=0, until=math.inf):
 
     monkeypatch.setattr(Path, "open", open_unless_held)
     monkeypatch.setattr(Path, "replace", lambda old, new: check(new) or replacing(old, new))
+
+
+def assert_sparse_is_dense(policy, observations, actions, masks):
+    """In what they assess, which it gives, and in the gradients of a random loss."""
+    samples, results = Samples(observations, actions, masks, *[None] * 4), []
+    slopes = np.random.default_rng(0).normal(size=(3, len(actions))).astype(np.float32)
+    policy.optimizer.param_groups[0]["lr"] = 0
+    sparse = SparseUpdate(policy, math.inf, threads=1)
+    for update in (sparse, TorchUpdate(policy, math.inf)):
+        assessed = update.assess(samples)
+        update.descend(slopes)
+        if update is sparse:
+            update.finish()
+        results.append([assessed, *(each.grad.numpy().copy() for each in policy.parameters())])
+    for ours, dense in zip(*results, strict=True):
+        np.testing.assert_allclose(ours, dense, atol=1e-3, rtol=1e-3)
+    return results[0][0]

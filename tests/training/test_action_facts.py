@@ -13,7 +13,7 @@ from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.networks.actor_critic import SparseBot, get_weights, opponent
 from tests.support import play
-from tests.training.support import ppo_games
+from tests.training.support import assert_sparse_is_dense, ppo_games
 
 GAMES = [
     pe.load("freeze_tag", num_players=3),
@@ -36,18 +36,9 @@ def test_sparse_dense_and_numpy_agree(game):
     policy = LeanPPO(ppo_games(game, 16), Ppo(), network, seed=0).policy
     policy.action_net.weight.data.normal_(generator=torch.Generator().manual_seed(0))
     observations, masks, actions = sample(game)
-    inputs = [torch.as_tensor(array) for array in (observations, actions, masks)]
-
-    results = []
-    for assess in (policy.assess, policy.evaluate_actions):
-        values, log_probs, entropies = assess(*inputs)
-        loss = values.sum() + log_probs.sum() + 0.3 * entropies.sum()
-        results.append([log_probs, *torch.autograd.grad(loss, list(policy.parameters()))])
-    for sparse, dense in zip(*results, strict=True):
-        torch.testing.assert_close(sparse, dense, atol=1e-3, rtol=1e-3)
-
+    log_probs = assert_sparse_is_dense(policy, observations, actions, masks)[1]
     chances = Policy(game, *get_weights(policy), "relu").probabilities(observations, masks)
-    np.testing.assert_allclose(chances[range(64), actions], results[0][0].exp().detach(), atol=1e-4)
+    np.testing.assert_allclose(chances[range(64), actions], np.exp(log_probs), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", pe.list_games())

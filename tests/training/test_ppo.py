@@ -16,8 +16,7 @@ from pyramid_training.fact_policy import ScaledObservations
 from pyramid_training.learners.hardware import cpu_settings
 from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.networks.actor_critic import get_weights, set_weights, shape_arguments
-from pyramid_training.networks.sparse import Observations
-from tests.training.support import ppo_games
+from tests.training.support import assert_sparse_is_dense, ppo_games
 
 CASES = {
     "sparse observations": ("freeze_tag", Network(actor=[16, 8], critic=[8]), {}),
@@ -127,32 +126,64 @@ def test_an_update_needs_no_foreach_kernels_which_mps_lacks(monkeypatch):
     assert not _foreach_utils._device_has_foreach_support(torch.device("mps"))
     for name in ("_device_has_foreach_support", "_has_foreach_support"):
         monkeypatch.setattr(torch.nn.utils.clip_grad, name, lambda *_: False)
-    ours, _ = twins("freeze_tag", Network(actor=[8], critic=[8]))
+    ours, _ = twins("freeze_tag", Network(actor=[], critic=[8]))  # which torch updates
     before = ours.policy.value_net.bias.item()
     ours.train()
     assert ours.policy.value_net.bias.item() != before
 
 
-def test_with_more_threads_an_update_is_the_same():
-    one, two = (twins("freeze_tag", Network(actor=[70, 8], critic=[8]))[0] for _ in range(2))
-    for model, threads in ((one, 1), (two, 2)):
+def test_threads_share_out_a_minibatch_and_give_the_same_bits_each_time():
+    network, weights = Network(actor=[70, 8], critic=[8]), []
+    for threads in (1, 3, 3):
+        model, _ = twins("freeze_tag", network, n_steps=50, batch_size=800, n_epochs=2)
         with cpu_settings(threads):
             model.train()
-    np.testing.assert_allclose(*(m.policy.parameters_to_vector() for m in (one, two)), atol=2e-4)
+        weights.append(model.policy.parameters_to_vector())
+    assert not np.array_equal(weights[0], weights[1])  # the sums were grouped differently
+    np.testing.assert_allclose(weights[0], weights[1], atol=2e-4)
+    np.testing.assert_equal(weights[1], weights[2])
 
 
-@pytest.mark.parametrize(("rows", "ins", "outs"), [(1, 1, 1), (65, 64, 63), (300, 129, 130)])
-def test_a_sparse_product_and_its_gradient_are_the_dense_ones(rows, ins, outs):
-    rng = np.random.default_rng(0)
-    seen = np.where(rng.random((rows, ins)) < 0.1, rng.integers(128, size=(rows, ins)), 127)
-    seen = (seen * (rng.random(ins) < 0.5)).astype(np.int8)
-    scale, bias = rng.random(ins, np.float32) / 127, rng.random(outs, np.float32)
-    weight, of_sums = rng.random((ins, outs), np.float32), rng.random((rows, outs), np.float32)
-    inputs = Observations(seen, scale)
-    sums, expected = inputs.times(weight, bias)[:, :outs], (seen * scale) @ weight + bias
-    np.testing.assert_allclose(sums, expected, rtol=1e-4, atol=1e-4)
-    gradient = inputs.weight_gradient(of_sums, of_sums.sum(axis=0))
-    np.testing.assert_allclose(gradient, (seen * scale).T @ of_sums, rtol=1e-4, atol=1e-3)
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+@pytest.mark.parametrize(("rows", "widths"), [(1, [1]), (2, [3, 3]), (65, [64, 63]), (300, [129, 130, 5])])
+def test_the_sparse_layers_and_their_gradients_are_the_dense_ones(rows, widths, activation):
+    game, rng = pe.load("snowball_fight"), np.random.default_rng(0)
+    network = Network(actor=widths, critic=widths, activation=activation)
+    policy = LeanPPO(ppo_games(game, 16), Ppo(), network, seed=0).policy
+    shape = rows, game.observation_size
+    seen = np.where(rng.random(shape) < 0.1, rng.integers(3, size=shape), 2)
+    seen = (seen * (rng.random(shape[1]) < 0.5)).astype(np.int8)
+    seen *= rows != 2  # every unit is then 0, where a tanh still has a slope
+    masks = (rng.random((rows, game.num_actions)) < 0.2).astype(np.int8)
+    assert_sparse_is_dense(policy, seen, masks.argmax(axis=1), masks)
+
+
+@pytest.mark.parametrize(("game", "network", "changes"), CASES.values(), ids=CASES)
+def test_an_optimiser_that_only_torch_has_takes_effect(game, network, changes):
+    ours, theirs = twins(game, network, **changes)
+    for model in (ours, theirs):
+        model.policy.optimizer = torch.optim.SGD(model.policy.parameters(), momentum=0.5)
+        model.train()
+    torch.testing.assert_close(ours.policy.state_dict(), theirs.policy.state_dict())
+
+
+def test_a_frozen_layer_stays_as_it_was():
+    ours, _ = twins("freeze_tag", Network(actor=[8], critic=[8]))
+    ours.policy.value_net.requires_grad_(False)
+    before = copy.deepcopy(ours.policy.state_dict())
+    ours.train()
+    kept = [name for name, x in ours.policy.state_dict().items() if torch.equal(x, before[name])]
+    assert kept == ["value_net.weight", "value_net.bias"]
+
+
+def test_an_update_leaves_torchs_gradients_and_moments():
+    ours, theirs = twins("freeze_tag", Network(actor=[70, 8], critic=[8]), n_epochs=2)
+    ours.train()
+    theirs.train()
+    for own, expected in zip(ours.policy.parameters(), theirs.policy.parameters(), strict=True):
+        torch.testing.assert_close(own.grad, expected.grad, atol=1e-4, rtol=0)
+        states = ours.policy.optimizer.state[own], theirs.policy.optimizer.state[expected]
+        torch.testing.assert_close(*states, atol=1e-5, rtol=0)
 
 
 def trained():

@@ -112,7 +112,8 @@ def test_the_compiled_update_is_torchs(game, network, monkeypatch):
         states = ours.policy.optimizer.state[weight], theirs.policy.optimizer.state[other]
         assert states[0]["exp_avg"].abs().max() > 0
         torch.testing.assert_close(*states, atol=1e-6, rtol=1e-2)
-        assert (weight - other).abs().mean() < 1e-6
+        # Weights move by 1e-3. They mostly agree to 1e-8, but rounding may tip one sample's ReLU.
+        assert (weight - other).abs().mean() < 1e-5
     assert ours.logger.name_to_value == pytest.approx(theirs.logger.name_to_value, rel=1e-3)
 
 
@@ -130,6 +131,7 @@ def test_siblings_that_share_their_sums_get_the_values_that_they_would_alone():
 
 def test_a_target_takes_on_later_errors_but_not_the_luck_of_the_dice():
     samples = td_play.new_samples(pe.load("freeze_tag"), 3)
+    samples.positions[:] = inside.bytes_of(inside.starts(pe.load("freeze_tag"), 3))
     samples.ahead[:] = np.outer([0.1, 0.6, -0.9], [1, -1])
     samples.reached[:] = np.outer([0.5, 0.3, 0.0], [1, -1])  # the first roll was worth 0.4 of luck
     samples.goes_on[:] = True, False, True  # the second move explored

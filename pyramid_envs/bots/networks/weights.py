@@ -54,12 +54,19 @@ def unpack(weights: Weights, tensors: Sequence[Array]) -> None:
         part[:] = place[:, : part.shape[1]]
 
 
+def matrices_of(weights: Weights) -> list[Array]:
+    """Views, as [group, row, entry]."""
+    return [
+        weights.vectors[first : first + groups * rows].reshape(groups, rows, SIMD_WIDTH)
+        for first, rows, groups in weights.matrices.tolist()
+    ]
+
+
 def _matching_parts(tensors: Sequence[Array], weights: Weights) -> Iterator[tuple[Array, Array]]:
     """Views of each group of the contiguous `tensors`, and of its place in `weights`."""
-    for tensor, (first, rows, groups) in zip(tensors, weights.matrices.tolist(), strict=True):
-        for group in range(groups):
-            part = tensor.reshape(rows, -1)[:, group * SIMD_WIDTH :][:, :SIMD_WIDTH]
-            yield part, weights.vectors[first + group * rows :][:rows]
+    for tensor, matrix in zip(tensors, matrices_of(weights), strict=True):
+        for group, place in enumerate(matrix):
+            yield tensor.reshape(len(place), -1)[:, group * SIMD_WIDTH :][:, :SIMD_WIDTH], place
 
 
 @rule

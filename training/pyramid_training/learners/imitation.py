@@ -2,15 +2,14 @@
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
-from torch import Tensor
-from torch.nn.functional import mse_loss
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Imitation
-from pyramid_training.learners.ppo import LeanPPO, Samples
+from pyramid_training.learners.ppo import LeanPPO
+from pyramid_training.learners.ppo_update import updating
 from pyramid_training.learners.vec_env import Endings
 
 
@@ -51,16 +50,18 @@ class Teacher:
         model, settings = self._model, self._settings
         model.set_learning_rate(settings.learning_rate(self._remaining))
         measured = []
-        for samples in model.minibatches(settings.batch_size, settings.n_epochs):
-            measures = self._losses(samples)
-            measured.append({name: value.item() for name, value in measures.items()})
-            model.descend(measures["policy_loss"] + model.vf_coef * measures["value_loss"])
+        with updating(model.policy, model.max_grad_norm) as update:
+            for samples in model.minibatches(settings.batch_size, settings.n_epochs):
+                values, log_probs, _ = assessed = update.assess(samples)
+                errors = values - samples.returns
+                measured.append(
+                    {
+                        "policy_loss": -log_probs.mean(),
+                        "value_loss": np.mean(errors**2),
+                        "agreement": np.exp(log_probs).mean(),
+                    }
+                )
+                gradient = np.zeros_like(assessed)  # of policy_loss + vf_coef * value_loss
+                gradient[0], gradient[1] = 2 * model.vf_coef * errors, -1
+                update.descend(gradient / len(errors))
         model.record("imitation", measured)
-
-    def _losses(self, samples: Samples) -> dict[str, Tensor]:
-        values, log_probs, _ = self._model.policy.assess(*samples[:3])
-        return {
-            "policy_loss": -log_probs.mean(),
-            "value_loss": mse_loss(values, samples.returns),
-            "agreement": log_probs.exp().mean(),
-        }

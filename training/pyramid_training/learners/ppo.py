@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
@@ -11,29 +11,16 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
-from torch import Tensor
-from torch.nn.functional import mse_loss
 
 from pyramid_envs.engine.streams import Seed
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.learners.ppo_games import PpoGames
+from pyramid_training.learners.ppo_update import Samples, updating
 from pyramid_training.learners.vec_env import Endings
 from pyramid_training.networks.actor_critic import ActorCritic, fact_arguments, shape_arguments
 from pyramid_training.networks.own_draws import OwnDraws
 from pyramid_training.networks.saving import load_network_state, network_state
-
-
-class Samples(NamedTuple):
-    """Steps of a rollout, under the rollout buffer's own names."""
-
-    observations: Tensor
-    actions: Tensor
-    action_masks: Tensor
-    log_probs: Tensor
-    values: Tensor
-    advantages: Tensor
-    returns: Tensor
 
 
 class LeanPPO(MaskablePPO):
@@ -111,12 +98,13 @@ class LeanPPO(MaskablePPO):
         self.set_learning_rate(self._now(self.lr_schedule))
         clip_range = self._now(self.clip_range)
         measured = []
-        for samples in self.minibatches(self.batch_size, self.n_epochs):
-            measures = self._losses(samples, clip_range)
-            measured.append({name: value.item() for name, value in measures.items()})
-            if self.target_kl and measured[-1]["approx_kl"] > 1.5 * self.target_kl:
-                break
-            self.descend(measures["loss"])
+        with updating(self.policy, self.max_grad_norm) as update:
+            for samples in self.minibatches(self.batch_size, self.n_epochs):
+                measures, gradient = self._loss(samples, update.assess(samples), clip_range)
+                measured.append(measures)
+                if self.target_kl and measures["approx_kl"] > 1.5 * self.target_kl:
+                    break
+                update.descend(gradient)
         self.record("train", measured)
         self.logger.record("train/clip_range", clip_range)
         self.logger.record("train/ent_coef", self.ent_coef)
@@ -127,25 +115,16 @@ class LeanPPO(MaskablePPO):
 
     def minibatches(self, size: int, epochs: int) -> Iterator[Samples]:
         arrays = (getattr(self.rollout_buffer, name) for name in Samples._fields)
-        rollout = [self._tensor(array).flatten(0, 1) for array in arrays]
+        rollout = [array.reshape(-1, *array.shape[2:]) for array in arrays]
         for _ in range(epochs):
-            for rows in torch.split(self._tensor(self.rng.permutation(len(rollout[0]))), size):
-                yield Samples(*(tensor.index_select(0, rows) for tensor in rollout))
-
-    def descend(self, loss: Tensor) -> None:
-        """One step of the optimiser."""
-        self.policy.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        parameters = self.policy.optimizer.param_groups[0]["params"]
-        norm = torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
-        if not norm.isfinite():
-            raise ValueError("training has diverged: try a lower learning_rate or shaping")
-        self.policy.optimizer.step()
+            order = self.rng.permutation(len(rollout[0]))
+            for rows in np.split(order, range(size, len(order), size)):
+                yield Samples(*(array.take(rows, axis=0) for array in rollout))
 
     def record(self, group: str, measured: list[dict[str, float]]) -> None:
         """Log the means over an update's minibatches, and how well the critic did before it."""
         for name in measured[0]:
-            self.logger.record(f"{group}/{name}", np.mean([each[name] for each in measured]))
+            self.logger.record(f"{group}/{name}", np.mean([float(each[name]) for each in measured]))
         buffer = self.rollout_buffer
         fit = explained_variance(buffer.values.flatten(), buffer.returns.flatten())
         self.logger.record("train/explained_variance", fit)
@@ -186,29 +165,36 @@ class LeanPPO(MaskablePPO):
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "games"]
 
-    def _losses(self, samples: Samples, clip_range: float) -> dict[str, Tensor]:
-        values, log_probs, entropies = self.policy.assess(*samples[:3])
+    def _loss(
+        self, samples: Samples, assessed: Array, clip_range: float
+    ) -> tuple[dict[str, float], Array]:
+        """What is logged of it, and its gradient by what was assessed."""
+        values, log_probs, entropies = assessed
         log_ratio = log_probs - samples.log_probs
-        ratio = log_ratio.exp()
+        ratio = np.exp(log_ratio)
         advantages = samples.advantages
         if self.normalize_advantage and len(advantages) > 1:
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
-        policy_loss = -torch.minimum(advantages * ratio, advantages * clipped).mean()
+            advantages = (advantages - advantages.mean()) / (advantages.std(ddof=1) + 1e-8)
+        clipped = ratio.clip(1 - clip_range, 1 + clip_range)
+        gains = np.minimum(advantages * ratio, advantages * clipped)
+        of_log_probs = -gains * (gains == advantages * ratio)  # a clipped gain cannot grow
 
-        if self.clip_range_vf is not None:
-            limit = self._now(self.clip_range_vf)
-            values = samples.values + (values - samples.values).clamp(-limit, limit)
-        value_loss = mse_loss(values, samples.returns)
-        entropy_loss = -entropies.mean()
-        return {
+        limit = math.inf if self.clip_range_vf is None else self._now(self.clip_range_vf)
+        held = values.clip(samples.values - limit, samples.values + limit)
+        errors = held - samples.returns
+        of_values = 2 * self.vf_coef * errors * (held == values)
+
+        policy_loss, value_loss, entropy_loss = -gains.mean(), np.mean(errors**2), -entropies.mean()
+        measures = {
             "loss": policy_loss + self.ent_coef * entropy_loss + self.vf_coef * value_loss,
             "policy_gradient_loss": policy_loss,
             "value_loss": value_loss,
             "entropy_loss": entropy_loss,
-            "approx_kl": (ratio - 1 - log_ratio).mean(),
-            "clip_fraction": (ratio != clipped).float().mean(),
+            "approx_kl": np.mean(ratio - 1 - log_ratio),
+            "clip_fraction": np.mean(ratio != clipped),
         }
+        gradient = of_values, of_log_probs, np.full_like(entropies, -self.ent_coef)
+        return measures, np.stack(gradient, dtype=np.float32) / len(values)
 
     def _bootstrapped(self, rewards: Array, endings: Endings) -> Array:
         if endings.truncated.any():
@@ -216,6 +202,3 @@ class LeanPPO(MaskablePPO):
             values = self.policy.values(endings.last_observations[endings.truncated])
             rewards[endings.rows[endings.truncated]] += self.gamma * values
         return rewards
-
-    def _tensor(self, array: Array) -> Tensor:
-        return torch.as_tensor(array, device=self.device)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,8 +11,8 @@ import numpy as np
 import torch
 
 from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, find_logits, new_evaluator
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, empty_vectors
-from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights, packed, unpack
+from pyramid_envs.bots.networks.simd import empty_vectors
+from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights
 from pyramid_envs.engine.loops.batch import await_count
 from pyramid_envs.engine.loops.calls import at
 from pyramid_envs.engine.positions import from_bytes
@@ -19,6 +20,7 @@ from pyramid_envs.kit.machine import claim, clear, scratch
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.support.compiling import entry, rule
+from pyramid_training.learners.adam import Adam, BorrowedAdam, is_plain_adam, take_step
 from pyramid_training.learners.td_play import Samples
 from pyramid_training.learners.threads import in_threads
 from pyramid_training.networks.gradients import Gradient, add_gradient, new_room
@@ -66,27 +68,12 @@ def _finite(loss: float, error: float) -> tuple[float, float]:
 
 def _has_compiled_form(policy: PositionPolicy) -> bool:
     """Not with another optimiser or a frozen layer, which only torch would heed."""
-    optimizer, (group, *others) = policy.optimizer, policy.optimizer.param_groups
     return (
         policy.device.type == "cpu"
         and not isinstance(policy, ModulePolicy)
-        and type(optimizer) is torch.optim.Adam
-        and not (others or group["weight_decay"] or group["amsgrad"] or group["maximize"])
-        and len(group["params"]) == len(policy.weights)
+        and is_plain_adam(policy.optimizer, [*policy.weights.values()])
         and all(x.requires_grad for name, x in policy.weights.items() if name != "standing")
     )
-
-
-class Adam(NamedTuple):
-    """As torch's, over vectors that are laid out like the weights."""
-
-    means: Array
-    squares: Array
-    steps: int  # taken so far
-    rate: float
-    betas: tuple[float, float]
-    epsilon: float
-    first: int  # the first vector that learns
 
 
 class Shards(NamedTuple):
@@ -96,6 +83,7 @@ class Shards(NamedTuple):
     """
 
     minibatches: Array
+    first: int  # the first vector that learns
     gradients: Array  # [shard, vector, entry]
     scores: Array  # [shard, (loss, squared error)], each summed over the minibatches' means
     taken: Array  # [phase, shard]
@@ -105,25 +93,13 @@ class Shards(NamedTuple):
 def _compiled_update(
     policy: PositionPolicy, samples: Samples, minibatches: Array, threads: int
 ) -> tuple[float, float]:
-    """Torch keeps the weights and Adam's moments between rounds, so that SB3 can save them."""
-    network, group = policy.network(copy=False), policy.optimizer.param_groups[0]
+    network = policy.network(copy=False)
     parameters = [policy.weights[name] for name in network.shapes()]
-    states = [_adam_state(policy.optimizer, parameter) for parameter in parameters]
-    tensors = [[parameter.detach().numpy() for parameter in parameters]]
-    tensors += [[state[name].numpy() for state in states] for name in ("exp_avg", "exp_avg_sq")]
-    moments = in_threads([partial(packed, each) for each in tensors[1:]], threads)
-    copies = [network.weights, *moments]
-    adam = Adam(
-        moments[0].vectors,
-        moments[1].vectors,
-        int(states[-1]["step"]),
-        float(group["lr"]),
-        (float(group["betas"][0]), float(group["betas"][1])),
-        float(group["eps"]),
-        STANDING + (not parameters[STANDING].requires_grad),
-    )
+    borrowed = BorrowedAdam(policy.optimizer, parameters, _arrays_of, network.weights, threads)
+    adam = borrowed.adam
     shards = Shards(
         minibatches,
+        STANDING + (not parameters[STANDING].requires_grad),
         empty_vectors(threads, len(network.weights.vectors)),
         np.zeros((threads, 2)),
         np.zeros((2 * len(minibatches), threads), np.int64),
@@ -144,20 +120,12 @@ def _compiled_update(
 
     in_threads([partial(work, thread) for thread in range(threads)], threads)
     scores = _finite(*shards.scores.sum(axis=0) / len(minibatches))
-    in_threads([partial(unpack, *pair) for pair in zip(copies, tensors, strict=True)], threads)
-    for state in states:
-        state["step"] += len(minibatches)
+    borrowed.give_back(len(minibatches))
     return scores
 
 
-def _adam_state(optimizer: torch.optim.Optimizer, parameter: torch.Tensor) -> dict[str, Any]:
-    state = optimizer.state[parameter]
-    if not state:
-        state["step"] = torch.zeros(())
-        state["exp_avg"], state["exp_avg_sq"] = (torch.zeros_like(parameter) for _ in range(2))
-    if not state["exp_avg"].shape == state["exp_avg_sq"].shape == parameter.shape:
-        raise ValueError("the optimizer's state is that of another network")
-    return state
+def _arrays_of(tensors: Sequence[torch.Tensor]) -> list[Array]:
+    return [tensor.detach().numpy() for tensor in tensors]
 
 
 @rule
@@ -219,32 +187,12 @@ def find_gradient(
     shards.scores[shard, 1] += scores[1]
 
 
-@rule
-def take_step(adam: Adam, steps: int, gradients: Array, shard: int, weights: Array) -> None:
-    """Sum the shards' gradients for this shard of the weights, and step."""
-    keep_mean, keep_square = np.float32(adam.betas[0]), np.float32(adam.betas[1])
-    new_mean, new_square = np.float32(1 - adam.betas[0]), np.float32(1 - adam.betas[1])
-    unbias = math.sqrt(1 - adam.betas[1] ** steps)
-    rate = np.float32(adam.rate * unbias / (1 - adam.betas[0] ** steps))
-    epsilon, gradient = np.float32(adam.epsilon * unbias), scratch(np.float32, SIMD_WIDTH)
-    first, end = shard_of(adam.first, len(weights), shard, len(gradients))
-    for vector in range(first, end):
-        assign(gradient, gradients[0, vector])
-        for part in range(1, len(gradients)):
-            add_multiple(gradient, 1, gradients[part, vector])
-        means, squares, values = adam.means[vector], adam.squares[vector], weights[vector]
-        for i in range(SIMD_WIDTH):
-            means[i] = keep_mean * means[i] + new_mean * gradient[i]
-            squares[i] = keep_square * squares[i] + new_square * gradient[i] * gradient[i]
-            values[i] -= rate * means[i] / (np.sqrt(squares[i]) + epsilon)
-
-
 @entry
 def take_shards(
     mine: int, shards: Shards, samples: Samples, evaluator: CompiledEvaluator, room: Any, adam: Adam
 ) -> bool:
     """Take each phase's shard `mine`, and any that is left. False if others kept it waiting."""
-    count = len(shards.gradients)
+    count, weights = len(shards.gradients), evaluator.weights.vectors
     for phase in range(len(shards.taken)):
         if not await_count(shards.done, phase * count):
             return False
@@ -254,7 +202,7 @@ def take_shards(
                 if phase % 2 == 0:
                     find_gradient(shards, phase // 2, shard, samples, evaluator, room)
                 else:
-                    steps = adam.steps + phase // 2 + 1
-                    take_step(adam, steps, shards.gradients, shard, evaluator.weights.vectors)
+                    first, end = shard_of(shards.first, len(weights), shard, count)
+                    take_step(adam, phase // 2 + 1, shards.gradients, first, end, weights)
                 claim(shards.done, 1)
     return True

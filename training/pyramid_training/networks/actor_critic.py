@@ -1,6 +1,8 @@
 """The actor and critic in torch, and their weights as a NumPy `Policy`."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
 from pyramid_envs.bots.networks.policy import Layers, Policy, PolicyBot, action_facts
+from pyramid_envs.bots.networks.weights import Weights, matrices_of, packed
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.engine.positions import Positions
@@ -16,29 +19,22 @@ from pyramid_envs.engine.streams import draw_lots
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Network
 from pyramid_training.fact_policy import FactPolicy
-from pyramid_training.networks.legal import LastLayer, LegalChoices, as_contiguous, listed_facts
-from pyramid_training.networks.legal_loops import Listed
+from pyramid_training.networks.legal import Assessment, SparseModel, listed_facts
 from pyramid_training.networks.own_draws import OwnDraws
 from pyramid_training.networks.saving import lay_out_moments
-from pyramid_training.networks.sparse import (
-    FirstLayer,
-    Observations,
-    ReluLayers,
-    Sparse,
-    relu_layers,
-)
+from pyramid_training.networks.sparse import input_scale, layers_of
 
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
 
 class ActorCritic(FactPolicy):
-    """sb3-contrib's policy. On a CPU, `act` and `assess` compute its layers sparsely."""
+    """sb3-contrib's policy. On a CPU, `act` and `values` compute its layers sparsely."""
 
     def __init__(self, *args: Any, game: Game, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._game, self._scale = game, np.divide(1, observation_high(game), dtype=np.float32)
+        self._game, self._scale = game, input_scale(observation_high(game))
         self._facts = listed_facts(game, bool(self.facts))
-        self._is_sparse = False
+        self.is_sparse = False
         self.optimizer.register_load_state_dict_post_hook(lay_out_moments)
 
     def begin(self, seed: int) -> None:
@@ -52,19 +48,18 @@ class ActorCritic(FactPolicy):
                 for layer in hidden:
                     self.init_weights(layer, gain=2**0.5)
                 self.init_weights(last, gain=last_gain)
-        self._is_sparse = self.device.type == "cpu" and min(map(len, networks)) > 1
-        for *hidden, _ in networks if self._is_sparse else ():
+        self.is_sparse = self.device.type == "cpu" and min(map(len, networks)) > 1
+        for *hidden, _ in networks if self.is_sparse else ():
             for layer in hidden:
                 layer.weight.data = layer.weight.data.T.contiguous().T
 
     @torch.no_grad()
     def act(self, observations: Array, masks: Array, lots: Array) -> tuple[Array, Array, Array]:
         """Actions drawn by `lots` in [0, 1), with their values and their log-probabilities."""
-        if self._is_sparse:
-            values, last = self._sparse_forward(observations)
-            choices = LegalChoices(masks, (self._facts, observations), *map(as_contiguous, last))
-            actions, log_probs = choices.draw(lots)
-            return actions, values.numpy(), log_probs
+        if self.is_sparse:
+            assessment = self._assessment(observations)
+            actions, log_probs = assessment.draw(masks, lots)
+            return actions, assessment.values(), log_probs
         seen = torch.as_tensor(observations, device=self.device)
         dense: Any = self.get_distribution(seen, masks).distribution
         log_probs = dense.logits.cpu().numpy()
@@ -74,23 +69,26 @@ class ActorCritic(FactPolicy):
 
     @torch.no_grad()
     def values(self, observations: Array) -> Array:
-        if self._is_sparse:
-            hidden = self._hidden(
-                self.mlp_extractor.value_net, Observations(observations, self._scale)
-            )
-            return self.value_net(hidden).flatten().numpy()
+        if self.is_sparse:
+            return self._assessment(observations).values()
         seen = torch.as_tensor(observations, device=self.device)
         return self.predict_values(seen).flatten().cpu().numpy()
 
-    def assess(self, observations: Tensor, actions: Tensor, masks: Tensor) -> tuple[Any, ...]:
-        """Values, the log-probabilities of these legal actions, and entropies."""
-        actions = actions.long().flatten()
-        if not self._is_sparse:
-            values, log_probs, entropies = self.evaluate_actions(observations, actions, masks)
-            return values.flatten(), log_probs, entropies
-        values, last = self._sparse_forward(seen := observations.numpy())
-        given = actions.numpy(), masks.to(torch.int8).numpy(), (self._facts, seen)
-        return values, *LastLayer.apply(*given, *last)  # type: ignore[no-untyped-call]
+    def layers_parameters(self) -> list[Tensor]:
+        """Each weight and its bias: the actor's, and then the critic's."""
+        layers = chain(*_linear_layers(self))
+        return [parameter for layer in layers for parameter in (layer.weight, layer.bias)]
+
+    def arrays_of(self, tensors: Sequence[Tensor]) -> list[Array]:
+        """Views for the sparse layers, of tensors that are like `layers_parameters`."""
+        arrays, middle = [tensor.detach().numpy() for tensor in tensors], self._actors_tensors()
+        return _as_stored(arrays[:middle]) + _as_stored(arrays[middle:])
+
+    def sparse_model(self, weights: Weights) -> SparseModel:
+        """From those views, packed."""
+        matrices, middle = matrices_of(weights), self._actors_tensors()
+        actor, critic = layers_of(matrices[:middle]), layers_of(matrices[middle:])
+        return SparseModel(actor, critic, self.activation_fn is nn.ReLU, self._scale, self._facts)
 
     def parameters_to_vector(self) -> Array:
         return torch.cat([each.detach().flatten() for each in self.parameters()]).cpu().numpy()
@@ -102,45 +100,41 @@ class ActorCritic(FactPolicy):
         for parameter, part in zip(self.parameters(), parts, strict=True):
             parameter.copy_(part.view(parameter.shape))
 
-    def _sparse_forward(self, observations: Array) -> tuple[Tensor, tuple[Tensor, ...]]:
-        """Values, and what the actor's last layer needs."""
-        body, last = self.mlp_extractor, self.action_net
-        inputs = Observations(observations, self._scale)
-        values = self.value_net(self._hidden(body.value_net, inputs)).flatten()
-        return values, (self._hidden(body.policy_net, inputs), last.weight, last.bias)
+    def _actors_tensors(self) -> int:
+        return 2 * len(_linear_layers(self)[0])
 
-    def _hidden(self, layers: nn.Sequential, inputs: Sparse) -> Tensor:
-        parameters = [part for layer in list(layers)[::2] for part in (layer.weight, layer.bias)]
-        # Torch can share the dense layers among threads, and no unit of a tanh is 0.
-        if self.activation_fn is nn.ReLU and torch.get_num_threads() == 1:
-            return ReluLayers.apply(inputs, *parameters)  # type: ignore[no-untyped-call]
-        return layers[1:](FirstLayer.apply(inputs, *parameters[:2]))  # type: ignore[no-untyped-call]
+    def _assessment(self, observations: Array) -> Assessment:
+        weights = packed(self.arrays_of(self.layers_parameters()))
+        return Assessment(self.sparse_model(weights), observations)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"game": self._game}
 
 
 class SparseBot(PolicyBot):
-    """Samples as its parent does, but sooner. The policy must have ReLUs."""
+    """Samples as its parent does, but sooner. The policy must have a hidden layer."""
 
     def choose(self, positions: Positions, streams: Array) -> Array:
-        seen, (layers, facts) = positions.observation(), self._arranged
-        hidden = relu_layers(Sparse(seen), layers)[-1].entries[:, : len(layers[-1][1])]
-        last = np.ascontiguousarray(hidden), *self.policy.actor[-1]
-        choices = LegalChoices(positions.action_mask(), (facts, seen), *last)
-        return choices.draw(draw_lots(streams))[0]
+        assessment = Assessment(self._model, positions.observation())
+        return assessment.draw(positions.action_mask(), draw_lots(streams))[0]
 
     @cached_property
-    def _arranged(self) -> tuple[Layers, Listed]:
-        layers = [(weight.T.copy(), bias) for weight, bias in self.policy.actor[:-1]]
-        layers[0][0][:] /= observation_high(self.game)[:, None]
-        return layers, listed_facts(self.game, self.policy.weighs_facts)
+    def _model(self) -> SparseModel:
+        policy, scale = self.policy, input_scale(observation_high(self.game))
+        actor = layers_of(matrices_of(packed(_as_stored([*chain(*policy.actor)]))))
+        facts = listed_facts(self.game, policy.weighs_facts)
+        return SparseModel(actor, [], policy.activation == "relu", scale, facts)
 
 
 def opponent(policy: Policy) -> PolicyBot:
     """The quickest bot that samples from this policy."""
-    is_sparse = policy.activation == "relu" and len(policy.actor) > 1
-    return (SparseBot if is_sparse else PolicyBot)(policy, policy.game, 0, deterministic=False)
+    kind = SparseBot if len(policy.actor) > 1 else PolicyBot
+    return kind(policy, policy.game, 0, deterministic=False)
+
+
+def _as_stored(arrays: list[Array]) -> list[Array]:
+    """A network's weights and biases, from [out, in] to the form that `layers_of` takes."""
+    return [array.T for array in arrays[:-2]] + arrays[-2:]
 
 
 def shape_arguments(network: Network) -> dict[str, Any]:

@@ -1,144 +1,118 @@
-"""A network's hidden layers on the CPU, without their wasted work.
+"""A PPO network on the CPU, without its wasted work.
 
-Most entries of an observation are 0, and so are most ReLUs. These layers skip them, and give the
-results and gradients of dense ones. They are quickest with their weights stored by column.
+Most entries of an observation are the usual ones, most ReLUs are 0, and most actions are illegal.
+These layers skip all three, and give the results and gradients of dense ones.
 """
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from pyramid_envs.bots.networks.policy import Layers
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, empty_vectors, vectors_for
+from pyramid_envs.bots.networks.simd import empty_vectors, new_vectors
+from pyramid_envs.bots.networks.weights import matrices_of, packed
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.large_arrays import reused_empty
 from pyramid_training.networks import sparse_loops as loops
+from pyramid_training.networks.sparse_loops import SLAB, Layer, Listed, Sparse
 
-_SAMPLE = 16  # the rows that show what is usual
+_SAMPLE = 15  # the rows that show what is usual
 _NO_RELU = np.empty((0, 0), np.int64)
+_NO_GATES = np.empty((0, 0, 0), np.float32)
 
 
-class Sparse:
-    """A matrix that knows where it is not 0. Its rows may be padded beyond `pattern`'s width."""
+class Observations(NamedTuple):
+    """int8 observations, as a usual one and their differences from it."""
 
-    def __init__(self, entries: Array, pattern: Array | None = None) -> None:
-        if pattern is None:
-            bits = np.zeros((len(entries), 8 * vectors_for(entries.shape[1])), np.uint8)
-            packed = np.packbits(entries, axis=1, bitorder="little")
-            bits[:, : packed.shape[1]] = packed
-            pattern = bits.view("<i8").T.copy()
-        self.entries, self.pattern = entries, pattern
+    usual: Sparse
+    differences: Sparse
 
-    @cached_property
-    def T(self) -> "Sparse":
-        rows, columns = self.entries.shape
-        pattern = np.zeros((vectors_for(rows), columns), np.int64)
-        loops.find_transposed_pattern(self.entries, pattern)
-        return Sparse(self.entries.T, pattern)
-
-    def times(self, dense: Array, bias: Array, active: Array = _NO_RELU) -> Array:
-        """`self @ dense + bias`, padded to whole vectors. `active` is as in `loops.multiply`."""
-        right, (first,) = _in_vectors(_padded(dense)), _in_vectors(_padded(bias[None]))
-        out, tile = _empty(len(self.entries), dense.shape[1]), _empty(SIMD_WIDTH, SIMD_WIDTH)
-        loops.multiply(self.entries, self.pattern, right, first, tile, _in_vectors(out), active)
-        return out
-
-    def weight_gradient(self, of_sums: Array, of_bias: Array) -> Array:
-        """For `times`, from that of its product, and the total of those rows."""
-        return self.T.times(of_sums, np.zeros_like(of_bias))[:, : len(of_bias)]
+    @classmethod
+    def of(cls, observations: Array, scale: Array) -> "Observations":
+        """`scale` is from `input_scale`."""
+        (rows, size), sample = observations.shape, np.sort(observations[:_SAMPLE], axis=0)
+        both = reused_empty((1 + rows, scale.size), np.int8)
+        both[0, :size], both[:, size:] = sample[len(sample) // 2], 0
+        np.subtract(observations, both[0, :size], out=both[1:, :size])
+        entries, pattern = both.reshape(-1, *scale.shape), _pattern_of(both)
+        return cls(Sparse(entries[:1], pattern[:1], scale), Sparse(entries[1:], pattern[1:], scale))
 
 
-class Observations(Sparse):
-    """int8 observations times `scale`, stored as their differences from a usual one.
-
-    That leaves fewer entries. The scale and the usual one are applied to the weights instead.
-    """
-
-    def __init__(self, observations: Array, scale: Array) -> None:
-        sample = np.sort(observations[:_SAMPLE], axis=0)
-        low, high = sample[len(sample) // 5], sample[-1 - len(sample) // 5]
-        usual = low * (low == high)
-        super().__init__(observations - usual)
-        self._usual, self._scale = usual.astype(np.float32), scale[:, None]
-
-    def times(self, dense: Array, bias: Array, active: Array = _NO_RELU) -> Array:
-        scaled = dense * self._scale
-        usual_sums = np.einsum("i,ij->j", self._usual, scaled)  # unlike `@`, never in threads
-        return super().times(scaled, bias + usual_sums, active)
-
-    def weight_gradient(self, of_sums: Array, of_bias: Array) -> Array:
-        of_weight, rows = super().weight_gradient(of_sums, of_bias), self._usual.nonzero()
-        of_weight[rows] += np.outer(self._usual[rows], of_bias)
-        of_weight *= self._scale
-        return of_weight
+def input_scale(high: Array) -> Array:
+    """One over each entry's upper bound, as [group, column]."""
+    return packed([1 / high.astype(np.float32)]).vectors
 
 
-def relu_layers(inputs: Sparse, layers: Layers) -> list[Sparse]:
-    """The inputs, and then each layer's units, padded. Here a weight is [in, out]."""
-    units = [inputs]
-    for weight, bias in layers:
-        active = np.empty((vectors_for(len(bias)), len(inputs.entries)), np.int64)
-        units.append(Sparse(units[-1].times(weight, bias, active), active))
-    return units
+def layers_of(matrices: Sequence[Array]) -> list[Layer]:
+    """From `matrices_of` weights and biases in turn. Only the last weight is [out, in]."""
+    pairs = zip(matrices[::2], matrices[1::2], strict=True)
+    return [Layer(weight, bias[:, 0]) for weight, bias in pairs]
 
 
-class ReluLayers(torch.autograd.Function):
-    """`apply(inputs, weight, bias, weight, bias...)`: linear layers, each with a ReLU."""
+class Pass:
+    """Observations on their way through layers, to the `wanted` outputs of each."""
 
-    @staticmethod
-    def forward(ctx: Any, inputs: Sparse, *parameters: Tensor) -> Tensor:
-        arrays = [parameter.detach().numpy().T for parameter in parameters]
-        ctx.layers = list(zip(arrays[::2], arrays[1::2], strict=True))
-        ctx.units = relu_layers(inputs, ctx.layers)
-        return torch.from_numpy(ctx.units[-1].entries[:, : len(arrays[-1])])
+    def __init__(
+        self, layers: list[Layer], is_relu: bool, inputs: Observations, wanted: Listed
+    ) -> None:
+        self._layers, self._is_relu, self._inputs, self._wanted = layers, is_relu, inputs, wanted
+        first, *later, last = layers
+        usual_sums = _product(inputs.usual, first)[0]
+        self._units = [inputs.differences]
+        for layer in (first._replace(bias=usual_sums), *later):
+            self._units.append(self._activated(self._units[-1], layer))
+        self.outputs = np.empty(wanted[0][-1], np.float32)
+        loops.find_outputs(self._units[-1].entries, last, wanted, self.outputs)
 
-    @staticmethod
-    def backward(ctx: Any, of_output: Tensor) -> tuple[Tensor | None, ...]:
-        of_sums, gradients = _padded_copy(of_output.numpy()), list[Array]()
-        for depth, (weight, bias) in reversed(list(enumerate(ctx.layers))):
-            inputs, units = ctx.units[depth : depth + 2]
-            of_bias = np.zeros_like(bias)
-            loops.relu_gradient(units.entries, of_sums, of_bias)
-            gradients[:0] = inputs.weight_gradient(of_sums, of_bias)[: len(weight)].T, of_bias
+    def find_gradient(self, of_outputs: Array, of_layers: list[Layer]) -> None:
+        """`of_layers` come in as zeros."""
+        (*hidden, last), top = self._layers, self._units[-1].entries
+        of_sums = empty_vectors(*top.shape[:2])
+        loops.back_through_outputs(
+            top, last, self._wanted, of_outputs, of_layers[-1], of_sums, self._is_relu
+        )
+        for depth in reversed(range(len(hidden))):
+            below, units = self._units[depth : depth + 2]
+            if self._is_relu:
+                slopes, gates = Sparse(of_sums, units.pattern), below.entries
+            else:
+                slopes, gates = _as_sparse(of_sums * (1 - units.entries**2)), _NO_GATES
+            _add_gradient(below, slopes.entries, of_layers[depth])
             if depth:
-                no_bias = np.zeros(len(weight), np.float32)
-                of_sums = Sparse(of_sums, units.pattern).times(weight.T, no_bias)
-        return None, *map(torch.from_numpy, gradients)
+                of_sums = _product(slopes, _transposed(hidden[depth]), gates=gates)
+        of_weight, of_bias = of_layers[0]  # every row took the usual sums as its bias
+        _add_gradient(self._inputs.usual, of_bias[None], Layer(of_weight, np.zeros_like(of_bias)))
+
+    def _activated(self, below: Sparse, layer: Layer) -> Sparse:
+        if self._is_relu:
+            active = np.empty((len(below.entries), len(layer.bias)), np.int64)
+            return Sparse(_product(below, layer, active), active)
+        sums = _product(below, layer)
+        return _as_sparse(np.tanh(sums, out=sums))
 
 
-class FirstLayer(torch.autograd.Function):
-    """`apply(inputs, weight, bias)`: a linear layer alone."""
-
-    @staticmethod
-    def forward(ctx: Any, inputs: Sparse, weight: Tensor, bias: Tensor) -> Tensor:
-        ctx.inputs = inputs
-        sums = inputs.times(weight.detach().numpy().T, bias.detach().numpy())
-        return torch.from_numpy(sums[:, : len(bias)])
-
-    @staticmethod
-    def backward(ctx: Any, of_sums: Tensor) -> tuple[None, Tensor, Tensor]:
-        of_bias = of_sums.sum(0)
-        of_weight = ctx.inputs.weight_gradient(of_sums.numpy(), of_bias.numpy())
-        return None, torch.from_numpy(of_weight.T), of_bias
+def _as_sparse(entries: Array) -> Sparse:
+    return Sparse(entries, _pattern_of(entries.reshape(len(entries), -1) != 0))
 
 
-def _empty(rows: int, columns: int) -> Array:
-    """Padded to whole vectors."""
-    return empty_vectors(rows, vectors_for(columns)).reshape(rows, -1)
+def _pattern_of(matrix: Array) -> Array:
+    return np.packbits(matrix, axis=1, bitorder="little").view("<i8")
 
 
-def _padded(matrix: Array) -> Array:
-    is_ready = matrix.flags.c_contiguous and not matrix.shape[1] % SIMD_WIDTH
-    return matrix if is_ready else _padded_copy(matrix)
+def _product(
+    left: Sparse, layer: Layer, active: Array = _NO_RELU, gates: Array = _NO_GATES
+) -> Array:
+    out = empty_vectors(len(left.entries), len(layer.bias))
+    loops.multiply(left, layer, out, active, gates)
+    return out
 
 
-def _padded_copy(matrix: Array) -> Array:
-    padded = _empty(*matrix.shape)
-    padded[:, : matrix.shape[1]], padded[:, matrix.shape[1] :] = matrix, 0
-    return padded
+def _add_gradient(left: Sparse, of_sums: Array, of_layer: Layer) -> None:
+    room = empty_vectors(SLAB), np.empty((left.pattern.shape[1], SLAB), np.int64)
+    loops.add_gradient(left, of_sums, of_layer, room)
 
 
-def _in_vectors(padded: Array) -> Array:
-    return padded.reshape(len(padded), -1, SIMD_WIDTH)
+def _transposed(layer: Layer) -> Layer:
+    """With no bias."""
+    (weight,) = matrices_of(packed([np.concatenate(layer.weight.swapaxes(1, 2))]))
+    return Layer(weight, new_vectors(len(weight)))
