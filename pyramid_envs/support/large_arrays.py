@@ -23,7 +23,7 @@ _idle: dict[int, NDArray[np.uint8]] = {}
 
 def reused_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """`np.empty`, for an array that may be large and is made again and again."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
+    size = int(math.prod(shape)) * np.dtype(dtype).itemsize
     if size < LARGE:
         return np.empty(shape, dtype)
     step = 1 << size.bit_length() - 3  # so that sizes within about a fifth share their blocks

@@ -21,6 +21,10 @@ def test_a_block_serves_the_next_array_of_about_its_size():
     assert again.shape == (LARGE // 8 + 1, 2) and again.dtype == np.float32
 
 
+def test_a_size_may_be_one_of_numpys_integers():
+    assert reused_empty((np.int64(LARGE), 2), np.int8).shape == (LARGE, 2)
+
+
 @pytest.mark.parametrize("hold", [lambda a: a, lambda a: a[5:9, ::2].T, memoryview])
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 def test_an_observation_stays_yours_while_you_hold_any_view_of_it(hold, dtype):
