@@ -131,10 +131,10 @@ def grow_trees(
 
 @rule
 def best_child(tree: Tree, node: Node) -> int:
-    best = node.first_child
+    best, most = node.first_child, tree.values[node.first_child, node.player]
     for child in children_of(node):
-        if tree.values[child, node.player] > tree.values[best, node.player]:
-            best = child
+        value = tree.values[child, node.player]
+        best, most = child if value > most else best, max(most, value)
     return best
 
 
@@ -144,18 +144,20 @@ def revalue(tree: Tree, index: int, greed: float) -> None:
     node = tree.nodes[index]
     rolls = node.player == CHANCE
     best = 0 if rolls else best_child(tree, node)
-    for seat in range(tree.values.shape[1]):
-        total = weights = 0.0
+    seats = tree.values.shape[1]
+    for first in range(0, seats, 2):  # two at a time, since each sum waits for its last addition
+        second, weights, firsts, seconds = min(first + 1, seats - 1), 0.0, 0.0, 0.0
         for child in children_of(node):
             weight = (
                 tree.nodes[child].prior if rolls else tree.nodes[child].visits + (child == best)
             )
-            total += weight * tree.values[child, seat]
+            firsts += weight * tree.values[child, first]
+            seconds += weight * tree.values[child, second]
             weights += weight
-        value = total / weights
-        if not rolls:
-            value += greed * (tree.values[best, seat] - value)
-        tree.values[index, seat] = HASTE * value
+        for seat, value in ((first, firsts / weights), (second, seconds / weights)):
+            if not rolls:
+                value += greed * (tree.values[best, seat] - value)
+            tree.values[index, seat] = HASTE * value
 
 
 @rule

@@ -11,6 +11,7 @@ import numpy as np
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import compiled_game
 from pyramid_envs.engine.streams import mixed
+from pyramid_envs.kit.machine import prefetch
 from pyramid_envs.kit.position import MAX_SEATS, Array
 from pyramid_envs.support.compiling import large_rule, rule
 
@@ -65,7 +66,8 @@ def set_known_aside(table: Transpositions, leaves: Array) -> int:
         return len(leaves)
     for leaf in range(len(leaves)):
         table.keys[leaf] = key_of(table, leaves[leaf].view(np.uint32))
-    for leaf in range(len(leaves)):  # a loop of its own, so that the cache misses overlap
+        prefetch(table.entries, slot_of(table, leaf), 1)
+    for leaf in range(len(leaves)):
         entry = table.entries[slot_of(table, leaf)]
         for seat in range(table.values.shape[1]):
             table.values[leaf, seat] = entry.values[seat]
