@@ -1,5 +1,8 @@
 """Steps of value learning, and of a plain torch loop that does the same."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import CallbackList
@@ -32,12 +35,16 @@ def _rounds(config: Config) -> Work:
     learner, callback = make_learner(config), CallbackList([])
     learner.begin()
     callback.init_callback(learner.model)
+    one_round = partial(learner.learn_round, config.total_timesteps, callback)
+    return _several(one_round, learner.steps_per_round, config.threads)
 
+
+def _several(one_round: Callable[[], object], steps: int, threads: int) -> Work:
     def some_rounds() -> int:
-        with cpu_settings(config.threads):  # which takes milliseconds, and a run does it once
+        with cpu_settings(threads):  # which takes milliseconds, and a run does it once
             for _ in range(ROUNDS):
-                learner.learn_round(config.total_timesteps, callback)
-        return ROUNDS * learner.steps_per_round
+                one_round()
+        return ROUNDS * steps
 
     some_rounds()  # until the games are under way
     return some_rounds
@@ -75,20 +82,16 @@ def torch_td(game: pe.Game) -> Work:
             torch.from_numpy(games.is_over),
         )
 
-    def one_round() -> int:
-        with cpu_settings(1):
-            seen, values, signs, ends = map(
-                torch.stack, zip(*(step() for _ in range(STEPS)), strict=True)
-            )
-            targets = values.clone()
-            for t in reversed(range(STEPS - 1)):
-                targets[t] = values[t].where(ends[t], values[t + 1].lerp(targets[t + 1], 0.7))
-            for t in rng.permutation(STEPS):  # a minibatch is one step of all the games
-                optimiser.zero_grad()
-                (network(seen[t]).tanh() - signs[t] * targets[t]).square().mean().backward()
-                optimiser.step()
-        return GAMES * STEPS
+    def one_round() -> None:
+        seen, values, signs, ends = map(
+            torch.stack, zip(*(step() for _ in range(STEPS)), strict=True)
+        )
+        targets = values.clone()
+        for t in reversed(range(STEPS - 1)):
+            targets[t] = values[t].where(ends[t], values[t + 1].lerp(targets[t + 1], 0.7))
+        for t in rng.permutation(STEPS):  # a minibatch is one step of all the games
+            optimiser.zero_grad()
+            (network(seen[t]).tanh() - signs[t] * targets[t]).square().mean().backward()
+            optimiser.step()
 
-    for _ in range(4):
-        one_round()
-    return one_round
+    return _several(one_round, GAMES * STEPS, 1)
