@@ -145,7 +145,9 @@ def test_threads_share_out_a_minibatch_and_give_the_same_bits_each_time():
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
-@pytest.mark.parametrize(("rows", "widths"), [(1, [1]), (2, [3, 3]), (65, [64, 63]), (300, [129, 130, 5])])
+@pytest.mark.parametrize(
+    ("rows", "widths"), [(1, [1]), (2, [3, 3]), (65, [64, 63]), (300, [129, 130, 5])]
+)
 def test_the_sparse_layers_and_their_gradients_are_the_dense_ones(rows, widths, activation):
     game, rng = pe.load("snowball_fight"), np.random.default_rng(0)
     network = Network(actor=widths, critic=widths, activation=activation)

@@ -238,7 +238,7 @@ class Config(Section):
     policy_dtype: Annotated[Literal["float32", "float16"], AnyCase] = "float32"
     """Precision of the saved policies: `float32`, or `float16` for half the size."""
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] = 1
-    """CPU threads: torch's, and those that share out TD's games and minibatches."""
+    """CPU threads: torch's, and those that share out minibatches and TD's games."""
     device: str = "auto"
     """`auto` (CUDA if there is one, else the CPU), `cpu`, `cuda`, `cuda:1` or `mps`."""
     format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
