@@ -4,8 +4,8 @@ algorithm: td
 total_timesteps: 22e6
 num_envs: 1024
 td:
-  net_arch: [128, 64]
-  learning_rate: {start: 8e-3, end: 2e-5}
+  net_arch: [192, 64]
+  learning_rate: {start: 5e-3, end: 2e-5}
   batch_size: 1024
   exploration: {start: 0.06, end: 0.02}
 checkpoint_every: 4e6
