@@ -1,6 +1,7 @@
 """Arithmetic on SIMD_WIDTH numbers at once. Compiled code only.
 
 Written out as vectors, sums stay in registers, and are rounded alike on every processor.
+Nothing here uses `select`, which LLVM would turn into a masked store that is slow on AMD's.
 """
 
 import math
@@ -54,6 +55,12 @@ def _shuffled(builder: Any, vector: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(picks))(picks))
 
 
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(vectors))
+    function = builder.module.declare_intrinsic(f"llvm.{name}.v{SIMD_WIDTH}f32", fnty=kind)
+    return builder.call(function, vectors)
+
+
 def _assign(typing: Any, target: Any, source: Any) -> Any:
     """`assign(target, source)`"""
 
@@ -68,8 +75,6 @@ def _add_multiple(typing: Any, sums: Any, factor: Any, values: Any) -> Any:
     """`add_multiple(sums, factor, values)`"""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-        fused = builder.module.declare_intrinsic(f"llvm.fmuladd.v{SIMD_WIDTH}f32", fnty=kind)
         factors = _shuffled(
             builder, builder.insert_element(_ZEROS, arguments[1], _INDEX(0)), [0] * SIMD_WIDTH
         )
@@ -78,7 +83,7 @@ def _add_multiple(typing: Any, sums: Any, factor: Any, values: Any) -> Any:
             _load(context, builder, sums, arguments[0]),
         )
         builder.store(
-            builder.call(fused, [factors, *terms]),
+            _call(builder, "fmuladd", factors, *terms),
             _place(context, builder, sums, arguments[0]),
             align=4,
         )
@@ -91,10 +96,9 @@ def _rectify(typing: Any, values: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = _load(context, builder, values, arguments[0])
-        positive = builder.fcmp_ordered(">", vector, _ZEROS)
-        kept = builder.select(positive, vector, _ZEROS)
+        kept = _call(builder, "maxnum", vector, _ZEROS)
         builder.store(kept, _place(context, builder, values, arguments[0]), align=4)
-        return builder.bitcast(positive, ir.IntType(SIMD_WIDTH))
+        return builder.bitcast(builder.fcmp_ordered(">", vector, _ZEROS), ir.IntType(SIMD_WIDTH))
 
     return types.int64(values), generate
 
@@ -104,7 +108,8 @@ def _gate(typing: Any, values: Any, units: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         positive = builder.fcmp_ordered(">", _load(context, builder, units, arguments[1]), _ZEROS)
-        kept = builder.select(positive, _load(context, builder, values, arguments[0]), _ZEROS)
+        given = _load(context, builder, values, arguments[0])
+        kept = builder.fmul(given, builder.uitofp(positive, _VECTOR))
         builder.store(kept, _place(context, builder, values, arguments[0]), align=4)
 
     return types.none(values, units), generate
