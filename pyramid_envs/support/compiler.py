@@ -98,6 +98,16 @@ class _Draft(codegen.JITCodeLibrary):  # type: ignore[misc]
         return [self, *dict.fromkeys(self._linking_libraries)]
 
 
+class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A function and its rules. Made private, they need not be passed what they never read."""
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = binding.Linkage.internal
+        super()._optimize_final_module()
+
+
 class _Job(NamedTuple):
     """One function being compiled, with all the rules that it calls."""
 
@@ -122,7 +132,9 @@ def compile_whole(function: Any, arguments: Any, result: Any, checked: bool, **f
             stack.enter_context(_replaced(_CONFIG, "BOUNDSCHECK", None))
             stack.enter_context(_replaced(lowering.Lower, "lower_inst", _lower_with_checks))
             stack.enter_context(_replaced(callconv.CPUCallConv, "build_excinfo_struct", _raising))
-        compiled = _translate(function, arguments, result, None, flags)
+        library = _Whole(cpu_target.target_context.codegen(), function.__qualname__)
+        library.enable_object_caching()
+        compiled = _translate(function, arguments, result, library, flags)
     if checked:  # a draft that prints, or raises with values, needs its environment
         for environment in compiled._find_referenced_environments():
             compiled.library.codegen.set_env(environment.env_name, environment)
