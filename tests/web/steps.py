@@ -71,6 +71,11 @@ def seats(page):
     return [field.get_property("value") for field in page.find_all("#seats select")]
 
 
+def play_on(page):
+    page.until(page.find("#play-on").is_displayed)
+    page.click("#play-on")
+
+
 def begin(page):
     page.click("#begin")
     page.until(lambda: not page.find("#setup").is_displayed())

@@ -15,6 +15,7 @@ from tests.web.steps import (
     await_turn,
     begin,
     open_file,
+    play_on,
     plotted,
     review,
     saved,
@@ -68,7 +69,7 @@ def test_a_review_outlasts_a_reload_another_reviewer_and_playing_on(page, review
     page.click("#marked button")
     number = int(page.text("#marked small"))
     page.wait_for("#counter", f"Move {number} ")
-    page.click("#play-on")
+    play_on(page)
     await_seats(page, 2)
     begin(page)
     page.until(lambda: plotted(page) == number)

@@ -17,6 +17,7 @@ from tests.web.steps import (
     await_turn,
     begin,
     choose_game,
+    play_on,
     review,
     saved,
     set_option,
@@ -175,7 +176,7 @@ def test_a_review_finds_the_costliest_decision_and_play_goes_on_from_it(page, se
     page.wait_for("#counter", f"Move {number} ")
     assert page.texts("#alternatives .name")[0] == better.replace("_", " ")
     assert page.find_all("#arrows .suggested rect") and page.find_all("#arrows .played rect")
-    page.click("#play-on")
+    play_on(page)
     page.until(lambda: page.find_all("#seats select"))
     for seat in (1, 2):
         page.choose(f"#seats label:nth-child({seat}) select", "a person")

@@ -1,5 +1,7 @@
 """The dialog in which a game begins."""
 
+import re
+
 import pytest
 
 import pyramid_envs as pe
@@ -12,6 +14,7 @@ from tests.web.steps import (
     begin,
     choose_game,
     open_file,
+    play_on,
     saved,
     seats,
     set_option,
@@ -54,11 +57,11 @@ def test_the_options_shown_on_a_second_opening_are_those_that_hold(page, server)
 def test_a_saved_games_bot_goes_on_in_its_seat_and_in_a_line_from_it(page, server):
     sit_down(page, server)
     open_file(page, record(players=["human", "mcts:9"], moves=["roll s", "b1-b2"]))
-    page.wait_for("#counter", "Move 4")
+    page.until(lambda: re.search("Move [4-9]", page.text("#counter")))  # the dice go on from 4
     await_turn(page)
     assert page.texts(".card bdi") == ["person", "mcts:9"]
     page.press("HOME")
-    page.click("#play-on")
+    play_on(page)
     await_seats(page, 2)
     begin(page)
     assert saved(page).players == ["human", "mcts:9"]
@@ -91,7 +94,7 @@ def test_playing_on_between_bots_seats_a_person_where_the_move_is(page, server):
     moves = ["roll s", "b1-b2", "roll s", "d5-d4"]
     tab = server.open(record(players=["random", "mcts"], moves=moves))
     page.visit(f"{tab.address}&move=3")
-    page.click("#play-on")
+    play_on(page)
     await_seats(page, 2)
     assert seats(page) == ["random", "human"]
 
