@@ -13,6 +13,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from pettingzoo.utils import BaseWrapper, OrderEnforcingWrapper
 
 import pyramid_envs as pe
+from pyramid_envs.engine.loops import batch as batch_loops
 
 ID = "pyramid/freeze_tag-v0"
 
@@ -43,6 +44,23 @@ def test_the_batch_hands_out_fresh_arrays_and_keeps_none():
         previous, step = step, batch.step(batch.random_actions())
         assert all(array.all() for array in arrays(previous))
         assert all(map(np.array_equal, arrays(step), arrays(twin.step(twin.random_actions()))))
+
+
+@pytest.mark.parametrize("acts", [True, False], ids=["a step", "a reset"])
+def test_a_batch_is_not_done_while_another_thread_has_rows(monkeypatch, acts):
+    batch, answers = pe.batch_env("freeze_tag", 2, seed=1, threads=2), []
+    batch.reset()
+    step_together = batch_loops.step_together
+
+    def with_a_row_still_out(mine, crew, *work):
+        if mine == 0:
+            shares, *rest = crew
+            answers.append(step_together(mine, (shares[:1], *rest), *work))
+            return step_together(mine, crew, *work)
+
+    monkeypatch.setattr(batch_loops, "step_together", with_a_row_still_out)
+    batch.step(batch.random_actions()) if acts else batch.reset()
+    assert answers == [False]
 
 
 @pytest.mark.parametrize("name", pe.list_games())

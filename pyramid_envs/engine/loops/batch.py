@@ -95,7 +95,7 @@ def step_together(mine: int, crew: Any, game: Game, actions: Array, kept: Any, o
                 break
             claim(progress[UNUSUAL:], step_rows(first, end, game, actions, kept, out))
             claim(progress[DONE:], end - first)
-    return await_count(bell, next_ring) if mine else await_count(progress[DONE:], len(actions))
+    return await_count(bell, next_ring) if mine else await_count(progress[DONE:], len(kept[0]))
 
 
 @rule
