@@ -7,13 +7,14 @@ its moves and compare every line, so an existing one is never written again.
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import pyramid_envs as pe
 from pyramid_envs.bots.networks.policy import action_facts
-from pyramid_envs.engine.inside import definition_of, lasting_options, observation_high
+from pyramid_envs.engine.inside import definition_of, observation_high
 from pyramid_envs.support.files import write_file
 
 FOLDER = Path(__file__).parents[1] / "tests" / "games" / "playthroughs"
@@ -21,22 +22,25 @@ SPELL_OUT_EVERY = 25  # decisions; in between, observations are pinned by a dige
 MAX_DECISIONS = 150
 
 
+_first = partial(pe.load, version=0)
+
+
 def games() -> dict[str, pe.Game]:
     """Each game at its smallest and its largest, and some settings of the games' own options."""
     loaded = {
-        f"{name}-v0-{n}-players": pe.load(name, num_players=n, max_decisions=MAX_DECISIONS)
+        f"{name}-v0-{n}-players": _first(name, num_players=n, max_decisions=MAX_DECISIONS)
         for name in pe.list_games()
         for n in (2, definition_of(pe.load(name)).max_players)
     }
     return loaded | {
-        "snowman-v0-piggyback": pe.load(
+        "snowman-v0-piggyback": _first(
             "snowman", num_players=3, variant="piggyback", play_on=True, circuit_length=16
         ),
-        "snowman-v0-assemble-first": pe.load("snowman", assemble_first=True, circuit_length=8),
-        "martianopoly-v0-exact-points": pe.load(
+        "snowman-v0-assemble-first": _first("snowman", assemble_first=True, circuit_length=8),
+        "martianopoly-v0-exact-points": _first(
             "martianopoly", exact_points=True, max_decisions=MAX_DECISIONS
         ),
-        "martianopoly-v0-eight-colours": pe.load(
+        "martianopoly-v0-eight-colours": _first(
             "martianopoly", nests=[4, 4, 3, 3, 2, 2, 1, 1], max_decisions=MAX_DECISIONS
         ),
     }
@@ -47,7 +51,7 @@ def digest(*arrays: np.ndarray) -> str:
 
 
 def transcript(game: pe.Game, moves: Iterable[str]) -> Iterator[str]:
-    yield json.dumps({"name": game.name, "version": game.version, **lasting_options(game)})
+    yield json.dumps({"name": game.name, "version": game.version, **game.options})
     bounds = digest(observation_high(game))
     yield f"{game.num_actions} actions, {game.observation_size} entries with bounds {bounds}"
     yield f"action facts: {action_facts(game).shape[1]}, listed as {digest(action_facts(game))}"

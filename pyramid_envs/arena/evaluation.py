@@ -11,7 +11,8 @@ from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.bots.lineups import checked_lineup
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import as_path, flag
 from pyramid_envs.support.files import make_folder
 
@@ -39,7 +40,7 @@ def evaluate(
     solution also yields `given_away`. `save_games` names a new or empty folder for the records.
     `less_luck` is the evaluator of the rolls, for a second win rate with their luck taken out.
     """
-    game = as_game(game)
+    game = game_for(game, [bot, against, lineup])
     groups = group_count(game, games)
     others = [against] if lineup is None else checked_lineup(lineup, game, "against", against)
     make = partial(make_bot, game=game, deterministic=flag("deterministic", deterministic))
@@ -76,11 +77,13 @@ def tournament(
     `out` gets the results, and the games as they are played: the same call carries on from there.
     Play is in this process, unless `workers` or the address of a `ray` cluster is given.
     """
-    from pyramid_envs.arena.round_robin import RoundRobin, named
+    from pyramid_envs.arena.round_robin import RoundRobin, named, version_begun
 
-    event = RoundRobin(named(players), as_game(game), games, seed, deterministic)
+    entries, folder = named(players), None if out is None else as_path(out)
+    game = game_for(game, [spec for _, spec in entries], **version_begun(folder, game))
+    event = RoundRobin(entries, game, games, seed, deterministic)
     workers = 1 if workers is None and ray is None else workers
-    return event.play(None if out is None else as_path(out), workers, ray, progress)
+    return event.play(folder, workers, ray, progress)
 
 
 def empty_folder(folder: Path) -> Path:

@@ -17,10 +17,11 @@ class Table(NamedTuple):
     random_wins: int  # the 0 of the scale
     expert_wins: int  # and its 1, which are the wins of `expert:0`
     aggregated: bool = True
+    version: int = 0
 
     @property
     def game(self) -> Game:
-        return Game(self.name, 0, {"num_players": self.seats})
+        return Game(self.name, self.version, {"num_players": self.seats})
 
     def scaled(self, win_rate: float) -> float:
         """The score for a mean win rate against the opponents."""

@@ -4,8 +4,10 @@ import hashlib
 import itertools
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +18,14 @@ from pyramid_envs.arena.match import MAX_GAMES, Match, fixed_seed, group_count
 from pyramid_envs.arena.reports import as_csv, as_json, conditions, evaluations_csv
 from pyramid_envs.arena.scorebook import Fixture, Scorebook
 from pyramid_envs.arena.standings import Standings, standings_from
-from pyramid_envs.arena.workspace import workspace
+from pyramid_envs.arena.workspace import check_settings, read_settings, workspace
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import lasting_options
+from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import flag, shown, whole_number
 from pyramid_envs.support.files import write_file
 
 MAX_PLAYERS = 64
+_KIND = "tournament"
 
 
 class RoundRobin:
@@ -47,7 +49,6 @@ class RoundRobin:
         }
         whole_number("the games of all matches together", len(self.matches) * games, 1, MAX_GAMES)
         self.settings = self.conditions | {
-            "options": lasting_options(game),
             **rules_fingerprint(game),
             "games": groups * game.num_players,
             "players": self.names,
@@ -55,7 +56,11 @@ class RoundRobin:
         }
 
     def usual_folder(self) -> Path:
-        """A name that the same tournament gets in every release, and no other."""
+        """Where this same tournament was begun, by any release; or else a name of its own."""
+        for folder in sorted(Path("tournaments").glob(f"{self.game.name}-*")):
+            with suppress(OSError, ValueError):
+                check_settings(folder, _KIND, self.settings)
+                return folder
         digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
         return Path("tournaments", f"{self.game.name}-{digest[:8]}")
 
@@ -64,7 +69,7 @@ class RoundRobin:
     ) -> Standings:
         if out is None:
             return self._complete(Scorebook(None), workers, ray, progress)
-        with workspace(out, "tournament", self.settings):
+        with workspace(out, _KIND, self.settings):
             standings = self._complete(Scorebook(out / "batches"), workers, ray, progress)
             self._publish(standings, out)
         return standings
@@ -89,9 +94,7 @@ class RoundRobin:
 
     def _publish(self, standings: Standings, out: Path) -> None:
         results = list(standings.cross_table.values())
-        content = (
-            self.settings | self.conditions | {"ratings": standings.ratings, "results": results}
-        )
+        content = self.settings | {"ratings": standings.ratings, "results": results}
         ratings = [
             {"player": r.player, "rating": r.rating, "low": r.interval[0], "high": r.interval[1]}
             for r in standings.ratings
@@ -100,6 +103,15 @@ class RoundRobin:
         write_file(out / "cross_table.csv", evaluations_csv(self.conditions, results))
         write_file(out / "ratings.csv", as_csv(ratings))
         write_file(out / "heat_map.svg", heat_map(standings))
+
+
+def version_begun(folder: Path | None, game: Game | str | None) -> dict[str, Any]:
+    """As a keyword, the version that a game's bare name had when this folder was begun."""
+    if folder and isinstance(game, str) and (manifest := folder / f"{_KIND}.json").exists():
+        begun = read_settings(manifest)
+        if begun.get("game") == canonical_name(game):
+            return {"version": begun.get("version")}
+    return {}
 
 
 def named(players: Sequence[BotSpec] | Mapping[str, BotSpec]) -> list[tuple[str, BotSpec]]:

@@ -9,6 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
+from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import check_format_version, shown
 from pyramid_envs.support.files import make_folder, read_file, write_file
 
@@ -27,12 +28,17 @@ def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[
     except Timeout:
         raise ValueError(f"another process is running the {kind} in {folder}") from None
     with lock:
-        wanted = as_json(f"{kind} settings", settings)
-        if not manifest.exists():
-            write_file(manifest, wanted)
-        elif change := _difference("", read_settings(manifest), _settings_in(wanted)):
-            raise ValueError(f"{folder} holds another {kind} ({change}): choose another folder")
+        if manifest.exists():
+            check_settings(folder, kind, settings)
+        else:
+            write_file(manifest, as_json(f"{kind} settings", settings))
         yield
+
+
+def check_settings(folder: Path, kind: str, settings: Mapping[str, Any]) -> None:
+    wanted = _settings_in(as_json(f"{kind} settings", settings))
+    if change := _difference("", read_settings(folder / f"{kind}.json"), wanted):
+        raise ValueError(f"{folder} holds another {kind} ({change}): choose another folder")
 
 
 def read_settings(manifest: Path) -> dict[str, Any]:
@@ -49,6 +55,9 @@ def _settings_in(content: str | bytes) -> dict[str, Any]:
         raise ValueError("it holds no settings")
     check_format_version(settings.pop("format_version", None), FORMAT_VERSION)
     settings.pop("package_version", None)
+    if isinstance(settings.get("options"), dict):  # up to 0.3, a default could be left out
+        named = settings.get("game", ""), settings.get("version", 0)
+        settings["options"] = Game(*named, settings["options"]).options
     return settings
 
 

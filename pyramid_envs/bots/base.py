@@ -82,11 +82,17 @@ class BuiltInBot(ABC):
 
 
 def check_fit(what: str, made_for: Game, game: Game) -> None:
-    """Refuse a game that differs in anything but `max_decisions`, naming the difference."""
-    ours, theirs = ({"game": g.name, "version": g.version, **g.options} for g in (made_for, game))
+    """Refuse a game that differs in anything but `max_decisions`, naming the difference.
+
+    A game's versions differ only in their default options, so equal options make the same game.
+    """
+    ours, theirs = ({"game": g.name, **g.options} for g in (made_for, game))
     for key, value in ours.items():
         if key != "max_decisions" and theirs[key] != value:
-            raise ValueError(f"{what} is for {key}={value!r}, not {key}={theirs[key]!r}")
+            misfit = f"{what} is for {key}={value!r}, not {key}={theirs[key]!r}"
+            if key != "game" and made_for.version != game.version:
+                misfit += f" (its game has version={made_for.version})"
+            raise ValueError(misfit)
 
 
 def is_bot(value: object) -> bool:

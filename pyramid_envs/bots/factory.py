@@ -6,24 +6,24 @@ from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
+from pyramid_envs.bots.names import BOT_NAMES as BOT_NAMES
+from pyramid_envs.bots.names import is_built_in as is_built_in
 from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
 from pyramid_envs.bots.networks.policy import Policy, PolicyBot
 from pyramid_envs.bots.networks.policy_file import (
     existing_policy,
-    load_policy,
     no_such_policy,
 )
 from pyramid_envs.bots.networks.shipped import expert_simulations, pretrained_policy
 from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.bots.scripted.simple import HeuristicBot, RandomBot
 from pyramid_envs.bots.searches.search import Search, evaluator_of
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import one_of, shown
 
 BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
-
-BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
 
 
 @overload
@@ -38,7 +38,7 @@ def make_bot(
     bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
 ) -> Bot:
     """A bot for `game`. Policies play their likeliest action unless `deterministic` is False."""
-    game = as_game(game)
+    game = game_for(game, [bot])
     if isinstance(bot, str) and is_built_in(bot):
         return _built_in(bot, game, seed, deterministic)
     if isinstance(bot, str | os.PathLike):
@@ -101,14 +101,6 @@ def saved_network(name: str | os.PathLike[str], game: Game) -> Policy | ValueNet
     return network
 
 
-def trained_on(name: str) -> Game | None:
-    """The game of the run or policy file in a player's name, if there is one."""
-    path = re.sub(rf"^({PREFIX})?(search:\d+:)?({PREFIX})?", "", name)
-    return (
-        load_policy(path).game if path and not is_built_in(path) and Path(path).exists() else None
-    )
-
-
 def _budget(text: str) -> Any:
     """A number, or the text itself for the bot to refuse."""
     return int(text) if text.isdecimal() and len(text) < 20 else text
@@ -119,10 +111,6 @@ def name_of(bot: BotSpec) -> str:
     if isinstance(bot, str | os.PathLike):
         return os.fspath(bot)
     return bot.name if isinstance(bot, Search) else type(bot).__name__
-
-
-def is_built_in(name: str) -> bool:
-    return name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:", PREFIX))
 
 
 def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:

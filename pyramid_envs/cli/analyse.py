@@ -12,6 +12,7 @@ from pyramid_envs.arena.analysis.measuring import Analysis, analyses
 from pyramid_envs.arena.analysis.picture import picture
 from pyramid_envs.arena.reports import as_json
 from pyramid_envs.arena.statistics import Estimate
+from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import check_outputs, console_beside, print_table, write_output
 from pyramid_envs.engine.game import Game
@@ -43,7 +44,7 @@ def analyse_command(
 ) -> None:
     """Measure a game's balance, length, choices and luck, and what an option changes."""
     given, changes = arguments.parse_options(options), arguments.parse_options(compare, "--compare")
-    settings = [Game(name, 0, given), *([Game(name, 0, given | changes)] if changes else [])]
+    settings = [game_for(name, [by], **x) for x in [given, given | changes][: 1 + bool(changes)]]
     if changes and settings[0] == settings[1]:
         raise ValueError("--compare changes nothing: the game has those options already")
     kind = drawn and one_of("file ending for --picture", drawn.suffix.lower(), (".svg", ".png"))
@@ -66,7 +67,8 @@ def analyse_command(
 
 
 def _written(game: Game, keys: Sequence[str]) -> str:
-    return ", ".join(f"{key}={game.options[key]}".lower() for key in keys)
+    values = game.options | {"version": game.version}
+    return ", ".join(f"{key}={values[key]}".lower() for key in keys)
 
 
 def _differences(found: Sequence[Analysis]) -> dict[str, dict[str, Any]]:

@@ -13,9 +13,10 @@ from typing import Annotated, Any
 import typer
 
 from pyramid_envs.bots.base import is_bot
-from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player, trained_on
+from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
 from pyramid_envs.bots.networks.model import network_of
-from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.bots.own_game import trained_on
+from pyramid_envs.engine.game import Game, canonical_name, changed_options, load
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import parse_setting, plain
 
@@ -30,7 +31,9 @@ GameName = Annotated[
 ]
 GameOptions = Annotated[
     list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="A game option, such as num_players=3."),
+    typer.Option(
+        "--option", metavar="KEY=VALUE", help="A game option, such as num_players=3 or version=0."
+    ),
 ]
 Games = Annotated[
     int, typer.Option(help="Games in each match; raised until the seats share them evenly.")
@@ -71,19 +74,23 @@ def parse_options(pairs: Iterable[str] | None, flag: str = "--option") -> dict[s
     return options
 
 
-def game_from(name: str | None, pairs: Iterable[str] | None, players: Sequence[str] = ()) -> Game:
+def game_from(
+    name: str | None, pairs: Iterable[str] | None, players: Sequence[str] = (), **unless_given: Any
+) -> Game:
     """The game asked for. The first run or policy among `players` supplies what is left unsaid."""
-    options = parse_options(pairs)
+    options = unless_given | parse_options(pairs)
     for player in players:
-        if own := trained_on(player):
-            if name is None or canonical_name(name) == own.name:
-                with suppress(ValueError):  # a clash: the policy's own refusal will say more
-                    return Game(own.name, own.version, own.options | options)
-                return Game(own.name, own.version, options)
+        if (own := trained_on(player)) and (name is None or canonical_name(name) == own.name):
+            options = {"version": own.version} | options
+            with suppress(ValueError):  # a clash: the policy's own refusal will say more
+                return load(
+                    own.name, **changed_options(own) | {"num_players": own.num_players} | options
+                )
+            return load(own.name, **options)
     if name is None:
         check_known(players)
         raise ValueError("say which game with --game; `pyramid-envs list` names them")
-    return Game(name, 0, options)
+    return load(name, **options)
 
 
 def check_known(players: Iterable[str]) -> None:

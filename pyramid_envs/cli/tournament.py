@@ -32,10 +32,11 @@ def tournament_command(
     ray: arguments.RayAddress = None,
 ) -> None:
     """Play every player against every other, and rate them. Run it again to carry on."""
-    from pyramid_envs.arena.round_robin import RoundRobin
+    from pyramid_envs.arena.round_robin import RoundRobin, version_begun
 
     entries = [entry for player in players for entry in _entries(player, checkpoints)]
-    game = arguments.game_from(game_name, options, [player for _, player in entries])
+    begun = version_begun(out, game_name)
+    game = arguments.game_from(game_name, options, [player for _, player in entries], **begun)
     specs = [(name, arguments.player_from(player, game)) for name, player in entries]
     event = RoundRobin(specs, game, games, seed, deterministic)
     out = out or event.usual_folder()

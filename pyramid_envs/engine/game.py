@@ -24,9 +24,9 @@ def list_games() -> list[str]:
     return list(GAMES)
 
 
-def load(name: str, *, version: int = 0, **options: Any) -> "Game":
-    """The game called `name`, with these options."""
-    return Game(name, version, options)
+def load(name: str, *, version: int | None = None, **options: Any) -> "Game":
+    """The game called `name`, with these options: by default, its newest version."""
+    return Game(name, max(GAMES[canonical_name(name)]) if version is None else version, options)
 
 
 def as_game(game: "Game | str", **options: Any) -> "Game":
@@ -36,6 +36,14 @@ def as_game(game: "Game | str", **options: Any) -> "Game":
     if options:
         raise ValueError(f"a loaded game takes no further options, but got {', '.join(options)}")
     return game
+
+
+def changed_options(game: "Game") -> dict[str, Any]:
+    """Those that are not at their default, given the version and the options before them."""
+    options = game.options
+    own = registration(game.name, game.version).definition.options
+    changed = (one.name for one in own if options[one.name] != one.resolve(None, options))
+    return {name: options[name] for name in changed if name != "num_players"}
 
 
 def as_name(title: str) -> str:

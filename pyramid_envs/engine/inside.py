@@ -20,18 +20,6 @@ def definition_of(game: Game) -> GameDefinition[Any]:
     return game._compiled.definition
 
 
-def lasting_options(game: Game) -> dict[str, Any]:
-    """The options as every release that can play this game lists them, for naming stored work."""
-    later = {option.name for option in definition_of(game).options if option.amends}
-    return {name: value for name, value in game.options.items() if value or name not in later}
-
-
-def unamended(game: Game) -> Game:
-    """With the switches off that were added after its release. Networks for it can play `game`."""
-    off = {option.name: False for option in definition_of(game).options if option.amends}
-    return Game(game.name, game.version, game.options | off)
-
-
 def compiled_game(game: Game) -> CompiledGame:
     return game._compiled
 

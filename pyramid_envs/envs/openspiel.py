@@ -55,12 +55,27 @@ def _game_type(game: Game) -> Any:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification={
-            "players" if name == "num_players" else name: "" if isinstance(value, list) else value
-            for name, value in {"version": 0, **game.options}.items()
-            if isinstance(value, int | float | str | list)  # OpenSpiel has no others
-        },
+        parameter_specification=_parameters(game),
     )
+
+
+def _parameters(game: Game) -> dict[str, Any]:
+    return {
+        "players" if name == "num_players" else name: "" if isinstance(value, list) else value
+        for name, value in {"version": game.version, **game.options}.items()
+        if isinstance(value, int | float | str | list)  # OpenSpiel has no others
+    }
+
+
+def _given(parameters: Options, defaults: Options) -> dict[str, Any]:
+    """Without the defaults that OpenSpiel fills in, since one of ours may depend on another option.
+
+    It lists the parameters that were given in alphabetical order, and then starts on the others.
+    """
+    names = list(parameters)
+    filled_from = next((i for i in range(1, len(names)) if names[i] < names[i - 1]), len(names))
+    filled = {name for name in names[filled_from:] if parameters[name] == defaults.get(name)}
+    return {name: value for name, value in parameters.items() if name not in filled}
 
 
 def _options(defaults: Options, parameters: Options) -> dict[str, Any]:
@@ -80,8 +95,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     name: str
 
     def __init__(self, parameters: Options | None = None) -> None:
-        parameters = dict(parameters or {})
-        self.game = game = load(self.name, **_options(load(self.name).options, parameters))
+        usual = load(self.name)
+        given = _given(parameters or {}, _parameters(usual))
+        self.game = game = load(self.name, **_options(usual.options, given))
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
             max_chance_outcomes=len(definition_of(game).chance_names),
@@ -91,7 +107,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             utility_sum=0.0,
             max_game_length=game.options["max_decisions"],
         )
-        super().__init__(_game_type(load(self.name)), info, parameters)
+        super().__init__(_game_type(usual), info, _parameters(game) | given)
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)

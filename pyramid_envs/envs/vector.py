@@ -11,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.positions import as_actions
 from pyramid_envs.envs import common
 from pyramid_envs.envs.opponents import opponent_pool
@@ -43,7 +44,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.game = game = as_game(game, **options)
+        self.game = game = game_for(game, [opponents, lineup], **options)
         self._dtype = number_type(dtype)
         self.num_envs = common.checked_num_envs(num_envs, game, self._dtype)
         mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), _MODES)

@@ -8,12 +8,13 @@ from typing import Any
 
 from pyramid_envs.kit import GameDefinition
 
-OURS = {  # for each name, the folder that holds each of its versions
-    "snowman_meltdown": {0: "snowman_meltdown"},
-    "snowball_fight": {0: "snowball_fight"},
-    "snowman": {0: "snowman"},
-    "freeze_tag": {0: "freeze_tag"},
-    "martianopoly": {0: "martianopoly"},
+# For each name, what its folder calls the definition of each version. The last is the default.
+OURS = {
+    "snowman_meltdown": ["DEFINITION"],
+    "snowball_fight": ["DEFINITION"],
+    "snowman": ["VERSION_0", "DEFINITION"],
+    "freeze_tag": ["DEFINITION"],
+    "martianopoly": ["VERSION_0", "DEFINITION"],
 }
 
 
@@ -36,9 +37,9 @@ def registration(name: str, version: int) -> Registration:
     return found
 
 
-def _from_folder(folder: str) -> Registration:
-    return Registration(pkgutil.resolve_name(f"{__name__}.{folder}:DEFINITION"))
+def _from_folder(name: str, definition: str) -> Registration:
+    return Registration(pkgutil.resolve_name(f"{__name__}.{name}:{definition}"))
 
 
-for _name, _folders in OURS.items():
-    GAMES[_name] = {version: partial(_from_folder, folder) for version, folder in _folders.items()}
+for _name, _versions in OURS.items():
+    GAMES[_name] = {n: partial(_from_folder, _name, each) for n, each in enumerate(_versions)}

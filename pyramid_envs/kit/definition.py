@@ -28,13 +28,16 @@ class Option(NamedTuple):
     name: str
     meaning: str
     resolve: Callable[[Any, Options], Any]
-    amends: bool = False  # whether it is a switch added after its game's release, and off till then
     choices: Sequence[str] = ()  # where the value is one of a few words
 
 
-def switch(name: str, meaning: str, *, amends: bool = False) -> Option:
-    """An option that is off by default."""
-    return Option(name, meaning, lambda value, _: value is not None and flag(name, value), amends)
+def switch(name: str, meaning: str, default: Callable[[Options], bool] = lambda _: False) -> Option:
+    """An option that is true or false. `default` is given the options resolved so far."""
+
+    def resolve(value: object, earlier: Options) -> bool:
+        return default(earlier) if value is None else flag(name, value)
+
+    return Option(name, meaning, resolve)
 
 
 class Feature(NamedTuple):

@@ -20,7 +20,8 @@ from pyramid_envs.arena.statistics import (
     student_interval,
 )
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import whole_number
@@ -65,7 +66,7 @@ def analyse(
     progress: bool = False,
 ) -> Analysis:
     """Play `games` games with `by` in every seat, and a few between bots of rising strength."""
-    return analyses([as_game(game)], [by], games, seed, progress)[0]
+    return analyses([game_for(game, [by])], [by], games, seed, progress)[0]
 
 
 def analyses(

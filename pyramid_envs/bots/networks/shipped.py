@@ -7,9 +7,10 @@ from pathlib import Path
 from pyramid_envs.bots.networks.crafted import CraftedNetwork
 from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.bots.networks.policy_file import load_policy
-from pyramid_envs.bots.networks.transfer import fitted, nearest
-from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of, unamended
+from pyramid_envs.bots.networks.transfer import Network, fitted
+from pyramid_envs.engine.game import Game, load
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.games import GAMES
 
 NETWORKS = Path(__file__).parent / "experts"
 PRETRAINED = Path(__file__).parent / "pretrained"
@@ -27,9 +28,9 @@ def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
     networks = {file.stem: load_policy(file) for file in files}
     if not networks:
         raise _there_is_none("expert", game, "td", "search:400:RUN")
-    table = nearest(networks, unamended(game))
+    table = _nearest(networks, game)
     try:
-        network = fitted(table, networks[table], unamended(game), transfer, "expert")
+        network = _fitted(table, networks[table], game, transfer, "expert")
     except ValueError as misfit:
         raise ValueError(
             f"expert has no network for these options ({misfit}). Train one with "
@@ -37,7 +38,7 @@ def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
             f"and play it as search:{expert_simulations(game)}:RUN"
         ) from None
     assert isinstance(network, CraftedNetwork)
-    return replace(network, game=game)
+    return network
 
 
 def pretrained_policy(game: Game, transfer: bool = False) -> Policy:
@@ -45,13 +46,31 @@ def pretrained_policy(game: Game, transfer: bool = False) -> Policy:
     policies = {file.stem: load_policy(file) for file in files}
     if not policies:
         raise _there_is_none("pretrained", game, "ppo", "RUN")
-    name = nearest(policies, unamended(game))
+    name = _nearest(policies, game)
     try:
-        policy = fitted(name, policies[name], unamended(game), transfer, "pretrained")
+        policy = _fitted(name, policies[name], game, transfer, "pretrained")
     except ValueError as misfit:
         raise ValueError(f"no pretrained policy fits this {game.name}; {misfit}") from None
     assert isinstance(policy, Policy)
-    return replace(policy, game=game)
+    return policy
+
+
+def _nearest(networks: dict[str, Network], game: Game) -> str:
+    """The name of the one with the most options like those of `game`."""
+
+    def options_alike(name: str) -> int:
+        return sum(game.options[key] == x for key, x in networks[name].game.options.items())
+
+    return max(networks, key=options_alike)
+
+
+def _fitted(what: str, network: Network, game: Game, transfer: bool, bot: str) -> Network:
+    """Ours serve every version, so they play with any value of an option that versions change."""
+    defaults = [load(game.name, version=version).options for version in GAMES[game.name]]
+    changed = (key for key in game.options if any(x[key] != defaults[0][key] for x in defaults))
+    as_trained = game.options | {key: network.game.options[key] for key in changed}
+    fitted(what, network, Game(game.name, network.game.version, as_trained), transfer, bot)
+    return replace(network, game=game)
 
 
 def _there_is_none(bot: str, game: Game, algorithm: str, player: str) -> ValueError:

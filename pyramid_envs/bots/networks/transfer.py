@@ -16,11 +16,10 @@ Network = TypeVar("Network", bound=Policy | ValueNetwork)
 def fitted(what: str, network: Network, game: Game, transfer: bool, name: str = "") -> Network:
     """The network for `game`. Other options need `transfer`, which the refusal offers by `name`."""
     trained_on = network.game
-    is_same_game = (trained_on.name, trained_on.version) == (game.name, game.version)
     try:
         check_fit(what, trained_on, game)
     except ValueError as misfit:
-        if not is_same_game:
+        if trained_on.name != game.name:
             raise
         if not transfer:
             offer = f"{PREFIX}{name}" if name else f"its policy file, as {PREFIX}FILE"
@@ -30,12 +29,3 @@ def fitted(what: str, network: Network, game: Game, transfer: bool, name: str = 
         except ValueError as size:
             raise ValueError(f"{misfit}, and its weights do not fit: {size}") from None
     return network
-
-
-def nearest(networks: dict[str, Network], game: Game) -> str:
-    """The name of the one with the most options like those of `game`."""
-
-    def options_alike(name: str) -> int:
-        return sum(game.options[key] == x for key, x in networks[name].game.options.items())
-
-    return max(networks, key=options_alike)

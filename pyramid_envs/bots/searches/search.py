@@ -21,11 +21,12 @@ from pyramid_envs.bots.networks.registered import RegisteredNetwork
 from pyramid_envs.bots.networks.shipped import expert_network, pretrained_policy
 from pyramid_envs.bots.networks.transfer import PREFIX, fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.bots.searches import afterstates, puct
 from pyramid_envs.bots.searches.answers import checked_answer, within_range
 from pyramid_envs.bots.searches.transpositions import ENTRIES, ENTRY, NO_ENTRIES
 from pyramid_envs.bots.searches.tree import Found
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import starts
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
@@ -66,7 +67,7 @@ class Search(BuiltInBot):
         method: str | None = None,
         noise: float = 0.0,
     ) -> None:
-        super().__init__(as_game(game), seed)
+        super().__init__(game_for(game, [evaluator]), seed)
         self._simulations = whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
         self._seed, self._evaluator = seed, evaluator_of(evaluator, self.game)
         is_function, is_policy = callable(self._evaluator), isinstance(self._evaluator, Policy)

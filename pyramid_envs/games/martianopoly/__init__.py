@@ -1,5 +1,7 @@
 """Martianopoly."""
 
+from dataclasses import replace
+
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
 from . import (
@@ -47,3 +49,4 @@ DEFINITION = GameDefinition(
     action_facts=facts.action_facts,
     forget=position.forget,
 )
+VERSION_0 = replace(DEFINITION, own_options=options.OPTIONS_OF_VERSION_0)

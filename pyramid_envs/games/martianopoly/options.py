@@ -20,15 +20,14 @@ def _resolve_nests(value: object, earlier: Options) -> list[int]:
     return nests
 
 
-OPTIONS = (
-    Option(
-        "nests",
-        f"Nests of each colour: up to {MOST_COLOURS} numbers that sum to {LOTS}.",
-        _resolve_nests,
-    ),
-    switch(
-        "exact_points",
-        "Whether you must take as much of an allowance as can be had, and pay exactly if you can.",
-        amends=True,
-    ),
+_NESTS = Option(
+    "nests",
+    f"Nests of each colour: up to {MOST_COLOURS} numbers that sum to {LOTS}.",
+    _resolve_nests,
 )
+_EXACT_POINTS = (
+    "exact_points",
+    "Whether you must take as much of an allowance as can be had, and pay exactly if you can.",
+)
+OPTIONS = (_NESTS, switch(*_EXACT_POINTS, lambda _: True))
+OPTIONS_OF_VERSION_0 = (_NESTS, switch(*_EXACT_POINTS))

@@ -1,5 +1,7 @@
 """Snowman."""
 
+from dataclasses import replace
+
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
 from . import drawing, heuristic, inputs, moves, observation, options, rules, solver, text, words
@@ -34,3 +36,4 @@ DEFINITION = GameDefinition(
     narrate=words.narrate,
     solver=solver.Solver,
 )
+VERSION_0 = replace(DEFINITION, own_options=options.OPTIONS_OF_VERSION_0)

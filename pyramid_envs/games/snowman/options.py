@@ -40,7 +40,7 @@ def _suns(value: object, earlier: Options) -> list[int]:
     return suns
 
 
-OPTIONS = (
+_COMMON = (
     Option(
         "variant",
         "`basic` (one part on the circuit at a time) or `piggyback` (parts may travel stacked).",
@@ -58,5 +58,10 @@ OPTIONS = (
         _suns,
     ),
     switch("play_on", "Whether the others play on for places after a win."),
-    switch("assemble_first", "Whether only a whole snowman may move onto the finish.", amends=True),
 )
+_ASSEMBLE_FIRST = (
+    "assemble_first",
+    "Whether only a whole snowman may move onto the finish. By default, only in `basic`.",
+)
+OPTIONS = (*_COMMON, switch(*_ASSEMBLE_FIRST, lambda earlier: earlier["variant"] == "basic"))
+OPTIONS_OF_VERSION_0 = (*_COMMON, switch(*_ASSEMBLE_FIRST))

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyramid_envs.arena.protocol import TABLES, table_for
 from pyramid_envs.bots.networks.policy import action_facts
-from pyramid_envs.engine.game import Game, canonical_name, load
+from pyramid_envs.engine.game import Game, canonical_name, changed_options, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import parse_setting
@@ -15,7 +15,6 @@ from pyramid_training.benchmark.scores import CHECKPOINTS
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import config_document, dotted_key, load_config
 from pyramid_training.config.schema import validate
-from pyramid_training.sweeps.curves import changed_options
 
 MAX_CPU_SECONDS = 10**7
 

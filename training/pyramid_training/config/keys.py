@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from pyramid_envs.bots.networks.dense import MAX_UNITS
-from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.engine.game import Game, canonical_name, load
 from pyramid_envs.support.checks import shown
 from pyramid_envs.support.settings import plain
 from pyramid_envs.support.yaml_file import yaml_text
@@ -203,8 +203,8 @@ class Config(Section):
 
     game: Annotated[str, BeforeValidator(canonical_name)]
     """The game's name or title."""
-    version: Annotated[Whole, Field(ge=0, le=1000)] = 0
-    """The game's version."""
+    version: Annotated[Whole, Field(ge=0, le=1000)] | None = None
+    """The game's version: by default that of a saved opponent, or else the newest."""
     options: Annotated[dict[str, Any], MayBeEmpty, BeforeValidator(plain)] = {}
     """The game's options, such as `num_players`."""
     algorithm: Annotated[Literal["ppo", "td"], AnyCase] = "ppo"
@@ -249,7 +249,7 @@ class Config(Section):
         return self.num_envs * getattr(self, self.algorithm).n_steps
 
     def load_game(self) -> Game:
-        return Game(self.game, self.version, self.options)
+        return load(self.game, version=self.version, **self.options)
 
     def to_yaml(self) -> str:
         return yaml_text(self.model_dump())

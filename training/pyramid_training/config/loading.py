@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,8 +13,9 @@ from pyramid_envs.bots.networks.policy import Policy, action_facts
 from pyramid_envs.bots.networks.policy_file import no_such_policy
 from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.bots.scripted.optimal import is_solvable
-from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.game import Game, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
 from pyramid_envs.support.file_kinds import CONFIG, check_kind
@@ -104,7 +107,7 @@ def _resolved(config: Config, document: Document) -> Config:
         with document.blaming(*key):
             return _checked_player(name, game, (LATEST, PAST) if key[0] == "opponents" else ())
 
-    data: dict[str, Any] = config.model_dump() | {"options": game.options}
+    data: dict[str, Any] = config.model_dump() | {"version": game.version, "options": game.options}
     if "opponents" in data:
         data["opponents"] = {}
         for name, weight in config.opponents.items():
@@ -135,8 +138,14 @@ def _resolved(config: Config, document: Document) -> Config:
 
 
 def _game(config: Config, document: Document) -> Game:
+    version = config.version
+    if version is None:
+        players = [*config.opponents, *config.evaluation.against]
+        players += [config.imitation.bot] if config.imitation else []
+        with suppress(ValueError, OSError):  # a player's own key is blamed for that, later
+            version = game_for(config.game, map(expanduser, players)).version
     with document.blaming("version"):
-        spec = definition_of(Game(config.game, config.version, {}))
+        spec = definition_of(load(config.game, version=version))
     for name in config.options:
         with document.blaming("options", name):
             one_of(f"{spec.title} option", name, (option.name for option in spec.options))
@@ -144,7 +153,7 @@ def _game(config: Config, document: Document) -> Game:
     for option in spec.options:
         with document.blaming("options", option.name):
             resolved[option.name] = option.resolve(config.options.get(option.name), resolved)
-    return config.load_game()
+    return load(config.game, version=version, **resolved)
 
 
 def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:

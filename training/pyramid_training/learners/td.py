@@ -16,10 +16,11 @@ from stable_baselines3.common.utils import ConstantSchedule, configure_logger, u
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import nn
 
-from pyramid_envs.bots.factory import saved_network, trained_on
+from pyramid_envs.bots.factory import saved_network
 from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.bots.networks.transfer import fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.own_game import trained_on
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import bytes_of, layout_text, starts, stored_positions
 from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence

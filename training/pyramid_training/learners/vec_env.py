@@ -14,7 +14,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.positions import as_actions
 from pyramid_envs.engine.state import State
 from pyramid_envs.envs import common
@@ -56,7 +57,7 @@ def make_vec_env(
 
     An algorithm without masks needs `on_illegal="random"`. VecNormalize needs `dtype=np.float32`.
     """
-    game, kind = as_game(game, **options), number_type(dtype)
+    game, kind = game_for(game, [opponents, lineup], **options), number_type(dtype)
     batch = SeatBatch(
         game,
         common.checked_num_envs(num_envs, game, kind),

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pyramid_envs.arena.protocol import table_for
-from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.game import Game, changed_options
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
@@ -101,9 +101,3 @@ def pooled(curves: Iterable[Curve]) -> list[Band]:
         if len({run.seed for run in runs}) < len(runs):
             raise ValueError(f"{refusal}: two have the same seed, and so are one run")
     return [Band(method, panel, runs) for (method, panel), runs in groups.items()]
-
-
-def changed_options(game: Game) -> dict[str, Any]:
-    """Those that are not as they are by default for this number of seats."""
-    usual = Game(game.name, game.version, {"num_players": game.num_players}).options
-    return {key: value for key, value in game.options.items() if value != usual[key]}

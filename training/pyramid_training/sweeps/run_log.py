@@ -9,13 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from pyramid_envs.engine.game import changed_options
 from pyramid_envs.support.yaml_file import read_yaml
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.schema import validate
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.metrics import STEPS, read_progress
-from pyramid_training.sweeps.curves import Curve, Panel, Track, changed_options
+from pyramid_training.sweeps.curves import Curve, Panel, Track
 
 
 def runs_under(folder: Path, pattern: str = "*") -> list[RunFolder]:
