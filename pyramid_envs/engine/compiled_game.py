@@ -1,7 +1,6 @@
 """A game's definition as machine code."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numba
@@ -16,6 +15,7 @@ from pyramid_envs.kit.definition import GameDefinition, Options
 from pyramid_envs.kit.limits import COMPILED_PARTS
 from pyramid_envs.kit.position import Array, fields, layout
 from pyramid_envs.support.compiling import address_of, rule
+from pyramid_envs.support.forks import cached_property
 from pyramid_envs.support.rule_errors import Place, RuleError, is_users
 
 _SIGNATURES = {

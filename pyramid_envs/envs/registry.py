@@ -16,7 +16,7 @@ from pyramid_envs.games import GAMES, OURS, Registration
 from pyramid_envs.kit.definition import GameDefinition
 from pyramid_envs.support.checks import flag, shown
 from pyramid_envs.support.importing import import_module
-from pyramid_envs.support.registrations import send_whole, share
+from pyramid_envs.support.registrations import share
 
 ENTRY_POINTS = "pyramid_envs.games"
 PLAIN_VARIABLE = "PYRAMID_ENVS_PLAIN"
@@ -34,7 +34,6 @@ def register(name: str, definition: GameDefinition[Any], *, plain: bool = False)
         raise ValueError(f"a game is registered with a GameDefinition, not {shown(definition)}")
     plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
     _add(name, Registration(definition, plain))
-    send_whole(definition.apply_action.__module__)
     share(f"the game {name}", partial(register, name, definition, plain=plain))
     for listener in listeners:
         listener(name)

@@ -22,9 +22,12 @@ from numba.extending import lower_builtin
 from numba.np import arrayobj
 
 from pyramid_envs.support.compile_errors import explained
+from pyramid_envs.support.forks import hold_while_forking
 from pyramid_envs.support.rule_errors import Place, RuleError, is_users, located
 
 LOCK = global_compiler_lock
+hold_while_forking(binding.ffi.lib._lock)
+hold_while_forking(LOCK)
 Settings = dict[str, Any]  # Numba's flags, by name
 
 _CONFIG: Any = numba.config

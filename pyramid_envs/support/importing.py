@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pyramid_envs.support.files import user_path
-from pyramid_envs.support.registrations import send_whole, share
+from pyramid_envs.support.registrations import share
 from pyramid_envs.support.rule_errors import blaming
 
 
@@ -46,7 +46,6 @@ def _import_file(path: Path) -> None:
     spec = importlib.util.spec_from_loader(name, loader)
     assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    send_whole(name)
     # Not by way of a .pyc, which misses an edit that keeps the size within the same second.
     with _explaining(str(path)), blaming(str(path)):
         exec(loader.source_to_code(path.read_bytes(), path), vars(module))

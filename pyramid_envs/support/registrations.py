@@ -1,15 +1,15 @@
 """What a user has registered in this process, kept so that its workers can do the same."""
 
 import pickle
-import sys
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from pyramid_envs.support.pickling import pickled_as_it_is
+
 Result = TypeVar("Result")
 
 _shared: dict[str, Callable[[], object]] = {}
-_sent_whole: set[str] = set()
 _packed: dict[str, bytes] = {}
 _adopted: dict[str, bytes] = {}
 
@@ -18,14 +18,6 @@ def share(key: str, redo: Callable[[], object]) -> None:
     """Have each worker call `redo` before its jobs. It replaces an earlier one with this key."""
     _shared[key] = redo
     _packed.pop(key, None)
-
-
-def send_whole(module: str) -> None:
-    """Send this module's functions and classes as code, as a script's are, and not by name.
-
-    A worker may be unable to import the module, or may find it edited since.
-    """
-    _sent_whole.add(module)
 
 
 class Registrations:
@@ -55,20 +47,7 @@ def _adopt(packed: dict[str, bytes]) -> Registrations:
 def registrations() -> Registrations:
     for key in [key for key in _shared if key not in _packed]:
         try:
-            _packed[key] = _pickled(_shared[key])
+            _packed[key] = pickled_as_it_is(_shared[key])
         except (pickle.PicklingError, TypeError) as error:
             warnings.warn(f"{key} cannot be sent to a worker: {error}", stacklevel=1)
     return Registrations({key: _packed[key] for key in _shared if key in _packed})
-
-
-def _pickled(redo: Callable[[], object]) -> bytes:
-    import cloudpickle
-
-    names = (_sent_whole & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
-    for name in names:
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    try:
-        return cloudpickle.dumps(redo)
-    finally:
-        for name in names:
-            cloudpickle.unregister_pickle_by_value(sys.modules[name])

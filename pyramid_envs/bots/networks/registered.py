@@ -5,13 +5,13 @@ The code comes from `pyramid_training.register_network`, since nothing here may 
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Protocol
 
 from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.forks import cached_property
 
 
 class Player(Protocol):

@@ -6,7 +6,6 @@ To that logit, the game's standing is added with one learned weight. That is 0 w
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from pyramid_envs.bots.networks.weights import Weights, packed
 from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.forks import cached_property
 
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
 

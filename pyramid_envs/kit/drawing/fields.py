@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.scene import Scene
 from pyramid_envs.kit.drawing.shapes import Box, circle, rect, text
 from pyramid_envs.kit.position import Array, Header, fields, layout
+from pyramid_envs.support.forks import cached_property
 
 _LABEL = 30  # the height of a field's name
 _LARGEST_CELL = 120

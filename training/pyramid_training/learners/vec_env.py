@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -26,6 +25,7 @@ from pyramid_envs.envs.seat_batch import Outcome, SeatBatch
 from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import number_type, shown, whole_number
+from pyramid_envs.support.forks import cached_property
 
 
 class Endings(NamedTuple):

@@ -1,7 +1,6 @@
 """The actor and critic in torch, and their weights as a NumPy `Policy`."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,6 +16,7 @@ from pyramid_envs.engine.inside import observation_high
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import draw_lots
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.forks import cached_property
 from pyramid_training.config.keys import Network
 from pyramid_training.fact_policy import FactPolicy
 from pyramid_training.networks.legal import Assessment, SparseModel, listed_facts

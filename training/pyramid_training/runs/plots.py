@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from pyramid_envs.support.files import replacing
+from pyramid_envs.support.forks import hold_while_forking
 
 _DRAWING = threading.Lock()  # matplotlib's settings are the whole process's
+hold_while_forking(_DRAWING)
 
 
 @contextmanager
