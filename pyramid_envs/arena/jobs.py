@@ -8,12 +8,12 @@ from contextlib import closing
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from loky import cpu_count
-
 from pyramid_envs.arena.cluster import Cluster
 from pyramid_envs.arena.processes import Processes
 from pyramid_envs.support.checks import whole_number
 from pyramid_envs.support.console import progress_bar
+from pyramid_envs.support.hardware import cpu_count
+from pyramid_envs.support.pickling import pickled_as_it_is
 from pyramid_envs.support.registrations import registrations
 
 Result = TypeVar("Result")
@@ -73,15 +73,18 @@ def _spread(
                 else:
                     raise ChildProcessError(
                         f"the worker died each of the {MAX_ATTEMPTS} times that one job was tried. "
-                        "Is memory short, or does your script lack `if __name__ == '__main__':`?"
+                        "Is memory short?"
                     )
 
 
 def _pack(job: Job[Any]) -> bytes:
     try:
-        return pickle.dumps(job)
+        return pickled_as_it_is(job)
     except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
-        raise ValueError(f"a bot cannot be sent to a worker ({error}); use one worker") from None
+        raise ValueError(
+            f"a bot, or a global that it reads, cannot be sent to a worker ({error}); "
+            "use one worker"
+        ) from None
 
 
 def _unpack_and_run(packed: bytes) -> Any:

@@ -22,10 +22,11 @@ from pyramid_envs.arena.workspace import check_settings, read_settings, workspac
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.support.checks import flag, shown, whole_number
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.ledger import Ledger
 
 MAX_PLAYERS = 64
 _KIND = "tournament"
+_OUTPUTS = "results.json", "cross_table.csv", "ratings.csv", "heat_map.svg"
 
 
 class RoundRobin:
@@ -69,9 +70,9 @@ class RoundRobin:
     ) -> Standings:
         if out is None:
             return self._complete(Scorebook(None), workers, ray, progress)
-        with workspace(out, _KIND, self.settings):
+        with workspace(out, _KIND, self.settings, _OUTPUTS) as ledger:
             standings = self._complete(Scorebook(out / "batches"), workers, ray, progress)
-            self._publish(standings, out)
+            self._publish(standings, out, ledger)
         return standings
 
     def _complete(
@@ -92,17 +93,17 @@ class RoundRobin:
         outcomes = {p: np.concatenate([book.outcomes[b] for b in batches[p]]) for p in batches}
         return standings_from(self.game, self.names, outcomes)
 
-    def _publish(self, standings: Standings, out: Path) -> None:
+    def _publish(self, standings: Standings, out: Path, ledger: Ledger) -> None:
         results = list(standings.cross_table.values())
         content = self.settings | {"ratings": standings.ratings, "results": results}
         ratings = [
             {"player": r.player, "rating": r.rating, "low": r.interval[0], "high": r.interval[1]}
             for r in standings.ratings
         ]
-        write_file(out / "results.json", as_json("tournament", content))
-        write_file(out / "cross_table.csv", evaluations_csv(self.conditions, results))
-        write_file(out / "ratings.csv", as_csv(ratings))
-        write_file(out / "heat_map.svg", heat_map(standings))
+        ledger.write(out / "results.json", as_json("tournament", content))
+        ledger.write(out / "cross_table.csv", evaluations_csv(self.conditions, results))
+        ledger.write(out / "ratings.csv", as_csv(ratings))
+        ledger.write(out / "heat_map.svg", heat_map(standings))
 
 
 def version_begun(folder: Path | None, game: Game | str | None) -> dict[str, Any]:

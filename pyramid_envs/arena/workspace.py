@@ -1,7 +1,7 @@
 """A folder that belongs to one long task, which may be stopped and started again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,19 @@ from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import check_format_version, shown
 from pyramid_envs.support.files import make_folder, read_file, write_file
+from pyramid_envs.support.ledger import Ledger
 
 _MAX_BYTES = 2**24
 
 
 @contextmanager
-def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[None]:
-    """Lock a folder that is new, or empty, or was begun with these same settings."""
+def workspace(
+    folder: Path, kind: str, settings: Mapping[str, Any], outputs: Sequence[str]
+) -> Iterator[Ledger]:
+    """Lock a folder that is new, or empty, or was begun with these same settings.
+
+    Yields the ledger through which to write the files named in `outputs`.
+    """
     manifest = folder / f"{kind}.json"
     make_folder(folder)
     if not manifest.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
@@ -32,7 +38,7 @@ def workspace(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[
             check_settings(folder, kind, settings)
         else:
             write_file(manifest, as_json(f"{kind} settings", settings))
-        yield
+        yield Ledger.begun_in(folder, outputs)
 
 
 def check_settings(folder: Path, kind: str, settings: Mapping[str, Any]) -> None:

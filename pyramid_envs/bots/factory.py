@@ -9,6 +9,7 @@ from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
 from pyramid_envs.bots.names import BOT_NAMES as BOT_NAMES
 from pyramid_envs.bots.names import is_built_in as is_built_in
 from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
+from pyramid_envs.bots.networks.model_inputs import check_inputs
 from pyramid_envs.bots.networks.policy import Policy, PolicyBot
 from pyramid_envs.bots.networks.policy_file import (
     existing_policy,
@@ -52,7 +53,10 @@ def make_bot(
     if hasattr(bot, "value_network"):  # a TD model
         return Search(game, bot, 0, seed)
     if (network := network_of(bot)) is not None:
-        return model_bot(network, Normaliser.of(bot), game, seed, deterministic)
+        normaliser = Normaliser.of(bot)
+        player = model_bot(network, normaliser, game, seed, deterministic)
+        check_inputs(bot, game, is_normalised=normaliser.moments is not None)
+        return player
     raise ValueError(
         f"{shown(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
         "or an object with an act(state) or act_batch(positions) method"

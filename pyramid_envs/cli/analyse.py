@@ -14,15 +14,14 @@ from pyramid_envs.arena.reports import as_json
 from pyramid_envs.arena.statistics import Estimate
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.printing import check_outputs, console_beside, print_table, write_output
+from pyramid_envs.cli.printing import check_outputs, console_beside, print_table, write_or_print
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.render.raster import png
 from pyramid_envs.support.checks import one_of
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.extras import require
-from pyramid_envs.support.file_kinds import ANALYSIS, PICTURE
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.file_kinds import ANALYSIS, PICTURE, write_output
 
 _ACTIONS_NAMED = 8
 
@@ -60,10 +59,10 @@ def analyse_command(
     _show(console_beside(json), title, names, found)
     content = {"game": settings[0].name, "version": settings[0].version, "seed": seed}
     content |= {"settings": found, "differences": _differences(found)}
-    write_output(json, as_json("analysis", content))
+    write_or_print(json, as_json("analysis", content))
     if drawn:
         svg = picture(title, names, found)
-        write_file(drawn, png(svg) if kind == ".png" else svg)
+        write_output(drawn, png(svg) if kind == ".png" else svg)
 
 
 def _written(game: Game, keys: Sequence[str]) -> str:

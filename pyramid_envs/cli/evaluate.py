@@ -20,7 +20,7 @@ from pyramid_envs.cli.printing import (
     console_beside,
     percent_span,
     print_table,
-    write_output,
+    write_or_print,
 )
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
@@ -115,8 +115,8 @@ def eval_command(
     ]
     _show(console_beside(json, csv), game, seed, results)
     shared = conditions(game, seed, deterministic)
-    write_output(json, as_json("evaluation", shared | {"results": results}))
-    write_output(csv, evaluations_csv(shared, results))
+    write_or_print(json, as_json("evaluation", shared | {"results": results}))
+    write_or_print(csv, evaluations_csv(shared, results))
 
 
 def _record_folders(folder: Path | None, against: list[str]) -> Sequence[Path | None]:

@@ -11,8 +11,7 @@ from rich.text import Text
 
 from pyramid_envs.arena.statistics import Interval
 from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import check_output
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.file_kinds import check_output, write_output
 
 _STANDARD_OUTPUT = Path("-")
 _UNLIMITED = 10_000
@@ -52,8 +51,8 @@ def console_beside(*files: Path | None) -> Console:
     return Console(stderr=_STANDARD_OUTPUT in files)
 
 
-def write_output(file: Path | None, text: str) -> None:
+def write_or_print(file: Path | None, text: str) -> None:
     if file == _STANDARD_OUTPUT:
         sys.stdout.write(text)
     elif file:
-        write_file(file, text)
+        write_output(file, text)

@@ -20,8 +20,7 @@ from pyramid_envs.render import raster
 from pyramid_envs.render.story import Story
 from pyramid_envs.render.transcript import transcript
 from pyramid_envs.support.checks import one_of, shown, whole_number
-from pyramid_envs.support.file_kinds import PAGE, PICTURE, check_output
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.file_kinds import PAGE, PICTURE, check_output, write_output
 from pyramid_envs.web.page import page
 
 _POLICIES = "a run, a policy file, pretrained, expert or module:function"
@@ -75,7 +74,7 @@ def replay_command(
     watcher = None if policy is None else _policy(policy, saved.state.game)
     story = Story(saved, whole_number("--from", first, 0, last), last, watcher)
     if out and kind:
-        write_file(out, WRITERS[kind](story))
+        write_output(out, WRITERS[kind](story))
         print(f"Wrote {out}")
     else:
         for line in transcript(story, boards):

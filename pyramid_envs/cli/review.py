@@ -21,8 +21,7 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.render.figures import percent
 from pyramid_envs.render.story import Story
 from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import REVIEW, check_output
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.file_kinds import REVIEW, check_output, write_output
 
 _DECISIONS_LISTED = 10
 _MOMENTS_LISTED = 11
@@ -54,7 +53,7 @@ def review_command(
     reviewed = _review_aloud(saved.state, reviewer, length)
     _print_costliest(costliest(reviewed))
     if out:
-        write_file(out, json.dumps(report(saved, reviewer, reviewed), indent=1) + "\n")
+        write_output(out, json.dumps(report(saved, reviewer, reviewed), indent=1) + "\n")
         print(f"\nWrote {out}")
 
 

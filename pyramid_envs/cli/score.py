@@ -15,7 +15,7 @@ from pyramid_envs.cli.printing import (
     console_beside,
     percent_span,
     print_table,
-    write_output,
+    write_or_print,
 )
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.console import printable
@@ -45,7 +45,7 @@ def score_command(
     console.out(printable(f"{where}: {found}"), highlight=False)
     columns = "against", "games", "win rate", "95% interval", "truncated"
     print_table(console, columns, map(_row, found.results))
-    write_output(json, as_json("score", conditions(game, seed, True) | asdict(found)))
+    write_or_print(json, as_json("score", conditions(game, seed, True) | asdict(found)))
 
 
 def _row(result: Evaluation) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import sequence
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.support.checks import shown
-from pyramid_envs.support.file_kinds import RECORD, check_output
+from pyramid_envs.support.file_kinds import RECORD, check_writable
 
 HELP = "Type a move's number or name, or: hint, undo, save [FILE], board, help, quit."
 
@@ -133,7 +133,7 @@ def check_savable(file: Path, own: list[Path]) -> None:
         raise ValueError(f"cannot write {file}: name a file in a folder that exists")
     if file.exists() and file.stat().st_size and file.resolve() not in map(Path.resolve, own):
         raise ValueError(f"{file} exists, and is not this game's record: choose another name")
-    check_output(file, RECORD)
+    check_writable(file, RECORD)
 
 
 def _numbered(moves: list[str]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Many games that restart by themselves, stepped and observed in one compiled call."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -17,7 +16,9 @@ from pyramid_envs.engine.loops.play import EVERY_SEAT
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.stepper import tries
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
+from pyramid_envs.engine.truncation import last_views
 from pyramid_envs.kit.position import Array
+from pyramid_envs.support.threads import ThreadPool
 
 MAX_THREADS = 256
 _NO_ACTIONS = np.empty(0, np.int64)
@@ -35,6 +36,7 @@ class BatchStep:
     terminated: Array  # [env]
     truncated: Array  # [env]
     final_observations: dict[int, Array]  # for each truncated env, [seat, feature]
+    final_masks: dict[int, Array]  # and [seat, action]
 
 
 class Batch:
@@ -95,13 +97,14 @@ class Batch:
         )
         kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
         self.is_ready = False  # stays so if the step is cut short
-        finals = {}
+        finals: tuple[dict[int, Array], ...] = {}, {}
         if self._share_out(fixed, actions, kept, out):
             if not self._counts.all():
                 any(not self._share_out(fixed, _NO_ACTIONS, kept, out) for _ in tries())
-            finals = {row: self._last_views(row) for row in out[-1].nonzero()[0].tolist()}
+            if out[-1].any():
+                finals = self._last_views(out[-1].nonzero()[0].tolist())
         self.is_ready = True
-        return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], finals)
+        return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], *finals)
 
     def _share_out(self, *work: Any) -> int:
         """Gives what `loops.step` does. A helper that is late finds no work."""
@@ -116,12 +119,14 @@ class Batch:
                 helper.result()
         return progress[loops.UNUSUAL]
 
-    def _last_views(self, row: int) -> Array:
-        seats = np.arange(self.positions.game.num_players)
-        return self.endings[np.full_like(seats, row)].observation(seats, self._dtype)
+    def _last_views(self, rows: list[int]) -> tuple[dict[int, Array], ...]:
+        observations, masks = last_views(self.endings[rows], bool(self._skipped))
+        return tuple(
+            dict(zip(rows, each, strict=True)) for each in (observations.astype(self._dtype), masks)
+        )
 
 
 @cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+def _pool(process: int, threads: int) -> ThreadPool:
     """Each process id has its own, since threads do not survive a fork."""
-    return ThreadPoolExecutor(threads, "pyramid-envs")
+    return ThreadPool(threads)

@@ -77,12 +77,6 @@ def estimates(positions: Positions) -> Array:
     return values
 
 
-def as_if_play_went_on(truncated: Positions) -> Positions:
-    positions = truncated[:]
-    positions._records["player"] = positions._records["turn"]
-    return positions
-
-
 def layout_text(game: Game) -> str:
     """What to store beside the bytes of positions."""
     return str(game._compiled.layout)

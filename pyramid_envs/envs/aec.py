@@ -13,8 +13,10 @@ from pettingzoo.utils.env import AECIterable
 from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State, illegal_action
 from pyramid_envs.engine.stepper import LiveState, Stepper, forfeit, tries, view
+from pyramid_envs.engine.truncation import last_views
 from pyramid_envs.envs.common import (
     checked_limit,
     checked_on_illegal,
@@ -49,10 +51,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         game: Game | str,
         *,
         render_mode: str | None = None,
-        dtype: DTypeLike = np.int8,
+        dtype: DTypeLike = np.float32,
         on_illegal: str = "forfeit",
         skip_forced: bool = False,
-        end_together: bool = False,
+        end_together: bool = True,
         max_cycles: int | None = None,
         **options: Any,
     ) -> None:
@@ -66,7 +68,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._converts = self._dtype != np.int8  # even an idle `astype` slows a step
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game) if on_illegal == "random" else None
-        self._stepper = Stepper(flag("skip_forced", skip_forced))
+        self._has_warned = False
+        self._skip_forced = flag("skip_forced", skip_forced)
+        self._stepper = Stepper(skip_forced)
         self._end_together = flag("end_together", end_together)
 
         self.possible_agents = [f"player_{seat}" for seat in range(game.num_players)]
@@ -84,6 +88,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         }
         self.state_space = observation_box(game, self._dtype)
         self._state: State | None = None
+        self._last_views: dict[str, tuple[Array, Array]] = {}  # of the agents that are truncated
 
     @property
     def game_state(self) -> State:
@@ -107,7 +112,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             _, player, out = self._stepper.play_on(state)
             if player != OVER:
                 break
-        self._state = state
+        self._state, self._last_views = state, {}
         # The set of seats that have had their return.
         self._paid = int(header_of(start).out) if start and not self._end_together else 0
         self.agents = [agent for agent, seat in self._seats.items() if not has(self._paid, seat)]
@@ -126,14 +131,17 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
-        observation, mask = view(self._begun(), self._seats[agent])
+        if agent in self._last_views:
+            observation, mask = map(np.copy, self._last_views[agent])
+        else:
+            observation, mask = view(self._begun(), self._seats[agent])
         if self._converts:
             observation = observation.astype(self._dtype)
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
         """The whole position, always as seat 0 sees it."""
-        return self.observe(self.possible_agents[0])["observation"]
+        return view(self._begun(), 0)[0].astype(self._dtype)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._begun()
@@ -186,8 +194,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """Gives who decides next, and the set of seats out."""
         if self._on_illegal == "raise":
             raise illegal_action(state, action)
-        if self._on_illegal == "forfeit":
-            warn_of_forfeit(illegal_action(state, action))
+        if self._on_illegal == "forfeit" and not self._has_warned:
+            warn_of_forfeit()
+            self._has_warned = True
         self.infos[agent] = {"illegal_action": action}
         if self._stand_in:
             return self._stepper.play_on(state, self._stand_in.act(state))[1:]
@@ -195,12 +204,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def _pay_leavers(self, state: State, out: int) -> None:
         over, truncated, returns = state.is_over, state.is_truncated, state.returns()
+        if truncated:
+            (observations,), (masks,) = last_views(Positions([state]), self._skip_forced)
         for agent in self.agents:
             seat = self._seats[agent]
-            if over or has(out, seat):
-                self.rewards[agent] = returns[seat]
-                self.truncations[agent] = truncated and not has(out, seat)
-                self.terminations[agent] = not self.truncations[agent]
+            if truncated and not has(out, seat):
+                self.truncations[agent] = True
+                self._last_views[agent] = observations[seat], masks[seat]
+            elif over or has(out, seat):
+                self.rewards[agent], self.terminations[agent] = returns[seat], True
         self._paid = out
         self._accumulate_rewards()
         self._deads_step_first()

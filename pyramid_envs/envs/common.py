@@ -14,11 +14,28 @@ from pyramid_envs.support.hardware import check_memory
 
 MAX_ENVS = 2**24
 _SETTINGS = "game", "seat", "dtype", "on_illegal", "skip_forced", "end_together", "render_mode"
+_USE_MASKS = (
+    "Choose among the actions in the mask, as sb3-contrib's MaskablePPO does; "
+    'or for an algorithm without masks, make the env with on_illegal="random"'
+)
 
 
-def observation_box(game: Game, dtype: Any) -> spaces.Box:
+class _ObservationBox(spaces.Box):
+    """Equal to its int8 form too, so that a model saved with that loads beside this env."""
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, spaces.Box) and other.dtype == np.int8:
+            return np.array_equal([other.low, other.high], [self.low, self.high])
+        return super().__eq__(other)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        """A model's file holds its spaces, and should load without this package."""
+        return object.__new__, (spaces.Box,), vars(self)
+
+
+def observation_box(game: Game, dtype: Any = np.float32) -> spaces.Box:
     high = observation_high(game).astype(dtype)
-    return spaces.Box(np.zeros_like(high), high, dtype=dtype)
+    return _ObservationBox(np.zeros_like(high), high, dtype=dtype)
 
 
 def checked_num_envs(num_envs: int, game: Game, dtype: np.dtype[Any]) -> int:
@@ -48,13 +65,14 @@ def refuse_setting(name: str, game: Game) -> None:
         raise AttributeError(f"{name!r} cannot be set on an env: give it to a new one")
 
 
-def in_env(row: int, error: IllegalMoveError) -> IllegalMoveError:
-    return IllegalMoveError(f"env {row}: {error}")
+def in_env(row: int, error: IllegalMoveError, advise: bool = False) -> IllegalMoveError:
+    return IllegalMoveError(f"env {row}: {error}" + f". {_USE_MASKS}" * advise)
 
 
 def checked_on_illegal(on_illegal: str) -> str:
     return one_of("on_illegal", on_illegal, ("forfeit", "raise", "random"))
 
 
-def warn_of_forfeit(error: IllegalMoveError) -> None:
-    warnings.warn(f"the game is forfeit: {error}", stacklevel=4)
+def warn_of_forfeit() -> None:
+    """Each env calls this once. The text never varies, so Python shows it once for them all."""
+    warnings.warn(f"an illegal action forfeits the game. {_USE_MASKS}", stacklevel=1)

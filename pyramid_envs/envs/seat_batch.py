@@ -11,10 +11,11 @@ from pyramid_envs.bots.scripted.simple import RandomBot
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import are_in, records_of
-from pyramid_envs.engine.positions import are_legal
-from pyramid_envs.engine.state import IllegalMoveError, State, illegal_action
+from pyramid_envs.engine.positions import Positions, are_legal
+from pyramid_envs.engine.state import State, illegal_action
 from pyramid_envs.engine.stepper import tries
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
+from pyramid_envs.engine.truncation import next_decisions, views
 from pyramid_envs.envs.common import checked_on_illegal, checked_seat, in_env, warn_of_forfeit
 from pyramid_envs.envs.opponents import draw_seating
 from pyramid_envs.envs.starts import open_seats
@@ -26,10 +27,15 @@ from pyramid_envs.support.checks import flag
 class Outcome(NamedTuple):
     """For each row stepped."""
 
-    rewards: Array
+    returns: Array  # as the game pays them, with any share of a truncated game
     terminated: Array
     truncated: Array
     illegal: Array  # whether its action was, and so was forfeit or replaced
+
+    @property
+    def rewards(self) -> Array:
+        """A truncated step pays nothing, since a learner bootstraps there."""
+        return np.where(self.terminated, self.returns, 0.0)
 
 
 class SeatBatch:
@@ -61,7 +67,7 @@ class SeatBatch:
         self._fixed_seat = checked_seat(seat, game)
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game)
-        self._past_decisions = 0
+        self._past_decisions, self._has_warned = 0, False
 
     @property
     def decisions(self) -> int:
@@ -119,11 +125,15 @@ class SeatBatch:
         return Outcome(positions.returns()[mine], ended & ~truncated, truncated, ~legal)
 
     def view(self, rows: Array) -> tuple[Array, Array]:
-        """The caller's int8 observations and masks."""
+        """The caller's int8 observations and masks. No mask is empty."""
+        return views(self.faced(rows), self.seats[rows])
+
+    def faced(self, rows: Array) -> Positions:
+        """What the caller faces: in a truncated game, the decision that would have come next."""
         positions, seats = self.tables.positions[rows], self.seats[rows]
-        masks = positions.action_mask()
-        masks[positions.current_player != seats] = 0
-        return positions.observation(seats), masks
+        if (cut := positions.is_truncated).any():
+            positions[cut] = next_decisions(positions[cut], seats[cut], self.tables.skip_forced)
+        return positions
 
     def _decisions_in(self, rows: Array) -> int:
         return int(records_of(self.tables.positions)["decisions"][rows].sum())
@@ -133,15 +143,16 @@ class SeatBatch:
         self.tables.seating[rows] = draw_seating(self.chances, drawn, self.game.num_players, rng)
 
     def _answer_illegal(self, rows: Array, actions: Array) -> None:
-        def error(i: int) -> IllegalMoveError:
-            return in_env(rows[i], illegal_action(self.tables.state(rows[i]), int(actions[i])))
-
         out_of_range = (actions < 0) | (actions >= self.game.num_actions)
         if out_of_range.any() or self._on_illegal == "raise":
-            raise error(int(out_of_range.argmax()))
+            i = int(out_of_range.argmax())
+            error = illegal_action(self.tables.state(rows[i]), int(actions[i]))
+            raise in_env(rows[i], error, advise=not out_of_range.any())
         if self._on_illegal == "random":
             self.tables.decide(rows, self.tables.choices_of(self._stand_in, rows))
             return
-        warn_of_forfeit(error(0))
+        if not self._has_warned:
+            warn_of_forfeit()
+            self._has_warned = True
         for row in rows:
             forfeit(records_of(self.tables.positions)[row], int(self.seats[row]))

@@ -1,6 +1,9 @@
 """One seat of an AEC environment, against bots, as a Gymnasium environment."""
 
-from collections.abc import Sequence
+import inspect
+import traceback
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import gymnasium
@@ -17,10 +20,12 @@ from pyramid_envs.envs.aec import GameEnv
 from pyramid_envs.envs.common import checked_seat, refuse_setting
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool
 from pyramid_envs.envs.rendering import metadata
-from pyramid_envs.envs.rounding import guarding
 from pyramid_envs.envs.starts import given_state, open_seats
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
+
+_LIBRARIES = "gymnasium.", "stable_baselines3.", "sb3_contrib."
+_MOST_WRAPPERS = 32
 
 
 def make(
@@ -30,8 +35,10 @@ def make(
     lineup: Sequence[BotSpec] | None = None,
     **settings: Any,
 ) -> "SingleSeatEnv":
-    """What `gymnasium.make` calls."""
-    return SingleSeatEnv(GameEnv(game, **settings), opponents, seat, lineup=lineup)
+    """What `gymnasium.make` calls. The episode ends as soon as the seat goes out."""
+    return SingleSeatEnv(
+        GameEnv(game, **{"end_together": False} | settings), opponents, seat, lineup=lineup
+    )
 
 
 make.metadata = metadata()  # type: ignore[attr-defined]
@@ -51,11 +58,11 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         if not isinstance(getattr(env, "unwrapped", None), GameEnv):
             raise ValueError(f"single_seat needs an env made by pyramid_envs.env, not {shown(env)}")
         self._env = env
-        self.game: Game = env.unwrapped.game
+        self.render_mode = env.unwrapped.render_mode
+        self.game: Game = env.unwrapped.game  # from here on, `__setattr__` guards the settings
         self._fixed_seat = checked_seat(seat, self.game)
         self.set_opponents(opponents, lineup=lineup)
         self.metadata = metadata()
-        self.render_mode = env.unwrapped.render_mode
         agent = env.possible_agents[0]
         self.action_space = env.action_space(agent)
         self.observation_space = _without_mask(env.observation_space(agent))
@@ -68,6 +75,9 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        for wrapper in _wrappers_calling():
+            for name in [name for name in ("opponents", "lineup", "seat") if name in vars(wrapper)]:
+                setattr(self, name, vars(wrapper).pop(name))
         seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)
         rng, (self._bots, chances), self._playing = self.np_random, self._pool, False
@@ -82,7 +92,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
             observation, _, _, _, info = self._play_opponents()
             if self._playing:
                 break
-        return observation, guarding(info)
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -96,13 +106,28 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         """From the next game on."""
         self._pool = opponent_pool(opponents, self.game, lineup)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """stable-baselines3's `set_attr` ends here, or on a wrapper, where `reset` finds it."""
+        if name in ("opponents", "lineup"):
+            self.set_opponents(**{name: value})
+        elif name == "seat":
+            self._fixed_seat = checked_seat(value, self.game)
+        elif not name.startswith("_") and "game" in vars(self):
+            refuse_setting(name, self.game)
+        super().__setattr__(name, value)
+
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """Gymnasium's `set_attr` ends here too."""
         refuse_setting(name, self.game)
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> Array:
-        return view(self.game_state, self._seat)[1]
+        """Where no decision follows, all ones: a vector env will still ask for an action."""
+        aec = self._env.unwrapped
+        if self._playing:
+            return view(aec.game_state, self._seat)[1]
+        mask = aec.observe(aec.possible_agents[self._seat])["action_mask"]
+        return mask if mask.any() else np.ones_like(mask)
 
     def render(self) -> Any:
         return self._env.render()
@@ -123,6 +148,19 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         self._playing = not (terminated or truncated)
         info = {**info, "action_mask": self.action_masks(), "seat": self._seat}
         return _without_mask(seen), float(reward), terminated, truncated, info
+
+
+def _wrappers_calling() -> Iterator[gymnasium.Wrapper[Any, Any, Any, Any]]:
+    """The libraries' wrappers around the env that calls this. It knows them only as its callers.
+
+    A user's wrapper is left out, since its attributes may mean anything.
+    """
+    for frame, _ in islice(traceback.walk_stack(inspect.currentframe()), _MOST_WRAPPERS):
+        if frame.f_code.co_name == "reset" and isinstance(
+            caller := frame.f_locals.get("self"), gymnasium.Wrapper
+        ):
+            if type(caller).__module__.startswith(_LIBRARIES):
+                yield caller
 
 
 def _without_mask(seen: Any) -> Any:

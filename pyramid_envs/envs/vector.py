@@ -37,7 +37,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         lineup: Sequence[BotSpec] | None = None,
         seat: int | None = None,
         render_mode: str | None = None,
-        dtype: DTypeLike = np.int8,
+        dtype: DTypeLike = np.float32,
         on_illegal: str = "forfeit",
         skip_forced: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -98,7 +98,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         ended, batch = self._started(), self._batch
         actions = as_actions(actions, self.num_envs)
         outcome = batch.step(batch.rows[~ended], actions[~ended])
-        rewards, terminated, truncated, illegal = (_spread(part, ~ended) for part in outcome)
+        parts = outcome.rewards, outcome.terminated, outcome.truncated, outcome.illegal
+        rewards, terminated, truncated, illegal = (_spread(part, ~ended) for part in parts)
         self._steps += 1
         if self._max_steps:
             truncated |= (self._steps >= self._max_steps) & ~ended

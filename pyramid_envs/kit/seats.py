@@ -107,8 +107,18 @@ def stop_early(s: Header) -> None:
 
 @large_rule
 def truncate(s: Header) -> None:
+    s.max_decisions = s.player  # the limit has done its work, so its field keeps whom it cut off
     stop_early(s)
     s.truncated = True
+
+
+@rule
+def resume(s: Header, decisions: int) -> None:
+    """Undo `truncate`, and allow that many more decisions."""
+    s.player, s.max_decisions, s.truncated = s.max_decisions, s.decisions + decisions, False
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            s.returns[seat] = 0
 
 
 def forfeit(s: Header, offender: int) -> None:

@@ -54,22 +54,28 @@ def read_tensors(path: Path, label: str, *, checksum_optional: bool = False) -> 
     return metadata[label], tensors
 
 
-def write_checksummed(path: Path, state: dict[str, Any]) -> None:
+def as_json_and_arrays(state: dict[str, Any]) -> tuple[str, Tensors]:
     """`state` is JSON data, with arrays anywhere in it."""
     arrays: Tensors = {}
 
     def set_aside(array: NDArray[Any]) -> dict[str, str]:
-        arrays[name := str(len(arrays))] = array
+        arrays[name := str(len(arrays))] = np.asarray(array, order="C")
         return {"$array": name}
 
-    text = json.dumps({"format_version": FORMAT_VERSION, **state}, default=set_aside)
-    write_tensors(path, "state", text, arrays)
+    return json.dumps(state, default=set_aside), arrays
+
+
+def from_json_and_arrays(text: str, arrays: Tensors) -> dict[str, Any]:
+    return json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)
+
+
+def write_checksummed(path: Path, state: dict[str, Any]) -> None:
+    write_tensors(path, "state", *as_json_and_arrays({"format_version": FORMAT_VERSION, **state}))
 
 
 def read_checksummed(path: Path) -> dict[str, Any]:
     try:
-        text, arrays = read_tensors(path, "state")
-        state = json.loads(text, object_hook=lambda d: arrays[d["$array"]] if "$array" in d else d)
+        state = from_json_and_arrays(*read_tensors(path, "state"))
         check_format_version(state.pop("format_version"), FORMAT_VERSION)
     except DamagedFile as damage:
         raise DamagedFile(f"{path} is damaged ({damage})") from None

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from pyramid_envs.support.files import make_folder
+from pyramid_envs.support.ledger import Ledger
 
 POLICY = "a policy file"
 RECORD = "a game record"
@@ -53,13 +54,6 @@ _REMEDIES = {
     CONFIG: "; run it with `pyramid-envs train`",
     RECORD: "; see it with `pyramid-envs replay`",
 }
-# Known by name, since their content may be damaged, or be like any other picture or table.
-_KEPT = ("*.safetensors", "*.state", "*.yaml", "*.yml", "*.py", "batches/*.bin", "*.tfevents.*")
-_KEPT_BESIDE = {
-    "config.yaml": ("versions.json", "progress.csv", "learning_curve.png"),
-    "tournament.json": ("heat_map.svg", "cross_table.csv", "ratings.csv"),
-    "sweep.json": ("sweep.png", "summary.csv"),
-}
 
 
 def check_kind(path: Path, wanted: str) -> None:
@@ -69,16 +63,21 @@ def check_kind(path: Path, wanted: str) -> None:
 
 
 def check_output(path: Path, kind: str) -> None:
-    """Before the work, refuse an output that cannot be written or would replace another kind."""
+    """Before the work, refuse to replace anything but an unedited output of this kind."""
+    check_writable(path, kind)
+    Ledger.for_outputs().check([path])
+
+
+def write_output(path: Path, content: str | bytes) -> None:
+    Ledger.for_outputs().write(path, content)
+
+
+def check_writable(path: Path, kind: str) -> None:
     if path.exists():
         if not path.is_file():
             raise ValueError(f"cannot write {path}: it is a folder or a device")
-        found = _kind_of(path)
-        if found not in (kind, None):
+        if (found := _kind_of(path)) not in (kind, None):
             raise ValueError(f"cannot write {path}: it is {found}; choose another name")
-        in_a_run = path.with_name("policy.safetensors").exists()
-        if _belongs_to_a_folder(path) or (not found and (in_a_run or any(map(path.match, _KEPT)))):
-            raise ValueError(f"cannot write {path}: it is of another kind; choose another name")
         if not os.access(path, os.W_OK):
             raise ValueError(f"cannot write {path}: it is read-only")
     try:
@@ -94,8 +93,3 @@ def _kind_of(path: Path) -> str | None:
     with path.open("rb") as file:
         start = file.read(_BYTES_READ).replace(b"\0", b"")  # which makes UTF-16 read as ASCII
     return next((kind for sign, kind in _BY_CONTENT.items() if re.search(sign, start)), None)
-
-
-def _belongs_to_a_folder(path: Path) -> bool:
-    homes = (mark for mark, names in _KEPT_BESIDE.items() if path.name in names)
-    return any(path.with_name(mark).exists() for mark in homes)

@@ -1,4 +1,4 @@
-"""What this machine can hold."""
+"""What this machine, or this container or job on it, has to offer."""
 
 import math
 import os
@@ -24,14 +24,24 @@ def check_memory(what: str, needed: int) -> None:
 def total_memory() -> float:
     if not hasattr(os, "sysconf"):
         return math.inf
-    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_limits()])
+    limits = _of_groups("memory.max", "memory.limit_in_bytes")
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([installed, *(numbers[0] for numbers in limits)])
 
 
-def _limits() -> Iterator[int]:
-    """Those of a container or a cluster's job: Linux's control groups, from ours to the root."""
+def cpu_count() -> int:
+    """The cores that this process may use, within any quota of CPU time."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quotas = _of_groups("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+    return min([cores or 1, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
+
+
+def _of_groups(file: str, *files_of_version_1: str) -> Iterator[list[int]]:
+    """The numbers in these files, for each of Linux's control groups from ours to the root."""
     lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
     for _, controllers, own in (line.split(":", 2) for line in lines):
-        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1 or 2
+        names = files_of_version_1 if controllers else [file]
         for group in (Path(f".{own}"), *Path(f".{own}").parents):
             with suppress(OSError, ValueError):  # none here, or "max"
-                yield int((_GROUPS / controllers / group / name).read_text())
+                texts = ((_GROUPS / controllers / group / name).read_text() for name in names)
+                yield [int(word) for text in texts for word in text.split()]

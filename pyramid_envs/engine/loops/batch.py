@@ -130,7 +130,7 @@ def play_row(
     if len(actions) and (s.out != paid[row] or s.player == OVER):
         for seat in range(s.num_players):
             if not has(paid[row], seat) and (s.player == OVER or not is_in(s, seat)):
-                rewards[row, seat] = s.returns[seat]
+                rewards[row, seat] = 0 if s.truncated and is_in(s, seat) else s.returns[seat]
                 done[row, seat] = True
         paid[row] = s.out
         terminated[row] = s.player == OVER and not s.truncated

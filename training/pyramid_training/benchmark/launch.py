@@ -47,13 +47,14 @@ class Benchmark:
         method = self.method
         settings = {"protocol": VERSION, "config": Path(method.config).name}
         settings |= {"set": sorted(method.overrides), "cpu_seconds": method.cpu_seconds}
-        with workspace(out, "benchmark", settings):
+        with workspace(out, "benchmark", settings, ["summary.json"]) as ledger:
             tables = [Setting(name, {}, c) for name, c in self._sized(out, workers, ray).items()]
             runs = [_ScoredRun(each, seed, out.resolve()) for seed in self.seeds for each in tables]
             undone = [run for run in runs if not curves_of(RunFolder(run.folder), run.name)]
             failures = train_runs(undone, workers, ray, tell, "Benchmark")
             curves = finished_curves(out, out.resolve().name)
-            write_curves(out / "summary.json", curves)
+            with ledger.replacing(out / "summary.json") as draft:
+                write_curves(draft, curves)
         return curves, failures
 
     def _sized(self, out: Path, workers: int | None, ray: str | None) -> dict[str, Config]:

@@ -240,7 +240,7 @@ class Config(Section):
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] = 1
     """CPU threads: torch's, and those that share out minibatches and TD's games."""
     device: str = "auto"
-    """`auto` (CUDA if there is one, else the CPU), `cpu`, `cuda`, `cuda:1` or `mps`."""
+    """`cpu`, `cuda`, `cuda:1`, `mps` or `auto`: the CPU, or any GPU for a network of your own."""
     format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     """The version of this file format."""
 

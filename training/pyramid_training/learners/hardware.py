@@ -1,15 +1,21 @@
 """The device and the threads that training uses."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 from threadpoolctl import threadpool_limits
 
+from pyramid_envs.support.forks import around_forks
 
-def checked_device(name: str) -> str:
+_OMP_PAUSE_SOFT = 1
+
+
+def checked_device(name: str, may_use_gpu: bool = False) -> str:
+    """`auto` is the CPU, where our networks have their compiled update, unless `may_use_gpu`."""
     if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return "cuda" if may_use_gpu and torch.cuda.is_available() else "cpu"
     device = torch.device(name)
     if device.type != "cpu" and (device.index or 0) >= getattr(torch, device.type).device_count():
         raise ValueError(
@@ -31,3 +37,12 @@ def cpu_settings(threads: int) -> Iterator[None]:
         finally:
             torch.set_flush_denormal(was_flushing)
             torch.set_num_threads(before)
+
+
+def _end_torchs_threads() -> None:
+    """GNU OpenMP would wait for ever, in a forked child, for threads that only its parent has."""
+    if pause := getattr(ctypes.CDLL(None), "omp_pause_resource_all", None):
+        pause(_OMP_PAUSE_SOFT)
+
+
+around_forks(before=_end_torchs_threads)

@@ -52,7 +52,9 @@ class LeanPPO(MaskablePPO):
         self.set_logger(Logger(None, []))
         self.ep_info_buffer = deque(maxlen=self._stats_window_size)
         self.ep_success_buffer = deque()
-        self.rollout_buffer.action_masks = self.rollout_buffer.action_masks.astype(np.int8)
+        buffer = self.rollout_buffer  # the compiled update reads both as bytes
+        buffer.observations = buffer.observations.astype(np.int8)
+        buffer.action_masks = buffer.action_masks.astype(np.int8)
 
     def set_progress(self, remaining: float) -> None:
         """Move the schedules: 1 is their start, and 0 their end."""

@@ -5,7 +5,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from pyramid_envs.engine.inside import (
-    as_if_play_went_on,
     bytes_of,
     estimates,
     layout_text,
@@ -23,7 +22,7 @@ class PpoGames(GameVecEnv):
     def __init__(
         self, batch: SeatBatch, shaping: float = 0.0, gamma: float = 1.0, cancel_luck: bool = False
     ) -> None:
-        super().__init__(batch, np.int8)
+        super().__init__(batch, np.float32)
         self.batch, self._shaping, self._gamma = batch, shaping, gamma
         self._luck = np.zeros(self.num_envs)
         batch.tables.luck = self._luck if cancel_luck else None
@@ -40,11 +39,11 @@ class PpoGames(GameVecEnv):
         outcome, endings = self._play(actions)
         luck = self._luck.copy()
         cut_off = self.batch.rows[outcome.truncated]
-        at_the_cut = self._potentials_if_play_went_on(cut_off)
+        at_the_cut = self._potentials_of(self.batch.faced(cut_off), self.batch.seats[cut_off])
         self._restart(endings.rows)
         after = np.where(outcome.terminated, 0.0, self._potentials)
         after[cut_off] = at_the_cut
-        rewards = outcome.rewards * outcome.terminated + self._gamma * after - before - luck
+        rewards = outcome.rewards + self._gamma * after - before - luck
         return rewards.astype(np.float32), endings, self._infos(endings)
 
     def set_opponents(self, *_: object, **__: object) -> NoReturn:
@@ -75,11 +74,6 @@ class PpoGames(GameVecEnv):
         if not self._shaping or not len(seats):
             return np.zeros(len(seats))
         return self._shaping * estimates(positions)[np.arange(len(seats)), seats]
-
-    def _potentials_if_play_went_on(self, rows: Array) -> Array:
-        """The estimate of a truncated game is its share, but the critic sees a game in play."""
-        positions = as_if_play_went_on(self.batch.tables.positions[rows])
-        return self._potentials_of(positions, self.batch.seats[rows])
 
     def _arrays(self) -> dict[str, Array]:
         tables = self.batch.tables

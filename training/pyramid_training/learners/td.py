@@ -10,9 +10,14 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.save_util import is_json_serializable
 from stable_baselines3.common.type_aliases import MaybeCallback
-from stable_baselines3.common.utils import ConstantSchedule, configure_logger, update_learning_rate
+from stable_baselines3.common.utils import (
+    ConstantSchedule,
+    configure_logger,
+    get_system_info,
+    update_learning_rate,
+)
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import nn
 
@@ -26,18 +31,30 @@ from pyramid_envs.engine.inside import bytes_of, layout_text, starts, stored_pos
 from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence
 from pyramid_envs.support.checks import one_of, shown, whole_number
 from pyramid_envs.support.yaml_file import Document
-from pyramid_training.config.keys import MAX_ROLLOUT, MAX_THREADS, Td
+from pyramid_training.config.keys import MAX_ROLLOUT, MAX_THREADS, Schedule, Td
 from pyramid_training.config.schema import validate
 from pyramid_training.config.td_settings import completed, starting_from
 from pyramid_training.learners import td_play
 from pyramid_training.learners.hardware import checked_device, cpu_settings
 from pyramid_training.learners.protocol import GAMES_SEED, LEARNER_SEED
+from pyramid_training.learners.td_file import read_model, write_model
 from pyramid_training.learners.td_update import update
-from pyramid_training.networks.own_module import ModulePolicy, checked_class, name_of
+from pyramid_training.networks.own_module import ModulePolicy, checked_class, defined_class, name_of
+from pyramid_training.networks.saving import load_network_state, network_state
 from pyramid_training.networks.value import DensePolicy, PositionPolicy, ValuePolicy
 
 _SHAPE = ("inputs", "standing", "net_arch", "network", "network_kwargs")  # of the network
 _ARGUMENTS = ("verbose", "tensorboard_log", "threads", "num_timesteps")  # that are kept as they are
+_PROGRESS = np.linspace(0, 1, 1025)  # where a schedule that is a function is sampled
+
+
+class _Interpolated(NamedTuple):
+    """A schedule through values at even steps of the progress remaining."""
+
+    values: list[float]
+
+    def __call__(self, remaining: float) -> float:
+        return float(np.interp(remaining, np.linspace(0, 1, len(self.values)), self.values))
 
 
 class _NoEnv(NamedTuple):
@@ -88,7 +105,7 @@ class TD(BaseAlgorithm):
             rate or self.settings.learning_rate,
             tensorboard_log=tensorboard_log,
             verbose=verbose,
-            device=checked_device(str(device)),
+            device=checked_device(str(device), may_use_gpu=bool(self.settings.network)),
         )
         self.threads, self.n_envs = threads, (count or 1024) if num_envs is None else num_envs
         self._check_sizes()
@@ -125,24 +142,31 @@ class TD(BaseAlgorithm):
         force_reset: bool = False,
         **changes: Any,
     ) -> Self:
-        """`changes` are arguments of the constructor. Its games go on, unless `force_reset`."""
-        data, parameters, _ = load_from_zip_file(
-            path, True, custom_objects, device, print_system_info=print_system_info
-        )
-        if not data or not isinstance(data.get("settings"), Td):
-            raise ValueError(f"{path} was not written by TD.save")
-        custom = {k: x for k, x in (custom_objects or {}).items() if k in Td.model_fields}
-        changes, games = custom | changes, data.pop("games", None)
+        """`changes` are arguments of the constructor. Its games go on, unless `force_reset`.
+
+        No code in the file is run, so a module of your own must be registered, or defined.
+        """
+        if print_system_info:
+            get_system_info()
+        data, custom = read_model(path), dict(custom_objects or {})
+        changes = {k: custom.pop(k) for k in custom.keys() & Td.model_fields.keys()} | changes
         count = changes.pop("num_envs", changes.pop("n_envs", None))
-        seed = changes.pop("seed", None)
-        kept = {"num_envs": data["n_envs"], **vars(data.pop("settings"))}
+        seed, attributes = changes.pop("seed", None), data["attributes"]
+        name = data["settings"].get("network")
         model = cls(
-            data.get("module_class") or "MlpPolicy", data["game"], device=str(device), **kept
+            custom.pop("module_class", None) or (defined_class(name) if name else "MlpPolicy"),
+            Game(**data["game"]),
+            device=str(device),
+            num_envs=attributes["n_envs"],
+            **data["settings"],
         )
-        vars(model).update(data)
-        model.set_parameters(parameters, device=device)
-        if games:  # release 0.2 kept none
-            model.positions = stored_positions(model.game, *games)
+        model.load_state_dict(data)
+        groups = zip(model.policy.optimizer.param_groups, data["optimizer"], strict=True)
+        for group, stored in groups:
+            group |= {key: stored[key] for key in stored.keys() & group.keys() - {"params"}}
+        if rates := data["learning_rates"]:
+            changes = {"learning_rate": _Interpolated(rates)} | changes
+        vars(model).update({k: x for k, x in attributes.items() if not hasattr(cls, k)} | custom)
         model.set_env(model.game if env is None else env, force_reset)
         model.n_envs = model.n_envs if count is None else count
         model.set_random_seed(seed)
@@ -285,12 +309,40 @@ class TD(BaseAlgorithm):
         save_policy(self.value_network(), path)
 
     def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
+        """Write all that `load` needs to go on, with any attributes that are plain JSON data.
+
+        The file holds no code, so a `learning_rate` function is kept as a table of its values.
+        """
         self.value_network()  # a diverged model must not replace a good file
-        self.games = bytes_of(self.positions), layout_text(self.game)
-        try:
-            super().save(path, exclude, include)
-        finally:
-            del self.games
+        self._fit_games()
+        left_out = {*self._excluded_save_params(), *(exclude or ())} - {*(include or ()), "n_envs"}
+        rate, game = self.learning_rate, self.game
+        rates = None if isinstance(rate, Schedule) else map(self.lr_schedule, _PROGRESS.tolist())
+        content = {
+            "game": {"name": game.name, "version": game.version, "options": game.options},
+            "settings": self.settings.model_dump(),
+            "learning_rates": rates and list(map(float, rates)),
+            "attributes": {
+                k: x for k, x in vars(self).items() if k not in left_out and is_json_serializable(x)
+            },
+            "optimizer": self.policy.optimizer.state_dict()["param_groups"],
+        }
+        write_model(path, content | self.state_dict())
+
+    def state_dict(self) -> dict[str, Any]:
+        """The weights, the optimiser, the games in progress and the generators."""
+        games = {"positions": bytes_of(self.positions), "dice": self.dice.view(np.uint64)}
+        return {
+            "model": network_state(self, self.rng),
+            "games": games | {"layout": layout_text(self.game)},
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        games = state["games"]
+        load_network_state(self, self.rng, state["model"])
+        self.dice.view(np.uint64)[:] = games["dice"]
+        if games["positions"] is not None:
+            self.positions = stored_positions(self.game, games["positions"], games["layout"])
 
     def get_env(self) -> Any:
         return _NoEnv(self.n_envs)
@@ -371,7 +423,7 @@ class TD(BaseAlgorithm):
         self.observation_space, self.action_space = policy.observation_space, policy.action_space
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_samples", "positions"]
+        return [*super()._excluded_save_params(), "_samples", "module_class"]
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         return ["policy", "policy.optimizer"], []

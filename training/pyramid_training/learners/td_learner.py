@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
@@ -13,10 +12,8 @@ from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import policy_bot, saved_network
 from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.bots.networks.value_network import ValueNetwork
-from pyramid_envs.engine.inside import bytes_of, layout_text, stored_positions
 from pyramid_training.config.keys import Config
 from pyramid_training.learners.td import TD
-from pyramid_training.networks.saving import load_network_state, network_state
 
 METRICS = {
     "time/update_share": "The share of that time spent on the update; the rest went on play.",
@@ -72,15 +69,7 @@ class TdLearner:
         """The policy file is all there is."""
 
     def state_dict(self) -> dict[str, Any]:
-        model = self.model
-        games = {"positions": bytes_of(model.positions), "dice": model.dice.view(np.uint64)}
-        return {
-            "model": network_state(model, model.rng),
-            "games": games | {"layout": layout_text(self._game)},
-        }
+        return self.model.state_dict()
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        model, games = self.model, state["games"]
-        load_network_state(model, model.rng, state["model"])
-        model.positions = stored_positions(self._game, games["positions"], games["layout"])
-        model.dice.view(np.uint64)[:] = games["dice"]
+        self.model.load_state_dict(state)

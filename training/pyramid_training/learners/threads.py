@@ -3,11 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from functools import lru_cache
+from concurrent.futures import wait
+from functools import lru_cache, partial
 from typing import TypeVar
 
 import torch
+
+from pyramid_envs.support.threads import ThreadPool
 
 Result = TypeVar("Result")
 
@@ -24,6 +26,6 @@ def in_threads(jobs: Sequence[Callable[[], Result]], threads: int) -> list[Resul
 
 
 @lru_cache(64)
-def _pool(process: int, owner: int, threads: int) -> ThreadPoolExecutor:
+def _pool(process: int, owner: int, threads: int) -> ThreadPool:
     """Each run has its own, and threads do not survive a fork. Denormals, which are slow, are 0."""
-    return ThreadPoolExecutor(threads, "pyramid-envs", torch.set_flush_denormal, (True,))
+    return ThreadPool(threads, partial(torch.set_flush_denormal, True))

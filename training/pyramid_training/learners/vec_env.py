@@ -20,7 +20,6 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.envs import common
 from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.rendering import Renderer, metadata
-from pyramid_envs.envs.rounding import guard_against_rounding
 from pyramid_envs.envs.seat_batch import Outcome, SeatBatch
 from pyramid_envs.envs.starts import given_state
 from pyramid_envs.kit.position import Array
@@ -37,6 +36,7 @@ class Endings(NamedTuple):
     truncated: Array
     seating: Array  # [game, seat]: an index into the bots, or CALLER
     last_observations: Array  # the learner's own
+    last_masks: Array
 
 
 def make_vec_env(
@@ -48,14 +48,14 @@ def make_vec_env(
     seed: int | None = None,
     seat: int | None = None,
     skip_forced: bool = True,
-    dtype: DTypeLike = np.int8,
+    dtype: DTypeLike = np.float32,
     on_illegal: str = "raise",
     render_mode: str | None = None,
     **options: Any,
 ) -> "GameVecEnv":
     """A VecEnv for stable-baselines3. `opponents` is a bot, a list, or a mapping to weights.
 
-    An algorithm without masks needs `on_illegal="random"`. VecNormalize needs `dtype=np.float32`.
+    An algorithm without masks needs `on_illegal="random"`.
     """
     game, kind = game_for(game, [opponents, lineup], **options), number_type(dtype)
     batch = SeatBatch(
@@ -104,7 +104,6 @@ class GameVecEnv(VecEnv):
         self._options = [{"state": start} if start else {} for start in starts]
 
     def reset(self) -> Array:
-        guard_against_rounding()
         if self._next_seed is not None:
             self._batch.reseed(self._next_seed)
             self._next_seed = None
@@ -128,7 +127,7 @@ class GameVecEnv(VecEnv):
             infos[row]["illegal_action"] = int(self._actions[row])
         if self.render_mode == "human":
             self.render()
-        rewards = (outcome.rewards * outcome.terminated).astype(np.float32)
+        rewards = outcome.rewards.astype(np.float32)
         dones = outcome.terminated | outcome.truncated
         return self._observations.astype(self._dtype), rewards, dones, infos
 
@@ -210,11 +209,11 @@ class GameVecEnv(VecEnv):
         rows = np.flatnonzero(outcome.terminated | outcome.truncated)
         return outcome, Endings(
             rows,
-            outcome.rewards[rows],
+            outcome.returns[rows],
             self._lengths[rows],
             outcome.truncated[rows],
             batch.tables.seating[rows],
-            batch.view(rows)[0],
+            *batch.view(rows),
         )
 
     def _restart(self, rows: Array) -> None:
@@ -230,9 +229,10 @@ class GameVecEnv(VecEnv):
 
     def _infos(self, endings: Endings) -> list[dict[str, Any]]:
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row, paid, length, truncated, _, observation in zip(*endings, strict=True):
+        for row, paid, length, truncated, _, observation, mask in zip(*endings, strict=True):
             infos[row] = {
                 "terminal_observation": observation.astype(self._dtype),
+                "terminal_action_mask": mask,
                 "TimeLimit.truncated": bool(truncated),
                 "episode": {"r": float(paid), "l": int(length)},
             }

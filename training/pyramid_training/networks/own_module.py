@@ -2,6 +2,7 @@
 
 import copy
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +19,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support import registrations
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.pickling import is_users_file
 from pyramid_training.config.keys import Td
 from pyramid_training.networks.own_draws import OwnDraws
 from pyramid_training.networks.value import ObservationPolicy
@@ -51,6 +53,17 @@ def class_of(name: str) -> type[nn.Module]:
     builder = builder_of(name)
     assert isinstance(builder, ModuleBuilder)
     return builder.network
+
+
+def defined_class(name: str) -> type[nn.Module]:
+    """The registered one, or else the user's own class of that name. Nothing is imported."""
+    found, kinds = {}, [nn.Module]
+    while kinds and name not in BUILDERS:
+        kinds += (kind := kinds.pop(0)).__subclasses__()
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+        if kind.__name__ == name and is_users_file(file or ""):
+            found[kind.__module__] = kind  # the last that was defined
+    return found.popitem()[1] if len(found) == 1 else class_of(name)
 
 
 @dataclass(frozen=True)

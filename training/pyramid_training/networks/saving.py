@@ -10,15 +10,16 @@ from torch import Tensor
 from pyramid_envs.kit.position import Array
 
 
-def network_state(model: BaseAlgorithm, rng: np.random.Generator) -> dict[str, Any]:
-    def arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
-        return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+def as_arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+    return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
 
+
+def network_state(model: BaseAlgorithm, rng: np.random.Generator) -> dict[str, Any]:
     adam = model.policy.optimizer.state_dict()["state"]
     return {
         "steps": model.num_timesteps,
-        "weights": arrays(model.policy.state_dict()),
-        "adam": {str(index): arrays(moments) for index, moments in adam.items()},
+        "weights": as_arrays(model.policy.state_dict()),
+        "adam": {str(index): as_arrays(moments) for index, moments in adam.items()},
         "rng": rng.bit_generator.state,
     }
 

@@ -38,9 +38,7 @@ class PositionPolicy(BaseModel, ABC):
     epsilon = 1e-8  # Adam's
 
     def __init__(self, game: Game, settings: Td, first: Mapping[str, Array]) -> None:
-        super().__init__(
-            observation_box(game, np.dtype(np.int8)), spaces.Discrete(game.num_actions)
-        )
+        super().__init__(observation_box(game), spaces.Discrete(game.num_actions))
         self.game, self.settings = game, settings
         first = {**first, "standing": np.full(1, settings.standing)}
         self.weights = nn.ParameterDict({k: torch.tensor(v).float() for k, v in first.items()})

@@ -8,7 +8,8 @@ from typing import Any, get_args
 from pyramid_envs.arena.protocol import OPPONENTS, TABLES, VERSION
 from pyramid_envs.arena.reports import FORMAT_VERSION, as_csv
 from pyramid_envs.support.console import progress_bar
-from pyramid_envs.support.files import make_folder, write_file
+from pyramid_envs.support.files import make_folder
+from pyramid_envs.support.ledger import Ledger
 from pyramid_training.benchmark import baselines
 from pyramid_training.reports import figures
 from pyramid_training.reports.comparison import FEWEST_SEEDS, TOO_FEW, Comparison
@@ -21,8 +22,7 @@ _MARK = "pyramid-envs report"
 _AXES: tuple[Axis, ...] = get_args(Axis)
 _CURVES = [f"{measure}_by_{axis}" for measure in ("scores", "win_rates") for axis in _AXES]
 _PICTURES = [*_CURVES, "iqm", "profiles", "improvement"]
-_FILES = ["report.md", "tables.tex", "results.csv", "curves.csv"]
-_FILES += [f"{name}.{kind}" for name in _PICTURES for kind in ("png", "pdf")]
+_TEXTS = "report.md", "tables.tex", "results.csv", "curves.csv"
 
 
 class Report:
@@ -76,24 +76,28 @@ class Report:
 
     def write(self, out: Path, notes: Sequence[str]) -> None:
         tables, pictures = list(self.tables()), self.pictures()
+        ledger = Ledger.of(out)
+        ledger.check(file for name in pictures for file in _files_of(out, name))
         mark = f"{_MARK}, format_version {FORMAT_VERSION}, protocol {VERSION}"
         parts = [f"<!-- {mark} -->\n# Report\n", "".join(f"- {markdown_text(n)}\n" for n in notes)]
         parts += [table.markdown() for table in tables]
         parts += [
             f"## {title}\n\n![{title}]({name}.png)\n" for name, (title, _) in pictures.items()
         ]
-        write_file(out / "report.md", "\n".join(parts))
+        ledger.write(out / "report.md", "\n".join(parts))
         preamble = f"% {mark}\n% The preamble needs \\usepackage{{booktabs,tabularx}}.\n"
-        write_file(out / "tables.tex", "\n".join([preamble, *map(Table.latex, tables)]))
-        write_file(out / "results.csv", as_csv(list(map(_result, self.curves))))
-        write_file(out / "curves.csv", as_csv([row for c in self.curves for row in _points(c)]))
+        ledger.write(out / "tables.tex", "\n".join([preamble, *map(Table.latex, tables)]))
+        ledger.write(out / "results.csv", as_csv(list(map(_result, self.curves))))
+        ledger.write(out / "curves.csv", as_csv([row for c in self.curves for row in _points(c)]))
         with progress_bar("Drawing", len(_PICTURES)) as show:
             for done, name in enumerate(_PICTURES, 1):
-                files = [out / f"{name}.png", out / f"{name}.pdf"]
+                png, pdf = _files_of(out, name)
                 if name in pictures:
-                    pictures[name][1](files)
-                for stale in () if name in pictures else files:
-                    stale.unlink(missing_ok=True)
+                    with ledger.replacing(png) as png_draft, ledger.replacing(pdf) as pdf_draft:
+                        pictures[name][1]([png_draft, pdf_draft])
+                else:  # of an earlier report
+                    ledger.remove(png)
+                    ledger.remove(pdf)
                 show(done)
 
 
@@ -104,7 +108,8 @@ def write_report(
     sources = Sources(paths)
     own = sources.curves()
     pooled(own)  # what cannot be pooled is refused before any game is played
-    _claim(out)
+    make_folder(out)
+    Ledger.of(out).check(map(out.joinpath, _TEXTS))
     own += sources.scores(out / ".scores", workers) if scoring else []
     notes = [f"{path} is unfinished, and left out." for path in sources.unfinished]
     if not own:
@@ -117,13 +122,8 @@ def write_report(
     return list(report.tables()), notes
 
 
-def _claim(out: Path) -> None:
-    """A report replaces an earlier report, and nothing else."""
-    make_folder(out)
-    text = out / "report.md"
-    if not (text.is_file() and text.read_bytes().startswith(f"<!-- {_MARK}".encode())):
-        for file in filter(Path.exists, map(out.joinpath, _FILES)):
-            raise ValueError(f"cannot write {file}: it is not from a report; choose another folder")
+def _files_of(out: Path, picture: str) -> tuple[Path, Path]:
+    return out / f"{picture}.png", out / f"{picture}.pdf"
 
 
 def _on_baselines(runs: int, scores: Sequence[Band]) -> Iterator[str]:

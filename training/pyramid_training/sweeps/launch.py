@@ -10,7 +10,7 @@ from pyramid_envs.arena.workspace import workspace
 from pyramid_training.runs.folder import FolderInUse, RunFolder
 from pyramid_training.runs.launch import train
 from pyramid_training.sweeps.gpus import own_gpu
-from pyramid_training.sweeps.results import Spread, publish, spreads_of
+from pyramid_training.sweeps.results import OUTPUTS, Spread, publish, spreads_of
 from pyramid_training.sweeps.run_log import RunLog
 from pyramid_training.sweeps.sweep_file import Setting, Sweep
 
@@ -89,7 +89,8 @@ def run_sweep(
 ) -> tuple[list[Spread], dict[str, str]]:
     """Gives the spreads, and the failures."""
     runs = [Run(each, seed, out.resolve()) for seed in sweep.seeds for each in sweep.settings]
-    with workspace(out, "sweep", {"settings": {s.name: s.values for s in sweep.settings}}):
+    settings = {"settings": {each.name: each.values for each in sweep.settings}}
+    with workspace(out, "sweep", settings, OUTPUTS) as ledger:
         failures = train_runs(runs, workers, ray, tell, "Sweep")
         trained = [run for run in runs if run.name not in failures]
         spreads = [
@@ -101,5 +102,5 @@ def run_sweep(
             )
         ]
         if spreads:
-            publish(spreads, failures, out)
+            publish(spreads, failures, out, ledger)
     return spreads, failures

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pyramid_envs.arena.reports import as_csv, as_json
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.ledger import Ledger
 from pyramid_training.sweeps.curves import Band, pooled
 from pyramid_training.sweeps.panels import draw_curves, leading_looks
 from pyramid_training.sweeps.run_log import RunLog
 from pyramid_training.sweeps.sweep_file import UNCHANGED, Setting, method_label
+
+OUTPUTS = "summary.json", "summary.csv", "sweep.png"
 
 
 class Spread(NamedTuple):
@@ -40,12 +42,13 @@ def spreads_of(setting: Setting, runs: Sequence[RunLog]) -> list[Spread]:
     return [Spread(setting, band) for band in pooled(c for r in runs for c in r.win_rates(method))]
 
 
-def publish(spreads: Sequence[Spread], failures: Mapping[str, str], out: Path) -> None:
+def publish(
+    spreads: Sequence[Spread], failures: Mapping[str, str], out: Path, ledger: Ledger
+) -> None:
     rows, bands = [spread.row() for spread in spreads], [spread.band for spread in spreads]
     content = {"results": rows, "failed": dict(sorted(failures.items()))}
-    write_file(out / "summary.json", as_json("sweep", content))
-    write_file(out / "summary.csv", as_csv(rows))
+    ledger.write(out / "summary.json", as_json("sweep", content))
+    ledger.write(out / "summary.csv", as_csv(rows))
     counted = all(band.has("decisions") for band in bands)
-    draw_curves(
-        [out / "sweep.png"], bands, "decisions" if counted else "steps", leading_looks(bands)
-    )
+    with ledger.replacing(out / "sweep.png") as draft:
+        draw_curves([draft], bands, "decisions" if counted else "steps", leading_looks(bands))
