@@ -32,7 +32,7 @@ def main() -> None:
         "python -m benchmarks", description=__doc__, epilog=f"sections: {', '.join(SECTIONS)}"
     )
     parser.add_argument(
-        "--only", nargs="+", type=matching, metavar="SECTION", help="or a pattern: 'release_*'"
+        "--only", nargs="+", type=matching, metavar="SECTION", help="or a pattern: 'td_*'"
     )
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; one thread")
     either = parser.add_mutually_exclusive_group()

@@ -1,4 +1,4 @@
-"""A whole game's review by `expert`, beside the last release's, on all cores: in a few minutes.
+"""A whole game's review by `expert`, on all cores: in about a minute.
 
     python -m benchmarks.review
 
@@ -17,7 +17,6 @@ import httpx
 import numpy as np
 
 import pyramid_envs as pe
-from benchmarks.release import trees, variables
 
 GAMES = ("freeze_tag", "snowman_meltdown")
 
@@ -33,24 +32,24 @@ def played(game: pe.Game) -> pe.State:
     return state
 
 
-def command(tree: Path, *arguments: str) -> "subprocess.Popen[str]":
+def command(*arguments: str) -> "subprocess.Popen[str]":
     line = [sys.executable, "-u", "-m", "pyramid_envs", *arguments]
-    return subprocess.Popen(line, cwd=tree, env=variables(tree), stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(line, stdout=subprocess.PIPE, text=True)
 
 
-def on_the_command_line(tree: Path, record: Path) -> Iterator[float]:
+def on_the_command_line(record: Path) -> Iterator[float]:
     """The seconds until each row of figures, and until the end."""
     start = time.perf_counter()
-    with command(tree, "review", str(record)) as review:
+    with command("review", str(record)) as review:
         assert review.stdout
         yield from (time.perf_counter() - start for line in review.stdout if "%" in line)
     assert review.returncode == 0
     yield time.perf_counter() - start
 
 
-def in_the_page(tree: Path, record: Path) -> Iterator[float]:
+def in_the_page(record: Path) -> Iterator[float]:
     """The seconds until each answer to the requests that the page makes."""
-    with command(tree, "serve", "--port", "0") as server:
+    with command("serve", "--port", "0") as server:
         try:
             assert server.stdout
             (address,) = re.findall(r"http://\S+", server.stdout.readline())
@@ -70,14 +69,13 @@ def main() -> None:
         record = Path(folder, "game.json")
         for name in GAMES:
             played(pe.load(name, max_decisions=1)).save(record)
-            for tree in trees():
-                list(on_the_command_line(tree, record))  # so that all is compiled
+            list(on_the_command_line(record))  # so that all is compiled
             (state := played(pe.load(name))).save(record)
             for where in (on_the_command_line, in_the_page):
-                ours, theirs = (list(where(tree, record)) for tree in trees())
+                ours = list(where(record))
                 print(
                     f"{name}, {len(state.history)} moves, {where.__name__.replace('_', ' ')}: "
-                    f"{ours[-1]:.1f} s beside {theirs[-1]:.1f} s, {theirs[-1] / ours[-1]:.2f}x; "
+                    f"{ours[-1]:.1f} s; "
                     f"first results after {ours[0]:.1f} s",
                     flush=True,
                 )

@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 
 import pyramid_envs as pe
 from benchmarks import branching, footprint, network, workloads
-from benchmarks.release import beside_release
 from benchmarks.timing import Comparison, Work, compare, on_cores, rate
 
 Figure: TypeAlias = Comparison | float
@@ -69,12 +68,6 @@ def training(game: pe.Game) -> Figure:
     return compare_training(game)
 
 
-def release_ppo(game: pe.Game, initial_policy: str | None = None) -> Figure:
-    from benchmarks.ppo import ppo_rounds
-
-    return beside_release(ppo_rounds, game, rounds=5, initial_policy=initial_policy)
-
-
 def own_bot(game: pe.Game) -> Figure:
     from benchmarks.own_bot import compare_own_bot
 
@@ -107,12 +100,6 @@ def td_dense(game: pe.Game) -> Figure:
     return compare(dense_td(game), torch_td(game), rounds=7)
 
 
-def release_td(game: pe.Game) -> Figure:
-    from benchmarks.td import shipped_td
-
-    return beside_release(shipped_td, game, rounds=7)
-
-
 def start(game: pe.Game) -> Figure:
     first_step = footprint.first_steps(game)
     first_step()
@@ -122,8 +109,6 @@ def start(game: pe.Game) -> Figure:
 def cold(game: pe.Game) -> Figure:
     return 1 / rate(footprint.first_steps(game, cached=False))
 
-
-_cold_beside_release = partial(beside_release, footprint.first_steps, warm_up=False, cached=False)
 
 SECTIONS = {
     "aec": Section(aec, fewest_and_most),
@@ -145,16 +130,4 @@ SECTIONS = {
     "cold": Section(cold),
     "memory": Section(footprint.bytes_an_env),
     "leak": Section(footprint.bytes_leaked),
-    # Our speed over the last release's, so above 1 is better. The page does not show these.
-    "release_aec": Section(partial(beside_release, workloads.aec_steps)),
-    "release_batch": Section(partial(beside_release, workloads.batch_steps)),
-    "release_playouts": Section(partial(beside_release, workloads.playout_moves)),
-    "release_children": Section(partial(beside_release, branching.children)),
-    "release_search": Section(partial(beside_release, branching.searching)),
-    "release_expert": Section(partial(beside_release, branching.expert_moves)),
-    "release_td": Section(release_td),
-    "release_ppo": Section(release_ppo),
-    "release_ppo_trained": Section(partial(release_ppo, initial_policy="pretrained")),
-    "release_cold": Section(partial(_cold_beside_release, rounds=2)),
-    "release_cold_envs": Section(partial(_cold_beside_release, rounds=1, envs=4)),
 }

@@ -19,6 +19,8 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.kit.seats import lowest_return
 
+_ROWS_AT_A_TIME = 1024  # a search over a function keeps a tree for each
+
 
 def has_expert(game: Game) -> bool:
     try:
@@ -43,7 +45,9 @@ def luck_in(ends: list[State], evaluator: Search) -> Array:
     luck = np.zeros((len(ends), game.num_players))
     for rows, outcomes, came_up in _rolls(ends):
         surprise = came_up - outcomes.probability
-        worth = evaluator.run(outcomes.positions).values
+        firsts = range(0, len(surprise), _ROWS_AT_A_TIME)
+        parts = (outcomes.positions[first : first + _ROWS_AT_A_TIME] for first in firsts)
+        worth = np.concatenate([evaluator.expected_returns(part) for part in parts])
         np.add.at(luck, rows[outcomes.parent], surprise[:, None] * worth)
     return luck / (1 - lowest_return(header_of(game.new_state())))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pyramid_envs.engine.game import Game
 
 VERSION = 1
+GAME_VERSION = 0  # of every game in the benchmark
 OPPONENTS = ("random", "heuristic", "expert:0")
 DICE = 0x5C02E  # the part of a seed that is kept for scoring, and that nothing else draws on
 
@@ -17,7 +18,7 @@ class Table(NamedTuple):
     random_wins: int  # the 0 of the scale
     expert_wins: int  # and its 1, which are the wins of `expert:0`
     aggregated: bool = True
-    version: int = 0
+    version: int = GAME_VERSION
 
     @property
     def game(self) -> Game:
@@ -41,12 +42,20 @@ TABLES = (
     Table("martianopoly", 2, 1600, 1142, 3183),
     Table("martianopoly", 4, 1200, 410, 1474),
 )
+# A player that was made for a later version is scored there, on a scale with the same two ends.
+SCALES = (
+    *TABLES,
+    Table("snowman", 2, 6000, 0, 1, aggregated=False, version=1),
+    Table("snowman", 4, 4800, 0, 1, aggregated=False, version=1),
+    Table("martianopoly", 2, 1600, 0, 1, aggregated=False, version=1),
+    Table("martianopoly", 4, 1200, 0, 1, aggregated=False, version=1),
+)
 
 
 def table_for(game: Game) -> Table | None:
     """Where a player that was trained in `game` is scored. Training may cut its games short."""
-    for table in TABLES:
-        if (table.name, table.seats, 0) == (game.name, game.num_players, game.version):
+    for table in SCALES:
+        if (table.name, table.seats, table.version) == (game.name, game.num_players, game.version):
             uncut = {"max_decisions": None}
             return table if table.game.options | uncut == game.options | uncut else None
     return None

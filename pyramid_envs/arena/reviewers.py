@@ -3,12 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from loky import cpu_count
 
 from pyramid_envs.bots.factory import search_of
 from pyramid_envs.bots.networks.shipped import expert_network
@@ -17,6 +17,8 @@ from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import CHANCE, Array
+from pyramid_envs.support.hardware import cpu_count
+from pyramid_envs.support.threads import ThreadPool
 
 _SEED = 0
 _ROWS_A_TASK = 4  # each call has a cost under the GIL, but Ctrl-C must wait for its end
@@ -30,8 +32,8 @@ class Reviewer(NamedTuple):
 
     @classmethod
     def searching(cls, name: str, search: Search) -> "Reviewer":
-        run, threads = search.remembering().run, cpu_count() if search.is_slow else 1
-        return cls(name, lambda positions: run(positions).values, threads)
+        threads = cpu_count() if search.is_slow else 1
+        return cls(name, search.remembering().expected_returns, threads)
 
     @classmethod
     def called(cls, name: str, game: Game) -> "Reviewer":
@@ -47,7 +49,7 @@ class Reviewer(NamedTuple):
         if self.threads == 1:
             yield from map(self.expected_returns, batches)
             return
-        pool = ThreadPoolExecutor(self.threads)
+        pool = ThreadPool(self.threads)
         waiting: deque[list[Future[Array]]] = deque()
         try:
             for batch in batches:
@@ -58,7 +60,7 @@ class Reviewer(NamedTuple):
                     yield _gathered(waiting.popleft())
             yield from map(_gathered, waiting)
         finally:
-            pool.shutdown(cancel_futures=True)
+            wait([part for part in chain(*waiting) if not part.cancel()])
 
 
 def _gathered(parts: list[Future[Array]]) -> Array:

@@ -9,7 +9,8 @@ from pyramid_envs.arena.protocol import DICE, OPPONENTS, TABLES, VERSION, Table,
 from pyramid_envs.arena.results import Evaluation, summarise, wins_in
 from pyramid_envs.arena.statistics import Interval, mean_interval
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.engine.game import Game, as_game
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.streams import sequence
 
 
@@ -38,7 +39,7 @@ def score(
     progress: bool = False,
 ) -> Score:
     """Play `games` games against each of the protocol's opponents: by default, the protocol's."""
-    game = as_game(game)
+    game = game_for(game, [player])
     table = _checked_table(game)
     groups = group_count(game, table.games if games is None else games)
     dice = int(sequence(fixed_seed(seed), DICE).generate_state(1, np.uint64)[0])

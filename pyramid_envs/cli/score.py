@@ -17,7 +17,7 @@ from pyramid_envs.cli.printing import (
     print_table,
     write_or_print,
 )
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.inside import versioned_title
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import SCORE
 
@@ -41,7 +41,7 @@ def score_command(
     check_outputs([(json, SCORE)])
     found = score(bot, game, games, seed, workers=workers, progress=True)
     console = console_beside(json)
-    where = f"{definition_of(game).title}, {game.num_players} players, protocol {found.protocol}"
+    where = f"{versioned_title(game)}, {game.num_players} players, protocol {found.protocol}"
     console.out(printable(f"{where}: {found}"), highlight=False)
     columns = "against", "games", "win rate", "95% interval", "truncated"
     print_table(console, columns, map(_row, found.results))

@@ -26,13 +26,13 @@ def sweep_command(
 ) -> None:
     """Train a grid of settings and seeds, and compare them. Run it again to carry on."""
     sweeping = require("pyramid_training.sweeps.launch", "train", "a sweep")
-    sweep = require("pyramid_training.sweeps.sweep_file", "train", "a sweep").load_sweep(file)
+    out = out or Path("sweeps", file.stem)
+    sweep = require("pyramid_training.sweeps.sweep_file", "train", "a sweep").load_sweep(file, out)
     for setting in sweep.settings:
         typer.echo(printable(f"{setting.name}: {setting.label}"))
     typer.echo(f"{len(sweep.settings) * len(sweep.seeds)} runs, with seeds {sweep.seeds}")
     if dry_run:
         return
-    out = out or Path("sweeps", file.stem)
     with arguments.resumable(out):
         spreads, failures = sweeping.run_sweep(sweep, out, workers, ray, tell)
     if spreads:

@@ -12,12 +12,18 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.state import State
+from pyramid_envs.games import GAMES
 from pyramid_envs.kit.definition import Feature, GameDefinition
 from pyramid_envs.kit.position import Array, Header
 
 
 def definition_of(game: Game) -> GameDefinition[Any]:
     return game._compiled.definition
+
+
+def versioned_title(game: Game) -> str:
+    """With the version, where the game has several."""
+    return definition_of(game).title + f" v{game.version}" * (len(GAMES[game.name]) > 1)
 
 
 def compiled_game(game: Game) -> CompiledGame:

@@ -57,11 +57,15 @@ def checked_limit(name: str, limit: int | None) -> int | None:
     return None if limit is None or as_integer(limit) == -1 else whole_number(name, limit, 1)
 
 
+def settings_of(game: Game) -> set[str]:
+    return {"opponents", "lineup", *_SETTINGS, *game.options}
+
+
 def refuse_setting(name: str, game: Game) -> None:
     """Raise if `name` is an argument of our envs, which would never read it as an attribute."""
     if name in ("opponents", "lineup"):
         raise AttributeError(f"{name!r} cannot be set as an attribute: call set_opponents")
-    if name in (*_SETTINGS, *game.options):
+    if name in settings_of(game):
         raise AttributeError(f"{name!r} cannot be set on an env: give it to a new one")
 
 

@@ -17,7 +17,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.stepper import tries, view
 from pyramid_envs.envs.aec import GameEnv
-from pyramid_envs.envs.common import checked_seat, refuse_setting
+from pyramid_envs.envs.common import checked_seat, refuse_setting, settings_of
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool
 from pyramid_envs.envs.rendering import metadata
 from pyramid_envs.envs.starts import given_state, open_seats
@@ -76,7 +76,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         for wrapper in _wrappers_calling():
-            for name in [name for name in ("opponents", "lineup", "seat") if name in vars(wrapper)]:
+            for name in vars(wrapper).keys() & settings_of(self.game):
                 setattr(self, name, vars(wrapper).pop(name))
         seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)

@@ -2,14 +2,15 @@
 
 import hashlib
 import itertools
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pyramid_envs.support.files import cache_folder, replacing, write_file
 
-_FOLDER = ".written"
+LEDGER = ".written"
 
 
 class Ledger:
@@ -20,11 +21,12 @@ class Ledger:
 
     def __init__(self, entries: Path | None, warn: Callable[[str], None] | None = None) -> None:
         self._entries, self._warn = entries, warn
+        self._written: dict[Path, Any] = {}  # the digest of each file, as we left it
 
     @classmethod
     def of(cls, folder: Path, warn: Callable[[str], None] | None = None) -> Self:
         """For a folder of ours, with which it travels."""
-        return cls(folder / _FOLDER, warn)
+        return cls(folder / LEDGER, warn)
 
     @classmethod
     def for_outputs(cls) -> Self:
@@ -39,10 +41,10 @@ class Ledger:
         Releases up to 0.3 kept no ledger, so what they wrote is kept in case it was edited.
         """
         files = [folder / name for name in outputs]
-        if not (folder / _FOLDER).exists():
+        if not (folder / LEDGER).exists():
             for file in filter(Path.exists, files):
                 _set_aside(file)
-            (folder / _FOLDER).mkdir()
+            (folder / LEDGER).mkdir()
         (ledger := cls.of(folder)).check(files)
         return ledger
 
@@ -63,35 +65,39 @@ class Ledger:
         """Yield a path to write, which then takes the place of `file`."""
         with replacing(file) as draft:
             yield draft
-            old, new = self._entry(file), self._entry(file, draft)
+            digest = _digest(file, draft)
+            old, new = self._entry_of(file), self._entry(digest)
             if old != new and self._warn and not self._may_replace(file):
                 self._warn(f"{file} may have been edited, so it is kept as {_set_aside(file)}")
             elif old != new:
                 self.check([file])
             self._enter(new)  # before the renaming, so that a crash leaves neither unlisted
+        self._written[file] = digest
         self._strike(old if old != new else None)
 
-    def note(self, file: Path) -> None:
-        """List a file of ours that has grown."""
-        self._enter(self._entry(file))
+    def extend(self, file: Path, content: bytes) -> None:
+        """Note what is being appended to a file that was written through this ledger."""
+        old = self._entry(digest := self._written[file])
+        digest.update(content)
+        self._enter(self._entry(digest))
+        self._strike(old)
 
     def remove(self, file: Path) -> None:
         """Delete the file if it is ours."""
-        if (entry := self._entry(file)) and entry.exists():
+        if (entry := self._entry_of(file)) and entry.exists():
             file.unlink()
             self._strike(entry)
 
     def _may_replace(self, file: Path) -> bool:
         if not file.exists() or (file.is_file() and not file.stat().st_size):
             return True
-        return bool((entry := self._entry(file)) and entry.exists())
+        return bool((entry := self._entry_of(file)) and entry.exists())
 
-    def _entry(self, file: Path, content: Path | None = None) -> Path | None:
-        if not (self._entries and (content or file).is_file()):
-            return None
-        with (content or file).open("rb") as opened:
-            digest = hashlib.file_digest(opened, lambda: hashlib.sha256(bytes(Path(file.name))))
-        return self._entries / digest.hexdigest()[:32]
+    def _entry_of(self, file: Path) -> Path | None:
+        return self._entry(_digest(file, file)) if file.is_file() else None
+
+    def _entry(self, digest: Any) -> Path | None:
+        return self._entries and self._entries / digest.hexdigest()[:32]
 
     def _enter(self, entry: Path | None) -> None:
         if entry:
@@ -100,9 +106,14 @@ class Ledger:
 
     def _strike(self, entry: Path | None) -> None:
         """In the cache, an entry may also stand for an equal file elsewhere."""
-        if entry and entry.parent.name == _FOLDER:
+        if entry and entry.parent.name == LEDGER:
             with suppress(OSError):
                 entry.unlink()
+
+
+def _digest(file: Path, content: Path) -> Any:
+    with content.open("rb") as opened:
+        return hashlib.file_digest(opened, lambda: hashlib.sha256(os.fsencode(file.name)))
 
 
 def _set_aside(file: Path) -> Path:

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -67,6 +67,14 @@ class Document:
             places.setdefault(key[:length], value.places[()])
         places |= {key + k: at for k, at in value.places.items()}
         return Document(_with(self.data, key, value.data), places)
+
+    def over(self, defaults: Mapping[str, Any], sections: Collection[str]) -> "Document":
+        """A copy with `defaults` for the keys that it lacks, also within these sections."""
+        data = {**defaults, **self.data}
+        for name in self.data.keys() & defaults.keys() & {*sections}:
+            if isinstance(defaults[name], dict) and isinstance(data[name], dict | None):
+                data[name] = defaults[name] | (data[name] or {})
+        return Document(data, self.places)
 
 
 def read_yaml(path: str | os.PathLike[str]) -> Document:

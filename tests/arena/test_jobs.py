@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from pyramid_envs.arena import jobs
+from pyramid_envs.support import hardware
 
 
 def test_a_job_that_always_kills_its_worker_is_given_up(monkeypatch):
@@ -18,24 +19,33 @@ def test_one_jobs_error_is_raised_and_stops_the_others():
         jobs.run_jobs([partial(time.sleep, 10**6), partial(int, "x")], {}.__setitem__, workers=2)
 
 
-def test_workers_keep_to_the_cores_that_the_process_may_use(monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # counted beside a container's quota
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("0::/job", {"job/cpu.max": "max 100000", "cpu.max": "50000 100000"}),
+        (
+            "3:cpu:/job",
+            {"cpu/job/cpu.cfs_quota_us": "50000", "cpu/job/cpu.cfs_period_us": "100000"},
+        ),
+    ],
+)
+def test_workers_keep_to_a_containers_quota(monkeypatch, tmp_path, line, files):
+    for name, text in {"own": line, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(hardware, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(hardware, "_GROUPS", tmp_path)
     ran_in = {}
     jobs.run_jobs([os.getpid] * 2, ran_in.__setitem__)
     assert set(ran_in.values()) == {os.getpid()}
 
 
-HOARD = []
-
-
-def grow():
-    HOARD.append(b"x" * 10**7)
-    time.sleep(0.6)  # loky looks once a second
+def chatty():
+    print("What a job prints does not spoil its answer.")
     return os.getpid()
 
 
-def test_a_worker_that_grows_is_not_replaced(monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")
+def test_workers_are_used_again():
     ran_in = {}
-    jobs.run_jobs([grow] * 8, ran_in.__setitem__, workers=2)
-    assert len(set(ran_in.values())) <= 2
+    jobs.run_jobs([chatty] * 8, ran_in.__setitem__, workers=2)
+    assert len(ran_in) == 8 and len(set(ran_in.values()) - {os.getpid()}) == 2

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -86,3 +87,15 @@ def test_the_flag_takes_an_evaluator_or_none(cli):
     (row,) = csv.DictReader(cli(*match, "--csv", "-", "--less-luck")[0].splitlines())
     assert float(row["less_luck_low"]) == usual["interval"][0]
     assert "unknown evaluator 'random'" in cli(*match, "--less-luck", "random")[1]
+
+
+def test_memory_follows_the_legal_moves_and_not_the_actions():
+    def peak(less_luck):
+        tracemalloc.start()
+        pe.evaluate("random", game, "random", games=512, less_luck=less_luck)
+        return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
+
+    game = pe.load("freeze_tag", max_decisions=4)
+    pe.evaluate("random", game, "random", games=2, less_luck="heuristic")
+    a_table_by_action = 512 * 6 * game.num_actions * 16  # for each outcome of each game's roll
+    assert peak("heuristic")[0] - peak(None)[0] < a_table_by_action / 4

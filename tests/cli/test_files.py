@@ -8,7 +8,7 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.arena.match import Match
 from pyramid_envs.bots.networks.policy_file import load_policy
-from pyramid_training import load_config
+from pyramid_training import load_config, resume, train
 from tests.arena.support import small_snowman, untrained_policy
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1"
@@ -94,3 +94,57 @@ def test_a_folder_that_is_no_path_is_refused():
         pe.evaluate("random", "snowman", save_games=True)
     with pytest.raises(ValueError, match="a path must be"):
         pe.tournament(["random", "heuristic"], "snowman", out=3)
+
+
+def test_an_output_replaces_only_what_we_wrote_and_nobody_edited(cli):
+    Path("notes.txt").write_text("Mine.")
+    assert cli(*EVAL, "--json", "results.json")[1] is None
+    Path("results.json").write_text(edited := Path("results.json").read_text() + " ")
+    for name, content in {"notes.txt": "Mine.", "results.json": edited}.items():
+        assert "Move or delete it" in cli(*EVAL, "--json", name)[1]
+        assert Path(name).read_text() == content
+
+
+def test_a_tournament_does_not_replace_an_edited_result(tmp_path):
+    def play():
+        pe.tournament({"a": "random", "b": "random"}, "snowman", 2, out=tmp_path)
+
+    play(), play()
+    (tmp_path / "ratings.csv").write_text("With my notes.")
+    with pytest.raises(ValueError, match=r"ratings\.csv: it was edited"):
+        play()
+    (tmp_path / "ratings.csv").unlink()
+    play()
+    assert (tmp_path / "ratings.csv").read_text().startswith("format_version")
+
+
+def test_a_report_leaves_a_users_files_alone(cli):
+    report = "report", STORED.parent / "0.3/sweep", "--no-score", "--out", "paper"
+    assert cli(*report)[1] is None
+    for name in ("iqm.png", "profiles.pdf"):
+        Path("paper", name).write_text("Mine.")
+    assert cli(*report)[1] is None
+    for name in ("win_rates_by_decisions.pdf", "report.md"):
+        Path("paper", name).write_text("Edited.")
+        before = contents(Path("paper"))
+        assert f"{name}: it was edited" in cli(*report)[1]
+        assert contents(Path("paper")) == before
+    assert Path("paper/iqm.png").read_text() == Path("paper/profiles.pdf").read_text() == "Mine."
+
+
+def test_a_resumed_run_keeps_what_was_edited_and_nothing_else(tmp_path):
+    config = {"game": "snowman", "total_timesteps": 8, "num_envs": 2, "ppo": {"n_steps": 4}}
+    run = train(config | {"evaluation": {"against": []}}, tmp_path, quiet=True)
+    resume(run, {"total_timesteps": 16}, quiet=True)
+    assert not (run / "kept").exists()
+    mine = [
+        "model.zip",
+        "progress.csv",
+        "learning_curve.png",
+        "tensorboard/events.out.tfevents.1.me",
+    ]
+    for name in mine:
+        (run / name).write_text(name)
+    resume(run, {"total_timesteps": 24}, quiet=True)
+    assert {file.read_text() for file in run.glob("kept/*")} == {*mine[:3]}
+    assert (run / mine[3]).exists()

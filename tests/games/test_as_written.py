@@ -1,6 +1,7 @@
 """The options that play the designers' own words: `assemble_first` and `exact_points`."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pyramid_envs as pe
 from pyramid_envs.arena.round_robin import RoundRobin
 from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.bots.scripted.optimal import solution_for
+from pyramid_envs.games import GAMES, OURS, registration
 from tests.games import martianopoly_positions, snowman_positions
 from tests.support import play, random_walk
 
@@ -80,7 +82,7 @@ def most_points(state):
 
 def test_exact_points_keeps_just_the_moves_that_trying_every_order_finds_best():
     narrowed = set()
-    game = pe.load("martianopoly", nests=[20], max_decisions=120)
+    game = pe.load("martianopoly", version=0, nests=[20], max_decisions=120)
     for state in (state for seed in range(12) for state in random_walk(game, seed)):
         moves, s = state.legal_moves(), state._position
         verb = moves[0].split()[0] if moves else ""
@@ -98,24 +100,60 @@ def test_exact_points_keeps_just_the_moves_that_trying_every_order_finds_best():
 
 
 @each_option
-def test_the_option_is_off_by_default_and_leaves_the_spaces_alone(name, option):
-    default, amended = pe.load(name), pe.load(name, **{option: True})
-    assert default.options[option] is False and default != amended
-    assert default.observation_size == amended.observation_size
-    assert default.num_actions == amended.num_actions
+def test_the_option_is_on_by_default_from_version_1(name, option):
+    default, first = pe.load(name), pe.load(name, version=0)
+    assert default.version == 1 and first.options[option] is False
+    assert default.options == first.options | {option: True}
     with pytest.raises(ValueError, match=option):
         pe.load(name, **{option: "yes please"})
 
 
+def test_piggyback_and_the_other_games_are_as_they_were():
+    assert not pe.load("snowman", variant="piggyback").options["assemble_first"]
+    assert {name for name in OURS if pe.load(name).version} == {"snowman", "martianopoly"}
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_versions_differ_in_their_default_options_alone(name):
+    """A player fits any game with its own options, which is right only while this holds."""
+    first, *later = (vars(registration(name, version).definition) for version in GAMES[name])
+    assert all(each | {"own_options": ()} == first | {"own_options": ()} for each in later)
+
+
+@pytest.mark.parametrize(
+    ("text", "game"),
+    [
+        ("snowman", pe.load("snowman")),
+        ("snowman(version=0)", pe.load("snowman", version=0)),
+        ("snowman(variant=piggyback)", pe.load("snowman", variant="piggyback")),
+        ("snowman(assemble_first=False)", pe.load("snowman", assemble_first=False)),
+        (
+            "snowman(variant=piggyback,assemble_first=True)",
+            pe.load("snowman", variant="piggyback", assemble_first=True),
+        ),
+        ("martianopoly(version=0,players=3)", pe.load("martianopoly", version=0, num_players=3)),
+    ],
+)
+def test_openspiel_has_the_same_defaults(text, game):
+    import pyspiel
+
+    import pyramid_envs.openspiel  # noqa: F401
+
+    loaded = pyspiel.load_game(f"pyramid_{text}")
+    assert loaded.game == pickle.loads(pickle.dumps(loaded)).game == game
+    assert pyspiel.load_game(str(loaded)).game == game
+
+
 @each_option
-@pytest.mark.parametrize("bot", ["heuristic", "mcts:10", "pretrained"])
-def test_every_bot_finishes_games_with_it(name, option, bot):
-    result = pe.evaluate(bot, pe.load(name, **{option: True}), "random", games=4, seed=0)
+@pytest.mark.parametrize("bot", ["heuristic", "mcts:10", "pretrained", "expert:0"])
+@pytest.mark.parametrize("version", [0, 1])
+def test_every_bot_finishes_games_in_each_version(name, option, bot, version):
+    result = pe.evaluate(bot, pe.load(name, version=version), "random", games=4, seed=0)
     assert (result.games, result.truncated) == (4, 0)
 
 
 @each_option
-def test_a_policy_file_without_the_key_is_for_the_default(name, option):
+def test_a_policy_file_without_the_key_is_for_the_default_of_its_version(name, option):
     file = min(PRETRAINED.glob(f"{name}/*.safetensors"))
     pe.make_bot(file, pe.load(name, **{option: False}))
     with pytest.raises(ValueError, match=f"is for {option}=False, not {option}=True"):
@@ -124,14 +162,14 @@ def test_a_policy_file_without_the_key_is_for_the_default(name, option):
 
 @each_option
 def test_a_record_keeps_it_and_one_without_the_key_means_the_default(name, option, tmp_path):
-    path, state = tmp_path / "game.json", pe.load(name, **{option: True}).new_state()
+    path, state = tmp_path / "game.json", pe.load(name, version=0, **{option: True}).new_state()
     state.sample_chance(np.random.default_rng(0))
     state.save(path)
     assert pe.load_record(path).game == state.game
     record = json.loads(path.read_text())
     del record["options"][option]
     path.write_text(json.dumps(record))
-    assert pe.load_record(path).game == pe.load(name)
+    assert pe.load_record(path).game == pe.load(name, version=0)
 
 
 @each_option

@@ -17,7 +17,7 @@ def test_conformance_games_replay_exactly(name):
         records = [json.loads(line) for line in lines]
     assert records
     for record in records:
-        state = pe.load(record["game"], **record["options"]).new_state()
+        state = pe.load(record["game"], version=0, **record["options"]).new_state()
         for ply in record["plies"]:
             assert state.current_player == ply["player"]
             if ply["player"] == pe.CHANCE:

@@ -1,5 +1,12 @@
 """What TD inherits from stable-baselines3 works, or says what to use."""
 
+import base64
+import io
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -144,3 +151,31 @@ def test_a_diverged_model_replaces_no_file(saved, tmp_path):
         with pytest.raises(ValueError, match="not finite"):
             attempt()
     assert (saved.read_bytes(), path.read_bytes()) == before
+
+
+def test_a_saved_model_holds_no_pickle(saved, monkeypatch):
+    assert zipfile.ZipFile(saved).namelist() == ["data", "arrays.safetensors"]
+    assert b":serialized:" not in saved.read_bytes()
+    monkeypatch.setattr(torch, "load", None)
+    assert TD.load(saved.with_suffix("")).num_timesteps == 512
+
+
+def test_a_learning_rate_function_is_kept_as_its_values():
+    small(GAME, learning_rate=lambda left: 0.01 * left**2).save(file := io.BytesIO())
+    assert TD.load(file).lr_schedule(0.3) == pytest.approx(0.0009, rel=1e-4)
+
+
+def test_an_old_file_cannot_run_code(tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "touched",)
+
+    old = zipfile.ZipFile(Path(__file__).parents[1] / "stored/0.3/td.zip")
+    data = json.loads(old.read("data"))
+    data["game"][":serialized:"] = base64.b64encode(pickle.dumps(Touch())).decode()
+    with zipfile.ZipFile(tmp_path / "td.zip", "w") as archive:
+        for name in old.namelist():
+            archive.writestr(name, json.dumps(data) if name == "data" else old.read(name))
+    with pytest.raises(ValueError, match=r"it would run pathlib"):
+        TD.load(tmp_path / "td.zip")
+    assert not (tmp_path / "touched").exists()

@@ -99,13 +99,20 @@ class Search(BuiltInBot):
 
     def run(self, positions: Positions) -> SearchResult:
         """Search every row. Its result depends on the seed, its position and its row number."""
+        return SearchResult(*self._search(positions, self._streams_for(positions), by_action=True))
+
+    def expected_returns(self, positions: Positions) -> Array:
+        """The `values` of `run`, in memory that does not grow with the game's actions."""
+        return self._search(positions, self._streams_for(positions))[-1]
+
+    def _streams_for(self, positions: Positions) -> Array:
         if not isinstance(positions, Positions):
             raise ValueError(f"run takes Positions, not {shown(positions)}")
         check_fit("this search", self.game, positions.game)
         streams = new_streams(self._seed, len(positions), 1)
         if self._noise:  # or a row would get the same noise at every move of its game
             streams["state"] ^= positions.hashes()
-        return SearchResult(*self._search(positions, streams))
+        return streams
 
     def remembering(self) -> "Search":
         """A copy that finds the same, but keeps a transposition table between searches.
@@ -126,8 +133,8 @@ class Search(BuiltInBot):
         streams[unforced] = theirs
         return actions
 
-    def _search(self, positions: Positions, streams: Array) -> Found:
-        rows, actions = len(positions), self.game.num_actions
+    def _search(self, positions: Positions, streams: Array, by_action: bool = False) -> Found:
+        rows, actions = len(positions), self.game.num_actions * by_action
         check_memory(f"searching {rows:,} positions", rows * actions * 16)
         found = (
             np.full(rows, -1, np.int64),

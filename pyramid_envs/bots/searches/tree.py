@@ -165,9 +165,9 @@ def rolled_child(tree: Tree, node: Node, dice: Stream) -> int:
 
 @rule
 def report(tree: Tree, visits: Array, action_values: Array, all_valued: bool) -> None:
-    """Fill in the root's actions, if a seat is to move there."""
+    """Fill in the root's actions, if a seat is to move there and they are wanted."""
     root = tree.nodes[ROOT]
-    if root.children and root.player != CHANCE:
+    if len(visits) and root.children and root.player != CHANCE:
         for index in children_of(root):
             child = tree.nodes[index]
             visits[child.move] = child.visits

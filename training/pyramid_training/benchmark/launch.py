@@ -15,7 +15,14 @@ from pyramid_training.config.keys import Config
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.sweeps.curves import Curve
 from pyramid_training.sweeps.launch import Run, train_runs
-from pyramid_training.sweeps.run_log import RunLog, recipe_of, runs_under, stored_config, track_of
+from pyramid_training.sweeps.run_log import (
+    RunLog,
+    earlier_defaults,
+    recipe_of,
+    runs_under,
+    stored_config,
+    track_of,
+)
 from pyramid_training.sweeps.sweep_file import MAX_RUNS, Setting
 
 
@@ -30,7 +37,8 @@ class Benchmark:
 
     def __init__(self, method: Method, games: Sequence[str], seeds: int) -> None:
         self.method = method
-        self.configs = {table_name(game): method.at(game) for game in tables_of(games)}
+        self._games = {table_name(game): game for game in tables_of(games)}
+        self.configs = {name: method.at(game) for name, game in self._games.items()}
         self.seeds = range(whole_number("--seeds", seeds, 1, MAX_RUNS // len(self.configs)))
 
     def __str__(self) -> str:
@@ -61,11 +69,12 @@ class Benchmark:
         """A table that has begun keeps its number of steps, so that its seeds can be pooled."""
         configs, budget = dict(self.configs), self.method.cpu_seconds
         untried = []
-        for name, config in self.configs.items():
+        for name, game in self._games.items():
             if not (begun := runs_under(out / name)):
                 untried.append(name)
                 continue
             before = stored_config(begun[0])
+            configs[name] = config = self.method.at(game, earlier_defaults(out / name))
             if budget:
                 configs[name] = self.method.lasting(config, before.total_timesteps)
             if recipe_of(before) != recipe_of(configs[name]):

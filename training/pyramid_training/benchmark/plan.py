@@ -1,10 +1,10 @@
 """What a benchmark trains at each table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pyramid_envs.arena.protocol import TABLES, table_for
+from pyramid_envs.arena.protocol import GAME_VERSION, TABLES, table_for
 from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game, canonical_name, changed_options, load
 from pyramid_envs.engine.inside import definition_of
@@ -13,7 +13,7 @@ from pyramid_envs.support.settings import parse_setting
 from pyramid_envs.support.yaml_file import Document
 from pyramid_training.benchmark.scores import CHECKPOINTS
 from pyramid_training.config.keys import Config
-from pyramid_training.config.loading import config_document, dotted_key, load_config
+from pyramid_training.config.loading import config_document, dotted_key, load_config, resolved
 from pyramid_training.config.schema import validate
 
 MAX_CPU_SECONDS = 10**7
@@ -38,10 +38,10 @@ class Method:
         for key in fixed.keys() & self._given.keys():
             raise ValueError(f"--set cannot change {key} here: it comes from {fixed[key]}")
 
-    def at(self, game: Game) -> Config:
-        """The checked config for one table."""
+    def at(self, game: Game, earlier: Mapping[str, Any] = {}) -> Config:
+        """The checked config for one table. `earlier` are the defaults of a run that has begun."""
         try:
-            config = load_config(self._document(game))
+            config = resolved(self._document(game), earlier)
             if _is_scored(game) and table_for(config.load_game()) != table_for(game):
                 changed = changed_options(config.load_game()) or "another table"
                 raise ValueError(f"the protocol keeps the default options, and this has {changed}")
@@ -70,6 +70,7 @@ class Method:
             options = {key: options[key] for key in options.keys() & {"max_decisions"}}
         table: dict[str, Any] = {
             "game": game.name,
+            "version": game.version,
             "options": options | {"num_players": game.num_players},
             # Scoring comes afterwards, so that a run's CPU time is all training.
             "evaluation.against": [] if _is_scored(game) else ["random", "heuristic"],
@@ -86,7 +87,7 @@ def tables_of(names: Sequence[str]) -> Iterator[Game]:
     """Each game at two seats and at its most. With no names, the protocol's ten."""
     for name in dict.fromkeys(map(canonical_name, names or [table.name for table in TABLES])):
         for seats in sorted({2, definition_of(load(name)).max_players}):
-            yield load(name, num_players=seats)
+            yield load(name, version=GAME_VERSION, num_players=seats)
 
 
 def table_name(game: Game) -> str:

@@ -1,11 +1,13 @@
 """The settings that define a run, and so may not change when it resumes."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from pyramid_training.config.keys import Config
-from pyramid_training.config.loading import load_config
+from pyramid_envs.engine.game import Game
+from pyramid_training.config.keys import Config, Td
+from pyramid_training.config.td_settings import completed
 
 ADJUSTABLE = (
     "total_timesteps",
@@ -31,11 +33,11 @@ def identity(config: Config) -> dict[str, Any]:
 
 
 def check_same_run(before: Mapping[str, Any], config: Config, run: Path) -> None:
-    """A key that did not exist when the run began counts as its default."""
+    """A key that did not exist when the run began counts as its default for any game."""
     bare = {"game": before["game"], "algorithm": before.get("algorithm", "ppo")}
     if "imitation.bot" in before:
         bare["imitation"] = {"bot": "heuristic"}
-    defaults = identity(load_config(bare))
+    defaults = identity(Config.model_validate(bare | _as_begun(before)))
     before, now = {**defaults, **before}, identity(config)
     for key in {**before, **now}:
         if before.get(key) != now.get(key):
@@ -44,3 +46,16 @@ def check_same_run(before: Mapping[str, Any], config: Config, run: Path) -> None
                 f"A resumed run may change only {', '.join(ADJUSTABLE)}; "
                 "for anything else, start a new run with initial_policy"
             )
+
+
+def _as_begun(before: Mapping[str, Any]) -> dict[str, Any]:
+    """The options and TD's settings, with what follows from those that the run had."""
+    game = Game(before["game"], before["version"], _section(before, "options"))
+    if before.get("algorithm") != "td":
+        return {"options": game.options}
+    td = completed(Td.model_validate(_section(before, "td")), game, lambda _: nullcontext(), False)
+    return {"options": game.options, "td": td}
+
+
+def _section(flat: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {k.partition(".")[2]: x for k, x in flat.items() if k.startswith(f"{name}.")}

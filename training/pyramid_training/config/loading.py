@@ -22,20 +22,39 @@ from pyramid_envs.support.file_kinds import CONFIG, check_kind
 from pyramid_envs.support.files import user_path
 from pyramid_envs.support.settings import parse_setting
 from pyramid_envs.support.yaml_file import Document, Key, read_yaml
+from pyramid_training.config.game_defaults import defaults_for, shape_of
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.schema import validate
 from pyramid_training.config.td_settings import completed, starting_from
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+_SECTIONS = "options", "network", "ppo", "self_play", "td", "evaluation"
 
 
 def load_config(config: ConfigSource, overrides: Overrides = ()) -> Config:
     """A resolved config. `overrides` maps dotted keys to values, or lists `KEY=VALUE` texts."""
+    return resolved(overridden(config, overrides))
+
+
+def overridden(config: ConfigSource, overrides: Overrides) -> Document:
     document = config_document(config)
     for key, value in _parsed(overrides):
         document = document.replaced(dotted_key(key), value)
-    return _resolved(validate(Config, document), document)
+    return document
+
+
+def resolved(document: Document, earlier: Mapping[str, Any] = {}) -> Config:
+    """With its game's defaults, or else with those in `earlier`, a stored run's settings."""
+    written = validate(Config, document)
+    if (earlier.get("game"), earlier.get("algorithm", "ppo")) == (written.game, written.algorithm):
+        document = document.over(earlier, _SECTIONS)
+    else:
+        game = _game(written, document)
+        with document.blaming("initial_policy"):
+            first = _initial_network(written, game)
+        document = document.over(defaults_for(written, game, first), _SECTIONS)
+    return _completed(validate(Config, document), document)
 
 
 def config_document(config: ConfigSource) -> Document:
@@ -99,7 +118,7 @@ def _parsed(overrides: Overrides) -> list[tuple[str, Document]]:
     return [parse_setting("--set", str(text), "ppo.n_steps=64") for text in texts]
 
 
-def _resolved(config: Config, document: Document) -> Config:
+def _completed(config: Config, document: Document) -> Config:
     """Fill in the game's options, and check each player against the game."""
     game = _game(config, document)
 
@@ -122,15 +141,14 @@ def _resolved(config: Config, document: Document) -> Config:
         if config.network.action_facts and not action_facts(game).size:
             raise ValueError(f"{definition_of(game).title} has no action facts")
     td = config.td
-    if config.initial_policy:
-        with document.blaming("initial_policy"):
-            name = config.initial_policy.removeprefix(PREFIX)
-            if not (is_built_in(name) or user_path(name).exists()):
-                raise no_such_policy(name)
-            data["initial_policy"] = name if is_built_in(name) else str(user_path(name).resolve())
-            network = _initial_network(data["initial_policy"], game, config)
-            if isinstance(network, ValueNetwork):
-                td = starting_from(network, td)
+    with document.blaming("initial_policy"):
+        if first := _initial_network(config, game):
+            data["initial_policy"] = _initial_name(str(config.initial_policy))
+        if isinstance(first, ValueNetwork):
+            td = starting_from(first, td)
+        for key, value in shape_of(first).items() if isinstance(first, Policy) else ():
+            if value != (wanted := getattr(config.network, key)):
+                raise ValueError(f"its network.{key} is {value}, and this config's is {wanted}")
     if config.algorithm == "td":
         data["td"] = completed(td, game, partial(document.blaming, "td")).model_dump()
         return validate(Config, Document(data, document.places))  # n_steps may be another now
@@ -170,7 +188,17 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
     return name
 
 
-def _initial_network(name: str, game: Game, config: Config) -> Policy | ValueNetwork:
+def _initial_name(given: str) -> str:
+    name = given.removeprefix(PREFIX)
+    if not (is_built_in(name) or user_path(name).exists()):
+        raise no_such_policy(name)
+    return name if is_built_in(name) else str(user_path(name).resolve())
+
+
+def _initial_network(config: Config, game: Game) -> Policy | ValueNetwork | None:
+    if not config.initial_policy:
+        return None
+    name = _initial_name(config.initial_policy)
     if is_built_in(name) and name not in ("pretrained", "expert"):
         instead = {
             "ppo": "to copy a bot, use `imitation`",
@@ -180,14 +208,4 @@ def _initial_network(name: str, game: Game, config: Config) -> Policy | ValueNet
     policy = saved_network(name, game)
     if (algorithm := "ppo" if isinstance(policy, Policy) else "td") != config.algorithm:
         raise ValueError(f"it was trained by `algorithm: {algorithm}`, not {config.algorithm}")
-    if isinstance(policy, Policy):
-        found = {
-            "actor": [len(bias) for _, bias in policy.actor[:-1]],
-            "critic": [len(bias) for _, bias in policy.critic[:-1]],
-            "activation": policy.activation,
-            "action_facts": policy.weighs_facts,
-        }
-        for key, value in found.items():
-            if value != (wanted := getattr(config.network, key)):
-                raise ValueError(f"its network.{key} is {value}, and this config's is {wanted}")
     return policy

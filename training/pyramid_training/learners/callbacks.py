@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Mapping
 from numbers import Real
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
@@ -18,6 +19,9 @@ from pyramid_envs.bots.networks.model import Normaliser, model_bot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import flag, shown, whole_number
 from pyramid_training.config.keys import LATEST, PAST
+from pyramid_training.config.labels import labels_of
+
+_RIVALS = WeakKeyDictionary[object, list[str]]()  # of each model, so that their labels differ
 
 
 class _Periodic(BaseCallback):
@@ -148,6 +152,9 @@ class EvaluateAgainst(_Periodic):
     def _on_training_start(self) -> None:
         super()._on_training_start()
         make_bot(self._against, self._game)  # a mistake is found now, and not hours in
+        rivals = _RIVALS.setdefault(self.model, [])
+        rivals.append(name_of(self._against))
+        self._label = labels_of(rivals)[rivals[-1]]
 
     def _on_training_end(self) -> None:
         self._act()
@@ -156,7 +163,7 @@ class EvaluateAgainst(_Periodic):
         steps, match = self.model.num_timesteps, (self._against, self._games, self._seed)
         result = evaluate(self.model, self._game, *match, deterministic=self._deterministic)
         self.results[steps] = result
-        for name, value in evaluation_metrics(name_of(self._against), result).items():
+        for name, value in evaluation_metrics(self._label, result).items():
             self.logger.record(name, value)
         self.logger.record("time/total_timesteps", steps, exclude="tensorboard")
         self.logger.dump(steps)

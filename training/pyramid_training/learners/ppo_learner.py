@@ -15,6 +15,7 @@ from pyramid_envs.engine.streams import sequence
 from pyramid_envs.envs.common import checked_num_envs
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_training.config.keys import LATEST, PAST, Config
+from pyramid_training.config.labels import labels_in
 from pyramid_training.learners.hardware import checked_device
 from pyramid_training.learners.imitation import Teacher
 from pyramid_training.learners.league import League
@@ -56,6 +57,7 @@ class PpoLearner:
     def __init__(self, config: Config) -> None:
         self._config, self._game = config, config.load_game()
         self.steps_per_round, self.columns = config.rollout_size, _columns(config)
+        self._labels = labels_in(config)
         count = checked_num_envs(config.num_envs, self._game, np.dtype(np.int8))
         batch = SeatBatch(self._game, count, [], None, skip_forced=True)  # the league seats bots
         batch.reseed(sequence(config.seed, GAMES_SEED))
@@ -99,7 +101,10 @@ class PpoLearner:
         return {
             "rollout/decisions": self._games.batch.decisions - decided,
             **_game_metrics(endings),
-            **{f"rollout/return/{name}": mean for name, mean in returns.items()},
+            **{
+                f"rollout/return/{self._labels.get(name, name)}": mean
+                for name, mean in returns.items()
+            },
             "rollout/pool_size": len(self._league.snapshots),
             "time/update_share": (updated - collected) / (updated - started),
         }
@@ -110,8 +115,8 @@ class PpoLearner:
     def save_policy(self, path: Path) -> None:
         save_policy(self._policy(), path, self._config.policy_dtype)
 
-    def export(self, folder: Path) -> None:
-        export_model(self.model, self._config.network, folder / "model.zip")
+    def exported(self) -> bytes:
+        return export_model(self.model, self._config.network)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -132,7 +137,11 @@ class PpoLearner:
 
 
 def _columns(config: Config) -> list[str]:
-    opponents = config.opponents | ({LATEST: 0} if PAST in config.opponents else {})
+    labels = labels_in(config)
+    opponents = [
+        *(labels[name] for name in config.opponents),
+        *[LATEST] * (PAST in config.opponents),
+    ]
     logged = (name for name in METRICS if config.imitation or not name.startswith("imitation/"))
     return list(dict.fromkeys(m.replace("OPPONENT", name) for m in logged for name in opponents))
 

@@ -36,8 +36,8 @@ class Learner(Protocol):
 
     def save_policy(self, path: Path) -> None: ...
 
-    def export(self, folder: Path) -> None:
-        """Write whatever else a finished run offers."""
+    def exported(self) -> bytes | None:
+        """A finished run's `model.zip`, if it has one."""
 
     def state_dict(self) -> dict[str, Any]:
         """JSON data and arrays, under any keys but `definition`, `history` and `best_...`."""

@@ -1,13 +1,11 @@
 """A trained model in stable-baselines3's own format."""
 
 import io
-from pathlib import Path
 from typing import Any
 
 from sb3_contrib import MaskablePPO
 
 from pyramid_envs.engine.inside import observation_high
-from pyramid_envs.support.files import write_file
 from pyramid_training.config.keys import Network
 from pyramid_training.fact_policy import FactPolicy
 from pyramid_training.learners.ppo import LeanPPO
@@ -20,7 +18,7 @@ from pyramid_training.networks.actor_critic import (
 from pyramid_training.networks.own_draws import OwnDraws
 
 
-def export_model(model: LeanPPO, network: Network, path: Path) -> None:
+def export_model(model: LeanPPO, network: Network) -> bytes:
     """A plain MLP loads without our classes: its scaling is folded into its first layers."""
     game, arguments = model.games.game, shape_arguments(network)
     weights = get_weights(model.policy)
@@ -42,4 +40,4 @@ def export_model(model: LeanPPO, network: Network, path: Path) -> None:
     export.num_timesteps = model.num_timesteps
     content = io.BytesIO()
     export.save(content)
-    write_file(path, content.getvalue())
+    return content.getvalue()

@@ -65,7 +65,7 @@ class TdLearner:
     def save_policy(self, path: Path) -> None:
         save_policy(self.model.value_network(), path, self._config.policy_dtype)
 
-    def export(self, folder: Path) -> None:
+    def exported(self) -> None:
         """The policy file is all there is."""
 
     def state_dict(self) -> dict[str, Any]:

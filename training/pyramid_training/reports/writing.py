@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from pyramid_envs.arena.protocol import OPPONENTS, TABLES, VERSION
+from pyramid_envs.arena.protocol import OPPONENTS, SCALES, VERSION
 from pyramid_envs.arena.reports import FORMAT_VERSION, as_csv
 from pyramid_envs.support.console import progress_bar
 from pyramid_envs.support.files import make_folder
@@ -31,7 +31,7 @@ class Report:
     def __init__(self, own: Sequence[Curve], others: Sequence[Curve] = ()) -> None:
         panels = {curve.panel for curve in own}
         self.curves = [*own, *(curve for curve in others if curve.panel in panels)]
-        bands, order = pooled(self.curves), [table.game for table in TABLES]
+        bands, order = pooled(self.curves), [table.game for table in SCALES]
         self.win_rates = [band for band in bands if band.panel.against]
         self.scores = [band for band in bands if not band.panel.against]
         self.scores.sort(key=lambda band: order.index(band.panel.game))

@@ -9,16 +9,18 @@ import numpy as np
 
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.engine.game import Game
-from pyramid_envs.support.files import write_file
+from pyramid_envs.support.ledger import Ledger
 
 
 class BestPolicy:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, ledger: Ledger) -> None:
+        self._ledger = ledger
         self._path, self._score, self._content = path, -math.inf, b""
 
     def offer(self, score: float, save: Callable[[Path], None]) -> None:
         if score >= self._score:
-            save(self._path)
+            with self._ledger.replacing(self._path) as draft:
+                save(draft)
             self._score, self._content = score, self._path.read_bytes()
 
     def mend(self, game: Game, warn: Callable[[str], None]) -> bool:
@@ -33,7 +35,7 @@ class BestPolicy:
                 self._score = -math.inf
                 return False
             warn(f"{problem}; it is restored from the checkpoint")
-            write_file(self._path, self._content)
+            self._ledger.write(self._path, self._content)
         self._content = self._content or self._path.read_bytes()
         return True
 

@@ -2,9 +2,8 @@
 
 import io
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TextIO, cast
 
 from rich.console import Console
@@ -77,17 +76,6 @@ class Display:
         self._bar.update(self._task, completed=steps, speed=speed)
 
     def show_win_rates(self, steps: int, win_rates: Mapping[str, float]) -> None:
-        wins = ", ".join(
-            f"{rate:.1%} v {label(name, win_rates)}" for name, rate in win_rates.items()
-        )
+        wins = ", ".join(f"{rate:.1%} v {name}" for name, rate in win_rates.items())
         self._bar.update(self._task, wins=wins)
         self.say(f"step {steps:>11,}: wins {wins}")
-
-
-def label(player: str, among: Collection[str]) -> str:
-    """A bot's name, or as much of the end of a policy's path as tells it from the others."""
-    parts, others = Path(player).parts, [Path(name).parts for name in among if name != player]
-    for length in range(2, len(parts)):
-        if all(other[-length:] != parts[-length:] for other in others):
-            return "/".join(parts[-length:])
-    return player

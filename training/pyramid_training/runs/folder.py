@@ -17,13 +17,15 @@ from pyramid_envs.support.checks import check_format_version, whole_number
 from pyramid_envs.support.checksummed import DamagedFile, read_checksummed, write_checksummed
 from pyramid_envs.support.console import shell_command
 from pyramid_envs.support.files import read_file, write_file
+from pyramid_envs.support.ledger import LEDGER, Ledger
+from pyramid_envs.support.yaml_file import read_yaml
 
 FORMAT_VERSION = 1
 STATES_KEPT = 2
 
 _MAX_VERSIONS_BYTES = 2**24
 _LOCK = ".lock"
-_DRAFTS = ".*.draft*"
+_DRAFTS = f".{'[0-9a-f]' * 12}.draft*"
 _START_ANEW = "start a run in another folder, with a policy from this one as initial_policy"
 _PACKAGES = ("pyramid-envs", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
@@ -43,6 +45,7 @@ class RunFolder:
         self.checkpoints = path / "checkpoints"
         self.best_policy = path / "best.safetensors"
         self.final_policy = path / FINAL_POLICY
+        self.model = path / "model.zip"
 
     @classmethod
     def numbered(cls, stem: str) -> "RunFolder":
@@ -58,6 +61,18 @@ class RunFolder:
     def resume_command(self) -> str:
         return shell_command("pyramid-envs", "train", "--resume", str(self.path))
 
+    def ledger(self, warn: Callable[[str], None]) -> Ledger:
+        """A run must go on, so a file of its own that was edited is kept, and not refused."""
+        return Ledger.of(self.path, warn)
+
+    def earlier_defaults(self) -> dict[str, Any]:
+        """The settings of a run that another release began, whose defaults may have been others."""
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            first = json.loads(read_file(self.versions, _MAX_VERSIONS_BYTES))["starts"][0]
+            if first["packages"]["pyramid-envs"] != metadata.version("pyramid-envs"):
+                return {**read_yaml(self.config).data}
+        return {}
+
     def check_unused(self) -> None:
         if self.config.exists():
             raise ValueError(
@@ -66,7 +81,10 @@ class RunFolder:
             )
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self.path} is a file: a run needs a new or empty folder")
-        if any(file.name != _LOCK and not file.match(_DRAFTS) for file in self.path.glob("*")):
+        if any(
+            file.name not in (_LOCK, LEDGER) and not file.match(_DRAFTS)
+            for file in self.path.glob("*")
+        ):
             raise ValueError(f"{self.path} is not empty: a run needs a new or empty folder")
 
     @contextmanager

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -15,6 +16,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from pyramid_envs.arena.reports import as_cell
 from pyramid_envs.support.files import write_file
+from pyramid_envs.support.ledger import Ledger
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.metrics import FORMAT_VERSION, STEPS
 
@@ -30,11 +32,13 @@ class History:
     def __init__(
         self,
         folder: RunFolder,
+        ledger: Ledger,
         columns: list[str],
         forgiving: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._folder, self._columns, self._forgiving = folder, columns, forgiving
         self._events = folder.tensorboard / f"events.out.tfevents.{time.time_ns()}"
+        self._ledger = ledger
         self._up_to_date: set[Path] = set()
         self.rows: list[dict[str, float]] = []
 
@@ -43,11 +47,13 @@ class History:
             if path not in self._up_to_date:
                 with self._forgiving():
                     path.parent.mkdir(exist_ok=True)
-                    write_file(path, encode(self.rows, True))
+                    write = write_file if path == self._events else self._ledger.write
+                    write(path, encode(self.rows, True))
                     self._up_to_date.add(path)
         with self._forgiving():
             for stale in {*self._folder.tensorboard.glob("events.out.tfevents.*")} - {self._events}:
-                stale.unlink()
+                if re.fullmatch(r"\.\d+", stale.name.removeprefix("events.out.tfevents")):  # ours
+                    stale.unlink()
 
     def add(self, metrics: Row) -> None:
         self.rows.append({k: float(v) for k, v in metrics.items() if not math.isnan(v)})
@@ -55,7 +61,9 @@ class History:
             if path in self._up_to_date:
                 self._up_to_date.remove(path)
                 with self._forgiving():
-                    _append(path, encode(self.rows[-1:], False))
+                    _append(path, content := encode(self.rows[-1:], False))
+                    if path != self._events:
+                        self._ledger.extend(path, content)
                     self._up_to_date.add(path)
         if self._add_columns(metrics):
             self._up_to_date.discard(self._folder.progress)

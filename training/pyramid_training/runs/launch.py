@@ -5,10 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.support.extras import require
-from pyramid_envs.support.files import user_path, write_file
+from pyramid_envs.support.files import user_path
 from pyramid_training.config.identity import check_same_run, identity
 from pyramid_training.config.keys import Config
-from pyramid_training.config.loading import ConfigSource, Overrides, load_config
+from pyramid_training.config.loading import (
+    ConfigSource,
+    Overrides,
+    load_config,
+    overridden,
+    resolved,
+)
 from pyramid_training.runs.display import Display
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.stopping import TrainingStopped, stop_requests
@@ -36,7 +42,8 @@ def train(
     `callback` is what stable-baselines3's `learn` takes. If it stops the run, that can resume.
     `logger` is its Logger or KVWriter, which gets each row of progress.csv.
     """
-    config, display = load_config(config, overrides), Display(quiet)
+    earlier = RunFolder(user_path(out)).earlier_defaults() if resume and out is not None else {}
+    config, display = resolved(overridden(config, overrides), earlier), Display(quiet)
     folder = RunFolder.numbered(config.game) if out is None else RunFolder(user_path(out))
     if not (resume and folder.config.exists()):
         folder.check_unused()
@@ -72,7 +79,7 @@ def run_config(run: str | os.PathLike[str]) -> Path:
 
 def _started(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
     folder.check_unused()
-    write_file(folder.config, config.to_yaml())
+    folder.ledger(display.warn).write(folder.config, config.to_yaml())
     try:
         return _trainer(config, folder, display, None, watching)
     except Exception:
@@ -85,7 +92,7 @@ def _resumed(config: Config, folder: RunFolder, display: Display, watching: Watc
     before = state["definition"] if state else identity(load_config(folder.config))
     check_same_run(before, config, folder.path)
     trainer = _trainer(config, folder, display, state, watching)
-    write_file(folder.config, config.to_yaml())
+    folder.ledger(display.warn).write(folder.config, config.to_yaml())
     return trainer
 
 

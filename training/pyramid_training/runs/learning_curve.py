@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training.config.keys import Config
+from pyramid_training.config.labels import labels_in
 from pyramid_training.learners.protocol import Learner
-from pyramid_training.runs.display import label
 from pyramid_training.runs.metrics import STEPS
 from pyramid_training.runs.plots import against_steps, picture
 
@@ -22,7 +22,8 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config, learner: Learner
     with picture(path, 7, 4) as figure:
         axes = figure.subplots()
         if config.evaluation.against:
-            _draw_win_rates(axes, rows, config.evaluation.against, game.num_players)
+            rivals = [labels_in(config)[name] for name in config.evaluation.against]
+            _draw_win_rates(axes, rows, rivals, game.num_players)
         else:
             metric, meaning = learner.headline
             axes.plot(*_series(rows, metric))
@@ -39,7 +40,7 @@ def _draw_win_rates(axes: Axes, rows: Rows, rivals: Sequence[str], seats: int) -
     for rival in rivals:
         steps, rates = _series(rows, f"eval/{rival}/win_rate")
         low, high = (_series(rows, f"eval/{rival}/{end}")[1] for end in ("low", "high"))
-        (line,) = axes.plot(steps, rates, marker=".", label=f"against {label(rival, rivals)}")
+        (line,) = axes.plot(steps, rates, marker=".", label=f"against {rival}")
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.axhline(1 / seats, color="0.4", linestyle=":", label="an equal share")
     axes.set(ylabel="games won, with 95% interval", ylim=(-0.02, 1.02))

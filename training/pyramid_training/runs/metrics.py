@@ -2,6 +2,8 @@
 
 import csv
 import math
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from pyramid_envs.support.checks import check_format_version
@@ -36,3 +38,11 @@ def read_progress(path: Path) -> dict[str, list[float]]:
     table = {name: [float(row[i] or math.nan) for row in rows] for i, name in enumerate(header)}
     check_format_version(int(max(table.pop("format_version", ()), default=1)), FORMAT_VERSION)
     return table
+
+
+def relabelled(metric: str, labels: Mapping[str, str]) -> str:
+    """Up to release 0.3, a metric named a saved player by its whole path."""
+    if parts := re.fullmatch(r"(eval/)(.*)(/\w+)|(rollout/return/)(.*)()", metric, re.DOTALL):
+        group, player, measure = (part for part in parts.groups() if part is not None)
+        return group + labels.get(player, player) + measure
+    return metric

@@ -10,6 +10,7 @@ from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.streams import sequence
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import Config
+from pyramid_training.config.labels import labels_in
 from pyramid_training.learners.callbacks import evaluation_metrics
 from pyramid_training.learners.factory import make_learner
 from pyramid_training.learners.hardware import cpu_settings
@@ -19,7 +20,7 @@ from pyramid_training.runs.display import Display
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.history import History
 from pyramid_training.runs.learning_curve import draw_learning_curve
-from pyramid_training.runs.metrics import STEPS, columns
+from pyramid_training.runs.metrics import STEPS, columns, relabelled
 from pyramid_training.runs.watching import Callbacks, Logs, Watchers
 
 _SECONDS_BETWEEN_PICTURES = 60
@@ -36,13 +37,14 @@ class Trainer:
         logger: Logs,
     ) -> None:
         self._config, self._folder, self._display = config, folder, display
-        self._game = config.load_game()
-        self._best, self._saved_at = BestPolicy(folder.best_policy), -1
+        self._game, self._labels = config.load_game(), labels_in(config)
+        self._ledger = ledger = folder.ledger(display.warn)
+        self._best, self._saved_at = BestPolicy(folder.best_policy, ledger), -1
         with cpu_settings(config.threads):
             self._learner = learner = make_learner(config)
             self._total = config.total_timesteps + -config.total_timesteps % learner.steps_per_round
-            logged = columns(learner.columns, config.evaluation.against)
-            self._history = History(folder, logged, display.forgiving)
+            logged = columns(learner.columns, [self._labels[x] for x in config.evaluation.against])
+            self._history = History(folder, ledger, logged, display.forgiving)
             if state:
                 self._restore(state)
             else:
@@ -69,11 +71,16 @@ class Trainer:
             self._save_checkpoint()
             self._draw()
             if self.steps == self._total:
-                self._learner.export(self._folder.path)
-                self._learner.save_policy(self._folder.final_policy)
+                self._publish()
                 self._display.say(f"The trained policy is {self._folder.final_policy}")
             watchers.on_training_end()
         return self.steps == self._total
+
+    def _publish(self) -> None:
+        if model := self._learner.exported():
+            self._ledger.write(self._folder.model, model)
+        with self._ledger.replacing(self._folder.final_policy) as draft:
+            self._learner.save_policy(draft)
 
     def _round(self) -> None:
         started = time.perf_counter()
@@ -89,7 +96,8 @@ class Trainer:
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._learner.load_state_dict(state)
-        self._history.load_state_dict(state["history"])
+        names = [relabelled(name, self._labels) for name in state["history"]["columns"]]
+        self._history.load_state_dict(state["history"] | {"columns": names})
         self._best.load_state_dict(state)
         self._saved_at = self.steps
         if self.steps > self._total:
@@ -125,8 +133,8 @@ class Trainer:
         for name in settings.against:
             rival = pe.make_bot(name, self._game, seed, deterministic=settings.deterministic)
             result = pe.evaluate(bot, self._game, against=rival, games=settings.games, seed=seed)
-            win_rates[name] = result.win_rate
-            metrics |= evaluation_metrics(name, result)
+            win_rates[self._labels[name]] = result.win_rate
+            metrics |= evaluation_metrics(self._labels[name], result)
         self._display.show_win_rates(self.steps, win_rates)
         self._best.offer(fmean(win_rates.values()), self._learner.save_policy)
         return metrics
@@ -154,8 +162,8 @@ class Trainer:
         self._history.catch_up()
 
     def _draw(self) -> None:
-        with self._display.forgiving():
-            draw_learning_curve(self._folder.curve, self._history.rows, self._config, self._learner)
+        with self._display.forgiving(), self._ledger.replacing(self._folder.curve) as draft:
+            draw_learning_curve(draft, self._history.rows, self._config, self._learner)
         self._drawn_at = time.perf_counter()
 
     def _is_due(self, interval: int) -> bool:

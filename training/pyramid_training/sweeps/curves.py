@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pyramid_envs.arena.protocol import table_for
 from pyramid_envs.engine.game import Game, changed_options
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.inside import versioned_title
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
 
@@ -28,7 +28,7 @@ class Panel(NamedTuple):
     @property
     def table(self) -> str:
         changed = (f", {key}={value}" for key, value in changed_options(self.game).items())
-        return f"{definition_of(self.game).title}, {self.game.num_players} seats{''.join(changed)}"
+        return f"{versioned_title(self.game)}, {self.game.num_players} seats{''.join(changed)}"
 
 
 class Curve(BaseModel):

@@ -17,7 +17,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatt
 from pyramid_envs.arena.svg import shortened
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.files import replacing
-from pyramid_training.runs.display import label
+from pyramid_training.config.labels import labels_of
 from pyramid_training.runs.plots import picture
 from pyramid_training.sweeps.curves import Axis, Band, Panel
 
@@ -130,7 +130,7 @@ def _draw_band(axes: Axes, band: Band, axis: Axis, look: dict[str, Any]) -> None
 def _label(axes: Axes, panel: Panel, rivals: list[str], width: int) -> None:
     title, _, setting = panel.table.partition(", ")
     if panel.against:
-        setting += f", against {label(panel.against, rivals)}"
+        setting += f", against {labels_of(rivals)[panel.against]}"
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
         axes.set_xlim(left=0)
         axes.xaxis.set_major_locator(MaxNLocator(width // 6, steps=[1, 2, 5]))

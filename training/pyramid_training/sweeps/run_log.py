@@ -13,9 +13,10 @@ from pyramid_envs.engine.game import changed_options
 from pyramid_envs.support.yaml_file import read_yaml
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import LATEST, PAST, Config
+from pyramid_training.config.labels import labels_in
 from pyramid_training.config.schema import validate
 from pyramid_training.runs.folder import RunFolder
-from pyramid_training.runs.metrics import STEPS, read_progress
+from pyramid_training.runs.metrics import STEPS, read_progress, relabelled
 from pyramid_training.sweeps.curves import Curve, Panel, Track
 
 
@@ -23,6 +24,11 @@ def runs_under(folder: Path, pattern: str = "*") -> list[RunFolder]:
     """In the order of their names, with seed_9 before seed_10."""
     found = (file.parent for file in folder.glob(f"{pattern}/config.yaml"))
     return [RunFolder(path) for path in sorted(found, key=lambda p: (p.parent, len(p.name), p))]
+
+
+def earlier_defaults(folder: Path) -> dict[str, Any]:
+    """Of the runs in this folder, one for each seed, if another release began any."""
+    return next(filter(None, (run.earlier_defaults() for run in runs_under(folder))), {})
 
 
 def stored_config(run: RunFolder) -> Config:
@@ -53,8 +59,10 @@ def recipe_of(config: Config) -> str:
 class RunLog:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.config = folder, stored_config(folder)
+        self._labels = labels_in(self.config)
         try:
-            self._log = read_progress(folder.progress)
+            logged = read_progress(folder.progress)
+            self._log = {relabelled(name, self._labels): x for name, x in logged.items()}
             self.steps = list(map(int, self._log[STEPS]))
         except (ValueError, LookupError, OverflowError) as error:
             raise ValueError(f"cannot read {folder.progress}: {error}") from None
@@ -71,7 +79,7 @@ class RunLog:
         """From the run's own evaluations, against each opponent."""
         for rival in self.config.evaluation.against:
             rates, low, high = (
-                self._logged(f"eval/{rival}/{x}") for x in ("win_rate", "low", "high")
+                self._logged(f"eval/{self._labels[rival]}/{x}") for x in ("win_rate", "low", "high")
             )
             if rates:
                 interval = low[max(rates)], high[max(rates)]

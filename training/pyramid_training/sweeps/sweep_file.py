@@ -15,8 +15,9 @@ from pyramid_envs.support.checks import shown
 from pyramid_envs.support.file_kinds import SWEEP, check_kind
 from pyramid_envs.support.yaml_file import Document, Key, read_yaml
 from pyramid_training.config.keys import Config
-from pyramid_training.config.loading import config_document, dotted_key, load_config
+from pyramid_training.config.loading import config_document, dotted_key, resolved
 from pyramid_training.config.schema import KeyProblem, MayBeEmpty, Section, Whole, validate
+from pyramid_training.sweeps.run_log import earlier_defaults
 
 FORMAT_VERSION = 1
 MAX_RUNS = 1000
@@ -111,8 +112,11 @@ class Sweep(NamedTuple):
     seeds: list[int]
 
 
-def load_sweep(path: Path) -> Sweep:
-    """Every setting, checked. A mistake is blamed on its own file and line."""
+def load_sweep(path: Path, out: Path | None = None) -> Sweep:
+    """Every setting, checked. A mistake is blamed on its own file and line.
+
+    If an earlier release began the sweep in `out`, it keeps the defaults that it had.
+    """
     check_kind(path, SWEEP)
     document = read_yaml(path)
     file = validate(_SweepFile, document)
@@ -123,7 +127,9 @@ def load_sweep(path: Path) -> Sweep:
         chosen = {k: document.part(("grid", k, i)) for k, i in zip(file.grid, picks, strict=True)}
         named = {"config": file.name_at(key)} if file.configs else {}
         values = named | {name: value.data for name, value in chosen.items()}
-        setting = Setting(f"setting_{len(settings) + 1}", values, _config(bases[key], chosen))
+        folder = f"setting_{len(settings) + 1}"
+        earlier = earlier_defaults(out / folder) if out else {}
+        setting = Setting(folder, values, _config(bases[key], chosen, earlier))
         if (first := settings.setdefault(setting.config.model_dump_json(), setting)) is not setting:
             cause = f"{first.label} and {setting.label} are the same"
             raise document.error(("grid" if file.grid else "configs",), cause)
@@ -142,10 +148,10 @@ def _base(file: _SweepFile, key: Key, document: Document, folder: Path) -> Docum
     return base
 
 
-def _config(document: Document, chosen: dict[str, Document]) -> Config:
+def _config(document: Document, chosen: dict[str, Document], earlier: dict[str, Any]) -> Config:
     for key, value in chosen.items():
         document = document.replaced(dotted_key(key), value)
-    config = load_config(document)
+    config = resolved(document, earlier)
     if not config.evaluation.against:
         raise document.error(("evaluation", "against"), "a sweep needs an opponent to compare by")
     return config
