@@ -7,7 +7,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/dev
 	@run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/pyramid-envs train configs/demo.yaml --out $$run && \
-	$(BIN)/pyramid-envs eval $$run --against random --against heuristic && \
+	$(BIN)/pyramid-envs eval $$run --against heuristic --seed 1 && \
 	echo "To play against it, run: $(BIN)/pyramid-envs serve --open" && \
 	echo "Then choose Freeze Tag, and give a seat to $$run."
 

@@ -1,7 +1,5 @@
-# What `make demo` trains: under a minute of Freeze Tag on one core.
+# What `make demo` trains: MaskablePPO with the game's defaults, from random weights.
 game: freeze_tag
-algorithm: td
 total_timesteps: 2e6
-num_envs: 1024
 checkpoint_every: 1e6
-evaluation: {every: 5e5, against: heuristic}
+evaluation: {every: 4e5, games: 1000, against: heuristic}

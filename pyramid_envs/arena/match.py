@@ -5,14 +5,16 @@ of them draw on the same dice.
 """
 
 import hashlib
+import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from pyramid_envs.arena.generators import refusing_own_draws
 from pyramid_envs.arena.luck import luck_in
 from pyramid_envs.bots.base import Bot, remembers, takes_batches
 from pyramid_envs.bots.lineups import seating
@@ -72,6 +74,7 @@ class Match:
     audited: bool = False  # whether to compare the player's moves with perfect play
     records: Path | None = None  # a folder for every game's record
     evaluator: Search | None = None  # who measures the player's luck
+    process: int = field(default_factory=os.getpid)  # that made it; any other is a worker
 
     def batches(self) -> list[range]:
         """The groups, cut up in a way that does not depend on who is to play them.
@@ -87,7 +90,8 @@ class Match:
         dice, streams = self._streams(groups)
         alone = any(map(remembers, self.bots))  # such a bot is shown one game at a time
         parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
-        ends = [end for p in parts for end in self._play_out(seats[p], dice[p], streams[p])]
+        with refusing_own_draws(self.bots if os.getpid() != self.process else ()):
+            ends = [end for p in parts for end in self._play_out(seats[p], dice[p], streams[p])]
         outcomes = np.array(list(map(_outcome, ends, seats)), OUTCOME)
         if self.audited:
             from pyramid_envs.arena.audit import audit

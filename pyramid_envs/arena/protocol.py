@@ -45,10 +45,10 @@ TABLES = (
 # A player that was made for a later version is scored there, on a scale with the same two ends.
 SCALES = (
     *TABLES,
-    Table("snowman", 2, 6000, 0, 1, aggregated=False, version=1),
-    Table("snowman", 4, 4800, 0, 1, aggregated=False, version=1),
-    Table("martianopoly", 2, 1600, 0, 1, aggregated=False, version=1),
-    Table("martianopoly", 4, 1200, 0, 1, aggregated=False, version=1),
+    Table("snowman", 2, 6000, 8390, 9466, aggregated=False, version=1),
+    Table("snowman", 4, 4800, 3145, 4007, aggregated=False, version=1),
+    Table("martianopoly", 2, 1600, 1205, 3164, aggregated=False, version=1),
+    Table("martianopoly", 4, 1200, 433, 1438, aggregated=False, version=1),
 )
 
 

@@ -19,6 +19,7 @@ from pyramid_envs.bots.scripted.simple import HeuristicBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.inside import compiled_game, definition_of, records_of, starts
+from pyramid_envs.engine.stepper import NoDecisionError
 from pyramid_envs.support.extras import MissingExtraError, require
 from pyramid_envs.support.files import cache_folder
 
@@ -92,6 +93,10 @@ def _batches(game: pe.Game) -> None:
         batch = pe.batch_env(game, 2, threads=threads)
         batch.reset()
         batch.step(batch.random_actions())
+    with suppress(NoDecisionError):
+        batch = pe.batch_env(game.name, 1, **game.options | {"max_decisions": 1})
+        batch.reset()
+        batch.step(batch.random_actions())  # which is truncated
 
 
 def _matches(game: pe.Game) -> None:

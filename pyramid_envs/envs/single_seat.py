@@ -26,6 +26,7 @@ from pyramid_envs.support.checks import shown
 
 _LIBRARIES = "gymnasium.", "stable_baselines3.", "sb3_contrib."
 _MOST_WRAPPERS = 32
+_OF_WRAPPERS_TOO = {"dtype", "render_mode"}
 
 
 def make(
@@ -36,9 +37,8 @@ def make(
     **settings: Any,
 ) -> "SingleSeatEnv":
     """What `gymnasium.make` calls. The episode ends as soon as the seat goes out."""
-    return SingleSeatEnv(
-        GameEnv(game, **{"end_together": False} | settings), opponents, seat, lineup=lineup
-    )
+    settings.setdefault("end_together", False)
+    return SingleSeatEnv(GameEnv(game, **settings), opponents, seat, lineup=lineup)
 
 
 make.metadata = metadata()  # type: ignore[attr-defined]
@@ -76,7 +76,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         for wrapper in _wrappers_calling():
-            for name in vars(wrapper).keys() & settings_of(self.game):
+            for name in vars(wrapper).keys() & settings_of(self.game) - _OF_WRAPPERS_TOO:
                 setattr(self, name, vars(wrapper).pop(name))
         seats = open_seats(self.game, self._fixed_seat, given_state(options, self.game))
         super().reset(seed=seed)

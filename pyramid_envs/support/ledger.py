@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from pyramid_envs.support.files import cache_folder, replacing, write_file
+from pyramid_envs.support.files import cache_folder, replacing
 
 LEDGER = ".written"
 
@@ -58,7 +58,7 @@ class Ledger:
 
     def write(self, file: Path, content: str | bytes) -> None:
         with self.replacing(file) as draft:
-            write_file(draft, content)
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
     @contextmanager
     def replacing(self, file: Path) -> Iterator[Path]:

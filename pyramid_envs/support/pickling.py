@@ -1,5 +1,7 @@
 """Pickling for a worker, which must get the user's code as it is now, and not as it imports."""
 
+import io
+import random
 import site
 import sys
 import sysconfig
@@ -7,14 +9,30 @@ import threading
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from pyramid_envs.support.forks import hold_while_forking
 
 _OUR_PACKAGES = {"pyramid_envs", "pyramid_training"}
 _REGISTRY = threading.RLock()  # cloudpickle's list of modules is the whole process's
 hold_while_forking(_REGISTRY)
+# Those behind `from random import choice` and its kind. A worker has its own, freshly seeded.
+GLOBAL_GENERATORS = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> Any:
+        for number, generator in enumerate(GLOBAL_GENERATORS):
+            if value is generator:
+                return _global_generator, (number,)
+        return super().reducer_override(value)
+
+
+def _global_generator(number: int) -> object:
+    return GLOBAL_GENERATORS[number]
 
 
 def pickled_as_it_is(value: object) -> bytes:
@@ -28,7 +46,8 @@ def pickled_as_it_is(value: object) -> bytes:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return cloudpickle.dumps(value)
+            _Pickler(content := io.BytesIO()).dump(value)
+            return content.getvalue()
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)

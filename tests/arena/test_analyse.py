@@ -26,7 +26,7 @@ def test_the_shares_sum_to_one_and_the_lengths_to_the_games():
 
 
 def test_snowmans_figures_agree_with_other_ways_to_find_them():
-    game = pe.load("snowman")
+    game = pe.load("snowman", version=0)
     found = pe.analyse(game, by="random", games=600)
     low, high = found.seat_intervals[0]
     assert low < (pe.random_playouts(game, 100_000, 0).returns[:, 0] > 0).mean() < high

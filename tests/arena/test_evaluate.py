@@ -1,5 +1,6 @@
 import json
 import random
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -124,7 +125,16 @@ def test_a_bot_that_fails_to_reset_is_reported():
 
 def test_a_bot_that_cannot_be_sent_to_workers_is_refused():
     with pytest.raises(ValueError, match="use one worker"):
-        pe.evaluate(Answers(lambda state: 0), "freeze_tag", games=40, workers=2)
+        pe.evaluate(Answers(threading.Lock().acquire), "freeze_tag", games=40, workers=2)
+
+
+def test_workers_refuse_to_repeat_the_draws_of_a_bots_own_generator():
+    rng, choice = np.random.default_rng(0), random.choice
+    own = Answers(lambda state: rng.choice(state.legal_actions()))
+    with pytest.raises(ValueError, match=r"reset\(seed\)"):
+        pe.evaluate(own, "freeze_tag", games=16, workers=2)
+    shared = Answers(lambda state: choice(state.legal_actions()))
+    assert pe.evaluate(shared, "freeze_tag", games=16, workers=2).games == 16
 
 
 def test_chance_given_away_is_the_sum_over_the_players_unforced_decisions(tmp_path):

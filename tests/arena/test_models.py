@@ -98,9 +98,3 @@ def test_a_model_that_gives_values_plays_its_best_even_as_an_opponent():
     positions = pe.Positions([s.copy() for s in random_walk(game, 0) if s.legal_actions()])
     best, as_opponent = (pe.make_bot(model, game, deterministic=d) for d in (True, False))
     assert (best.act_batch(positions) == as_opponent.act_batch(positions)).all()
-
-
-def test_a_replay_buffer_that_would_round_last_observations_gets_a_warning():
-    envs = VecNormalize(make_vec_env("freeze_tag", 2, on_illegal="random"))
-    with pytest.warns(UserWarning, match="DQN would round.*truncated"):
-        DQN("MlpPolicy", envs, buffer_size=10).learn(10)

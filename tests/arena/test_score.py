@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.protocol import OPPONENTS, TABLES
+from pyramid_envs.arena.protocol import OPPONENTS, SCALES, TABLES
 from pyramid_envs.engine.inside import definition_of
 from tests.arena.support import untrained_policy
 
@@ -19,8 +19,12 @@ def test_the_tables_are_each_game_at_two_seats_and_at_its_most():
 @pytest.mark.parametrize(
     "table",
     [
-        pytest.param(table, id=f"{table.name}-{table.seats}", marks=[pytest.mark.full] * (i != 4))
-        for i, table in enumerate(TABLES)
+        pytest.param(
+            table,
+            id=f"{table.name}-v{table.version}-{table.seats}",
+            marks=[pytest.mark.full] * (i != 4),
+        )
+        for i, table in enumerate(SCALES)
     ],
 )
 def test_in_the_protocols_games_random_play_is_0_and_the_expert_1(table):

@@ -12,11 +12,13 @@ from pyramid_training import load_config
 from tests.support import random_walk
 from tools import ladder
 
+OF_VERSION_0 = [f"snowman_td_{seats}p_v0" for seats in (2, 3, 4)]
+
 
 def test_there_is_one_small_file_for_each_table():
     files = list(NETWORKS.iterdir())
-    assert sorted(file.stem for file in files) == sorted(ladder.TABLES)
-    assert len(files) == 22
+    assert sorted(file.stem for file in files) == sorted([*ladder.TABLES, *OF_VERSION_0])
+    assert len(ladder.TABLES) == 22
     assert sum(file.stat().st_size for file in files) <= 15e6
 
 
@@ -28,6 +30,16 @@ def test_a_network_is_its_configs_and_beats_random(name, game):
     games = game.num_players * (300 if game.name == "snowman" else 20)
     result = pe.evaluate("expert:0", game, against="random", games=games, solve=False)
     assert result.interval[0] > 1 / game.num_players
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_in_each_version_of_snowman_it_is_close_to_perfect(version):
+    game = pe.load("snowman", version=version)
+    heuristic, expert, pretrained = (
+        pe.evaluate(bot, game, games=200, solve=True).given_away.per_decision
+        for bot in ("heuristic", "expert:0", "pretrained")
+    )
+    assert expert < heuristic / 10 and pretrained < heuristic
 
 
 def test_other_options_are_told_which_config_to_train():

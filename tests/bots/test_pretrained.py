@@ -21,7 +21,7 @@ def test_a_shipped_policy_has_its_configs_network_and_beats_random(name):
 
 def test_the_files_are_small():
     sizes = [file.stat().st_size for file in PRETRAINED.rglob("*.safetensors")]
-    assert len(sizes) == len(CONFIGS)
+    assert len(sizes) == len(CONFIGS) + 1  # and Snowman's for version 0
     assert max(sizes) < 2_000_000
 
 

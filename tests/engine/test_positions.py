@@ -22,6 +22,7 @@ GAME = pe.load("freeze_tag")
 def sample(table):
     """States from the start to the end of a whole game and of a truncated one, for each game."""
     name, options = TABLES[table]
+    options = options | {"version": 0}
     groups = []
     for limit in (600, 5):
         walk = [s.copy() for s in random_walk(pe.load(name, **options, max_decisions=limit), 1)]

@@ -12,6 +12,8 @@ from pettingzoo.test import api_test, seed_test
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import pyramid_envs as pe
+from pyramid_envs.engine.inside import are_in
+from pyramid_envs.engine.truncation import last_views
 from tests.support import every_game, pick, random_walk, replayed
 
 pytestmark = pytest.mark.parametrize(("name", "players"), every_game())
@@ -19,11 +21,15 @@ checkers_sample_without_masks = pytest.mark.filterwarnings("ignore:the game is f
 
 
 def make_aec(name, players, **settings):
-    return pettingzoo.make("aec", f"pyramid/{name}-v0", num_players=players, **settings)
+    return pettingzoo.make(
+        "aec", f"pyramid/{name}-v{pe.load(name).version}", num_players=players, **settings
+    )
 
 
 def make_gym(name, players, **settings):
-    return gymnasium.make(f"pyramid/{name}-v0", num_players=players, **settings)
+    return gymnasium.make(
+        f"pyramid/{name}-v{pe.load(name).version}", num_players=players, **settings
+    )
 
 
 def finish(env, rng):
@@ -72,7 +78,7 @@ def test_masks_are_the_legal_moves_and_observations_stay_in_bounds(name, players
 @pytest.mark.parametrize("max_decisions", [60, None])
 def test_state_aec_and_batch_agree(name, players, skip_forced, max_decisions):
     game = pe.load(name, num_players=players, max_decisions=max_decisions or 1500)
-    env = pe.env(game, skip_forced=skip_forced, on_illegal="raise")
+    env = pe.env(game, skip_forced=skip_forced, on_illegal="raise", end_together=False)
     batch = pe.batch_env(game, num_envs=3, seed=7, skip_forced=skip_forced)
     env.reset(seed=7)  # the same dice as the batch's first env
     step = batch.reset()
@@ -86,6 +92,7 @@ def test_state_aec_and_batch_agree(name, players, skip_forced, max_decisions):
             assert left.count(seat) == 1
             if truncated:
                 assert (step.final_observations[0][seat] == seen["observation"]).all()
+                assert (step.final_masks[0][seat] == seen["action_mask"]).all()
             env.step(None)
             continue
         assert step.current_player[0] == seat == env.game_state.current_player
@@ -102,8 +109,9 @@ def test_state_aec_and_batch_agree(name, players, skip_forced, max_decisions):
     state = replayed(game, env.game_state.history)
     assert state._bytes.tobytes() == env.game_state._bytes.tobytes()
     assert step.truncated[0] == state.is_truncated != step.terminated[0]
-    assert aec_paid.tolist() == state.returns()
-    assert batch_paid == pytest.approx(state.returns(), abs=1e-6)
+    cut_off = state.is_truncated & are_in(pe.Positions([state]))[0]
+    assert aec_paid.tolist() == np.where(cut_off, 0, state.returns()).tolist()
+    assert batch_paid == pytest.approx(aec_paid, abs=1e-6)
 
 
 @pytest.mark.parametrize("skip_forced", [False, True])
@@ -123,14 +131,15 @@ def test_gymnasium_agrees_with_state(name, players, skip_forced):
             )
             ended, total = terminated or truncated, total + reward
         state = replayed(env.game, env.game_state.history)
-        assert (observation == state.observation(seat)).all()
-        assert total == state.returns()[seat]
+        last = last_views(pe.Positions([state]), skip_forced)[0][0, seat] if truncated else None
+        assert (observation == (last if truncated else state.observation(seat))).all()
+        assert total == (0 if truncated else state.returns()[seat])
         assert truncated <= state.is_truncated
 
 
 def test_the_vector_env_agrees_with_state(name, players):
     envs = gymnasium.make_vec(
-        f"pyramid/{name}-v0",
+        f"pyramid/{name}-v{pe.load(name).version}",
         num_envs=3,
         num_players=players,
         max_decisions=300,

@@ -19,7 +19,7 @@ ID = "pyramid/freeze_tag-v0"
 
 
 def arrays(step):
-    return [getattr(step, f.name) for f in dataclasses.fields(step)][:-1]
+    return [getattr(step, f.name) for f in dataclasses.fields(step)][:-2]
 
 
 def test_every_env_takes_a_dtype():
@@ -168,7 +168,7 @@ def test_the_vector_env_restarts_on_the_step_after_an_ending():
     envs = RecordEpisodeStatistics(gymnasium.make_vec(ID, num_envs=2, max_decisions=1, seat=0))
     masks = envs.reset(seed=0)[1]["action_mask"]
     _, _, terminated, truncated, info = envs.step(masks.argmax(axis=1))
-    assert truncated.all() and not terminated.any() and not info["action_mask"].any()
+    assert truncated.all() and not terminated.any() and info["action_mask"].any(axis=1).all()
     assert info["episode"]["l"].tolist() == [1, 1]
     _, rewards, _, truncated, info = envs.step([-7, 10**6])
     assert not truncated.any() and not rewards.any() and info["action_mask"].any(axis=1).all()

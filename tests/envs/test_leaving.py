@@ -31,7 +31,7 @@ def first_to_leave(env, seed):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_every_seat_can_go_out_first_and_the_rest_play_on(game):
-    env, seen_first = pe.env(game, on_illegal="raise"), set()
+    env, seen_first = pe.env(game, on_illegal="raise", end_together=False), set()
     for seed in range(2000):
         seat, rng = first_to_leave(env, seed)
         if seat in seen_first or env.game_state.is_over:
@@ -46,7 +46,7 @@ def test_every_seat_can_go_out_first_and_the_rest_play_on(game):
             paid[index] += reward
             if terminated or truncated:
                 departures.append(index)
-                assert not seen["action_mask"].any()
+                assert seen["action_mask"].any() == truncated
             env.step(None if terminated or truncated else pick(seen["action_mask"], rng))
         assert departures[0] == seat
         assert sorted(departures) == list(range(game.num_players))
@@ -77,7 +77,7 @@ def test_the_batch_pays_each_seat_once_a_game(game):
 
 
 def test_a_forfeit_after_a_departure_keeps_the_returns_at_zero_sum():
-    env = pe.env("snowman", num_players=4, play_on=True)
+    env = pe.env("snowman", num_players=4, play_on=True, end_together=False)
     winner, _ = first_to_leave(env, 0)
     env.step(None)
     offender = env.game_state.current_player
@@ -90,7 +90,7 @@ def test_a_forfeit_after_a_departure_keeps_the_returns_at_zero_sum():
 
 @pytest.mark.parametrize("name", ["snowman_meltdown", "martianopoly"])
 def test_end_together_keeps_every_seat_until_the_game_is_over(name):
-    env, rng = pe.env(name, num_players=4, end_together=True), np.random.default_rng(0)
+    env, rng = pe.env(name, num_players=4), np.random.default_rng(0)
     env.reset(seed=0)
     someone_left_early = False
     while not env.game_state.is_over:

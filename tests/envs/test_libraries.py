@@ -181,7 +181,7 @@ def test_an_illegal_action_is_reported_where_gymnasiums_own_vector_env_puts_it(m
 def test_gymnasiums_wrappers_give_the_same_numbers_in_every_dtype(dtype, vectorised):
     def numbers(wrap, dtype):
         make = gymnasium.make_vec if vectorised else gymnasium.make
-        env = wrap(make("pyramid/martianopoly-v0", dtype=dtype))
+        env = wrap(make("pyramid/martianopoly-v1", dtype=dtype))
         env.reset(seed=0)
         return [env.step(env.unwrapped.action_masks().argmax(axis=-1))[0] for _ in range(8)]
 

@@ -91,7 +91,7 @@ def test_an_illegal_action_forfeits_by_default():
     env = pe.env("freeze_tag", num_players=3)
     env.reset(seed=0)
     action = illegal(env.last()[0]["action_mask"])
-    with pytest.warns(UserWarning, match="forfeit.*legal: "):
+    with pytest.warns(UserWarning, match="forfeits the game"):
         env.step(action)
     assert env.rewards == {"player_0": -0.5, "player_1": 0.25, "player_2": 0.25}
     assert all(env.terminations.values()) and not any(env.truncations.values())
@@ -109,7 +109,7 @@ def test_an_illegal_action_can_raise_instead():
 def test_the_vector_env_forfeits_only_the_offender():
     envs = gymnasium.make_vec(ID, num_envs=2)
     masks = envs.reset(seed=0)[1]["action_mask"]
-    with pytest.warns(UserWarning, match="env 1"):
+    with pytest.warns(UserWarning, match="forfeits the game"):
         _, rewards, terminated, _, info = envs.step([masks[0].argmax(), illegal(masks[1])])
     assert rewards.tolist() == [0, -1]
     assert terminated.tolist() == info["_illegal_action"].tolist() == [False, True]

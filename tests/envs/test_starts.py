@@ -20,7 +20,7 @@ def make(kind, game=GAME, **settings):
     if kind == "aec":
         return pe.env(game)
     maker = gymnasium.make if kind == "single" else gymnasium.make_vec
-    return maker(f"pyramid/{game.name}-v0", **game.options, **settings)
+    return maker(f"pyramid/{game.name}-v{game.version}", **game.options, **settings)
 
 
 @pytest.fixture(scope="module")

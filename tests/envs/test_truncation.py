@@ -14,6 +14,7 @@ from tests.support import pick
 # By the limit a seat is often out, so that the others have a share.
 OPTIONS = {"num_players": 3, "max_decisions": 90}
 GAME, ID = pe.load("snowman_meltdown", **OPTIONS), "pyramid/snowman_meltdown-v0"
+PIGGYBACK = {"snowman": {"variant": "piggyback"}}  # in the basic game, choices are few
 
 
 def picks(masks, rng):
@@ -86,7 +87,7 @@ def test_a_truncated_step_pays_nothing_and_has_a_mask_of_its_own(cuts):
 @pytest.mark.parametrize("name", pe.list_games())
 @pytest.mark.parametrize("skip_forced", [False, True])
 def test_each_seat_is_shown_a_decision_of_its_own(name, skip_forced):
-    batch = pe.batch_env(name, 8, seed=0, max_decisions=7)
+    batch = pe.batch_env(name, 8, seed=0, max_decisions=7, **PIGGYBACK.get(name, {}))
     batch.reset()
     while not batch.step(batch.random_actions()).truncated.all():
         pass

@@ -14,7 +14,7 @@ def position(*hands, squares=(), nests=None, trees=None, centre="", **options):
 
     `nests` and `trees` map lots to top pieces: a tree "r2" is a red 2 on a red 3.
     """
-    state = pe.load("martianopoly", num_players=len(hands), **options).new_state()
+    state = pe.load("martianopoly", version=0, num_players=len(hands), **options).new_state()
     s = state._position
     s.unlaid[:], s.laid, s.phase = 0, LOTS, ROLL
     s.square[: len(squares)] = squares

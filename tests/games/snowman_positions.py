@@ -19,7 +19,7 @@ def position(mine, roll, opponents=(), variant="piggyback", **options):
     On the default board there are suns at 4, 10, 16 and 22, the circuit ends at 24, and 28 is
     the finish.
     """
-    game = pe.load("snowman", variant=variant, **options)
+    game = pe.load("snowman", version=0, variant=variant, **options)
     length, entry = game.options["circuit_length"], int(game.new_state()._position.entry[1])
     theirs = sorted(((progress - 1 - entry) % length + 1 for progress in opponents), reverse=True)
     state = laid_out(game, [mine, (*theirs, 0, 0, 0)[:3]])

@@ -37,7 +37,7 @@ def states_along(game, moves):
 
 def lost_keys(now, before, where=""):
     """A format may gain keys, and must lose none."""
-    if isinstance(before, dict):
+    if isinstance(before, dict) and not where.endswith("length_counts"):  # its keys are data
         kept = (lost_keys(now[key], before[key], f"{where}.{key}") for key in before if key in now)
         return [*(f"{where}.{key}" for key in before if key not in now), *chain(*kept)]
     if isinstance(before, list) and before and now:

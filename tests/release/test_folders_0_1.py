@@ -35,7 +35,10 @@ def test_an_interrupted_tournament_carries_on_in_its_usual_folder(monkeypatch, c
 def test_a_tournament_in_a_newer_format_is_refused(monkeypatch, capsys):
     (manifest,) = Path().glob("tournaments/*/tournament.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
-    assert "a newer pyramid-envs" in run_here(monkeypatch, capsys, *TOURNAMENT)[1]
+    assert (
+        "a newer pyramid-envs"
+        in run_here(monkeypatch, capsys, *TOURNAMENT, "--out", manifest.parent)[1]
+    )
 
 
 def test_a_sweep_and_its_run_are_extended(monkeypatch, capsys):

@@ -44,7 +44,7 @@ def test_frames_follow_the_game():
 
 
 def test_the_vector_env_draws_each_game():
-    envs = gymnasium.make_vec("pyramid/martianopoly-v0", 2, render_mode="rgb_array")
+    envs = gymnasium.make_vec("pyramid/martianopoly-v1", 2, render_mode="rgb_array")
     envs.reset(seed=0)
     one, other = envs.render()
     assert (one != other).any()
@@ -84,13 +84,13 @@ import gymnasium, pyramid_envs as pe
 from gymnasium.utils.env_checker import check_env
 from pyramid_envs.cli import main
 
-check_env(gymnasium.make("pyramid/snowman-v0").unwrapped)
+check_env(gymnasium.make("pyramid/snowman-v1").unwrapped)
 state = pe.load("snowman").new_state()
 assert state._repr_svg_().startswith("<svg")
 state.save("game.json")
 for mode in ("rgb_array", "human"):
     try:
-        env = gymnasium.make("pyramid/snowman-v0", render_mode=mode)
+        env = gymnasium.make("pyramid/snowman-v1", render_mode=mode)
         print("playing", mode, env.reset(seed=0)[1]["seat"])
         env.render()
     except ImportError as error:

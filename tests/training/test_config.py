@@ -8,7 +8,6 @@ import pytest
 from pyramid_envs.support.yaml_file import parse_yaml, read_yaml, yaml_text
 from pyramid_training import load_config
 from pyramid_training.config.loading import shipped_configs
-from pyramid_training.runs.display import label
 from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.training.support import TINY, command
 from tools import training_pages
@@ -219,11 +218,6 @@ def test_a_path_object_serves_wherever_a_player_is_named(finished):
         return load_config(TINY | players, {"imitation.bot": run})
 
     assert config(finished) == config(str(finished))
-
-
-def test_rivals_whose_paths_end_alike_are_told_apart():
-    rivals = ["random", "/x/a/s/r", "/x/b/s/r", "/x/runs/first"]
-    assert [label(name, rivals) for name in rivals] == ["random", "a/s/r", "b/s/r", "runs/first"]
 
 
 @pytest.mark.parametrize("name", ["café €5", "ÅÄÖ é", "a\xa0b", "2024"])

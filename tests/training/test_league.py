@@ -41,7 +41,7 @@ def with_snapshots(env, count, weights=WEIGHTS):
 def endings(*games):
     """From pairs of an opponent and the learner's return."""
     seating = np.array([[CALLER, opponent] for opponent, _ in games])
-    return Endings(None, np.array([paid for _, paid in games]), None, None, seating, None)
+    return Endings(None, np.array([paid for _, paid in games]), None, None, seating, None, None)
 
 
 def test_latest_stands_in_for_an_empty_pool(env):

@@ -11,6 +11,7 @@ from stable_baselines3.common.logger import Logger
 from torch.utils import _foreach_utils
 
 import pyramid_envs as pe
+from pyramid_envs.engine.truncation import last_views
 from pyramid_training.config.keys import Network, Ppo
 from pyramid_training.fact_policy import ScaledObservations
 from pyramid_training.learners.hardware import cpu_settings
@@ -100,7 +101,7 @@ def test_truncation_bootstraps_from_the_learners_own_last_view():
     assert model.collect(Mock()).truncated.all()
 
     twin.batch.step(twin.batch.rows, model.rollout_buffer.actions[0, :, 0].astype(np.int64))
-    views = np.array([twin.batch.tables.state(row).observation(0) for row in range(8)])
+    views = last_views(twin.batch.tables.positions, skip_forced=True)[0][:, 0]
     values = model.policy.predict_values(torch.tensor(views)).flatten().detach().numpy()
     assert np.abs(values).min() > 0
     np.testing.assert_allclose(model.rollout_buffer.returns[0], 0.9 * values, atol=1e-6)

@@ -229,7 +229,7 @@ def test_it_replaces_no_file_but_a_reports(report):
     write_curves(Path("a.json"), invented("a", 0.5, TABLES[:1]))
     Path("paper").mkdir()
     Path("paper/tables.tex").write_text("mine")
-    assert "it is not from a report" in report("a.json")[1]
+    assert "no note of writing it" in report("a.json")[1]
     assert [file.read_text() for file in Path("paper").iterdir()] == ["mine"]
     assert "is not a run, a sweep or a benchmark" in report("paper")[1]
     assert "does not exist" in report("nowhere")[1]

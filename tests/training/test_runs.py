@@ -167,7 +167,7 @@ def test_a_saved_policy_can_be_the_start_the_opponent_and_the_teacher(finished, 
     (weight, _), (expected, _) = (load_policy(each).actor[0] for each in (run, finished))
     np.testing.assert_allclose(weight, expected, atol=1e-3)
     assert len(weights(run)["actor.0.weight"]) == 2 * weight.size
-    assert logged(run, f"rollout/return/{path}")
+    assert logged(run, f"rollout/return/{finished.name}")
 
 
 @pytest.mark.parametrize("name", pe.list_games())

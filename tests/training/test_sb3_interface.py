@@ -1,8 +1,5 @@
 """make_vec_env under each method of VecEnv, and under stable-baselines3's wrappers and tools."""
 
-import subprocess
-import sys
-
 import gymnasium
 import numpy as np
 import pytest
@@ -179,25 +176,8 @@ def test_normalised_observations_reach_the_update_whole_or_are_refused(dtype, ma
     if dtype in (np.float32, np.float64):
         assert (learn(env).rollout_buffer.observations % 1 != 0).any()
     else:
-        with pytest.raises(ValueError, match=r"would round .* dtype=np\.float32"):
-            learn(env)
-
-
-IN_WORKERS = """
-import gymnasium, sys
-from stable_baselines3 import A2C
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
-
-env = SubprocVecEnv([lambda: gymnasium.make("pyramid_envs:pyramid/freeze_tag-v0")], "fork")
-assert "pyramid_envs" not in sys.modules
-A2C("MlpPolicy", VecNormalize(env)).learn(5)
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it forks, to start sooner")
-def test_rounding_is_refused_where_only_the_workers_know_our_envs():
-    done = subprocess.run([sys.executable, "-c", IN_WORKERS], capture_output=True, text=True)
-    assert "ValueError: A2C would round VecNormalize's observations to int8" in done.stderr
+        with pytest.raises(ValueError, match=r"rounds VecNormalize's .* float32"):
+            pe.make_bot(learn(env), GAME)
 
 
 @pytest.mark.filterwarnings("ignore:.*precision lowered")

@@ -9,6 +9,7 @@ from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
 from pyramid_envs.engine import inside
+from pyramid_envs.engine.truncation import last_views, next_decisions
 from pyramid_envs.kit.seats import win
 from pyramid_training import make_vec_env
 from tests.support import play
@@ -98,7 +99,9 @@ def test_truncation_pays_no_share_and_shows_the_learners_own_view():
     state.apply(state.legal_actions()[0])
     assert (reward, done, info["TimeLimit.truncated"]) == (0, True, True)
     assert info["episode"]["r"] == -0.5
-    np.testing.assert_array_equal(info["terminal_observation"], state.observation(0))
+    observations, masks = last_views(pe.Positions([state]), skip_forced=False)
+    np.testing.assert_array_equal(info["terminal_observation"], observations[0, 0])
+    np.testing.assert_array_equal(info["terminal_action_mask"], masks[0, 0])
 
 
 def estimate(state):
@@ -125,9 +128,10 @@ def test_shaping_at_truncation_uses_the_standing_and_not_the_share():
     cut, uncut = (snowman(nearly_home=1, max_decisions=limit) for limit in (1, 2))
     _, reward, _, _ = step(env_at(cut, shaping=2, gamma=0.9, skip_forced=False))
     before = estimate(uncut)
-    uncut.apply(uncut.legal_actions()[0])
-    assert estimate(uncut) < -0.5
-    assert reward == pytest.approx(2 * (0.9 * estimate(uncut) - before))
+    cut.apply(cut.legal_actions()[0])
+    after = inside.estimates(next_decisions(pe.Positions([cut]), np.array([0]), False))[0, 0]
+    assert after < -0.5
+    assert reward == pytest.approx(2 * (0.9 * after - before))
 
 
 def test_seats_and_opponents_are_drawn_for_each_game():

@@ -287,7 +287,7 @@ def test_the_least_recently_used_game_is_closed_and_can_be_opened_again(server):
 
 def workers(server):
     children = psutil.Process(server.process.pid).children()
-    return [child for child in children if "popen_loky" in " ".join(child.cmdline())]
+    return [child for child in children if "arena.processes" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL], ids=lambda each: each.name)

@@ -26,8 +26,7 @@ def check_inputs(model: Any, game: Game, is_normalised: bool) -> None:
     if raw is None:  # loading beside an env drops `last`; a replay buffer always keeps the other
         lost_normaliser = unnormalised is not None and hasattr(model, "rollout_buffer")
     else:
-        lost_normaliser = unnormalised is not None and not np.array_equal(raw, unnormalised)
-        lost_normaliser &= not _are_ours(raw, high) and _are_ours(unnormalised, high)
+        lost_normaliser = not _are_ours(raw, high) and _are_ours(unnormalised, high)
     if lost_normaliser:
         raise ValueError(
             "this model learnt on VecNormalize's observations, and has lost their statistics. "
@@ -55,8 +54,8 @@ def _refuse(sign: str) -> NoReturn:
     )
 
 
-def _are_ours(observations: Any, high: Array) -> bool:
-    return np.array_equal(observations, np.clip(observations, 0, high).round())
+def _are_ours(seen: Any, high: Array) -> bool:
+    return seen is not None and np.array_equal(seen, np.clip(seen, 0, high).round())
 
 
 def _has_a_changing_wrapper(env: Any, high: Array) -> bool:

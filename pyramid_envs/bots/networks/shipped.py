@@ -23,7 +23,7 @@ def expert_simulations(game: Game) -> int:
 
 @lru_cache(64)
 def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
-    """Each file is named after the shipped config that trains it."""
+    """Each file is named after the shipped config that trains it, and any earlier version."""
     files = sorted(NETWORKS.glob(f"{game.name}_td_{game.num_players}p*.safetensors"))
     networks = {file.stem: load_policy(file) for file in files}
     if not networks:
@@ -34,7 +34,7 @@ def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
     except ValueError as misfit:
         raise ValueError(
             f"expert has no network for these options ({misfit}). Train one with "
-            f"`pyramid-envs train {table} --set options.NAME=VALUE --out RUN`, "
+            f"`pyramid-envs train {table.removesuffix('_v0')} --set options.NAME=VALUE --out RUN`, "
             f"and play it as search:{expert_simulations(game)}:RUN"
         ) from None
     assert isinstance(network, CraftedNetwork)
@@ -58,19 +58,25 @@ def pretrained_policy(game: Game, transfer: bool = False) -> Policy:
 def _nearest(networks: dict[str, Network], game: Game) -> str:
     """The name of the one with the most options like those of `game`."""
 
-    def options_alike(name: str) -> int:
-        return sum(game.options[key] == x for key, x in networks[name].game.options.items())
+    def options_alike(name: str) -> tuple[int, int]:
+        alike = {key for key, x in networks[name].game.options.items() if game.options[key] == x}
+        return len(alike - _changed_by_versions(game)), len(alike)
 
     return max(networks, key=options_alike)
 
 
 def _fitted(what: str, network: Network, game: Game, transfer: bool, bot: str) -> Network:
     """Ours serve every version, so they play with any value of an option that versions change."""
-    defaults = [load(game.name, version=version).options for version in GAMES[game.name]]
-    changed = (key for key in game.options if any(x[key] != defaults[0][key] for x in defaults))
-    as_trained = game.options | {key: network.game.options[key] for key in changed}
+    as_trained = game.options | {
+        key: network.game.options[key] for key in _changed_by_versions(game)
+    }
     fitted(what, network, Game(game.name, network.game.version, as_trained), transfer, bot)
     return replace(network, game=game)
+
+
+def _changed_by_versions(game: Game) -> set[str]:
+    first, *later = (load(game.name, version=version).options for version in GAMES[game.name])
+    return {key for key in first if any(each[key] != first[key] for each in later)}
 
 
 def _there_is_none(bot: str, game: Game, algorithm: str, player: str) -> ValueError:

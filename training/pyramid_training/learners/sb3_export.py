@@ -1,5 +1,6 @@
 """A trained model in stable-baselines3's own format."""
 
+import copy
 import io
 from typing import Any
 
@@ -37,6 +38,7 @@ def export_model(model: LeanPPO, network: Network) -> bytes:
             **settings,
         )
     set_weights(export.policy.float(), *weights)
+    export.observation_space = copy.copy(export.observation_space)  # Gymnasium's own class
     export.num_timesteps = model.num_timesteps
     content = io.BytesIO()
     export.save(content)

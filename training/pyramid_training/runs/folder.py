@@ -67,10 +67,13 @@ class RunFolder:
 
     def earlier_defaults(self) -> dict[str, Any]:
         """The settings of a run that another release began, whose defaults may have been others."""
-        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        unreadable = OSError, ValueError, LookupError, TypeError, RecursionError
+        with suppress(*unreadable):
             first = json.loads(read_file(self.versions, _MAX_VERSIONS_BYTES))["starts"][0]
-            if first["packages"]["pyramid-envs"] != metadata.version("pyramid-envs"):
-                return {**read_yaml(self.config).data}
+            if first["packages"]["pyramid-envs"] == metadata.version("pyramid-envs"):
+                return {}
+        with suppress(*unreadable):
+            return {**read_yaml(self.config).data}
         return {}
 
     def check_unused(self) -> None:

@@ -72,6 +72,7 @@ class Trainer:
             self._draw()
             if self.steps == self._total:
                 self._publish()
+                self._sum_up()
                 self._display.say(f"The trained policy is {self._folder.final_policy}")
             watchers.on_training_end()
         return self.steps == self._total
@@ -81,6 +82,14 @@ class Trainer:
             self._ledger.write(self._folder.model, model)
         with self._ledger.replacing(self._folder.final_policy) as draft:
             self._learner.save_policy(draft)
+
+    def _sum_up(self) -> None:
+        for rival in map(self._labels.get, self._config.evaluation.against):
+            before, after = (self._history.rows[i].get(f"eval/{rival}/win_rate") for i in (0, -1))
+            if before is not None and after is not None:
+                self._display.say(
+                    f"Against {rival}: {before:.1%} before training, {after:.1%} after"
+                )
 
     def _round(self) -> None:
         started = time.perf_counter()
