@@ -37,12 +37,12 @@ env.step(env.last()[0]["action_mask"].argmax())
 """,
     """
 import gymnasium, pyramid_envs
-env = gymnasium.make("pyramid/{game.name}-v0", seat=1)  # so that the opponent moves too
+env = gymnasium.make("pyramid/{game.name}-v{game.version}", seat=1)  # the opponent moves too
 env.step(env.reset(seed=0)[1]["action_mask"].argmax())
 """,
     """
 import gymnasium, pyramid_envs
-envs = gymnasium.make_vec("pyramid/{game.name}-v0", 2)
+envs = gymnasium.make_vec("pyramid/{game.name}-v{game.version}", 2)
 envs.step(envs.reset()[1]["action_mask"].argmax(axis=1))
 """,
     """

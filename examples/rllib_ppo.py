@@ -22,7 +22,7 @@ game = pe.load("snowman_meltdown", num_players=3)
 
 def make_env(_: object) -> PettingZooEnv:
     # RLlib first checks an env with actions that ignore the masks.
-    return PettingZooEnv(pe.env(game, dtype=np.float32, skip_forced=True, on_illegal="random"))
+    return PettingZooEnv(pe.env(game, skip_forced=True, on_illegal="random"))
 
 
 class Masked(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]

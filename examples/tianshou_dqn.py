@@ -22,7 +22,7 @@ game = pe.load("snowman_meltdown", num_players=3, max_decisions=LONGEST)
 
 def make_env() -> PettingZooEnv:
     # Tianshou ends an episode as soon as any seat is done, so the seats must end together.
-    return PettingZooEnv(pe.env(game, end_together=True, skip_forced=True, on_illegal="raise"))
+    return PettingZooEnv(pe.env(game, skip_forced=True, on_illegal="raise"))
 
 
 env = make_env()

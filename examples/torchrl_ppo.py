@@ -1,6 +1,5 @@
 """Masked PPO with TorchRL: one network for three seats of Snowman Meltdown."""
 
-import numpy as np
 import torch
 from tensordict import TensorDict
 from tensordict.nn import TensorDictModule
@@ -16,7 +15,7 @@ SEEN = ("observation", "observation")
 torch.manual_seed(0)
 game = pe.load("snowman_meltdown", num_players=3)
 # TorchRL cannot retire one seat of an AEC env while the rest play on, so they must end together.
-aec = pe.env(game, end_together=True, skip_forced=True, dtype=np.float32, on_illegal="raise")
+aec = pe.env(game, skip_forced=True, on_illegal="raise")
 env = PettingZooWrapper(aec, use_mask=True, group_map={"seats": aec.possible_agents}, seed=0)
 
 network = MLP(game.observation_size, game.num_actions, num_cells=[64])

@@ -5,13 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyramid_envs.engine.loops import play
+from pyramid_envs.engine.loops.calls import Observer, PlainRules, at, rules_in
 from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.engine.streams import Seed, new_streams
 from pyramid_envs.kit import seats
+from pyramid_envs.kit.limits import MAX_ENTRIES
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.position import Array
+from pyramid_envs.support.compiling import entry
 
 MAX_TRIES = 1000
 _NO_ACTION = -1
 _LOG_SIZE = 64
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look these up each time
 
 
 class NoDecisionError(RuntimeError, ValueError):
@@ -66,6 +72,24 @@ class LiveState(State):
 
 
 view = State._view  # a seat's observation and mask, unchecked
+
+
+def float_view(state: State, seat: int) -> tuple[Array, Array]:
+    """`view` in float32. An `astype` afterwards would slow a step by a tenth."""
+    game, compiled = state.game, state.game._compiled
+    observation, mask = np.empty(game.observation_size, _FLOAT32), np.empty(game.num_actions, _INT8)
+    _view_as_floats(compiled.plain_rules, compiled.observer, state._bytes, seat, observation, mask)
+    return observation, mask
+
+
+@entry
+def _view_as_floats(
+    plain: PlainRules, observer: Observer, position: Array, seat: int, floats: Array, mask: Array
+) -> None:
+    seen = scratch(np.int8, MAX_ENTRIES)[: len(floats)]
+    play.view_seat(rules_in(plain), observer, at(position, 0), seat, seen, mask)
+    for i in range(len(floats)):
+        floats[i] = seen[i]
 
 
 def forfeit(state: State, seat: int) -> int:

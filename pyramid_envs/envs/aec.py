@@ -15,7 +15,7 @@ from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import header_of
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State, illegal_action
-from pyramid_envs.engine.stepper import LiveState, Stepper, forfeit, tries, view
+from pyramid_envs.engine.stepper import LiveState, Stepper, float_view, forfeit, tries, view
 from pyramid_envs.engine.truncation import last_views
 from pyramid_envs.envs.common import (
     checked_limit,
@@ -65,7 +65,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.metadata = metadata(name=name, is_parallelizable=False)
         self._renderer = Renderer(render_mode)
         self._dtype = number_type(dtype)
-        self._converts = self._dtype != np.int8  # even an idle `astype` slows a step
+        self._view = float_view if self._dtype == np.float32 else view
+        self._converts = self._dtype not in (np.float32, np.int8)  # an idle `astype` is slow too
         self._on_illegal = checked_on_illegal(on_illegal)
         self._stand_in = RandomBot(game) if on_illegal == "random" else None
         self._has_warned = False
@@ -132,9 +133,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
         if agent in self._last_views:
-            observation, mask = map(np.copy, self._last_views[agent])
-        else:
-            observation, mask = view(self._begun(), self._seats[agent])
+            observation, mask = self._last_views[agent]
+            return {"observation": observation.astype(self._dtype), "action_mask": mask.copy()}
+        observation, mask = self._view(self._begun(), self._seats[agent])
         if self._converts:
             observation = observation.astype(self._dtype)
         return {"observation": observation, "action_mask": mask}

@@ -138,6 +138,15 @@ def play_on(rules: Rules, s: Header, dice: Stream, pace: Pace, legal: Array, log
     return ENDED
 
 
+@rule
+def view_seat(
+    rules: Rules, observer: Observer, s: Header, seat: int, seen: Array, mask: Array
+) -> None:
+    legal = scratch(np.int16, MAX_MOVES)
+    observe(observer, s, seat, seen)
+    fill_mask(mask, legal, legal_actions(rules, s, legal) if seat == s.player else 0)
+
+
 @entry
 def list_one(plain: PlainRules, position: Array, moves: Array) -> int:
     return list_moves(rules_in(plain), at(position, 0), moves)
@@ -152,9 +161,7 @@ def move_one(plain: PlainRules, position: Array, move: int) -> None:
 def view_one(
     plain: PlainRules, observer: Observer, position: Array, seat: int, seen: Array, mask: Array
 ) -> None:
-    rules, s, legal = rules_in(plain), at(position, 0), scratch(np.int16, MAX_MOVES)
-    observe(observer, s, seat, seen)
-    fill_mask(mask, legal, legal_actions(rules, s, legal) if seat == s.player else 0)
+    view_seat(rules_in(plain), observer, at(position, 0), seat, seen, mask)
 
 
 @entry
