@@ -177,7 +177,7 @@ def test_a_policy_for_other_options_is_refused_naming_the_difference(saved, fini
     with pytest.raises(ValueError, match=r"line 10: .*is for num_players=2, not num_players=3"):
         load_config(saved(f"{CLEAN}opponents: ['{finished}']"))
     with pytest.raises(ValueError, match=r"its network.actor is \[16\], and this config's is"):
-        load_config({"game": "freeze_tag", "initial_policy": str(finished)})
+        load_config({"game": "freeze_tag", "initial_policy": str(finished)}, {"network.actor": 8})
 
 
 @pytest.mark.parametrize("name", shipped_configs())

@@ -101,7 +101,7 @@ def test_truncation_bootstraps_from_the_learners_own_last_view():
     assert model.collect(Mock()).truncated.all()
 
     twin.batch.step(twin.batch.rows, model.rollout_buffer.actions[0, :, 0].astype(np.int64))
-    views = last_views(twin.batch.tables.positions, skip_forced=True)[0][:, 0]
+    views = last_views(twin.batch.tables.positions, twin.batch.tables.skip_forced)[0][:, 0]
     values = model.policy.predict_values(torch.tensor(views)).flatten().detach().numpy()
     assert np.abs(values).min() > 0
     np.testing.assert_allclose(model.rollout_buffer.returns[0], 0.9 * values, atol=1e-6)

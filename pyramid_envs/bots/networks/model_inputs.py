@@ -32,7 +32,7 @@ def check_inputs(model: Any, game: Game, is_normalised: bool) -> None:
             "this model learnt on VecNormalize's observations, and has lost their statistics. "
             "Load it with them: Algorithm.load(FILE, env=VecNormalize.load(STATS, env))"
         )
-    if is_normalised and space.dtype.kind != "f":
+    if is_normalised and space.dtype not in (np.float32, np.float64):
         raise ValueError(
             f"this model's buffer rounds VecNormalize's observations to {space.dtype}: "
             "make its env with the default dtype, float32"

@@ -1,5 +1,6 @@
 """The defaults that depend on the game: the best that we know for a run of a million steps."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pyramid_envs.bots.networks.policy import Policy, action_facts
@@ -25,13 +26,15 @@ CRAFTED: dict[str, dict[str, Any]] = {
 }
 
 
-def defaults_for(config: Config, game: Game, first: Policy | ValueNetwork | None) -> dict[str, Any]:
-    """For the keys that `config` leaves out. `first` is its initial policy."""
+def defaults_for(
+    written: Mapping[str, Any], config: Config, game: Game, first: Policy | ValueNetwork | None
+) -> dict[str, Any]:
+    """For the keys that are not `written` in this config. `first` is its initial policy."""
     if config.algorithm == "td":
         is_crafted = config.td.inputs != "observation" and not (config.td.network or first)
         return {"td": CRAFTED.get(game.name, {}) if is_crafted else {}}
     network = shape_of(first) if isinstance(first, Policy) else {"action_facts": _has_facts(game)}
-    has_chosen = config.model_fields_set & {*TEACHING_KEYS}
+    has_chosen = any(written.get(key) not in (None, {}) for key in TEACHING_KEYS)
     return {"network": network} | ({} if has_chosen else TAUGHT.get(game.name, {}))
 
 

@@ -53,7 +53,7 @@ def resolved(document: Document, earlier: Mapping[str, Any] = {}) -> Config:
         game = _game(written, document)
         with document.blaming("initial_policy"):
             first = _initial_network(written, game)
-        document = document.over(defaults_for(written, game, first), _SECTIONS)
+        document = document.over(defaults_for(document.data, written, game, first), _SECTIONS)
     return _completed(validate(Config, document), document)
 
 
