@@ -10,7 +10,7 @@ ROLL, HOLD = 0, 1
 
 
 class Position(Header):
-    score = stored(np.int8, SEATS)
+    score = stored(np.int8, SEATS, per_seat=True)
     turn_total = stored(np.int8)
 
 

@@ -23,7 +23,8 @@ def list_command() -> None:
     for name in list_games():
         spec = definition_of(load(name))
         options = ", ".join(option.name for option in spec.own_options)
-        table.add_row(name, f"2-{spec.max_players}", options, spec.summary.partition("\n")[0])
+        seats = "-".join(map(str, dict.fromkeys((spec.min_players, spec.max_players))))
+        table.add_row(name, seats, options, spec.summary.partition("\n")[0])
     Console(markup=False).print(table)
 
 

@@ -46,8 +46,8 @@ def check_game(game: Game | str, games: int = 100, seed: int = 0) -> None:
 def tables_of(game: Game | str) -> list[Game]:
     if isinstance(game, Game):
         return [game]
-    most = inside.definition_of(as_game(game)).max_players
-    return [load(game, num_players=seats) for seats in range(2, most + 1)]
+    seat_counts = inside.definition_of(as_game(game)).seat_counts
+    return [load(game, num_players=seats) for seats in seat_counts]
 
 
 def check_table(game: Game, games: int, seed: int) -> Checked:
@@ -88,7 +88,7 @@ def _checked_moves(state: State, rng: np.random.Generator) -> Iterator[str]:
     """Play to the end. Each move's name is yielded before the move is made."""
     twin = state.copy()
     while choices := _check_position(state):
-        move = choices[rng.integers(len(choices))]
+        move = state._at_random(choices, rng)
         yield state._name(move)
         state._make(move)
         twin._make(move)

@@ -49,6 +49,9 @@ class CompiledGame:
             inputs=game.input_count,
             features=tuple(game.features),
             high=np.concatenate(highs).astype(np.int8),
+            chance_weights=None
+            if game.chance_weights is None
+            else np.array(game.chance_weights, float),
         )
         self._plain = plain
         for part in filter(None, (getattr(given, part) for part in COMPILED_PARTS)):
@@ -56,12 +59,14 @@ class CompiledGame:
 
     @cached_property
     def rules(self) -> calls.Rules:
+        weights = self.limits.chance_weights
         return calls.Rules(
             self.layout.itemsize,
             self._address("chance_outcomes", defaults.no_outcomes),
             self._address("apply_chance", defaults.no_chance),
             self._address("legal_actions"),
             self._address("apply_action"),
+            0 if weights is None else self._compile(defaults.weigher(weights), calls.RATING),
         )
 
     @cached_property

@@ -30,6 +30,7 @@ class Limits(NamedTuple):
     inputs: int
     features: tuple[Feature, ...]
     high: Array  # of each entry of an observation
+    chance_weights: Array | None
 
 
 def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
@@ -74,6 +75,9 @@ def chance_outcomes(function: Any, who: str, limits: Limits) -> Callable[..., An
     names = limits.outcomes
     no_count = f"{{}} must return how many outcomes it listed, from 1 to {MAX_MOVES:,}"
     unknown = f"{{}} listed the outcome {{}}, but chance_names are numbered from 0 to {names - 1}"
+    weightless = "{} listed only outcomes whose weight in chance_weights is 0"
+    possible = np.ones(names, bool) if limits.chance_weights is None else limits.chance_weights > 0
+    all_possible = bool(possible.all())
 
     def chance_outcomes(s: Header, outcomes: Array) -> int:
         count = function(s, outcomes)
@@ -82,7 +86,15 @@ def chance_outcomes(function: Any, who: str, limits: Limits) -> Callable[..., An
         for i in range(count):
             if not 0 <= outcomes[i] < names:
                 raise BrokenPromise(unknown, who, outcomes[i])
-        return count
+        if all_possible:
+            return count
+        kept = 0
+        for i in range(count):
+            outcomes[kept] = outcomes[i]
+            kept += possible[outcomes[i]]
+        if not kept:
+            raise BrokenPromise(weightless, who)
+        return kept
 
     return chance_outcomes
 

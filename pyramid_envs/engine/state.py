@@ -13,6 +13,7 @@ from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.drawing.document import document
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
+from pyramid_envs.kit.seats import result_of
 from pyramid_envs.support.checks import as_integer, shown, whole_number
 
 if TYPE_CHECKING:  # a game makes its states, which only name it
@@ -74,7 +75,10 @@ class State:
     def chance_outcomes(self) -> dict[str, float]:
         """Each chance move's probability; empty unless chance is to move."""
         draws = self._choices() if self.current_player == CHANCE else []
-        return {self._name(draw): copies / len(draws) for draw, copies in Counter(draws).items()}
+        weights, copies = self.game._compiled.limits.chance_weights, Counter(draws).items()
+        odds = {draw: n if weights is None else n * weights.item(draw) for draw, n in copies}
+        total = sum(odds.values())
+        return {self._name(draw): weight / total for draw, weight in odds.items()}
 
     def action_name(self, action: int) -> str:
         """What `action` means for the seat to move."""
@@ -114,8 +118,7 @@ class State:
         """Make one chance move, drawn with `rng`, and give its name."""
         if self.current_player != CHANCE:
             raise self._refusal("a chance move")
-        draws = self._choices()
-        draw = draws[check_generator(rng).integers(len(draws))]
+        draw = self._at_random(self._choices(), check_generator(rng))
         name = self._name(draw)
         self._make(draw)
         return name
@@ -162,11 +165,18 @@ class State:
         return observation, mask
 
     def _choices(self) -> list[int]:
-        """Legal actions, or equally likely chance outcomes with repeats."""
+        """Legal actions, or chance outcomes with repeats."""
         moves = np.empty(MAX_MOVES, np.int16)
         return sorted(
             moves[: play.list_one(self.game._compiled.plain_rules, self._bytes, moves)].tolist()
         )
+
+    def _at_random(self, choices: list[int], rng: np.random.Generator) -> int:
+        """One of `_choices`: by the game's weights, if it is chance that moves."""
+        weights = self.game._compiled.limits.chance_weights
+        if weights is None or self.current_player != CHANCE:
+            return choices[rng.integers(len(choices))]
+        return int(rng.choice(choices, p=weights[choices] / weights[choices].sum()))
 
     def _name(self, move: int) -> str:
         s, game = self._position, self.game._compiled.definition
@@ -191,8 +201,8 @@ def status(state: State) -> str:
     s = state._position
     if s.player == OVER:
         ending = "Truncated" if s.truncated else "Game over"
-        winner = f", p{s.winner} wins" if s.winner >= 0 else ""
-        return f"{ending}{winner}. Returns: {', '.join(f'{r:+.3g}' for r in state.returns())}"
+        result = f", {said[0].lower()}{said[1:]}" if (said := result_of(s)) else ""
+        return f"{ending}{result}. Returns: {', '.join(f'{r:+.3g}' for r in state.returns())}"
     return "Chance to move" if s.player == CHANCE else f"p{s.player} to move"
 
 

@@ -23,7 +23,17 @@ from pyramid_envs.kit.offers import (
     offer_many,
 )
 from pyramid_envs.kit.position import CHANCE, MAX_SEATS, NOBODY, OVER, Array, Header, stored
-from pyramid_envs.kit.seats import eliminate, is_in, next_seat_in, seat_after, steps_to, tie, win
+from pyramid_envs.kit.seats import (
+    divide,
+    eliminate,
+    finish,
+    is_in,
+    next_seat_in,
+    seat_after,
+    steps_to,
+    tie,
+    win,
+)
 from pyramid_envs.kit.sets import has, only, pop, set_of, when, wide
 from pyramid_envs.kit.vectors import fill, places_at_least, places_equal
 from pyramid_envs.support.checks import as_integer, flag, one_of, shown, whole_number

@@ -20,10 +20,13 @@ from pyramid_envs.kit.limits import (
 )
 from pyramid_envs.kit.machine import copy_of
 from pyramid_envs.kit.plain import plain
-from pyramid_envs.kit.position import NOBODY, OVER, Array, Header, stored
+from pyramid_envs.kit.position import OVER, Array, Header, stored
+from pyramid_envs.kit.seats import equal_share, result_of, sharers
 from pyramid_envs.support.checks import whole_number
 from pyramid_envs.support.compiling import rule
 from pyramid_envs.support.rule_errors import blaming, is_users
+
+_ROUNDING = 1e-12  # of a return
 
 
 def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any]:
@@ -42,13 +45,13 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
     whole_number("the number of actions", count, 1, MAX_ACTIONS)
     if actions and len(actions) != count:
         raise ValueError(f"actions has {len(actions):,} names, but action_groups has {count:,}")
-    view = FieldView(game.position, game.max_players, partial(_start, set_up, options))
+    view = FieldView(game.position, partial(_start, set_up, options))
     return replace(
         game,
         position=_counting_chance(game.position) if _is_own_chance(game) else game.position,
         set_up=set_up,
         most_moves=game.most_moves or min(count, MAX_MOVES),
-        chance_outcomes=given["chance_outcomes"] or _all_outcomes(len(game.chance_names)),
+        chance_outcomes=given["chance_outcomes"] or _all_outcomes(game),
         actions=actions,
         action_groups=groups_of,
         action_name=name_of,
@@ -106,18 +109,21 @@ def _counting_chance(position: type[Header]) -> type[Header]:
     return type(position.__name__, (position,), counter)
 
 
-def _all_outcomes(count: int) -> Any:
-    def chance_outcomes(s: Header, outcomes: Array) -> int:
-        for outcome in range(count):
-            outcomes[outcome] = outcome
-        return count
+def _all_outcomes(game: GameDefinition[Any]) -> Any:
+    weights = [1] * len(game.chance_names) if game.chance_weights is None else game.chance_weights
+    possible = np.flatnonzero(weights).astype(np.int16)
 
-    return chance_outcomes if count else None
+    def chance_outcomes(s: Header, outcomes: Array) -> int:
+        for i in range(len(possible)):
+            outcomes[i] = possible[i]
+        return len(possible)
+
+    return chance_outcomes if game.chance_names else None
 
 
 def _narrate(move: Move[Header], after: Header) -> str:
-    tied = after.player == OVER and after.winner == NOBODY and not after.truncated
-    return f"{move.mover.replace('chance', 'Chance')}: {move.name}.{' It is a tie.' * bool(tied)}"
+    said = f"{move.mover.replace('chance', 'Chance')}: {move.name}."
+    return f"{said} {result_of(after)}." if len(sharers(after)) > 1 else said
 
 
 @rule
@@ -136,12 +142,32 @@ def even_standing(s: Header, seat: int) -> float:
 
 
 def wins_in_one(apply_action: Any) -> Callable[[Header, Array, int, Array], None]:
-    """The `rate_actions` that prefers a move which wins at once, and is otherwise indifferent."""
+    """The `rate_actions` that prefers a move which wins at once, and is otherwise indifferent.
+
+    A share of the win counts if it is more than an equal one. The largest is rated 1.
+    """
 
     def rate_actions(s: Header, legal: Array, count: int, ratings: Array) -> None:
+        most = 0.0
         for i in range(count):
             after = copy_of(s)
             apply_action(after, legal[i])
-            ratings[i] = after.winner == s.player
+            ratings[i] = 0.0
+            if after.player == OVER:
+                gain = after.returns[s.player] - equal_share(s)
+                ratings[i] = gain if gain > _ROUNDING else 0.0
+                most = max(most, ratings[i])
+        for i in range(count if most else 0):
+            ratings[i] /= most
 
     return rate_actions
+
+
+def weigher(weights: Array) -> Callable[[Header, Array, int, Array], None]:
+    """What looks up the weights of a list of chance outcomes."""
+
+    def weigh_outcomes(s: Header, outcomes: Array, count: int, found: Array) -> None:
+        for i in range(count):
+            found[i] = weights[outcomes[i]]
+
+    return weigh_outcomes

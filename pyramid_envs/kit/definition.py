@@ -111,7 +111,8 @@ class GameDefinition(Generic[P]):
     title: str
     designers: str = ""
     summary: str = ""
-    max_players: int = 2
+    min_players: int = 2
+    max_players: int = DEFAULT  # as many as min_players
     max_decisions: int = 2_000
     own_options: Sequence[Option] = ()
 
@@ -122,7 +123,8 @@ class GameDefinition(Generic[P]):
     most_moves: int = DEFAULT  # the longest list of actions
 
     chance_names: Sequence[str] = ()
-    chance_outcomes: Callable[[P, Array], int] = DEFAULT  # compiled; all are equally likely
+    chance_weights: Sequence[float] | Array | None = None  # one for each name; by default, equal
+    chance_outcomes: Callable[[P, Array], int] = DEFAULT  # compiled; each mention counts
     apply_chance: Callable[[P, int], None] = DEFAULT  # compiled
 
     # Either the actions' names, or else their groups and a function that names them.
@@ -154,7 +156,14 @@ class GameDefinition(Generic[P]):
     forget: Callable[[Array], None] | None = None
 
     def __post_init__(self) -> None:
+        if self.max_players is None:
+            object.__setattr__(self, "max_players", self.min_players)
         check_parts(self)
+
+    @property
+    def seat_counts(self) -> range:
+        """The numbers of seats that it can be played with."""
+        return range(self.min_players, self.max_players + 1)
 
     @property
     def options(self) -> tuple[Option, ...]:
@@ -167,7 +176,7 @@ class GameDefinition(Generic[P]):
 
         limit = "Decisions after which the game is truncated"
         return (
-            bounded("num_players", "Seats", 2, 2, self.max_players),
+            bounded("num_players", "Seats", self.min_players, self.min_players, self.max_players),
             bounded("max_decisions", limit, self.max_decisions, 1, MAX_DECISIONS),
             *self.own_options,
         )

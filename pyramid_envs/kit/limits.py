@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import numbers
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ MAX_HIGH = 127  # observations are int8
 MAX_INPUT_COUNT = 2**20
 MAX_DECISIONS = 10**9
 MAX_NAME = 60
+MAX_WEIGHT = 1e300  # so that a sum of weights is finite
 
 COMPILED_PARTS = {
     "legal_actions": "s, legal",
@@ -48,12 +50,13 @@ _OUR_KEYWORDS = {"name", "game", "version", "players", "seed", "seat", "dtype", 
 def check_parts(game: Any) -> None:
     """All that can be said of a `GameDefinition` before its options are known."""
     check_names("title", [game.title])
-    whole_number("max_players", game.max_players, 2, MAX_SEATS)
+    whole_number("min_players", game.min_players, 2, MAX_SEATS)
+    whole_number("max_players", game.max_players, game.min_players, MAX_SEATS)
     whole_number("max_decisions", game.max_decisions, 1, MAX_DECISIONS)
     whole_number("input_count", game.input_count, 0, MAX_INPUT_COUNT)
     if game.most_moves is not None:
         whole_number("most_moves", game.most_moves, 1, MAX_MOVES)
-    _check_position(game.position)
+    _check_position(game.position, game.max_players)
     check_names("chance_names", game.chance_names, MAX_MOVES)
     for part, parameters in (COMPILED_PARTS | PYTHON_PARTS).items():
         if getattr(game, part) is not None or part in _NEEDED:
@@ -61,8 +64,11 @@ def check_parts(game: Any) -> None:
     for pair in _GO_TOGETHER:
         if bool(getattr(game, pair[0])) != bool(getattr(game, pair[1])):
             raise ValueError(f"{pair[0]} and {pair[1]} go together: give both or neither")
-    if game.chance_outcomes and not game.chance_names:
-        raise ValueError("chance_outcomes needs chance_names and apply_chance")
+    for part in ("chance_outcomes", "chance_weights"):
+        if getattr(game, part) is not None and not game.chance_names:
+            raise ValueError(f"{part} needs chance_names and apply_chance")
+    if game.chance_weights is not None:
+        _check_weights(game.chance_weights, game.chance_names)
     if not (game.actions or (game.action_groups and game.action_name)):
         raise ValueError("actions must list the name of each action")
     if game.actions and not callable(game.actions):
@@ -113,7 +119,24 @@ def _check_distinct(part: str, names: list[str]) -> None:
             raise ValueError(f"{part} has {shown(name)} more than once")
 
 
-def _check_position(position: Any) -> None:
+def _check_weights(weights: Any, names: Sequence[str]) -> None:
+    if not isinstance(weights, Sequence | np.ndarray) or not np.iterable(weights):
+        raise ValueError(f"chance_weights must be a list of numbers, not {shown(weights)}")
+    if len(weights) != len(names):
+        raise ValueError(
+            f"chance_weights has {len(weights):,} weights, but chance_names has {len(names):,}"
+        )
+    for name, weight in zip(names, weights, strict=True):
+        if not (isinstance(weight, numbers.Real) and 0 <= weight < MAX_WEIGHT):  # type: ignore[operator]
+            raise ValueError(
+                f"chance_weights must be finite numbers of at least 0, "
+                f"but that of {name!r} is {shown(weight)}"
+            )
+    if not any(weights):
+        raise ValueError("chance_weights must have a weight above 0")
+
+
+def _check_position(position: Any, seats: int) -> None:
     if not (isinstance(position, type) and issubclass(position, Header)):
         raise ValueError(f"position must be a subclass of Header, not {shown(position)}")
     header = fields(Header)
@@ -126,6 +149,11 @@ def _check_position(position: Any) -> None:
             raise ValueError(f"the field {name} must hold numbers, such as np.int8, not {kind}")
         for length in field.shape:
             whole_number(f"each length of the field {name}", length, 1, MAX_POSITION_BYTES)
+        if field.per_seat and field.shape[:1] < (seats,):
+            raise ValueError(
+                f"the field {name} is per_seat, so its first length must be at least "
+                f"max_players, which is {seats}"
+            )
     if (size := layout(position).itemsize) > MAX_POSITION_BYTES:
         raise ValueError(
             f"{position.__name__} takes {size:,} bytes with the header, "

@@ -1,4 +1,4 @@
-"""The few machine-level tools of compiled code. None of them can be called from Python.
+"""The few machine-level tools of compiled code. Python can call those that a game may use.
 
 `scratch` and `copy_of` live on the calling function's stack: pass them down, never return them.
 Only this file and `support/compiler.py` use Numba's private names.
@@ -7,14 +7,39 @@ Only this file and `support/compiler.py` use Numba's private names.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, extending
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 AHEAD = 4  # rows: how far on a loop over many should `prefetch`
 _CACHE_LINE = 64
+
+
+class _TwoFaced(extending._Intrinsic):  # type: ignore[misc]
+    """An intrinsic that plain Python can call too."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.in_python(*arguments)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+
+def compiled_as(typing: Callable[..., Any], literals: bool = False) -> Callable[[Any], Any]:
+    """Give a Python function an intrinsic's typing and code, for compiled code to call instead."""
+
+    def join(function: Callable[..., Any]) -> Any:
+        both = _TwoFaced(function.__name__, typing, prefer_literal=literals)
+        both._register()
+        both.in_python = function
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(both, name, getattr(function, name))
+        return both
+
+    return join
 
 
 def place_in(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: Any) -> Any:
@@ -44,7 +69,6 @@ def _array_at(context: Any, builder: Any, kind: Any, data: Any, size: int) -> An
 
 
 def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
-    """`scratch(np.int16, SIZE)`: an uninitialised array of constant size."""
     if not isinstance(size, types.IntegerLiteral):
         return None
     kind = types.Array(dtype.dtype, 1, "C")
@@ -54,6 +78,12 @@ def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
         return _array_at(context, builder, kind, data, size.literal_value)
 
     return kind(dtype, size), generate
+
+
+@compiled_as(_scratch, literals=True)
+def scratch(dtype: Any, size: int) -> Any:
+    """An uninitialised array of constant size."""
+    return np.empty(size, dtype)
 
 
 def _first_of(typing: Any, array: Any, size: Any) -> Any:
@@ -222,7 +252,6 @@ def _claim(typing: Any, counter: Any, amount: Any) -> Any:
     return types.int64(counter, types.int64), generate
 
 
-scratch: Any = intrinsic(prefer_literal=True)(_scratch)
 first_of: Any = intrinsic(prefer_literal=True)(_first_of)
 copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)

@@ -22,13 +22,17 @@ class Field(NamedTuple):
     kind: DTypeLike
     shape: tuple[int, ...]
     bears_on_play: bool
+    per_seat: bool
 
 
-def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True) -> Any:
-    """A field of a position. Hashes leave out those that do not bear on how play goes on."""
+def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True, per_seat: bool = False) -> Any:
+    """A field of a position. Hashes leave out those that do not bear on how play goes on.
+
+    With `per_seat`, its first axis is the seat, and the picture shows it on the seats' cards.
+    """
     if shape and np.dtype(kind) == np.bool_:  # Numba takes no array of booleans in a record
         kind = np.uint8
-    return Field(kind, shape, bears_on_play)
+    return Field(kind, shape, bears_on_play, per_seat)
 
 
 class Header:
@@ -43,15 +47,30 @@ class Header:
     seats_in: int = stored(np.int8)
     turn: int = stored(np.int8)  # the seat whose turn it is
     player: int = stored(np.int8)  # who moves next: a seat (not always `turn`), CHANCE or OVER
-    winner: int = stored(np.int8)  # the seat in first place, or NOBODY
+    winner: int = stored(np.int8)  # the seat that is alone in first place, or NOBODY
     ranked: bool = stored(np.bool_)  # whether play goes on after a win, and pays by place
     truncated: bool = stored(np.bool_)
+
+    def __init_subclass__(cls) -> None:
+        _note_order(cls)
+
+
+def _note_order(position: Any) -> None:
+    """A class that is sent to a worker arrives with its attributes sorted, and with this list."""
+    position.__declared__ = list(vars(position))
+
+
+_note_order(Header)
 
 
 def fields(position: type[Header]) -> dict[str, Field]:
     """In order, the header's first."""
-    members = (item for part in reversed(position.__mro__) for item in vars(part).items())
-    return {name: value for name, value in members if isinstance(value, Field)}
+    found = {}
+    for members in map(vars, reversed(position.__mro__)):
+        for name in (*members.get("__declared__", ()), *sorted(members)):
+            if isinstance(members.get(name), Field):
+                found[name] = members[name]
+    return found
 
 
 def layout(position: type[Header]) -> np.dtype[Any]:

@@ -1,10 +1,19 @@
 """The rules that every game shares: the order of seats, leaving, and payment."""
 
+import math
+from collections.abc import Sequence
+from typing import TypeAlias
+
 import numpy as np
 
-from pyramid_envs.kit.position import MAX_SEATS, NOBODY, OVER, Header
+from pyramid_envs.kit.limits import MAX_WEIGHT
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.position import MAX_SEATS, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.sets import has, only
-from pyramid_envs.support.compiling import large_rule, rule
+from pyramid_envs.support.compiling import CHECKING, large_rule, rule
+from pyramid_envs.support.rule_errors import BrokenPromise
+
+BySeat: TypeAlias = Array | Sequence[float]
 
 # [seat, set of seats]: the next of them clockwise. Looking it up leaves no loop's end to guess.
 _CLOCKWISE = (np.arange(MAX_SEATS)[:, None] + np.arange(1, MAX_SEATS + 1)) % MAX_SEATS
@@ -12,16 +21,53 @@ _NEXT_OF = np.array(
     [seats[(np.arange(2**MAX_SEATS)[:, None] >> seats & 1).argmax(axis=1)] for seats in _CLOCKWISE],
     np.int8,
 )
+_EQUAL = (1,) * MAX_SEATS
+_BAD_WEIGHT = "the weight of p{} must be a finite number of at least 0, not {}"
+
+
+@rule
+def _check_seat(s: Header, seat: int) -> None:
+    if CHECKING and not 0 <= seat < s.num_players:
+        raise BrokenPromise("the seat {} is not one from 0 to {}", seat, s.num_players - 1)
+
+
+@rule
+def _check_open(s: Header) -> None:
+    if CHECKING and s.seats_in < 2:
+        raise BrokenPromise(
+            "the game has already ended: return when it does, and share a win with finish or divide"
+        )
+
+
+@rule
+def _check_can_leave(s: Header, seat: int) -> None:
+    _check_open(s)
+    _check_seat(s, seat)
+    if CHECKING and not is_in(s, seat):
+        raise BrokenPromise("p{} is already out", seat)
+
+
+@rule
+def _check_by_seat(s: Header, numbers: BySeat) -> None:
+    _check_open(s)
+    if CHECKING and len(numbers) < s.num_players:
+        raise BrokenPromise("{} seats need as many numbers, not {}", s.num_players, len(numbers))
 
 
 @rule
 def is_in(s: Header, seat: int) -> bool:
+    if CHECKING and seat >= s.num_players:  # an array by seat may have room for more
+        return False
+    _check_seat(s, seat)
     return not has(s.out, seat)
 
 
 @rule
 def seat_after(s: Header, seat: int, steps: int) -> int:
-    """The seat that many places clockwise (fewer than a full round), in or out."""
+    """The seat that many places clockwise, in or out. Our games go less than a full round."""
+    _check_seat(s, seat)
+    if CHECKING and not 0 <= steps < s.num_players:
+        steps %= s.num_players
     seat += steps
     return seat - s.num_players if seat >= s.num_players else seat
 
@@ -29,12 +75,15 @@ def seat_after(s: Header, seat: int, steps: int) -> int:
 @rule
 def steps_to(s: Header, seat: int, other: int) -> int:
     """How many places clockwise of `seat` the seat `other` is: its number as `seat` sees it."""
+    _check_seat(s, seat)
+    _check_seat(s, other)
     steps = other - seat
     return steps + s.num_players if steps < 0 else steps
 
 
 @rule
 def next_seat_in(s: Header, seat: int) -> int:
+    _check_seat(s, seat)
     return _NEXT_OF[seat, only(int(s.num_players)) - 1 - s.out]
 
 
@@ -50,9 +99,15 @@ def leave(s: Header, seat: int, payment: float) -> None:
     s.seats_in -= 1
 
 
+@rule
+def win(s: Header, seat: int) -> None:
+    """`seat` takes first place. In a ranked game it takes the best place left, and leaves."""
+    _check_can_leave(s, seat)
+    _crown(s, seat)
+
+
 @large_rule
-def win(s: Header, winner: int) -> None:
-    """`winner` takes first place. In a ranked game it takes the best place left, and leaves."""
+def _crown(s: Header, winner: int) -> None:
     if s.winner == NOBODY:
         s.winner = winner
     if s.ranked:
@@ -71,9 +126,58 @@ def win(s: Header, winner: int) -> None:
 @rule
 def eliminate(s: Header, seat: int) -> None:
     """`seat` loses. The last seat in wins."""
+    _check_can_leave(s, seat)
     leave(s, seat, lowest_return(s))
     if s.seats_in == 1:
-        win(s, next_seat_in(s, seat))
+        _crown(s, next_seat_in(s, seat))
+
+
+@rule
+def payment_for(s: Header, part: float, whole: float) -> float:
+    """The return of a seat that has `part` in `whole` of the win."""
+    seats = s.num_players
+    return (seats * part - whole) / ((seats - 1) * whole) if part else lowest_return(s)
+
+
+@rule
+def tie(s: Header) -> None:
+    """The game ends, and the seats still in share the win equally."""
+    divide(s, _EQUAL)
+
+
+@large_rule
+def finish(s: Header, scores: BySeat) -> None:
+    """The game ends. The highest score among the seats still in wins, and equal ones share."""
+    _check_by_seat(s, scores)
+    best, leads = scores[next_seat_in(s, 0)], scratch(np.int64, MAX_SEATS)
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            if CHECKING and math.isnan(scores[seat]):
+                raise BrokenPromise("the score of p{} is not a number", seat)
+            best = max(best, scores[seat])
+    for seat in range(s.num_players):
+        leads[seat] = scores[seat] == best
+    divide(s, leads)
+
+
+@large_rule
+def divide(s: Header, weights: BySeat) -> None:
+    """The game ends, and the seats still in divide the win in proportion to their weights."""
+    _check_by_seat(s, weights)
+    total, sharers, last = 0.0, 0, NOBODY
+    for seat in range(s.num_players):
+        if is_in(s, seat) and weights[seat] != 0:
+            if CHECKING and not 0 < weights[seat] < MAX_WEIGHT:
+                raise BrokenPromise(_BAD_WEIGHT, seat, weights[seat])
+            total, sharers, last = total + weights[seat], sharers + 1, seat
+    if CHECKING and sharers == 0:
+        raise BrokenPromise("no seat that is still in has a weight above 0")
+    if sharers == 1:
+        return _crown(s, last)
+    for seat in range(s.num_players):
+        if is_in(s, seat):
+            leave(s, seat, payment_for(s, weights[seat] + 0.0, total))
+    s.player = OVER
 
 
 @rule
@@ -84,16 +188,6 @@ def equal_share(s: Header) -> float:
         if not is_in(s, seat):
             paid += s.returns[seat]
     return (0.0 - paid) / s.seats_in
-
-
-@large_rule
-def tie(s: Header) -> None:
-    """The game ends, and the seats still in share what is left to win."""
-    share = equal_share(s)
-    for seat in range(s.num_players):
-        if is_in(s, seat):
-            leave(s, seat, share)
-    s.player = OVER
 
 
 @rule
@@ -124,3 +218,28 @@ def resume(s: Header, decisions: int) -> None:
 def forfeit(s: Header, offender: int) -> None:
     leave(s, offender, lowest_return(s))
     stop_early(s)
+
+
+def sharers(s: Header) -> list[int]:
+    """The seats that have a part of the win. Nobody has, unless the game was played out."""
+    if s.winner != NOBODY:
+        return [int(s.winner)]
+    played_out = s.player == OVER and not s.seats_in
+    return [seat for seat in range(s.num_players) if played_out and share_of(s, seat) > 0]
+
+
+def share_of(s: Header, seat: int) -> float:
+    """A seat's part of the win, from 0 to 1, by what it has been paid."""
+    lowest = lowest_return(s)
+    return float((s.returns[seat] - lowest) / (1 - lowest))
+
+
+def result_of(s: Header) -> str:
+    """Who won a game that is over, such as "p0 and p2 share the win"; or nothing."""
+    names = [f"p{seat}" for seat in sharers(s)]
+    if len(names) < 2:
+        return "".join(f"{name} wins" for name in names)
+    if len(names) == s.num_players:
+        is_even = len({*s.returns[: s.num_players]}) == 1
+        return "It is a tie" if is_even else "The win is divided"
+    return f"{', '.join(names[:-1])} and {names[-1]} share the win"

@@ -207,7 +207,7 @@ def _translate(function: Any, arguments: Any, result: Any, library: Any, setting
     contexts = cpu_target.typing_context, cpu_target.target_context
     # Letting a negative index count from the end would slow our code by a tenth.
     indexing = _index_as_it_is if str(function.__module__).startswith(_OUR_CODE) else None
-    source = _with_a_name_of_its_own(function) if job.checked else function
+    source = _with_a_name_of_its_own(function) if job.checked else _unchecked(function)
     job.callers.append(function)
     try:
         with _replaced(arrayobj, "fix_integer_index", indexing or _NUMBAS_INDEXING):
@@ -222,6 +222,14 @@ def _translate(function: Any, arguments: Any, result: Any, library: Any, setting
 
 def _index_as_it_is(context: Any, builder: Any, kind: Any, index: Any, size: Any) -> Any:
     return context.cast(builder, index, kind, types.intp)
+
+
+def _unchecked(function: Any) -> Any:
+    """Numba drops a branch that a constant rules out, before it looks at what is there."""
+    if "CHECKING" not in function.__code__.co_names:
+        return function
+    scope = function.__globals__ | {"CHECKING": False}
+    return FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
 
 
 def _with_a_name_of_its_own(function: Any) -> Any:

@@ -11,6 +11,9 @@ from pyramid_envs.support.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# `if CHECKING and ...` tests an argument of a user's. Our own games' machine code leaves it out.
+CHECKING = True
+
 _OVERRUN = "was given a seat or an index that is out of bounds"
 
 

@@ -51,6 +51,8 @@ def located(kind: type[BaseException], place: Place) -> type[BaseException]:
 
     def message(error: BaseException) -> str:
         said = kind.__str__(error)
+        if issubclass(kind, RuleError):
+            return place.saying(said)
         return place.saying(f"{kind.__name__}: {said}" if said else kind.__name__)
 
     def pickled(error: BaseException) -> tuple[Any, ...]:
@@ -70,9 +72,9 @@ def blaming(file: str) -> Iterator[None]:
     """Give an error that passes through this file of a user's the last line that it ran there."""
     try:
         yield
-    except RuleError:
-        raise
     except Exception as error:
+        if isinstance(error, RuleError) and type(error) is not BrokenPromise:  # it has a place
+            raise
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
         if not frames:
             raise

@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     apply_chance: int
     legal_actions: int
     apply_action: int
+    weigh_outcomes: int  # 0 where the outcomes have no weights
 
 
 class Heuristic(NamedTuple):
@@ -48,7 +49,7 @@ _header = reader(_S)
 
 @rule
 def rules_in(plain: PlainRules) -> Rules:
-    return Rules(plain[0], plain[1], plain[2], plain[3], plain[4])
+    return Rules(plain[0], plain[1], plain[2], plain[3], plain[4], plain[5])
 
 
 @rule
@@ -67,6 +68,12 @@ def copied(rules: Rules, s: Header, room: Array) -> Header:
 @rule
 def chance_outcomes(rules: Rules, s: Header, outcomes: Array) -> int:
     return _list(rules.chance_outcomes, (s, outcomes))
+
+
+@rule
+def weigh_outcomes(rules: Rules, s: Header, outcomes: Array, count: int, weights: Array) -> None:
+    """For a game that has weights."""
+    _rate(rules.weigh_outcomes, (s, outcomes, count, weights))
 
 
 @rule

@@ -15,13 +15,13 @@ from pyramid_envs.engine.loops.calls import (
     observe,
     rules_in,
 )
-from pyramid_envs.engine.streams import Stream, below
+from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
 from pyramid_envs.kit.machine import clear, copy_of, scratch
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in, truncate
 from pyramid_envs.kit.sets import has
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.support.compiling import entry, large_rule, rule
 
 EVERY_SEAT = -1
 ENDED, PAUSED, ILLEGAL = 0, -1, -2
@@ -47,14 +47,30 @@ def decide(rules: Rules, s: Header, action: int) -> None:
 def draw(rules: Rules, s: Header, dice: Stream) -> int:
     """Make a chance move, and give its number."""
     outcomes = scratch(np.int16, MAX_MOVES)
-    outcome = outcomes[below(dice, calls.chance_outcomes(rules, s, outcomes))]
+    count = calls.chance_outcomes(rules, s, outcomes)
+    if rules.weigh_outcomes:
+        outcome = outcomes[_by_weight(rules, s, outcomes, count, uniform(dice))]
+    else:
+        outcome = outcomes[below(dice, count)]
     calls.apply_chance(rules, s, outcome)
     return outcome
 
 
+@large_rule
+def _by_weight(rules: Rules, s: Header, outcomes: Array, count: int, lot: float) -> int:
+    """The place in a list of outcomes on which a lot from 0 to 1 falls."""
+    weights, total, place = scratch(np.float64, MAX_MOVES), 0.0, 0
+    calls.weigh_outcomes(rules, s, outcomes, count, weights)
+    for i in range(count):
+        weights[i] = total = total + weights[i]
+    for i in range(count - 1):
+        place += weights[i] <= lot * total
+    return place
+
+
 @rule
 def list_moves(rules: Rules, s: Header, moves: Array) -> int:
-    """Legal actions, or equally likely chance outcomes with repeats."""
+    """Legal actions, or chance outcomes with repeats."""
     if s.player == CHANCE:
         return calls.chance_outcomes(rules, s, moves)
     return 0 if s.player == OVER else legal_actions(rules, s, moves)
@@ -62,7 +78,7 @@ def list_moves(rules: Rules, s: Header, moves: Array) -> int:
 
 @rule
 def distinct_moves(rules: Rules, s: Header, moves: Array, shares: Array) -> int:
-    """List the moves in ascending order, each once, with its share of `list_moves`."""
+    """List the moves in ascending order, each once, with its probability if drawn by lot."""
     listed, count = list_moves(rules, s, moves), 0
     for i in range(1, listed):  # an insertion sort: Numba's own allocate, and most are in order
         move = moves[i]
@@ -76,7 +92,20 @@ def distinct_moves(rules: Rules, s: Header, moves: Array, shares: Array) -> int:
         if i + 1 == listed or moves[i + 1] != moves[i]:
             moves[count], shares[count] = moves[i], copies / listed
             count, copies = count + 1, 0
+    if rules.weigh_outcomes and s.player == CHANCE:
+        _weigh_shares(rules, s, moves, count, shares)
     return count
+
+
+@large_rule
+def _weigh_shares(rules: Rules, s: Header, outcomes: Array, count: int, shares: Array) -> None:
+    weights, total = scratch(np.float64, MAX_MOVES), 0.0
+    calls.weigh_outcomes(rules, s, outcomes, count, weights)
+    for i in range(count):
+        shares[i] *= weights[i]
+        total += shares[i]
+    for i in range(count):
+        shares[i] /= total
 
 
 @rule

@@ -82,7 +82,10 @@ def draw_with_luck(
     """Make a chance move. Gives it, and how much better it is for `seat` than the average one."""
     outcomes, estimates = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_SEATS)
     worth, room = scratch(np.float64, MAX_MOVES), scratch(np.uint8, MAX_POSITION_BYTES)
-    count, total = calls.chance_outcomes(rules, s, outcomes), 0.0
+    count, weights = calls.chance_outcomes(rules, s, outcomes), scratch(np.float64, MAX_MOVES)
+    if rules.weigh_outcomes:
+        calls.weigh_outcomes(rules, s, outcomes, count, weights)
+    total = all_weights = 0.0
     for i in range(count):
         worth[outcomes[i]] = math.nan
     for i in range(count):
@@ -91,9 +94,10 @@ def draw_with_luck(
             calls.apply_chance(rules, after, outcomes[i])
             estimate_returns(heuristic, after, estimates)
             worth[outcomes[i]] = estimates[seat]
-        total += worth[outcomes[i]]
+        weight = weights[i] if rules.weigh_outcomes else 1.0
+        total, all_weights = total + weight * worth[outcomes[i]], all_weights + weight
     drawn = draw(rules, s, dice)
-    return drawn, worth[drawn] - total / count
+    return drawn, worth[drawn] - total / all_weights
 
 
 @entry

@@ -26,12 +26,10 @@ class FieldView:
     In a table, the value that most cells start with is taken to mean an empty cell.
     """
 
-    def __init__(
-        self, position: type[Header], max_players: int, set_up: Callable[[Any], None]
-    ) -> None:
+    def __init__(self, position: type[Header], set_up: Callable[[Any], None]) -> None:
         self._position, self._set_up = position, set_up
         own = {name: f for name, f in fields(position).items() if name not in fields(Header)}
-        self._by_seat = [name for name in own if own[name].shape == (max_players,)]
+        self._by_seat = [name for name in own if own[name].per_seat]
         self._shared = [name for name in own if name not in self._by_seat]
 
     def describe(self, s: Any) -> str:
