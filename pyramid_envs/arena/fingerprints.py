@@ -1,50 +1,68 @@
-"""Telling whether a player, or a user's game, is still the one that began a tournament."""
+"""Telling whether a player is still the one that earned a stored result."""
 
+import dis
 import hashlib
-import inspect
-import linecache
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable
+from typing import Any, NoReturn
 
-from pyramid_envs.bots.base import Bot, BuiltInBot
-from pyramid_envs.bots.networks.model import ModelBot, RecurrentBot
-from pyramid_envs.bots.networks.policy import PolicyBot
+import numpy as np
+
+from pyramid_envs.bots.base import Bot, BuiltInBot, is_bot
+from pyramid_envs.bots.networks.model import ModelBot, Normaliser, RecurrentBot, network_of
+from pyramid_envs.bots.networks.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.registered import RegisteredNetwork
+from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.engine.playouts import random_playouts
-from pyramid_envs.games import OURS
+from pyramid_envs.engine.inside import fingerprints_of
+from pyramid_envs.support.fingerprints import fingerprint
 
 
-def rules_fingerprint(game: Game) -> dict[str, str]:
-    """For a user's game, a digest of the file with its rules and of how random games go."""
-    if game.name in OURS:
-        return {}
-    source = linecache.getlines(definition_of(game).apply_action.__code__.co_filename)
-    played = random_playouts(game, 100, seed=0)
-    digest = hashlib.sha256(repr((source, played.moves, played.returns.tolist())).encode())
-    return {"rules": digest.hexdigest()[:16]}
+def bot_fingerprint(bot: Bot) -> str | None:
+    """Of its code, arguments and weights."""
+    essence = _essence(bot)
+    if isinstance(essence, bytes):  # it has none of the user's code, and so no basis
+        return hashlib.sha256(essence).hexdigest()[:16]
+    return fingerprint(bot, type(bot).__module__, _essence)
 
 
-def fingerprint(bot: Bot) -> str:
-    """A digest of a network's weights, a bot's name, or the file that defines a user's bot."""
-    digest = hashlib.sha256()
-    for part in _substance(bot):
-        digest.update(part)
-    return digest.hexdigest()[:16]
+def _essence(value: Any) -> Any:
+    """Of our own objects, which a user's bot may hold too: no generator, and no cache."""
+    if isinstance(value, PolicyBot):
+        return _joined(tensor for layer in value.policy.actor for tensor in layer)
+    if isinstance(value, ModelBot | RecurrentBot):
+        return value.network, value.normaliser
+    if isinstance(value, Search):
+        simulations, evaluator, variety = value.settings
+        if callable(evaluator) or isinstance(evaluator, RegisteredNetwork):
+            return value.settings
+        tensors = sorted(evaluator.tensors.items()) if evaluator else []
+        return _joined([np.array(simulations), *dict(tensors).values()]) + variety.encode()
+    if isinstance(value, BuiltInBot):
+        return value.name.encode()
+    if isinstance(value, Game):
+        return repr(value), fingerprints_of(value)
+    if isinstance(value, RegisteredNetwork):
+        return value.tensors, value.arguments, value.code_fingerprint or _cannot_be_taken()
+    if isinstance(value, ValueNetwork | Policy):
+        return value.tensors
+    if not isinstance(value, type) and (network := network_of(value)) not in (None, value):
+        return network, Normaliser.of(value)
+    if is_bot(value) and hasattr(value, "__dict__") and (passing := _set_by_reset(value)):
+        return type(value), {key: x for key, x in vars(value).items() if key not in passing}
+    return value
 
 
-def _substance(bot: Bot) -> Iterator[bytes]:
-    if isinstance(bot, PolicyBot):
-        yield from (tensor.tobytes() for layer in bot.policy.actor for tensor in layer)
-    elif isinstance(bot, ModelBot | RecurrentBot):
-        yield from (tensor.cpu().numpy().tobytes() for tensor in bot.network.state_dict().values())
-    elif isinstance(bot, Search):
-        yield bot.substance()
-    elif isinstance(bot, BuiltInBot):
-        yield bot.name.encode()
-    else:
-        yield type(bot).__qualname__.encode()
-        with suppress(TypeError, OSError):  # defined at a prompt
-            yield Path(inspect.getfile(type(bot))).read_bytes()
+def _set_by_reset(bot: Bot) -> set[str]:
+    """The attributes that only last for a game, such as its generator."""
+    code = getattr(getattr(bot, "reset", None), "__code__", None)
+    steps = dis.get_instructions(code) if code else ()
+    return {step.argval for step in steps if step.opname == "STORE_ATTR"}
+
+
+def _joined(arrays: Iterable[Any]) -> bytes:
+    return b"".join(array.tobytes() for array in arrays)
+
+
+def _cannot_be_taken() -> NoReturn:
+    raise TypeError("this network's code has no fingerprint")

@@ -49,7 +49,7 @@ def _heading(standings: Standings) -> Iterator[str]:
     )
     yield text(_MARGIN, 30, title, size=17)
     lines = (
-        "How often the row's player wins, with the column's in every other seat.",
+        "The row's share of the wins, with the column's player in every other seat.",
         f"Blue is above an even share ({sample.baseline:.1%}), orange below. Intervals are 95%.",
     )
     for number, line in enumerate(lines):
@@ -57,10 +57,10 @@ def _heading(standings: Standings) -> Iterator[str]:
 
 
 def _cell(x: float, y: float, result: Evaluation) -> Iterator[str]:
-    shade = [round(np.interp(result.win_rate, [0, result.baseline, 1], c)) for c in _SCALE.T]
+    shade = [round(np.interp(result.win_share, [0, result.baseline, 1], c)) for c in _SCALE.T]
     ink = "white" if shade[0] < 90 else INK
-    low, high = result.interval
+    low, high = result.share_interval
     fill = f"#{bytes(shade).hex()}"
     yield f'<rect x="{x + 1}" y="{y + 1}" width="{_WIDE - 2}" height="{_HIGH - 2}" fill="{fill}"/>'
-    yield text(x + _WIDE / 2, y + 21, f"{result.win_rate:.1%}", 14, ink, "middle")
+    yield text(x + _WIDE / 2, y + 21, f"{result.win_share:.1%}", 14, ink, "middle")
     yield text(x + _WIDE / 2, y + 36, f"{100 * low:.1f}-{100 * high:.1f}", 10, ink, "middle")

@@ -13,11 +13,10 @@ from pyramid_envs.bots.factory import search_of
 from pyramid_envs.bots.networks.shipped import expert_network
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import header_of, moves_of, starts
+from pyramid_envs.engine.inside import lowest_return_in, moves_of, starts
 from pyramid_envs.engine.positions import Children
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import CHANCE, Array
-from pyramid_envs.kit.seats import lowest_return
 
 _ROWS_AT_A_TIME = 1024  # a search over a function keeps a tree for each
 
@@ -49,7 +48,7 @@ def luck_in(ends: list[State], evaluator: Search) -> Array:
         parts = (outcomes.positions[first : first + _ROWS_AT_A_TIME] for first in firsts)
         worth = np.concatenate([evaluator.expected_returns(part) for part in parts])
         np.add.at(luck, rows[outcomes.parent], surprise[:, None] * worth)
-    return luck / (1 - lowest_return(header_of(game.new_state())))
+    return luck / (1 - lowest_return_in(game))
 
 
 def _rolls(ends: list[State]) -> Iterator[tuple[Array, Children, Array]]:

@@ -4,7 +4,6 @@ Games come in *seed groups*. A group has one game for each seat that the player 
 of them draw on the same dice.
 """
 
-import hashlib
 import os
 import secrets
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pyramid_envs.arena.evidence import digest_of
 from pyramid_envs.arena.generators import refusing_own_draws
 from pyramid_envs.arena.luck import luck_in
 from pyramid_envs.bots.base import Bot, remembers, takes_batches
@@ -21,7 +21,7 @@ from pyramid_envs.bots.lineups import seating
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import header_of, moves_of
+from pyramid_envs.engine.inside import header_of
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import STREAM, sequence
@@ -143,5 +143,4 @@ def play_matches(matches: Sequence[Match], workers: int, title: str | None) -> l
 
 def _outcome(end: State, seat: int) -> tuple[float, ...]:
     s = header_of(end)
-    digest = hashlib.blake2b(np.array(moves_of(end), "<i2").tobytes(), digest_size=8).digest()
-    return s.winner, s.truncated, s.decisions, s.returns[seat], int.from_bytes(digest), 0, 0
+    return s.winner, s.truncated, s.decisions, s.returns[seat], digest_of(end), 0, 0

@@ -27,23 +27,32 @@ class Rating:
 
 
 def rate(
-    players: Sequence[str], scores: Mapping[tuple[int, int], Array], seats: int
+    players: Sequence[str],
+    scores: Mapping[tuple[int, int], Array],
+    seats: int,
+    evidence: Sequence[float] | float = 1.0,
 ) -> tuple[Rating, ...]:
     """Ratings that average zero, best first.
 
-    `scores[i, j]` holds, for each seed group, the share of its games that player i won with player
-    j in the other seats. All matches use the same groups, so they are reweighted together.
+    `scores[i, j]` holds, for each seed group, player i's share of the wins with player j in the
+    other seats. All matches use the same groups, so they are reweighted together. `evidence` is
+    what a group counts for in each match.
     """
     pairs, shares = np.array(list(scores)), np.array(list(scores.values()))
-    won = shares.sum(axis=1)
-    best = _fit(pairs, won + _PRIOR, shares.shape[1] - won + _PRIOR, seats, np.zeros(len(players)))
+    worth = np.broadcast_to(evidence, len(pairs))
+    won, played = worth * shares.sum(axis=1), worth * shares.shape[1]
+    best = _fit(pairs, won + _PRIOR, played - won + _PRIOR, seats, np.zeros(len(players)))
+    repeated = {i: np.unique(shares[i], return_counts=True) for i in np.flatnonzero(worth < 1)}
     rng = np.random.default_rng(0)
     draws = []
     for _ in range(_DRAWS):
         weights = rng.standard_exponential(size=shares.shape[1:])
-        won, (for_i, for_j) = shares @ weights, rng.standard_gamma(_PRIOR, (2, len(pairs)))
-        lost = np.maximum(weights.sum() - won, 0)
-        draws.append(_fit(pairs, won + for_i, lost + for_j, seats, best))
+        won, played = shares @ weights, np.full(len(pairs), weights.sum())
+        for match, (values, counts) in repeated.items():
+            own = rng.standard_gamma(counts * worth[match])
+            won[match], played[match] = values @ own, own.sum()
+        for_i, for_j = rng.standard_gamma(_PRIOR, (2, len(pairs)))
+        draws.append(_fit(pairs, won + for_i, np.maximum(played - won, 0) + for_j, seats, best))
     low, high = _ELO * np.quantile(draws, [TAIL, 1 - TAIL], axis=0)
     return tuple(
         Rating(players[i], float(_ELO * best[i]), (float(low[i]), float(high[i])))

@@ -52,6 +52,7 @@ def _flat(result: Evaluation) -> dict[str, Any]:
     row, lost = asdict(result), result.given_away
     row["win_rate_low"], row["win_rate_high"] = row.pop("interval")
     row["mean_return_low"], row["mean_return_high"] = row.pop("return_interval")
+    row["win_share_low"], row["win_share_high"] = row.pop("share_interval")
     row["given_away"] = lost and lost.per_decision
     row["given_away_low"], row["given_away_high"] = lost.interval if lost else (None, None)
     del row["by_seat"], row["lineup"], row["less_luck"]

@@ -11,17 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.arena.fingerprints import fingerprint, rules_fingerprint
+from pyramid_envs.arena.fingerprints import bot_fingerprint
 from pyramid_envs.arena.heat_map import heat_map
 from pyramid_envs.arena.jobs import run_jobs
 from pyramid_envs.arena.match import MAX_GAMES, Match, fixed_seed, group_count
 from pyramid_envs.arena.reports import as_csv, as_json, conditions, evaluations_csv
 from pyramid_envs.arena.scorebook import Fixture, Scorebook
 from pyramid_envs.arena.standings import Standings, standings_from
-from pyramid_envs.arena.workspace import check_settings, read_settings, workspace
+from pyramid_envs.arena.workspace import check_settings, read_settings, workspace, write_settings
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.engine.game import Game, canonical_name
+from pyramid_envs.engine.inside import fingerprints_of
 from pyramid_envs.support.checks import flag, shown, whole_number
+from pyramid_envs.support.fingerprints import Fingerprints, are_comparable, changed
 from pyramid_envs.support.ledger import Ledger
 
 MAX_PLAYERS = 64
@@ -50,10 +52,12 @@ class RoundRobin:
         }
         whole_number("the games of all matches together", len(self.matches) * games, 1, MAX_GAMES)
         self.settings = self.conditions | {
-            **rules_fingerprint(game),
             "games": groups * game.num_players,
             "players": self.names,
-            "fingerprints": dict(zip(self.names, map(fingerprint, bots), strict=True)),
+        }
+        self.fingerprints: dict[str, Fingerprints] = {
+            "game_fingerprints": fingerprints_of(game),
+            "fingerprints": dict(zip(self.names, map(bot_fingerprint, bots), strict=True)),
         }
 
     def usual_folder(self) -> Path:
@@ -61,8 +65,10 @@ class RoundRobin:
         for folder in sorted(Path("tournaments").glob(f"{self.game.name}-*")):
             with suppress(OSError, ValueError):
                 check_settings(folder, _KIND, self.settings)
+                self._in_doubt(folder)
                 return folder
-        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
+        identity = json.dumps(self.settings | self.fingerprints, sort_keys=True)
+        digest = hashlib.sha256(identity.encode()).hexdigest()
         return Path("tournaments", f"{self.game.name}-{digest[:8]}")
 
     def play(
@@ -71,9 +77,33 @@ class RoundRobin:
         if out is None:
             return self._complete(Scorebook(None), workers, ray, progress)
         with workspace(out, _KIND, self.settings, _OUTPUTS) as ledger:
-            standings = self._complete(Scorebook(out / "batches"), workers, ray, progress)
+            book = Scorebook(out / "batches")
+            for player in self._in_doubt(out):
+                book.strike(player)
+            write_settings(out, _KIND, self.settings | self.fingerprints)
+            standings = self._complete(book, workers, ray, progress)
             self._publish(standings, out, ledger)
         return standings
+
+    def _in_doubt(self, folder: Path) -> list[int]:
+        """The players whose stored games may be out of date. Raises if some are known to be."""
+        stored = read_settings(folder / f"{_KIND}.json")
+        (game_was, players_were), (game, players) = (
+            [dict(each.get(key) or {}) for key in self.fingerprints]
+            for each in (stored, self.fingerprints)
+        )
+        edits = [f"the game's {part}" for part in changed(game_was, game)]
+        if edits := [*edits, *map(shown, changed(players_were, players))]:
+            raise ValueError(
+                f"{folder} holds another tournament, from before a change of "
+                f"{' and '.join(edits)}: choose another folder"
+            )
+        is_same_game = all(are_comparable(game_was.get(part), game[part]) for part in game)
+        return [
+            number
+            for number, name in enumerate(self.names)
+            if not (is_same_game and are_comparable(players_were.get(name), players[name]))
+        ]
 
     def _complete(
         self, book: Scorebook, workers: int | None, ray: str | None, progress: bool
@@ -95,7 +125,9 @@ class RoundRobin:
 
     def _publish(self, standings: Standings, out: Path, ledger: Ledger) -> None:
         results = list(standings.cross_table.values())
-        content = self.settings | {"ratings": standings.ratings, "results": results}
+        content = (
+            self.settings | self.fingerprints | {"ratings": standings.ratings, "results": results}
+        )
         ratings = [
             {"player": r.player, "rating": r.rating, "low": r.interval[0], "high": r.interval[1]}
             for r in standings.ratings

@@ -36,6 +36,12 @@ class Scorebook:
             content = np.frombuffer(outcomes.tobytes(), np.uint8)
             write_checksummed(self.folder / batch.file_name, {batch.file_name: content})
 
+    def strike(self, player: int) -> None:
+        """Delete that player's games, so that they are played afresh."""
+        for pattern in (f"{player}-v-*-from-*.bin", f"*-v-{player}-from-*.bin"):
+            for file in self.folder.glob(pattern) if self.folder else ():
+                file.unlink()
+
     def recall(self, batch: Fixture, seats: int) -> bool:
         """Read a batch from an earlier sitting. One that is missing or damaged is not recalled."""
         if self.folder:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pyramid_envs.arena.evidence import evidence_in
 from pyramid_envs.arena.ratings import Rating, rate
-from pyramid_envs.arena.results import Evaluation, summarise, wins_in
+from pyramid_envs.arena.results import Evaluation, summarise
 from pyramid_envs.engine.game import Game
-from pyramid_envs.kit.position import NOBODY, Array
+from pyramid_envs.engine.inside import lowest_return_in
+from pyramid_envs.kit.position import Array
 
 
 @dataclass(frozen=True)
@@ -22,16 +24,18 @@ def standings_from(
     game: Game, names: Sequence[str], outcomes: Mapping[tuple[int, int], Array]
 ) -> Standings:
     seats = game.num_players
-    scores = {
-        pair: (wins_in(games) + (games["winner"] == NOBODY) / seats).mean(axis=1)  # a draw
+    lowest = lowest_return_in(game)
+    scores = {  # a seat's part of all that the seats get above the lowest return
+        pair: ((games["returned"] - lowest) / (-lowest * seats)).mean(axis=1)
         for pair, games in outcomes.items()
     }
+    evidence = [evidence_in(game, games["digest"]) for games in outcomes.values()]
     cells = dict(outcomes)
     if seats == 2:
         cells |= {(j, i): _from_the_other_side(games) for (i, j), games in outcomes.items()}
     named = {(names[i], names[j]): cells[i, j] for i, j in sorted(cells)}
     cross_table = {pair: summarise(game, pair, games) for pair, games in named.items()}
-    return Standings(game, rate(names, scores, seats), cross_table)
+    return Standings(game, rate(names, scores, seats, evidence), cross_table)
 
 
 def _from_the_other_side(outcomes: Array) -> Array:

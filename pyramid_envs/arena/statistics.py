@@ -1,4 +1,7 @@
-"""Confidence intervals whose unit is the seed group, since a group's games are not independent."""
+"""Confidence intervals whose unit is the seed group, since a group's games are not independent.
+
+`evidence` is what each observation counts for: less than 1 where some only repeat others.
+"""
 
 import math
 from dataclasses import dataclass
@@ -31,7 +34,9 @@ class Estimate:
         return Estimate(gap, (gap - below, gap + above))
 
 
-def mean_interval(scores: Array, lowest: float = 0.0, highest: float = 1.0) -> Interval:
+def mean_interval(
+    scores: Array, lowest: float = 0.0, highest: float = 1.0, *, evidence: float = 1.0
+) -> Interval:
     """Gaffke's 95% interval for the mean of independent scores between known bounds.
 
     The scores are averaged with random weights, along with one more score that is as bad as can
@@ -40,7 +45,7 @@ def mean_interval(scores: Array, lowest: float = 0.0, highest: float = 1.0) -> I
     """
     values, counts = np.unique(np.round(scores, 12), return_counts=True)
     rng = np.random.default_rng(0)  # only a way to integrate: equal scores get equal intervals
-    weights = rng.standard_gamma(counts, (_DRAWS, len(counts)))
+    weights = rng.standard_gamma(counts * evidence, (_DRAWS, len(counts)))
     extra = rng.standard_exponential(_DRAWS)
     whole = weights.sum(axis=1) + extra
     low = lowest + np.quantile(weights @ (values - lowest) / whole, TAIL)
@@ -48,19 +53,23 @@ def mean_interval(scores: Array, lowest: float = 0.0, highest: float = 1.0) -> I
     return max(float(low), lowest), min(float(high), highest)
 
 
-def ratio_interval(amounts: Array, counts: Array) -> Interval:
+def ratio_interval(amounts: Array, counts: Array, evidence: float = 1.0) -> Interval:
     """A large-sample (delta method) 95% interval for the fraction `sum(amounts) / sum(counts)`."""
-    if np.count_nonzero(counts) < 2:
+    if np.count_nonzero(counts) * evidence < 2:
         return 0.0, 1.0
     ratio = amounts.sum() / counts.sum()
-    error = np.std(amounts - ratio * counts, ddof=1) * np.sqrt(len(counts)) / counts.sum()
+    error = (
+        np.std(amounts - ratio * counts, ddof=1) * np.sqrt(len(counts) / evidence) / counts.sum()
+    )
     margin = _Z * error
     return max(float(ratio - margin), 0.0), min(float(ratio + margin), 1.0)
 
 
-def student_interval(values: Array) -> Interval:
-    """Student's 95% interval for the mean of two or more independent values."""
-    margin = student_quantile(len(values) - 1) * values.std(ddof=1) / math.sqrt(len(values))
+def student_interval(values: Array, evidence: float = 1.0) -> Interval:
+    """Student's 95% interval for the mean of independent values. One value says nothing."""
+    if (count := round(len(values) * evidence)) < 2:
+        return -math.inf, math.inf
+    margin = student_quantile(count - 1) * values.std(ddof=1) / math.sqrt(count)
     return float(values.mean() - margin), float(values.mean() + margin)
 
 
@@ -71,8 +80,8 @@ def student_quantile(freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(np.interp((1 - 2 * TAIL) * mass[-1], mass, edges[1:]))
 
 
-def quantile_interval(values: Array, share: float) -> Interval:
+def quantile_interval(values: Array, share: float, evidence: float = 1.0) -> Interval:
     """A large-sample 95% interval for a quantile, between two of the values."""
-    margin = _Z * math.sqrt(share * (1 - share) / len(values))
+    margin = _Z * math.sqrt(share * (1 - share) / (len(values) * evidence))
     low = np.quantile(values, max(share - margin, 0), method="lower")
     return float(low), float(np.quantile(values, min(share + margin, 1), method="higher"))

@@ -37,13 +37,19 @@ def workspace(
         if manifest.exists():
             check_settings(folder, kind, settings)
         else:
-            write_file(manifest, as_json(f"{kind} settings", settings))
+            write_settings(folder, kind, settings)
         yield Ledger.begun_in(folder, outputs)
 
 
+def write_settings(folder: Path, kind: str, settings: Mapping[str, Any]) -> None:
+    write_file(folder / f"{kind}.json", as_json(f"{kind} settings", settings))
+
+
 def check_settings(folder: Path, kind: str, settings: Mapping[str, Any]) -> None:
+    """Refuse a folder that was begun with others. It may have further keys."""
     wanted = _settings_in(as_json(f"{kind} settings", settings))
-    if change := _difference("", read_settings(folder / f"{kind}.json"), wanted):
+    stored = read_settings(folder / f"{kind}.json")
+    if change := _difference("", {key: stored.get(key) for key in wanted}, wanted):
         raise ValueError(f"{folder} holds another {kind} ({change}): choose another folder")
 
 

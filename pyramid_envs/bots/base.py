@@ -8,7 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pyramid_envs.engine.fingerprints import RULES
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import fingerprints_of
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON
 from pyramid_envs.engine.positions import Positions, are_legal, as_actions, state_at
 from pyramid_envs.engine.record_format import record_of
@@ -16,6 +18,7 @@ from pyramid_envs.engine.state import State, illegal_action, status
 from pyramid_envs.engine.streams import new_streams, split
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import as_integer, shown
+from pyramid_envs.support.fingerprints import changed
 
 
 class Bot(Protocol):
@@ -93,6 +96,8 @@ def check_fit(what: str, made_for: Game, game: Game) -> None:
             if key != "game" and made_for.version != game.version:
                 misfit += f" (its game has version={made_for.version})"
             raise ValueError(misfit)
+    if RULES in changed(fingerprints_of(made_for), fingerprints_of(game)):
+        raise ValueError(f"{what} is for the rules that {game.name} had before they were edited")
 
 
 def is_bot(value: object) -> bool:

@@ -55,6 +55,8 @@ def analyse_command(
     shared = _written(settings[0], [key for key in given if key not in changes])
     title = ", ".join(filter(None, [definition_of(settings[0]).title, shared]))
     title += f": {games:,} games by {by}"
+    if (distinct := min(each.distinct_games for each in found)) < games:
+        title += f", only {distinct:,} different"
     names = [_written(game, list(changes)) for game in settings]
     _show(console_beside(json), title, names, found)
     content = {"game": settings[0].name, "version": settings[0].version, "seed": seed}

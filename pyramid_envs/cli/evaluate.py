@@ -137,6 +137,9 @@ def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) ->
     columns = "against", "win rate", "95% interval", "return", "truncated", "distinct", "length"
     print_table(console, columns, map(_summary, results))
     print_table(console, ("against", "seat", "win rate", "95% interval", "return"), _seats(results))
+    if any(result.ties for result in results):
+        columns_of_ties = "against", "ties", "share of the wins, with ties", "95% interval"
+        print_table(console, columns_of_ties, map(_ties, results))
     if fair := list(_less_luck(results)):
         print_table(console, ("against", "win rate less luck", "95% interval"), fair)
     if audited := list(_audits(results)):
@@ -154,6 +157,11 @@ def _summary(result: Evaluation) -> tuple[str, ...]:
         f"{result.distinct_games:,}",
         f"{result.mean_length:,.0f}",
     )
+
+
+def _ties(result: Evaluation) -> tuple[str, ...]:
+    share, span = f"{result.win_share:.1%}", percent_span(result.share_interval)
+    return result.against, f"{result.ties:,}", share, span
 
 
 def _seats(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:

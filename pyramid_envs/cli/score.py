@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
+from pyramid_envs.arena.fingerprints import bot_fingerprint
 from pyramid_envs.arena.protocol import table_for
 from pyramid_envs.arena.reports import as_json, conditions
 from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.arena.scoring import score
+from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import (
     check_outputs,
@@ -39,13 +41,15 @@ def score_command(
         game = table.game  # whatever the player's training cut games short at
     bot = arguments.player_from(player, game)
     check_outputs([(json, SCORE)])
+    identity = bot_fingerprint(make_bot(bot, game))
     found = score(bot, game, games, seed, workers=workers, progress=True)
     console = console_beside(json)
     where = f"{versioned_title(game)}, {game.num_players} players, protocol {found.protocol}"
     console.out(printable(f"{where}: {found}"), highlight=False)
     columns = "against", "games", "win rate", "95% interval", "truncated"
     print_table(console, columns, map(_row, found.results))
-    write_or_print(json, as_json("score", conditions(game, seed, True) | asdict(found)))
+    content = conditions(game, seed, True) | {"fingerprint": identity} | asdict(found)
+    write_or_print(json, as_json("score", content))
 
 
 def _row(result: Evaluation) -> tuple[str, ...]:

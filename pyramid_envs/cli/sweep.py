@@ -36,8 +36,9 @@ def sweep_command(
     with arguments.resumable(out):
         spreads, failures = sweeping.run_sweep(sweep, out, workers, ray, tell)
     if spreads:
-        columns = "setting", "against", "seeds", "mean win rate", "std", "min", "max"
-        print_table(Console(), columns, map(_row, spreads))
+        columns = "setting", "against", "seeds", "mean return", "mean win rate", "std", "min", "max"
+        best_first = sorted(spreads, key=lambda x: (x.row()["against"], -x.row()["mean_return"]))
+        print_table(Console(), columns, map(_row, best_first))
         typer.echo(f"\nThe runs, a summary and a plot are in {out}")
     raise_failures(failures)
 
@@ -57,4 +58,5 @@ def _row(spread: Any) -> tuple[str, ...]:
     figures = (
         "" if row[key] is None else f"{row[key]:.1%}" for key in ("mean", "std", "min", "max")
     )
-    return spread.setting.label, row["against"], str(len(row["seeds"])), *figures
+    seeds, paid = str(len(row["seeds"])), f"{row['mean_return']:+z.3f}"
+    return spread.setting.label, row["against"], seeds, paid, *figures

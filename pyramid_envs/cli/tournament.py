@@ -67,6 +67,8 @@ def _show(standings: Standings) -> None:
         f"{sample.games:,} games a match.",
         highlight=False,
     )
+    if (fewest := min(cell.distinct_games for cell in cells.values())) < sample.games:
+        console.out(f"One match had only {fewest:,} different games.", highlight=False)
     ratings = (
         (
             label,
@@ -78,8 +80,10 @@ def _show(standings: Standings) -> None:
     )
     print_table(console, ("player", "rating", "95% interval", "truncated"), ratings)
     rates = (
-        (label, *("" if a == b else f"{cells[a, b].win_rate:.1%}" for b in names))
+        (label, *("" if a == b else f"{cells[a, b].win_share:.1%}" for b in names))
         for label, a in zip(ranked, names, strict=True)
     )
     places = (str(place) for place in range(1, len(names) + 1))
-    print_table(console, (f"win rate (baseline {sample.baseline:.1%}) against", *places), rates)
+    print_table(
+        console, (f"share of the wins (baseline {sample.baseline:.1%}) against", *places), rates
+    )

@@ -94,7 +94,9 @@ def _batches(game: pe.Game) -> None:
         batch.reset()
         batch.step(batch.random_actions())
     with suppress(NoDecisionError):
-        batch = pe.batch_env(game.name, 1, **game.options | {"max_decisions": 1})
+        batch = pe.batch_env(
+            pe.Game(game.name, game.version, game.options | {"max_decisions": 1}), 1
+        )
         batch.reset()
         batch.step(batch.random_actions())  # which is truncated
 

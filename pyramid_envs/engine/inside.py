@@ -15,6 +15,7 @@ from pyramid_envs.engine.state import State
 from pyramid_envs.games import GAMES
 from pyramid_envs.kit.definition import Feature, GameDefinition
 from pyramid_envs.kit.position import Array, Header
+from pyramid_envs.kit.seats import lowest_return
 
 
 def definition_of(game: Game) -> GameDefinition[Any]:
@@ -24,6 +25,15 @@ def definition_of(game: Game) -> GameDefinition[Any]:
 def versioned_title(game: Game) -> str:
     """With the version, where the game has several."""
     return definition_of(game).title + f" v{game.version}" * (len(GAMES[game.name]) > 1)
+
+
+def fingerprints_of(game: Game) -> dict[str, str | None]:
+    """Of a user's game, as it was registered. Ours have versions instead."""
+    return dict(game._registration.fingerprints)
+
+
+def lowest_return_in(game: Game) -> float:
+    return float(lowest_return(game.new_state()._position))
 
 
 def compiled_game(game: Game) -> CompiledGame:

@@ -49,7 +49,7 @@ def _game_type(game: Game) -> Any:
         information=kinds.Information.PERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,  # what its MCTSBot demands
-        min_num_players=2,
+        min_num_players=definition_of(game).min_players,
         max_num_players=definition_of(game).max_players,
         provides_information_state_string=True,
         provides_information_state_tensor=False,

@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
+from pyramid_envs.engine.fingerprints import game_fingerprints
 from pyramid_envs.engine.game import as_name
 from pyramid_envs.games import GAMES, OURS, Registration
 from pyramid_envs.kit.definition import GameDefinition
@@ -33,8 +34,12 @@ def register(name: str, definition: GameDefinition[Any], *, plain: bool = False)
     if not isinstance(definition, GameDefinition):
         raise ValueError(f"a game is registered with a GameDefinition, not {shown(definition)}")
     plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
-    _add(name, Registration(definition, plain))
-    share(f"the game {name}", partial(register, name, definition, plain=plain))
+    _register(name, Registration(definition, plain, game_fingerprints(definition)))
+
+
+def _register(name: str, game: Registration) -> None:
+    _add(name, game)
+    share(f"the game {name}", partial(_register, name, game))
     for listener in listeners:
         listener(name)
 

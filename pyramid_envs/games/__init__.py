@@ -1,8 +1,8 @@
 """The table of games: our five, those that packages announce, and those that users register."""
 
 import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -24,6 +24,7 @@ class Registration:
 
     definition: GameDefinition[Any]
     plain: bool = False  # whether its rules run as plain Python
+    fingerprints: Mapping[str, str | None] = field(default_factory=dict)  # of a user's game
 
 
 # For each name and version, a game or a function that imports it when it is first loaded.

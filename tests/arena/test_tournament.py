@@ -8,18 +8,16 @@ import pytest
 from filelock import FileLock
 
 import pyramid_envs as pe
+from pyramid_envs.arena.match import Match
 from tests.arena.support import finish, small_snowman, start, untrained_policy, wait_for
 
 MORTAL = "tournament own_bots:Mortal random --game snowman --option circuit_length=8 --games 80"
 
 
 class Counting:
-    def __init__(self, stop_at=None):
-        self.games, self.stop_at = 0, stop_at
+    games = 0
 
     def reset(self, seed):
-        if self.games == self.stop_at:
-            raise KeyboardInterrupt
         self.games += 1
 
     def act(self, state):
@@ -55,12 +53,18 @@ def test_truncated_games_are_reported_and_rated_as_draws():
     assert [rating.rating for rating in standings.ratings] == pytest.approx([0, 0], abs=1e-3)
 
 
-def test_an_interrupted_tournament_plays_only_what_is_missing_or_damaged(tmp_path):
+def test_an_interrupted_tournament_plays_only_what_is_missing_or_damaged(tmp_path, monkeypatch):
     def play(bot, out=tmp_path):
         return pe.tournament([bot, "random"], small_snowman(), games=40, out=out)
 
-    with pytest.raises(KeyboardInterrupt):
-        play(Counting(stop_at=27))
+    def stopping(match, groups, play=Match.play):
+        if groups.start == 12:
+            raise KeyboardInterrupt
+        return play(match, groups)
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(Match, "play", stopping)
+        play(Counting())
     first = min(tmp_path.glob("batches/*"))
     first.write_bytes(first.read_bytes()[::-1])
     assert play(bot := Counting()) == play(Counting(), out=None)
@@ -78,7 +82,7 @@ def test_a_folder_is_for_one_tournament_and_one_process(tmp_path):
     with pytest.raises(ValueError, match="holds files, but no tournament"):
         pe.tournament(players, game, games=2, out=tmp_path)
     untrained_policy(game, tmp_path / "p", seed=1)
-    with pytest.raises(ValueError, match="fingerprints"):
+    with pytest.raises(ValueError, match="before a change of"):
         pe.tournament(players, game, games=2, out=out)
 
 

@@ -47,6 +47,7 @@ def _answers(found: Analysis) -> dict[str, dict[str, Estimate | None]]:
             **{f"p{seat} wins": share for seat, share in enumerate(seats)},
             "tied": Estimate(found.tie_share, found.tie_interval),
             "truncated": Estimate(found.truncated_share, found.truncated_interval),
+            **(_shares_with_ties(found) if found.tie_share else {}),
         },
         LENGTHS: {
             "mean": Estimate(found.mean_length, found.length_interval),
@@ -59,6 +60,20 @@ def _answers(found: Analysis) -> dict[str, dict[str, Estimate | None]]:
             f"from {cut:.0%} of the way" if cut else "from the first decision": share
             for cut, share in found.same_result.items()
         },
+    }
+
+
+def _shares_with_ties(found: Analysis) -> dict[str, Estimate]:
+    seats = len(found.seat_returns)
+
+    def share(paid: float) -> float:
+        return (1 + (seats - 1) * paid) / seats
+
+    return {
+        f"p{seat}'s share, with ties": Estimate(
+            share(x.value), (share(x.interval[0]), share(x.interval[1]))
+        )
+        for seat, x in enumerate(found.seat_returns)
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pyramid_envs.arena.evidence import digest_of
 from pyramid_envs.arena.match import games_in_a_batch
 from pyramid_envs.arena.replaying import decisions_in
 from pyramid_envs.bots.base import Bot
@@ -12,6 +13,7 @@ from pyramid_envs.bots.tables import Tables
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of, records_of, starts
 from pyramid_envs.engine.positions import Positions, state_at
+from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import NOBODY, Array
 
@@ -26,6 +28,8 @@ _DICE, _BOTS = 0xA7A1, 0xA7A2
 class Tally:
     results: Array  # [game]: the winner, TIE or TRUNCATED
     lengths: Array  # [game], in decisions
+    returns: Array  # [game, seat]
+    digests: Array  # [game]: of its moves
     # For the studied games:
     choices: Array  # [game]: decisions with more than one legal action
     offered: Array  # [game, kind]: the choices that had an action of this kind on offer
@@ -48,6 +52,8 @@ class SelfPlay:
         self._tally = Tally(
             results=np.zeros(games, np.int64),
             lengths=np.zeros(games, np.int64),
+            returns=np.zeros((games, game.num_players)),
+            digests=np.zeros(games, np.uint64),
             choices=np.zeros(studied, np.int64),
             offered=np.zeros((studied, len(sizes)), np.int64),
             taken=np.zeros((studied, len(sizes)), np.int64),
@@ -62,11 +68,14 @@ class SelfPlay:
         for first in range(0, self._games, size):
             numbers = np.arange(first, min(first + size, self._games))
             studied = numbers[numbers < self._studied]
-            tables = self._played(numbers, starts(self._game, 1), keep_moves=len(studied) > 0)
+            tables = self._played(numbers, starts(self._game, 1), keep_moves=True)
+            ends = list(map(tables.state, range(len(numbers))))
+            self._tally.digests[numbers] = list(map(digest_of, ends))
+            self._tally.returns[numbers] = tables.positions.returns()
             self._tally.results[numbers] = _results(tables.positions)
             self._tally.lengths[numbers] = records_of(tables.positions)["decisions"]
             if len(studied):
-                self._study(studied, tables)
+                self._study(studied, ends[: len(studied)], tables)
             show((numbers[-1] + 1) / self._games)
         return self._tally
 
@@ -82,8 +91,7 @@ class SelfPlay:
         tables.advance(tables.rows)
         return tables
 
-    def _study(self, numbers: Array, tables: Tables) -> None:
-        ends = [tables.state(row) for row in range(len(numbers))]
+    def _study(self, numbers: Array, ends: list[State], tables: Tables) -> None:
         cut_at = np.outer(CUTS, self._tally.lengths[numbers]).astype(int)
         cut = [tables.positions[: len(numbers)] for _ in CUTS]
         dice, _ = self._streams[0]
@@ -94,8 +102,11 @@ class SelfPlay:
                 if due.any():
                     kept[rows[due]] = positions[due]
         for index, start in enumerate(cut):
-            results = _results(self._played(numbers, start, again=1 + index).positions)
-            self._tally.same_result[numbers, index] = results == self._tally.results[numbers]
+            again = self._played(numbers, start, again=1 + index).positions
+            same_way = _results(again) == self._tally.results[numbers]
+            same_lead = _leaders(again.returns()) == _leaders(self._tally.returns[numbers])
+            alike = same_way & (same_lead.all(axis=1) | again.is_truncated)
+            self._tally.same_result[numbers, index] = alike
 
     def _count(self, numbers: Array, positions: Positions, actions: Array) -> None:
         tally, masks = self._tally, positions.action_mask()
@@ -114,3 +125,7 @@ class SelfPlay:
 def _results(ends: Positions) -> Array:
     winner = records_of(ends)["winner"]
     return np.where(winner == NOBODY, np.where(ends.is_truncated, TRUNCATED, TIE), winner)
+
+
+def _leaders(returns: Array) -> Array:
+    return returns == returns.max(axis=1, keepdims=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyramid_envs.arena.analysis.games import CUTS, TIE, TRUNCATED, SelfPlay, Tally
 from pyramid_envs.arena.evaluation import evaluate
+from pyramid_envs.arena.evidence import evidence_in
 from pyramid_envs.arena.luck import has_expert
 from pyramid_envs.arena.match import MAX_GAMES, fixed_seed
 from pyramid_envs.arena.statistics import (
@@ -22,7 +23,7 @@ from pyramid_envs.arena.statistics import (
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.inside import definition_of, lowest_return_in
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import whole_number
 from pyramid_envs.support.console import progress_bar
@@ -55,6 +56,8 @@ class Analysis:
     unused_actions: tuple[str, ...]
     ladder: dict[str, Estimate]
     same_result: dict[float, Estimate]
+    distinct_games: int
+    seat_returns: tuple[Estimate, ...]
 
 
 def analyse(
@@ -94,13 +97,17 @@ def _ladder(
         evaluate(stronger, game, weaker, count, seed, progress=progress)
         for weaker, stronger in pairwise(rungs)
     )
-    return {f"{r.player} against {r.against}": Estimate(r.win_rate, r.interval) for r in results}
+    return {
+        f"{r.player} against {r.against}": Estimate(r.win_share, r.share_interval) for r in results
+    }
 
 
 def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> Analysis:
-    ways = (TIE, TRUNCATED, *range(game.num_players))
-    ties, truncated, *seats = (_share(tally.results == result) for result in ways)
-    lengths, (low, high) = tally.lengths, student_interval(tally.lengths)
+    evidence = evidence_in(game, tally.digests)
+    studied = evidence_in(game, tally.digests[: len(tally.choices)])
+    ways, lowest = (TIE, TRUNCATED, *range(game.num_players)), lowest_return_in(game)
+    ties, truncated, *seats = (_mean(tally.results == result, evidence) for result in ways)
+    lengths, (low, high) = tally.lengths, student_interval(tally.lengths, evidence)
     kinds = definition_of(game).action_groups(game.options)
     return Analysis(
         options=game.options,
@@ -113,32 +120,39 @@ def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> 
         truncated_share=truncated.value,
         truncated_interval=truncated.interval,
         mean_length=float(lengths.mean()),
-        length_interval=(max(low, 0.0), high),
+        length_interval=(max(low, 0.0), min(high, game.options["max_decisions"])),
         length_percentiles={
-            p: Estimate(float(np.percentile(lengths, p)), quantile_interval(lengths, p / 100))
+            p: Estimate(
+                float(np.percentile(lengths, p)), quantile_interval(lengths, p / 100, evidence)
+            )
             for p in PERCENTILES
         },
         length_counts={n: count for n, count in enumerate(np.bincount(lengths).tolist()) if count},
-        real_choices=_ratio(tally.choices, lengths[: len(tally.choices)]) or Estimate(0, (0, 1)),
+        real_choices=_ratio(tally.choices, lengths[: len(tally.choices)], studied)
+        or Estimate(0, (0, 1)),
         action_use={
-            kind.example: _ratio(taken, offered)
+            kind.example: _ratio(taken, offered, studied)
             for kind, taken, offered in zip(kinds, tally.taken.T, tally.offered.T, strict=True)
             if kind.size
         },
         unused_actions=tuple(tally.names[a] for a in sorted(tally.names.keys() - tally.used)),
         ladder=ladder,
-        same_result=dict(zip(CUTS, map(_share, tally.same_result.T), strict=True)),
+        same_result={
+            cut: _mean(x, studied) for cut, x in zip(CUTS, tally.same_result.T, strict=True)
+        },
+        distinct_games=len(np.unique(tally.digests)),
+        seat_returns=tuple(_mean(returns, evidence, lowest) for returns in tally.returns.T),
     )
 
 
-def _share(happened: Array) -> Estimate:
-    return Estimate(float(happened.mean()), mean_interval(happened * 1.0))
+def _mean(values: Array, evidence: float, lowest: float = 0.0) -> Estimate:
+    return Estimate(float(values.mean()), mean_interval(values * 1.0, lowest, evidence=evidence))
 
 
-def _ratio(amounts: Array, counts: Array) -> Estimate | None:
+def _ratio(amounts: Array, counts: Array, evidence: float) -> Estimate | None:
     """The unit is the game. Never and always have no spread to make an interval from."""
     if not counts.any():
         return None
     if amounts.sum() in (0, counts.sum()):
-        return _share(amounts[counts > 0] > 0)
-    return Estimate(float(amounts.sum() / counts.sum()), ratio_interval(amounts, counts))
+        return _mean(amounts[counts > 0] > 0, evidence)
+    return Estimate(float(amounts.sum() / counts.sum()), ratio_interval(amounts, counts, evidence))

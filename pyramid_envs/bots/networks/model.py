@@ -63,14 +63,14 @@ class ModelBot(ScoringBot):
         # A softmax over values, which lie within -1 and 1, would be almost random play.
         gives_values = hasattr(network, "q_net") or hasattr(network, "quantile_net")
         super().__init__(game, seed, deterministic or gives_values)
-        self.network, self._normaliser = network, normaliser
+        self.network, self.normaliser = network, normaliser
 
     def _logits(self, observations: Array, masks: Array) -> Array:
         was_training = self.network.training
         self.network.set_training_mode(False)
         try:
             with sys.modules["torch"].no_grad():
-                seen, _ = self.network.obs_to_tensor(self._normaliser(observations))
+                seen, _ = self.network.obs_to_tensor(self.normaliser(observations))
                 scores = self._scores(seen, masks)
         finally:
             self.network.set_training_mode(was_training)
@@ -107,7 +107,7 @@ class RecurrentBot:
         seed: int | None,
         deterministic: bool,
     ) -> None:
-        self.network = network
+        self.network, self.normaliser = network, normaliser
         self._arguments = network, normaliser, game, seed, deterministic
         self._seats = [_RecurrentSeat(*self._arguments) for _ in range(game.num_players)]
         self.reset(seed)

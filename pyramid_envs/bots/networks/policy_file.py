@@ -13,21 +13,24 @@ from pyramid_envs.bots.networks.crafted import MAX_WIDTH, CraftedNetwork, crafte
 from pyramid_envs.bots.networks.dense import MAX_UNITS, DenseNetwork, dense_shapes
 from pyramid_envs.bots.networks.policy import ACTIVATIONS, Layers, Policy, action_facts
 from pyramid_envs.bots.networks.registered import RegisteredNetwork
-from pyramid_envs.bots.networks.transfer import fitted
+from pyramid_envs.bots.networks.transfer import PREFIX, fitted
 from pyramid_envs.bots.networks.value_network import (
     Shapes,
     ValueNetwork,
     check_finite,
     check_tensors,
 )
+from pyramid_envs.engine.fingerprints import INPUTS, RULES
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import fingerprints_of
 from pyramid_envs.support.checks import as_path, check_format_version, one_of, whole_number
 from pyramid_envs.support.checksummed import Tensors, read_tensors, write_tensors
 from pyramid_envs.support.console import printable
 from pyramid_envs.support.file_kinds import POLICY, check_kind
+from pyramid_envs.support.fingerprints import Fingerprints, changed
 
 HEADER_KEY = "pyramid-envs policy"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
 
@@ -44,7 +47,7 @@ def write_weights(
     except ValueError as error:
         raise ValueError(f"{path} was not written, since {error}") from None
     purpose = {"game": game.name, "version": game.version, "options": game.options}
-    text = json.dumps({"format_version": 1, **purpose, **header})
+    text = json.dumps({"format_version": FORMAT_VERSION, **purpose, **header})
     write_tensors(path, HEADER_KEY, text, tensors)
 
 
@@ -81,17 +84,27 @@ def save_policy(
             key: tensor.astype(dtype) if tensor.dtype == np.float32 else tensor
             for key, tensor in policy.tensors.items()
         }
-    write_weights(path, policy.game, _header(policy), tensors)
+    header = _header(policy) | {"fingerprints": fingerprints_for(policy)}
+    write_weights(path, policy.game, header, tensors)
+
+
+def fingerprints_for(policy: Policy | ValueNetwork) -> Fingerprints:
+    """Of the user's code that its weights were learnt with."""
+    on_inputs = isinstance(policy, CraftedNetwork) or getattr(policy, "has_standing", False)
+    used = (RULES, INPUTS) if on_inputs else (RULES,)
+    found = {part: x for part, x in fingerprints_of(policy.game).items() if part in used}
+    if isinstance(policy, RegisteredNetwork):
+        found[f"network {policy.name}"] = policy.code_fingerprint
+    return found
 
 
 def _header(policy: Policy | ValueNetwork) -> dict[str, Any]:
-    """Each kind is written in the first version that had it, so that older releases read it."""
     if isinstance(policy, CraftedNetwork):
-        return {"format_version": 2, "value_network": policy.widths}
+        return {"value_network": policy.widths}
     if isinstance(policy, DenseNetwork):
-        return {"format_version": 3, "dense_network": policy.widths}
+        return {"dense_network": policy.widths}
     if isinstance(policy, RegisteredNetwork):
-        return {"format_version": 3, "network": policy.name, "network_kwargs": policy.arguments}
+        return {"network": policy.name, "network_kwargs": policy.arguments}
     assert isinstance(policy, Policy)
     return {
         "activation": policy.activation,
@@ -113,7 +126,19 @@ def existing_policy(
     """The policy at a path that a user gave, which must fit `game`."""
     if not Path(path).exists():
         raise no_such_policy(os.fspath(path))
-    return fitted(f"the policy {path}", load_policy(path), game, transfer, os.fspath(path))
+    policy, stored = read_weights(path, _with_fingerprints)
+    if not transfer and (edited := changed(stored, fingerprints_for(policy))):
+        raise ValueError(
+            f"the policy {path} was trained before an edit of the {' and the '.join(edited)}. "
+            f"To play it anyway, give {PREFIX}{path}; to train on, give it as initial_policy"
+        )
+    return fitted(f"the policy {path}", policy, game, transfer, os.fspath(path))
+
+
+def _with_fingerprints(
+    game: Game, header: dict[str, Any], tensors: Tensors
+) -> tuple[Policy | ValueNetwork, dict[str, Any]]:
+    return _any_kind(game, header, tensors), {**header.get("fingerprints", {})}
 
 
 def no_such_policy(path: str) -> ValueError:

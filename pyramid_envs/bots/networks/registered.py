@@ -3,7 +3,7 @@
 The code comes from `pyramid_training.register_network`, since nothing here may import torch.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -25,7 +25,13 @@ class Player(Protocol):
         """[row, seat], with the seats counted from the viewer."""
 
 
-Builder = Callable[[Game, dict[str, Any]], Player]
+class Builder(Protocol):
+    @property
+    def fingerprint(self) -> str | None:
+        """Of the module's code."""
+
+    def __call__(self, game: Game, arguments: dict[str, Any], /) -> Player: ...
+
 
 BUILDERS: dict[str, Builder] = {}
 
@@ -51,6 +57,10 @@ class RegisteredNetwork(ValueNetwork):
 
     def settings(self) -> dict[str, Any]:
         return {"inputs": "observation", "network": self.name, "network_kwargs": self.arguments}
+
+    @property
+    def code_fingerprint(self) -> str | None:
+        return (self.builder or builder_of(self.name)).fingerprint
 
     @cached_property
     def player(self) -> Player:

@@ -27,7 +27,6 @@ from pyramid_envs.bots.searches.answers import checked_answer, within_range
 from pyramid_envs.bots.searches.transpositions import ENTRIES, ENTRY, NO_ENTRIES
 from pyramid_envs.bots.searches.tree import Found
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import starts
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import Array
@@ -88,14 +87,10 @@ class Search(BuiltInBot):
         self._variety = f" ({', '.join(unusual)})" if unusual else ""
         self.name += self._variety
 
-    def substance(self) -> bytes:
-        """What tells this search from another: its weights, or a function's answers to a quiz."""
-        evaluator, arrays = self._evaluator, [np.array(self._simulations)]
-        if isinstance(evaluator, ValueNetwork | Policy):
-            arrays += [tensor for _, tensor in sorted(evaluator.tensors.items())]
-        elif evaluator is not None and len(quiz := _quiz(self.game)):
-            arrays += checked_answer(evaluator(quiz), self.game, len(quiz))
-        return b"".join(array.tobytes() for array in arrays) + self._variety.encode()
+    @property
+    def settings(self) -> tuple[int, Any, str]:
+        """All that tells this search from another: its simulations, its evaluator and the rest."""
+        return self._simulations, self._evaluator, self._variety
 
     def run(self, positions: Positions) -> SearchResult:
         """Search every row. Its result depends on the seed, its position and its row number."""
@@ -205,15 +200,3 @@ def _name_of(evaluator: object) -> str:
         return os.fspath(evaluator)
     kind = ValueNetwork if isinstance(evaluator, ValueNetwork) else type(evaluator)
     return getattr(evaluator, "__name__", kind.__name__)
-
-
-def _quiz(game: Game) -> Positions:
-    """Always the same decisions, from the start of some random games."""
-    positions, rng = starts(game, 16), np.random.default_rng(0)
-    for _ in range(8):
-        positions.sample_chance(rng)
-        positions = positions[~positions.is_over]
-        masks = positions.action_mask()
-        positions.apply((masks * (1 + rng.random(masks.shape))).argmax(axis=1))
-    positions.sample_chance(rng)
-    return positions[~positions.is_over]

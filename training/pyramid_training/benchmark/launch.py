@@ -17,6 +17,7 @@ from pyramid_training.sweeps.curves import Curve
 from pyramid_training.sweeps.launch import Run, train_runs
 from pyramid_training.sweeps.run_log import (
     RunLog,
+    check_unedited,
     earlier_defaults,
     recipe_of,
     runs_under,
@@ -75,6 +76,7 @@ class Benchmark:
                 continue
             before = stored_config(begun[0])
             configs[name] = config = self.method.at(game, earlier_defaults(out / name))
+            check_unedited(out / name, config)
             if budget:
                 configs[name] = self.method.lasting(config, before.total_timesteps)
             if recipe_of(before) != recipe_of(configs[name]):

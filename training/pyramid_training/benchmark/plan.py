@@ -84,9 +84,9 @@ class Method:
 
 
 def tables_of(names: Sequence[str]) -> Iterator[Game]:
-    """Each game at two seats and at its most. With no names, the protocol's ten."""
+    """Each game at its fewest seats and at its most. With no names, the protocol's ten."""
     for name in dict.fromkeys(map(canonical_name, names or [table.name for table in TABLES])):
-        for seats in sorted({2, definition_of(load(name)).max_players}):
+        for seats in sorted({load(name).num_players, definition_of(load(name)).max_players}):
             yield load(name, version=GAME_VERSION, num_players=seats)
 
 

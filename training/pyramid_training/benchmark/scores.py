@@ -12,6 +12,7 @@ from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
 from pyramid_envs.arena.scoring import score
 from pyramid_envs.support.checks import check_format_version, shown
 from pyramid_envs.support.files import read_file, write_file
+from pyramid_envs.support.fingerprints import changed
 from pyramid_training.sweeps.curves import Curve, Panel
 from pyramid_training.sweeps.run_log import RunLog
 
@@ -41,9 +42,10 @@ def score_run(run: RunLog, table: Table, file: Path) -> None:
 
 
 def stored_score(run: RunLog, file: Path) -> Curve | None:
-    """None if there is none, or the run has been extended since."""
+    """None if there is none, or the run has been extended or its policy replaced since."""
     curves = read_curves(file) if file.exists() else []
-    return next((curve for curve in curves if curve.steps[-1] == run.steps[-1]), None)
+    of_this_policy = (x for x in curves if not changed(x.fingerprints, run.fingerprints))
+    return next((curve for curve in of_this_policy if curve.steps[-1] == run.steps[-1]), None)
 
 
 def write_curves(file: Path, curves: Sequence[Curve]) -> None:

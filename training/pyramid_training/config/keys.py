@@ -248,6 +248,15 @@ class Config(Section):
     def rollout_size(self) -> int:
         return self.num_envs * getattr(self, self.algorithm).n_steps
 
+    @property
+    def players(self) -> list[str]:
+        """Those whom a run is evaluated against, plays against and imitates."""
+        return [
+            *self.evaluation.against,
+            *self.opponents,
+            *([self.imitation.bot] if self.imitation else []),
+        ]
+
     def load_game(self) -> Game:
         return load(self.game, version=self.version, **self.options)
 

@@ -23,8 +23,7 @@ def labels_of(players: Iterable[str]) -> dict[str, str]:
 
 
 def labels_in(config: Config) -> dict[str, str]:
-    """Of those whom a run is evaluated against, and of its opponents."""
-    return labels_of([*config.evaluation.against, *config.opponents])
+    return labels_of(config.players)
 
 
 def _label(player: str) -> str:

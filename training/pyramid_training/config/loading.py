@@ -158,10 +158,8 @@ def _completed(config: Config, document: Document) -> Config:
 def _game(config: Config, document: Document) -> Game:
     version = config.version
     if version is None:
-        players = [*config.opponents, *config.evaluation.against]
-        players += [config.imitation.bot] if config.imitation else []
         with suppress(ValueError, OSError):  # a player's own key is blamed for that, later
-            version = game_for(config.game, map(expanduser, players)).version
+            version = game_for(config.game, map(expanduser, config.players)).version
     with document.blaming("version"):
         spec = definition_of(load(config.game, version=version))
     for name in config.options:

@@ -175,6 +175,10 @@ def evaluation_metrics(rival: str, result: Evaluation) -> dict[str, float]:
         "win_rate": result.win_rate,
         "low": low,
         "high": high,
+        "ties": result.ties,
+        "share": result.win_share,
+        "share_low": result.share_interval[0],
+        "share_high": result.share_interval[1],
         "mean_return": result.mean_return,
         "truncated": result.truncated,
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.engine.inside import lowest_return_in
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import LATEST, PAST
@@ -48,11 +49,14 @@ class League:
     def record(self, endings: Endings) -> dict[str, float]:
         """Note who beat the learner. Gives its mean return against each kind of opponent met."""
         first_snapshot = len(self._names) + 1
+        spread = 1 - lowest_return_in(self._batch.game)  # from a win to a loss
         for slot, rate in enumerate(self.loss_rates):
             returns = endings.returns[(endings.seating == first_snapshot + slot).any(axis=1)]
             if len(returns):
                 kept = _MEMORY ** len(returns)
-                self.loss_rates[slot] = kept * rate + (1 - kept) * float(np.mean(returns < 0))
+                self.loss_rates[slot] = (
+                    kept * rate + (1 - kept) * float(1 - returns.mean()) / spread
+                )
         self._seat()
         kinds = np.minimum(endings.seating, first_snapshot)
         met = {

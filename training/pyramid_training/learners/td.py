@@ -22,7 +22,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import nn
 
 from pyramid_envs.bots.factory import saved_network
-from pyramid_envs.bots.networks.policy_file import save_policy
+from pyramid_envs.bots.networks.policy_file import fingerprints_for, save_policy
 from pyramid_envs.bots.networks.transfer import fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.own_game import trained_on
@@ -30,6 +30,7 @@ from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.inside import bytes_of, layout_text, starts, stored_positions
 from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence
 from pyramid_envs.support.checks import one_of, shown, whole_number
+from pyramid_envs.support.fingerprints import changed
 from pyramid_envs.support.yaml_file import Document
 from pyramid_training.config.keys import MAX_ROLLOUT, MAX_THREADS, Schedule, Td
 from pyramid_training.config.schema import validate
@@ -160,6 +161,12 @@ class TD(BaseAlgorithm):
             num_envs=attributes["n_envs"],
             **data["settings"],
         )
+        edited = changed(data.get("fingerprints", {}), fingerprints_for(model.value_network()))
+        if edited and not force_reset:
+            raise ValueError(
+                f"{path} was saved before an edit of the {' and the '.join(edited)}. "
+                "To transfer its weights to new games, give force_reset=True"
+            )
         model.load_state_dict(data)
         groups = zip(model.policy.optimizer.param_groups, data["optimizer"], strict=True)
         for group, stored in groups:
@@ -313,13 +320,14 @@ class TD(BaseAlgorithm):
 
         The file holds no code, so a `learning_rate` function is kept as a table of its values.
         """
-        self.value_network()  # a diverged model must not replace a good file
+        network = self.value_network()  # a diverged model must not replace a good file
         self._fit_games()
         left_out = {*self._excluded_save_params(), *(exclude or ())} - {*(include or ()), "n_envs"}
         rate, game = self.learning_rate, self.game
         rates = None if isinstance(rate, Schedule) else map(self.lr_schedule, _PROGRESS.tolist())
         content = {
             "game": {"name": game.name, "version": game.version, "options": game.options},
+            "fingerprints": fingerprints_for(network),
             "settings": self.settings.model_dump(),
             "learning_rates": rates and list(map(float, rates)),
             "attributes": {

@@ -4,7 +4,7 @@ import copy
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support import registrations
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.fingerprints import fingerprint
 from pyramid_envs.support.pickling import is_users_file
 from pyramid_training.config.keys import Td
 from pyramid_training.networks.own_draws import OwnDraws
@@ -33,8 +34,12 @@ def register_network(name: str, network: type[nn.Module]) -> None:
         raise ValueError(
             f"a network's name is up to 100 letters, digits and _.-, not {shown(name)}"
         )
-    BUILDERS[name] = ModuleBuilder(checked_class(network))
-    registrations.share(f"network {name}", partial(register_network, name, network))
+    _register(name, ModuleBuilder(checked_class(network), fingerprint(network, network.__module__)))
+
+
+def _register(name: str, builder: "ModuleBuilder") -> None:
+    BUILDERS[name] = builder
+    registrations.share(f"network {name}", partial(_register, name, builder))
 
 
 def checked_class(network: Any) -> type[nn.Module]:
@@ -69,6 +74,13 @@ def defined_class(name: str) -> type[nn.Module]:
 @dataclass(frozen=True)
 class ModuleBuilder:
     network: type[nn.Module]
+    fingerprint: str | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, network: type[nn.Module]) -> "ModuleBuilder":
+        """The registered one, whose fingerprint was taken while its source was as it had run."""
+        registered = (each for each in BUILDERS.values() if each == cls(network))
+        return next(registered, None) or cls(network, fingerprint(network, network.__module__))
 
     def __call__(self, game: Game, arguments: dict[str, Any]) -> "ModulePlayer":
         return ModulePlayer(self.module(game, arguments, seed=0), game)
@@ -134,7 +146,7 @@ class ModulePolicy(ObservationPolicy):
         network: type[nn.Module] | None = None,
     ) -> None:
         super().__init__(game, settings, {})
-        self._builder = ModuleBuilder(network or class_of(str(settings.network)))
+        self._builder = ModuleBuilder.of(network or class_of(str(settings.network)))
         self.module = self._builder.module(game, settings.network_kwargs, int(rng.integers(2**63)))
         if not any(parameter.requires_grad for parameter in self.module.parameters()):
             raise ValueError(f"{self._builder.network.__name__} has no parameters to learn")

@@ -40,7 +40,7 @@ class BestPolicy:
         return True
 
     def state_dict(self) -> dict[str, Any]:
-        return {"best_score": self._score, "best_policy": np.frombuffer(self._content, np.uint8)}
+        return {"best_return": self._score, "best_policy": np.frombuffer(self._content, np.uint8)}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._score, self._content = state["best_score"], bytes(state.get("best_policy", b""))
+        self._score, self._content = state["best_return"], bytes(state.get("best_policy", b""))

@@ -12,11 +12,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from pyramid_envs.arena.reports import as_json
+from pyramid_envs.arena.workspace import read_settings
 from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
 from pyramid_envs.support.checks import check_format_version, whole_number
 from pyramid_envs.support.checksummed import DamagedFile, read_checksummed, write_checksummed
 from pyramid_envs.support.console import shell_command
 from pyramid_envs.support.files import read_file, write_file
+from pyramid_envs.support.fingerprints import Fingerprints, are_comparable, changed
 from pyramid_envs.support.ledger import LEDGER, Ledger
 from pyramid_envs.support.yaml_file import read_yaml
 
@@ -39,6 +42,7 @@ class RunFolder:
         self.path = path
         self.config = path / "config.yaml"
         self.versions = path / "versions.json"
+        self.fingerprints = path / "fingerprints.json"
         self.progress = path / "progress.csv"
         self.tensorboard = path / "tensorboard"
         self.curve = path / "learning_curve.png"
@@ -75,6 +79,28 @@ class RunFolder:
         with suppress(*unreadable):
             return {**read_yaml(self.config).data}
         return {}
+
+    def stored_fingerprints(self) -> dict[str, Any]:
+        """None were kept before release 0.4."""
+        if not self.fingerprints.exists():
+            return {}
+        return dict(read_settings(self.fingerprints).get("fingerprints") or {})
+
+    def check_unedited(self, now: Fingerprints) -> None:
+        if edited := changed(self.stored_fingerprints(), now):
+            raise ValueError(
+                f"the run in {self.path} began before a change of the {' and the '.join(edited)}, "
+                f"so its results no longer hold; {_START_ANEW}, or play it as transfer:{self.path}"
+            )
+
+    def note_fingerprints(self, now: Fingerprints, warn: Callable[[str], None]) -> None:
+        """Those that the run began with stay, so that a later start can still compare them."""
+        stored = self.stored_fingerprints()
+        if unknown := [x for x in stored if x in now and not are_comparable(stored[x], now[x])]:
+            warn(f"we cannot tell whether the {' and the '.join(unknown)} changed since it began")
+        if now.keys() - stored.keys():
+            content = {"fingerprints": now | stored}
+            write_file(self.fingerprints, as_json("run fingerprints", content))
 
     def check_unused(self) -> None:
         if self.config.exists():

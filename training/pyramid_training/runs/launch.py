@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pyramid_envs.support.extras import require
 from pyramid_envs.support.files import user_path
+from pyramid_training.config.fingerprints import run_fingerprints
 from pyramid_training.config.identity import check_same_run, identity
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import (
@@ -50,7 +51,9 @@ def train(
     with stop_requests() as stops, folder.locked():
         starts = folder.earlier_starts(display.warn)
         make = _resumed if resume and folder.config.exists() else _started
+        folder.check_unedited(fingerprints := run_fingerprints(config))
         trainer = make(config, folder, display, (callback, logger))
+        folder.note_fingerprints(fingerprints, display.warn)
         with display.forgiving():
             folder.note_versions(starts, trainer.steps)
         _run(trainer, folder, display, stops)

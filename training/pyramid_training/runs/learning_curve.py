@@ -10,7 +10,7 @@ from pyramid_envs.engine.inside import definition_of
 from pyramid_training.config.keys import Config
 from pyramid_training.config.labels import labels_in
 from pyramid_training.learners.protocol import Learner
-from pyramid_training.runs.metrics import STEPS
+from pyramid_training.runs.metrics import STEPS, shares_against
 from pyramid_training.runs.plots import against_steps, picture
 
 Rows = Sequence[Mapping[str, float]]
@@ -38,12 +38,12 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config, learner: Learner
 
 def _draw_win_rates(axes: Axes, rows: Rows, rivals: Sequence[str], seats: int) -> None:
     for rival in rivals:
-        steps, rates = _series(rows, f"eval/{rival}/win_rate")
-        low, high = (_series(rows, f"eval/{rival}/{end}")[1] for end in ("low", "high"))
+        found = [(row[STEPS], *x) for row in rows if (x := shares_against(rival, row))]
+        steps, rates, low, high = zip(*found, strict=True) if found else [()] * 4
         (line,) = axes.plot(steps, rates, marker=".", label=f"against {rival}")
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     axes.axhline(1 / seats, color="0.4", linestyle=":", label="an equal share")
-    axes.set(ylabel="games won, with 95% interval", ylim=(-0.02, 1.02))
+    axes.set(ylabel="share of the wins, with 95% interval", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 

@@ -21,6 +21,10 @@ EVALUATION_METRICS = {
     "eval/RIVAL/win_rate": "The share of evaluation games won against this bot.",
     "eval/RIVAL/low": "The low end of the win rate's 95% interval.",
     "eval/RIVAL/high": "The high end.",
+    "eval/RIVAL/ties": "How many of those games ended in a win that the learner shared.",
+    "eval/RIVAL/share": "Its share of the wins: the win rate, and its part of each shared win.",
+    "eval/RIVAL/share_low": "The low end of that share's 95% interval.",
+    "eval/RIVAL/share_high": "The high end.",
     "eval/RIVAL/mean_return": "The mean return in those games.",
     "eval/RIVAL/truncated": "How many of them reached `max_decisions`.",
 }
@@ -46,3 +50,12 @@ def relabelled(metric: str, labels: Mapping[str, str]) -> str:
         group, player, measure = (part for part in parts.groups() if part is not None)
         return group + labels.get(player, player) + measure
     return metric
+
+
+def shares_against(rival: str, row: Mapping[str, float]) -> tuple[float, float, float] | None:
+    """A row's share of the wins, with its interval. Up to release 0.3, only wins were logged."""
+    for names in (("share", "share_low", "share_high"), ("win_rate", "low", "high")):
+        share, low, high = (row.get(f"eval/{rival}/{name}", math.nan) for name in names)
+        if not math.isnan(share):
+            return share, low, high
+    return None

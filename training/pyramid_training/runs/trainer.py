@@ -1,5 +1,6 @@
 """The training loop: a round of learning, and now and then an evaluation or a checkpoint."""
 
+import math
 import time
 from collections.abc import Callable
 from statistics import fmean
@@ -20,7 +21,7 @@ from pyramid_training.runs.display import Display
 from pyramid_training.runs.folder import RunFolder
 from pyramid_training.runs.history import History
 from pyramid_training.runs.learning_curve import draw_learning_curve
-from pyramid_training.runs.metrics import STEPS, columns, relabelled
+from pyramid_training.runs.metrics import STEPS, columns, relabelled, shares_against
 from pyramid_training.runs.watching import Callbacks, Logs, Watchers
 
 _SECONDS_BETWEEN_PICTURES = 60
@@ -84,11 +85,11 @@ class Trainer:
             self._learner.save_policy(draft)
 
     def _sum_up(self) -> None:
-        for rival in map(self._labels.get, self._config.evaluation.against):
-            before, after = (self._history.rows[i].get(f"eval/{rival}/win_rate") for i in (0, -1))
-            if before is not None and after is not None:
+        for rival in (self._labels[name] for name in self._config.evaluation.against):
+            first, last = (shares_against(rival, self._history.rows[i]) for i in (0, -1))
+            if first and last:
                 self._display.say(
-                    f"Against {rival}: {before:.1%} before training, {after:.1%} after"
+                    f"Against {rival}: {first[0]:.1%} before training, {last[0]:.1%} after"
                 )
 
     def _round(self) -> None:
@@ -107,13 +108,25 @@ class Trainer:
         self._learner.load_state_dict(state)
         names = [relabelled(name, self._labels) for name in state["history"]["columns"]]
         self._history.load_state_dict(state["history"] | {"columns": names})
-        self._best.load_state_dict(state)
+        self._best.load_state_dict({"best_return": self._best_return_logged(state)} | state)
         self._saved_at = self.steps
         if self.steps > self._total:
             raise ValueError(
                 f"total_timesteps is {self._config.total_timesteps:,}, "
                 f"but the run in {self._folder.path} has already taken {self.steps:,} steps"
             )
+
+    def _best_return_logged(self, state: dict[str, Any]) -> float:
+        """Up to release 0.3, a checkpoint knew its best policy by its mean win rate."""
+        rivals = [self._labels[name] for name in self._config.evaluation.against]
+
+        def mean(row: dict[str, float], measure: str) -> float:
+            return fmean([row.get(f"eval/{x}/{measure}", math.nan) for x in rivals] or [math.nan])
+
+        best = (
+            x for x in self._history.rows[::-1] if mean(x, "win_rate") == state.get("best_score")
+        )
+        return next((mean(row, "mean_return") for row in best), -math.inf)
 
     def _open(self) -> None:
         self._folder.checkpoints.mkdir(exist_ok=True)
@@ -138,14 +151,14 @@ class Trainer:
         seed = int(sequence(self._config.seed, EVALUATION_SEED).generate_state(1)[0])
         bot = self._learner.bot(seed, settings.deterministic)
         metrics: dict[str, float] = {}
-        win_rates = {}
+        results = {}
         for name in settings.against:
             rival = pe.make_bot(name, self._game, seed, deterministic=settings.deterministic)
             result = pe.evaluate(bot, self._game, against=rival, games=settings.games, seed=seed)
-            win_rates[self._labels[name]] = result.win_rate
+            results[self._labels[name]] = result
             metrics |= evaluation_metrics(self._labels[name], result)
-        self._display.show_win_rates(self.steps, win_rates)
-        self._best.offer(fmean(win_rates.values()), self._learner.save_policy)
+        self._display.show_win_rates(self.steps, {k: x.win_share for k, x in results.items()})
+        self._best.offer(fmean(x.mean_return for x in results.values()), self._learner.save_policy)
         return metrics
 
     def _log(self, metrics: dict[str, float]) -> None:

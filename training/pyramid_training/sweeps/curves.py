@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -13,9 +14,11 @@ from pyramid_envs.engine.game import Game, changed_options
 from pyramid_envs.engine.inside import versioned_title
 from pyramid_envs.kit.position import Array
 from pyramid_envs.support.checks import shown
+from pyramid_envs.support.fingerprints import changed
 
 Axis: TypeAlias = Literal["decisions", "cpu_seconds", "steps"]
 Track: TypeAlias = Literal["scratch", "open"]
+POLICY = "policy"  # the one fingerprint in which the seeds of a method differ
 _Counts = list[Annotated[int, Field(ge=0, le=2**63)]]
 
 
@@ -39,6 +42,7 @@ class Curve(BaseModel):
     method: str
     track: Track
     recipe: str
+    fingerprints: dict[str, str | None] = Field(default_factory=dict)
     seed: int
     game: str
     version: int
@@ -98,6 +102,9 @@ def pooled(curves: Iterable[Curve]) -> list[Band]:
             raise ValueError(f"{refusal}: they trained for different numbers of steps")
         if len({run.recipe for run in runs}) > 1:
             raise ValueError(f"{refusal}: their configs differ in more than the seed")
+        pairs = combinations((run.fingerprints for run in runs), 2)
+        if edited := {name for pair in pairs for name in changed(*pair)} - {POLICY}:
+            raise ValueError(f"{refusal}: the {min(edited)} changed from one to another")
         if len({run.seed for run in runs}) < len(runs):
             raise ValueError(f"{refusal}: two have the same seed, and so are one run")
     return [Band(method, panel, runs) for (method, panel), runs in groups.items()]

@@ -11,7 +11,7 @@ from pyramid_training.runs.folder import FolderInUse, RunFolder
 from pyramid_training.runs.launch import train
 from pyramid_training.sweeps.gpus import own_gpu
 from pyramid_training.sweeps.results import OUTPUTS, Spread, publish, spreads_of
-from pyramid_training.sweeps.run_log import RunLog
+from pyramid_training.sweeps.run_log import RunLog, check_unedited
 from pyramid_training.sweeps.sweep_file import Setting, Sweep
 
 _SECONDS_FOR_A_LOCK = 60
@@ -91,6 +91,8 @@ def run_sweep(
     runs = [Run(each, seed, out.resolve()) for seed in sweep.seeds for each in sweep.settings]
     settings = {"settings": {each.name: each.values for each in sweep.settings}}
     with workspace(out, "sweep", settings, OUTPUTS) as ledger:
+        for setting in sweep.settings:
+            check_unedited(out / setting.name, setting.config)
         failures = train_runs(runs, workers, ray, tell, "Sweep")
         trained = [run for run in runs if run.name not in failures]
         spreads = [

@@ -116,7 +116,9 @@ def draw_curves(files: Sequence[Path], bands: Sequence[Band], axis: Axis, looks:
                     _draw_band(axes, band, axis, looks[band.method])
             _label(axes, panel, rivals, 110 // columns)
         figure.supxlabel(AXIS_NAMES[axis])
-        figure.supylabel("games won" if rivals else "score (random play is 0, expert:0 is 1)")
+        figure.supylabel(
+            "share of the wins" if rivals else "score (random play is 0, expert:0 is 1)"
+        )
         add_key(figure, looks, note)
 
 

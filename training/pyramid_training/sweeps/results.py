@@ -20,9 +20,13 @@ class Spread(NamedTuple):
 
     setting: Setting
     band: Band
+    runs: Sequence[RunLog]
 
     def row(self) -> dict[str, Any]:
-        final = self.band.final
+        rival = str(self.band.panel.against)
+        final, returns = (
+            [run.last(rival, x) for run in self.runs] for x in ("win_rate", "mean_return")
+        )
         return {
             "setting": self.setting.name,
             **self.setting.values,
@@ -34,12 +38,15 @@ class Spread(NamedTuple):
             "std": statistics.stdev(final) if len(final) > 1 else None,
             "min": min(final),
             "max": max(final),
+            "returns": returns,
+            "mean_return": statistics.fmean(returns),
         }
 
 
 def spreads_of(setting: Setting, runs: Sequence[RunLog]) -> list[Spread]:
     method = method_label(setting.values) or UNCHANGED
-    return [Spread(setting, band) for band in pooled(c for r in runs for c in r.win_rates(method))]
+    bands = pooled(curve for run in runs for curve in run.win_rates(method))
+    return [Spread(setting, band, runs) for band in bands]
 
 
 def publish(

@@ -11,13 +11,14 @@ import numpy as np
 
 from pyramid_envs.engine.game import changed_options
 from pyramid_envs.support.yaml_file import read_yaml
+from pyramid_training.config.fingerprints import run_fingerprints
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.labels import labels_in
 from pyramid_training.config.schema import validate
 from pyramid_training.runs.folder import RunFolder
-from pyramid_training.runs.metrics import STEPS, read_progress, relabelled
-from pyramid_training.sweeps.curves import Curve, Panel, Track
+from pyramid_training.runs.metrics import STEPS, read_progress, relabelled, shares_against
+from pyramid_training.sweeps.curves import POLICY, Curve, Panel, Track
 
 
 def runs_under(folder: Path, pattern: str = "*") -> list[RunFolder]:
@@ -29,6 +30,13 @@ def runs_under(folder: Path, pattern: str = "*") -> list[RunFolder]:
 def earlier_defaults(folder: Path) -> dict[str, Any]:
     """Of the runs in this folder, one for each seed, if another release began any."""
     return next(filter(None, (run.earlier_defaults() for run in runs_under(folder))), {})
+
+
+def check_unedited(folder: Path, config: Config) -> None:
+    """Refuse to carry on with the runs in this folder after an edit of what they use."""
+    now = run_fingerprints(config)
+    for run in runs_under(folder):
+        run.check_unedited(now)
 
 
 def stored_config(run: RunFolder) -> Config:
@@ -75,15 +83,33 @@ class RunLog:
         log = cls(folder)
         return log if max(log.steps, default=0) >= log.config.total_timesteps else None
 
+    @property
+    def fingerprints(self) -> dict[str, str | None]:
+        """Those that it began with, and that of its final policy's file."""
+        policy = self.folder.final_policy
+        own = (
+            {POLICY: hashlib.sha256(policy.read_bytes()).hexdigest()[:16]}
+            if policy.exists()
+            else {}
+        )
+        return self.folder.stored_fingerprints() | own
+
     def win_rates(self, method: str) -> Iterator[Curve]:
-        """From the run's own evaluations, against each opponent."""
+        """Its share of the wins in its own evaluations, against each opponent."""
+        rows = [
+            dict(zip(self._log, row, strict=True)) for row in zip(*self._log.values(), strict=True)
+        ]
         for rival in self.config.evaluation.against:
-            rates, low, high = (
-                self._logged(f"eval/{self._labels[rival]}/{x}") for x in ("win_rate", "low", "high")
+            found = zip(
+                self.steps, (shares_against(self._labels[rival], x) for x in rows), strict=True
             )
-            if rates:
-                interval = low[max(rates)], high[max(rates)]
-                yield self.curve(method, Panel(self.config.load_game(), rival), rates, interval)
+            if shares := {step: share for step, share in found if share}:
+                values, (_, low, high) = {k: x[0] for k, x in shares.items()}, shares[max(shares)]
+                yield self.curve(method, Panel(self.config.load_game(), rival), values, (low, high))
+
+    def last(self, rival: str, measure: str) -> float:
+        """In its last evaluation against that opponent."""
+        return [*self._logged(f"eval/{self._labels[rival]}/{measure}").values()][-1]
 
     def curve(
         self,
@@ -104,6 +130,7 @@ class RunLog:
             method=method,
             track=track_of(self.config),
             recipe=recipe_of(self.config),
+            fingerprints=self.fingerprints,
             seed=self.config.seed,
             game=panel.game.name,
             version=panel.game.version,
