@@ -12,7 +12,7 @@ import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
 from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.bots.networks.policy_file import save_policy
-from pyramid_training.learners.hardware import cpu_settings
+from pyramid_training.compute.hardware import cpu_settings
 
 HIDDEN, GAMES = (128, 128), 512
 

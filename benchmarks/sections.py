@@ -68,6 +68,12 @@ def training(game: pe.Game) -> Figure:
     return compare_training(game)
 
 
+def fast_ppo(game: pe.Game) -> Figure:
+    from benchmarks.training import compare_ppo
+
+    return compare_ppo(game)
+
+
 def own_bot(game: pe.Game) -> Figure:
     from benchmarks.own_bot import compare_own_bot
 
@@ -81,7 +87,7 @@ def ten_times(make: Callable[[pe.Game, int], Work], rows: int, game: pe.Game) ->
 
 def td_rows(game: pe.Game) -> Figure:
     from benchmarks.training import td_rounds
-    from pyramid_training.learners.hardware import cpu_settings
+    from pyramid_training.compute.hardware import cpu_settings
 
     with cpu_settings(1):
         return compare(td_rounds(game, 1024), td_rounds(game, 10240), rounds=2)
@@ -119,6 +125,7 @@ SECTIONS = {
     "search": Section(search),
     "network": Section(network_arithmetic, fewest_and_most),
     "training": Section(training),
+    "fast_ppo": Section(fast_ppo),
     "td_dense": Section(td_dense),
     "td_threads": Section(td_threads),
     "own_bot": Section(own_bot),

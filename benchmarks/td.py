@@ -1,7 +1,6 @@
 """Steps of value learning, and of a plain torch loop that does the same."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import torch
@@ -10,10 +9,10 @@ from torch import Tensor, nn
 
 import pyramid_envs as pe
 from benchmarks.timing import Work
-from pyramid_training import load_config
+from pyramid_training import TD, load_config
+from pyramid_training.compute.hardware import cpu_settings
 from pyramid_training.config.keys import Config
-from pyramid_training.learners.factory import make_learner
-from pyramid_training.learners.hardware import cpu_settings
+from pyramid_training.runs.trainer import make_learner
 
 GAMES, STEPS, MINIBATCH, WIDTHS = 256, 16, 256, (128, 64)
 ROUNDS = 4
@@ -32,10 +31,16 @@ def dense_td(game: pe.Game) -> Work:
 
 
 def _rounds(config: Config) -> Work:
-    learner, callback = make_learner(config), CallbackList([])
-    learner.begin()
-    callback.init_callback(learner.model)
-    one_round = partial(learner.learn_round, config.total_timesteps, callback)
+    learner = make_learner(config)
+    learner.start(None)
+    model, callback = learner.model, CallbackList([])
+    assert isinstance(model, TD)
+    callback.init_callback(model)
+
+    def one_round() -> None:
+        model.collect(callback)
+        model.train()
+
     return _several(one_round, learner.steps_per_round, config.threads)
 
 

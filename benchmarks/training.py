@@ -1,17 +1,19 @@
 """Training against `heuristic`, beside the bare network's passes over as many samples."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
-from stable_baselines3.common.callbacks import CallbackList
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 from torch import nn
 
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
-from pyramid_training import TD, load_config
+from pyramid_training import TD, FastMaskablePPO, load_config, make_vec_env
+from pyramid_training.compute.hardware import cpu_settings
 from pyramid_training.config.keys import Config
-from pyramid_training.learners.factory import make_learner
-from pyramid_training.learners.hardware import cpu_settings
+from pyramid_training.runs.trainer import make_learner
 
 
 def compare_training(game: pe.Game) -> Comparison:
@@ -21,15 +23,37 @@ def compare_training(game: pe.Game) -> Comparison:
         {"options.num_players": game.num_players, "opponents": "heuristic", "imitation": None},
     )
     with cpu_settings(1):
-        learner, callback = make_learner(config), CallbackList([])
-        learner.begin()
-        callback.init_callback(learner.model)
+        return compare(rollouts(config), bare_network(config, game), rounds=7)
 
-        def learn() -> int:
-            learner.learn_round(config.total_timesteps, callback)
-            return learner.steps_per_round
 
-        return compare(learn, bare_network(config, game), rounds=7)
+def rollouts(config: Config) -> Work:
+    """A run's rounds, without its folder."""
+    learner = make_learner(config)
+    learner.start(None)
+    return one_rollout(learner.model, learner.callbacks)
+
+
+def one_rollout(model: Any, callbacks: list[BaseCallback]) -> Work:
+    """Play and update, as `learn` does them. The callbacks are never told that it ends."""
+    total, callback = model._setup_learn(10**9, callbacks, False)  # noqa: SLF001
+    callback.on_training_start({"total_timesteps": total}, {})
+
+    def learn() -> int:
+        model.collect_rollouts(model.env, callback, model.rollout_buffer, model.n_steps)
+        model.train()
+        return model.n_steps * model.n_envs
+
+    return learn
+
+
+def compare_ppo(game: pe.Game) -> Comparison:
+    """`FastMaskablePPO` beside `MaskablePPO`: `MlpPolicy`, and 256 envs of 32 steps."""
+    with cpu_settings(1):
+        ours, theirs = (
+            one_rollout(kind("MlpPolicy", make_vec_env(game, seed=0), n_steps=32, seed=0), [])
+            for kind in (FastMaskablePPO, MaskablePPO)
+        )
+        return compare(ours, theirs, rounds=3)
 
 
 def bare_network(config: Config, game: pe.Game) -> Work:

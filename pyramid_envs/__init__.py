@@ -8,6 +8,7 @@ from pyramid_envs.arena.scoring import Score, score
 from pyramid_envs.arena.standings import Standings
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.names import register_bot
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.checking import check_game
 from pyramid_envs.engine.game import Game, list_games, load
@@ -47,6 +48,7 @@ __all__ = [
     "make_bot",
     "random_playouts",
     "register",
+    "register_bot",
     "score",
     "single_seat",
     "tournament",

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pyramid_envs.render.tables import table
 from pyramid_envs.support.files import write_file
-from pyramid_training.benchmark import baselines
-from pyramid_training.benchmark.launch import Benchmark, finished_curves
-from pyramid_training.benchmark.plan import Method
-from pyramid_training.benchmark.scores import write_curves
-from pyramid_training.reports.tables import aggregate_tables
-from pyramid_training.reports.writing import Report
-from pyramid_training.sweeps.panels import draw_curves
+from pyramid_training.experiments.benchmark import baselines
+from pyramid_training.experiments.benchmark.launch import Benchmark, finished_curves
+from pyramid_training.experiments.benchmark.plan import Method
+from pyramid_training.experiments.benchmark.scores import write_curves
+from pyramid_training.experiments.reports.tables import aggregate_tables
+from pyramid_training.experiments.reports.writing import Report
+from pyramid_training.experiments.sweeps.panels import draw_curves
 from tools.game_pages import BLOCK
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmark.md"

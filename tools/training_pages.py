@@ -9,8 +9,14 @@ from pydantic_core import to_jsonable_python
 from pyramid_envs.render.tables import table
 from pyramid_envs.support.files import write_file
 from pyramid_training.config.keys import Config
-from pyramid_training.learners import ppo_learner, td_learner
-from pyramid_training.runs.metrics import EVALUATION_METRICS, TIME_METRICS
+from pyramid_training.runs.metrics import (
+    EVALUATION_METRICS,
+    GAME_METRICS,
+    IMITATION_METRICS,
+    PPO_METRICS,
+    TD_METRICS,
+    TIME_METRICS,
+)
 from tools.game_pages import BLOCK
 
 PAGES = [
@@ -32,14 +38,12 @@ def keys() -> str:
 
 
 def metrics() -> str:
-    meanings = TIME_METRICS | ppo_learner.METRICS | EVALUATION_METRICS
+    meanings = TIME_METRICS | GAME_METRICS | PPO_METRICS | IMITATION_METRICS | EVALUATION_METRICS
     return table(("metric", "meaning"), [(f"`{name}`", text) for name, text in meanings.items()])
 
 
 def td_metrics() -> str:
-    return table(
-        ("metric", "meaning"), [(f"`{name}`", text) for name, text in td_learner.METRICS.items()]
-    )
+    return table(("metric", "meaning"), [(f"`{name}`", text) for name, text in TD_METRICS.items()])
 
 
 TABLES = {"keys": keys, "metrics": metrics, "td_metrics": td_metrics}

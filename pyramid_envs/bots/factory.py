@@ -5,22 +5,24 @@ import re
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot
+from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot, prepare
 from pyramid_envs.bots.names import BOT_NAMES as BOT_NAMES
-from pyramid_envs.bots.names import is_built_in as is_built_in
+from pyramid_envs.bots.names import USERS_BOTS
+from pyramid_envs.bots.names import is_bot_name as is_bot_name
 from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
 from pyramid_envs.bots.networks.model_inputs import check_inputs
-from pyramid_envs.bots.networks.policy import Policy, PolicyBot
+from pyramid_envs.bots.networks.policy import PolicyBot
 from pyramid_envs.bots.networks.policy_file import (
     existing_policy,
     no_such_policy,
 )
-from pyramid_envs.bots.networks.shipped import expert_simulations, pretrained_policy
-from pyramid_envs.bots.networks.transfer import PREFIX
+from pyramid_envs.bots.networks.registered import Sb3Policy
+from pyramid_envs.bots.networks.shipped import expert_network, expert_simulations, pretrained_policy
+from pyramid_envs.bots.networks.transfer import PREFIX, SavedPolicy
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.bots.scripted.simple import HeuristicBot, RandomBot
-from pyramid_envs.bots.searches.search import Search, evaluator_of
+from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.engine.game import Game
 from pyramid_envs.support.checks import one_of, shown
 
@@ -40,7 +42,9 @@ def make_bot(
 ) -> Bot:
     """A bot for `game`. Policies play their likeliest action unless `deterministic` is False."""
     game = game_for(game, [bot])
-    if isinstance(bot, str) and is_built_in(bot):
+    if isinstance(bot, str) and bot in USERS_BOTS:
+        return _registered(bot, game, seed, deterministic)
+    if isinstance(bot, str) and is_bot_name(bot):
         return _built_in(bot, game, seed, deterministic)
     if isinstance(bot, str | os.PathLike):
         if not Path(bot).exists():
@@ -64,11 +68,13 @@ def make_bot(
 
 
 def policy_bot(
-    policy: Policy | ValueNetwork, game: Game, seed: int | None, deterministic: bool = True
-) -> BuiltInBot:
+    policy: SavedPolicy, game: Game, seed: int | None, deterministic: bool = True
+) -> Bot:
     """A value network has no probabilities to sample: it plays the move that it values most."""
     if isinstance(policy, ValueNetwork):
         return Search(game, policy, 0, seed)
+    if isinstance(policy, Sb3Policy):
+        return policy.bot(game, seed, deterministic)
     return PolicyBot(policy, game, seed, deterministic)
 
 
@@ -87,22 +93,22 @@ def search_of(name: str, game: Game, seed: int | None = None) -> Search:
     if kind == "expert":
         simulations = _budget(rest) if colon else expert_simulations(game)
         return Search(game, prefix + kind, simulations, seed)
-    if not is_built_in(name) and not Path(name).exists():
+    if not is_bot_name(name) and not Path(name).exists():
         raise no_such_player(name)
-    scripted = is_built_in(name) and name != "pretrained"
+    scripted = is_bot_name(name) and name != "pretrained"
     return Search(game, "heuristic" if scripted else prefix + name, seed=seed)
 
 
-def saved_network(name: str | os.PathLike[str], game: Game) -> Policy | ValueNetwork:
+def saved_network(name: str | os.PathLike[str], game: Game) -> SavedPolicy:
     """A run's, a policy file's, `expert`'s or `pretrained`'s, wherever its weights fit `game`."""
     bare = name.removeprefix(PREFIX) if isinstance(name, str) else name
-    if isinstance(bare, str) and is_built_in(bare) and bare not in ("pretrained", "expert"):
+    if isinstance(bare, str) and is_bot_name(bare) and bare not in ("pretrained", "expert"):
         raise ValueError(f"{bare} is not a saved policy, and has no weights to take")
-    if bare not in ("pretrained", "expert") and not (bare and Path(bare).exists()):
-        raise no_such_policy(os.fspath(bare))
-    network = evaluator_of(bare, game, transfer=True)
-    assert isinstance(network, Policy | ValueNetwork)
-    return network
+    if bare in ("pretrained", "expert"):
+        return (expert_network if bare == "expert" else pretrained_policy)(game, True)
+    if not bare:
+        raise no_such_policy("")
+    return existing_policy(bare, game, transfer=True)
 
 
 def _budget(text: str) -> Any:
@@ -115,6 +121,19 @@ def name_of(bot: BotSpec) -> str:
     if isinstance(bot, str | os.PathLike):
         return os.fspath(bot)
     return bot.name if isinstance(bot, Search) else type(bot).__name__
+
+
+def _registered(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:
+    try:
+        made = USERS_BOTS[name](game)
+    except Exception as error:
+        raise ValueError(f"cannot make the bot {name}: {type(error).__name__}: {error}") from error
+    if isinstance(made, str) and made in USERS_BOTS:
+        raise ValueError(f"the bot {name} must be made of more than another registered name")
+    bot = make_bot(made, game, seed, deterministic=deterministic)
+    if seed is not None:
+        prepare(bot, game, seed)
+    return bot
 
 
 def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> Bot:
@@ -140,7 +159,8 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
 def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:
     if Path(name).name == name and not name.endswith(".safetensors"):
         try:
-            one_of("bot", name, (*other_names, *BOT_NAMES))
+            one_of("bot", name, (*other_names, *BOT_NAMES, *USERS_BOTS))
         except ValueError as error:
-            return ValueError(f"{error}, or give the path of a run or a policy file")
+            advice = f"or give the path of a run or a policy file{USERS_BOTS.advice}"
+            return ValueError(f"{error}, {advice}")
     return no_such_policy(name)

@@ -1,9 +1,37 @@
-"""The names of the built-in bots."""
+"""The names of bots: our own, and those that a user has registered."""
+
+from collections.abc import Callable
+from typing import Any
 
 from pyramid_envs.bots.networks.transfer import PREFIX
+from pyramid_envs.engine.game import Game
+from pyramid_envs.support.checks import shown
+from pyramid_envs.support.registry import Registry
 
 BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
+USERS_BOTS = Registry("bot", "pyramid_envs.register_bot")
+_OTHER_PLAYERS = "latest", "past", "human"
 
 
-def is_built_in(name: str) -> bool:
-    return name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:", PREFIX))
+def is_bot_name(name: str) -> bool:
+    """And so no path."""
+    is_ours = name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:", PREFIX))
+    return is_ours or name in USERS_BOTS
+
+
+def register_bot(name: str, make: Callable[[Game], Any]) -> None:
+    """Give a bot of your own a name, which then works wherever "heuristic" does.
+
+    Args:
+        name: Up to 100 letters, digits and `_.-`. Registering it again replaces the bot.
+        make: Is called with the `Game`, and returns a new bot for it. A class will do.
+
+    Example:
+        >>> pe.register_bot("my_bot", lambda game: MyBot(game))
+        >>> pe.evaluate("my_bot", "freeze_tag")
+    """
+    if name in (*BOT_NAMES, *_OTHER_PLAYERS):
+        raise ValueError(f"the name {name!r} is taken by one of our own players: choose another")
+    if not callable(make):
+        raise ValueError(f"register_bot takes a function from a game to a bot, not {shown(make)}")
+    USERS_BOTS.add(name, make)

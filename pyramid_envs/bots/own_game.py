@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pyramid_envs.bots.names import is_built_in
+from pyramid_envs.bots.names import is_bot_name
 from pyramid_envs.bots.networks.model import network_of
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.bots.networks.transfer import PREFIX
@@ -30,7 +30,7 @@ def trained_on(player: Any) -> Game | None:
     """The game of a run, a policy file, a search over one, a bot or a model, if it has one."""
     if isinstance(player, str | os.PathLike):
         path = re.sub(rf"^({PREFIX})?(search:\d+:)?({PREFIX})?", "", os.fspath(player))
-        is_saved = path and not is_built_in(path) and Path(path).exists()
+        is_saved = path and not is_bot_name(path) and Path(path).exists()
         return load_policy(path).game if is_saved else None
     game = getattr(player, "game", None)
     env = getattr(player, "env", None) if network_of(player) is not None else None

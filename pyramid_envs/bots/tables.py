@@ -60,12 +60,15 @@ class Tables:
         self.replace_bots(bots)
 
     def replace_bots(self, bots: Sequence[Bot]) -> None:
-        """Number these from 0. Those that are still seated play on, under the numbers after."""
-        seated_now = self.seating != CALLER
-        staying, places = np.unique(self.seating[seated_now], return_inverse=True)
-        self.seating[seated_now] = len(bots) + places
-        moved = {old: new for new, old in enumerate(staying.tolist(), len(bots))}
-        self.bots = [*bots, *(self.bots[old] for old in moved)]
+        """Number these from 0. Others that are still seated play on, under the numbers after."""
+        taken = self.seating != CALLER
+        seated_now, places = np.unique(self.seating[taken], return_inverse=True)
+        new, moved = list(bots), {}
+        for old in seated_now.tolist():
+            numbers = [i for i, bot in enumerate(new) if bot is self.bots[old]]
+            moved[old] = old if old in numbers else [*numbers, len(new)][0]
+            new += [] if numbers else [self.bots[old]]
+        self.bots, self.seating[taken] = new, np.array([*moved.values()], np.int32)[places]
         self._copies = {
             (moved[i], row): bot for (i, row), bot in self._copies.items() if i in moved
         }
@@ -83,6 +86,9 @@ class Tables:
             moves = [] if start is None else moves_of(start)
             self._lengthen_logs(len(moves) + 2)
             self._logs[rows, : len(moves) + 1] = [len(moves), *moves]
+        self._prepare_bots(rows)
+
+    def _prepare_bots(self, rows: Array) -> None:
         for index, bot in enumerate(self.bots):
             if not isinstance(bot, BuiltInBot):
                 theirs = rows[(self.seating[rows] == index).any(axis=1)]
@@ -116,6 +122,18 @@ class Tables:
     def choices_of(self, bot: BuiltInBot, rows: Array) -> Array:
         with self._streams_of(rows) as streams:
             return bot.choose(self.positions[rows], streams)
+
+    def move_logs(self) -> Array:
+        """For each row, a count and then that many moves. Empty where moves are not kept."""
+        return self._logs.copy()
+
+    def carry_on(self, move_logs: Array) -> None:
+        """With positions that were set from outside: take their moves, and tell the users' bots."""
+        self._lengthen_logs(move_logs.shape[1])
+        self._logs[:, : move_logs.shape[1]] = move_logs
+        streams = self.bot_streams.copy()
+        self._prepare_bots(self.rows)
+        self.bot_streams = streams
 
     def moves_made(self, rows: Array) -> Array:
         """How many, where moves are kept."""

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from pyramid_envs.bots.base import is_bot
-from pyramid_envs.bots.factory import BotSpec, is_built_in, no_such_player
+from pyramid_envs.bots.factory import BotSpec, is_bot_name, no_such_player
 from pyramid_envs.bots.networks.model import network_of
 from pyramid_envs.bots.own_game import trained_on
 from pyramid_envs.engine.game import Game, canonical_name, changed_options, load
@@ -95,13 +95,13 @@ def game_from(
 
 def check_known(players: Iterable[str]) -> None:
     for player in players:
-        if not (is_built_in(player) or is_path(player) or _names_a_class(player)):
+        if not (is_bot_name(player) or is_path(player) or _names_a_class(player)):
             raise no_such_player(player)
 
 
 def player_from(text: str, game: Game) -> BotSpec:
     """What `make_bot` needs. Only here, on the command line, may a text name code to run."""
-    if is_built_in(text) or is_path(text) or not _names_a_class(text):
+    if is_bot_name(text) or is_path(text) or not _names_a_class(text):
         return text
     module, _, name = text.partition(":")
     if str(Path.cwd()) not in sys.path:
@@ -118,7 +118,7 @@ def player_from(text: str, game: Game) -> BotSpec:
 
 
 def is_path(player: str) -> bool:
-    return bool(player) and not is_built_in(player) and Path(player).exists()
+    return bool(player) and not is_bot_name(player) and Path(player).exists()
 
 
 @contextmanager

@@ -42,7 +42,7 @@ def benchmark_command(
     """Train a config at each of the benchmark's tables, and score it. Run it again to carry on."""
     if more_games and not games:
         raise ValueError("a benchmark takes one CONFIG; name games after --games")
-    launch = require("pyramid_training.benchmark.launch", "train", "a benchmark")
+    launch = require("pyramid_training.experiments.benchmark.launch", "train", "a benchmark")
     method = launch.Method(config, overrides or (), cpu_seconds)
     benchmark = launch.Benchmark(method, [*(games or ()), *(more_games or ())], seeds)
     typer.echo(printable(str(benchmark)))
@@ -72,7 +72,7 @@ def report_command(
 
 
 def _reports() -> Any:
-    return require("pyramid_training.reports.writing", "train", "a report")
+    return require("pyramid_training.experiments.reports.writing", "train", "a report")
 
 
 def _show(tables: Iterable[Any], notes: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pyramid_envs.bots.base import Bot, prepare
-from pyramid_envs.bots.factory import is_built_in, make_bot
+from pyramid_envs.bots.factory import is_bot_name, make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.terminal import TerminalGame, check_savable
 from pyramid_envs.engine.game import Game, canonical_name
@@ -122,7 +122,7 @@ def _continued(path: Path, name: str | None, options: list[str] | None) -> Recor
 
 def _recorded(player: str) -> str:
     """A name from a record. It is never imported as code, as one that was typed may be."""
-    if not (is_built_in(player) or Path(player).exists()):
+    if not (is_bot_name(player) or Path(player).exists()):
         raise ValueError(f"cannot seat the record's {shown(player)}; name the bots with --against")
     return player
 

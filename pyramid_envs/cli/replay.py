@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from pyramid_envs.bots.base import Bot, prepare
-from pyramid_envs.bots.factory import is_built_in, make_bot
-from pyramid_envs.bots.networks.policy import PolicyBot
+from pyramid_envs.bots.factory import is_bot_name, make_bot
+from pyramid_envs.bots.names import USERS_BOTS
+from pyramid_envs.bots.networks.model import RecurrentBot
+from pyramid_envs.bots.networks.policy import ScoringBot
 from pyramid_envs.bots.networks.policy_file import no_such_policy
 from pyramid_envs.bots.searches.search import Search
 from pyramid_envs.cli.arguments import player_from
@@ -83,10 +85,14 @@ def replay_command(
 
 def _policy(name: str, game: Game) -> Bot:
     spec = player_from(name, game)
-    if isinstance(spec, str) and not (is_built_in(spec) or Path(spec).exists()):
+    if isinstance(spec, str) and not (is_bot_name(spec) or Path(spec).exists()):
         raise no_such_policy(name)
     bot = make_bot(spec, game, _SEED)
-    if isinstance(spec, str) and not isinstance(bot, PolicyBot | Search):
+    if (
+        isinstance(spec, str)
+        and not isinstance(bot, ScoringBot | RecurrentBot | Search)
+        and spec not in USERS_BOTS
+    ):
         raise ValueError(f"--policy takes {_POLICIES}, not {shown(name)}")
     prepare(bot, game, _SEED)
     return bot

@@ -25,9 +25,11 @@ def sweep_command(
     ] = False,
 ) -> None:
     """Train a grid of settings and seeds, and compare them. Run it again to carry on."""
-    sweeping = require("pyramid_training.sweeps.launch", "train", "a sweep")
+    sweeping = require("pyramid_training.experiments.sweeps.launch", "train", "a sweep")
     out = out or Path("sweeps", file.stem)
-    sweep = require("pyramid_training.sweeps.sweep_file", "train", "a sweep").load_sweep(file, out)
+    sweep = require(
+        "pyramid_training.experiments.sweeps.sweep_file", "train", "a sweep"
+    ).load_sweep(file, out)
     for setting in sweep.settings:
         typer.echo(printable(f"{setting.name}: {setting.label}"))
     typer.echo(f"{len(sweep.settings) * len(sweep.seeds)} runs, with seeds {sweep.seeds}")

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -65,6 +65,22 @@ def replayed(game: Game, moves: Iterable[int]) -> State:
     for move in moves:
         state._make(move)
     return state
+
+
+def leads_to(earlier: State, later: State) -> bool:
+    """Whether the history of one goes on from that of the other."""
+    known = len(earlier._moves)
+    return len(later._moves) > known and later._moves[:known] == earlier._moves
+
+
+def states_between(earlier: State, later: State) -> Iterator[State]:
+    """The state before each move that leads from one to the other. It is one object throughout."""
+    state = earlier.copy()
+    for move in later._moves[len(earlier._moves) :]:
+        if move not in state._choices():  # a history that began in mid-game
+            return
+        yield state
+        state._make(move)
 
 
 def starts(game: Game, count: int) -> Positions:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pyramid_envs.bots.factory import BOT_NAMES, is_built_in, make_bot
+from pyramid_envs.bots.factory import BOT_NAMES, is_bot_name, make_bot
 from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
 from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.scripted.optimal import is_solvable
@@ -88,7 +88,7 @@ class Roster:
         for file in islice(self._policy_files(), MAX_POLICIES):
             is_run = file.name == FINAL_POLICY and file.parent != self.folder
             name = (file.parent if is_run else file).relative_to(self.folder).as_posix()
-            names.append(f"./{name}" if is_built_in(name) or name == PERSON else name)
+            names.append(f"./{name}" if is_bot_name(name) or name == PERSON else name)
         return sorted(names)
 
     def _policy_files(self) -> Iterator[Path]:

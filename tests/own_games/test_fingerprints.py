@@ -14,7 +14,7 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.arena.fingerprints import bot_fingerprint
 from pyramid_envs.arena.match import Match
-from pyramid_envs.bots.networks.registered import BUILDERS
+from pyramid_envs.bots.networks.registered import NETWORKS
 from pyramid_envs.engine.inside import fingerprints_of
 from pyramid_training import TD, resume, train
 from tests.arena.support import run_here, untrained_policy
@@ -57,7 +57,7 @@ def define(tmp_path, monkeypatch):
         return runpy.run_path(file)
 
     yield run
-    BUILDERS.pop("edited", None)
+    NETWORKS._entries.pop("edited", None)
 
 
 @pytest.mark.parametrize(

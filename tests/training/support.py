@@ -11,11 +11,11 @@ import safetensors.numpy
 
 import pyramid_envs as pe
 from pyramid_envs.cli import main
-from pyramid_envs.envs.opponents import opponent_pool
-from pyramid_envs.envs.seat_batch import SeatBatch
-from pyramid_training.learners.ppo_games import PpoGames
-from pyramid_training.learners.ppo_update import Samples, SparseUpdate, TorchUpdate
+from pyramid_training import FactPolicy, FastMaskablePPO, make_vec_env
 from pyramid_training.runs.metrics import STEPS, read_progress
+from pyramid_training.sb3.imitation import _TorchUpdate
+from pyramid_training.sb3.mlp import ACTIVATIONS
+from pyramid_training.sb3.sparse.update import SparseUpdate
 
 ROLLOUT = 64
 
@@ -35,13 +35,21 @@ TINY = {
 }
 
 
-def ppo_games(game, count, opponents="heuristic", seat=None, skip_forced=True, **shaping):
-    game = pe.load(game) if isinstance(game, str) else game
-    batch = SeatBatch(
-        game, count, *opponent_pool(opponents, game), seat=seat, skip_forced=skip_forced
+def fast_ppo(env, actor=(16,), critic=(8,), activation="relu", facts=False, **settings):
+    """With the policy of `algorithm: ppo`, ready for `collect` and `train`."""
+    env = make_vec_env(env, 16, seed=0) if isinstance(env, str | pe.Game) else env
+    shape = {"net_arch": {"pi": actor, "vf": critic}, "activation_fn": ACTIVATIONS[activation]}
+    shape |= {"game": env.game} if facts else {}
+    model = FastMaskablePPO(
+        FactPolicy, env, policy_kwargs=shape, seed=0, **{"n_steps": 8} | settings
     )
-    batch.reseed(0)
-    return PpoGames(batch, **shaping)
+    model._setup_learn(10**6)
+    return model
+
+
+def collect(model):
+    callback = model._init_callback(None)
+    assert model.collect_rollouts(model.env, callback, model.rollout_buffer, model.n_steps)
 
 
 def weights(run, name="policy.safetensors"):
@@ -88,17 +96,14 @@ def hold_open(monkeypatch, name, after=0, until=math.inf):
 
 
 def assert_sparse_is_dense(policy, observations, actions, masks):
-    """In what they assess, which it gives, and in the gradients of a random loss."""
-    samples, results = Samples(observations, actions, masks, *[None] * 4), []
-    slopes = np.random.default_rng(0).normal(size=(3, len(actions))).astype(np.float32)
+    """In what they evaluate, which it gives, and in the gradients of a random loss."""
+    slopes, results = np.random.default_rng(0).normal(size=(3, len(actions))).astype(np.float32), []
     policy.optimizer.param_groups[0]["lr"] = 0
-    sparse = SparseUpdate(policy, math.inf, threads=1)
-    for update in (sparse, TorchUpdate(policy, math.inf)):
-        assessed = update.assess(samples)
+    for update in (SparseUpdate(policy, math.inf, threads=1), _TorchUpdate(policy, math.inf)):
+        evaluated = update.evaluate(observations, actions, masks)
         update.descend(slopes)
-        if update is sparse:
-            update.finish()
-        results.append([assessed, *(each.grad.numpy().copy() for each in policy.parameters())])
+        update.finish()
+        results.append([evaluated, *(each.grad.numpy().copy() for each in policy.parameters())])
     for ours, dense in zip(*results, strict=True):
         np.testing.assert_allclose(ours, dense, atol=1e-3, rtol=1e-3)
     return results[0][0]

@@ -6,14 +6,13 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy import Policy, PolicyBot, action_facts
+from pyramid_envs.bots.networks.policy import PolicyBot, action_facts
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import load_config, train
-from pyramid_training.config.keys import Network, Ppo
-from pyramid_training.learners.ppo import LeanPPO
-from pyramid_training.networks.actor_critic import SparseBot, get_weights, opponent
+from pyramid_training.sb3.mlp import plain_policy
+from pyramid_training.sb3.sparse.packing import SparseBot, sampling_bot
 from tests.support import play
-from tests.training.support import assert_sparse_is_dense, ppo_games
+from tests.training.support import assert_sparse_is_dense, fast_ppo
 
 GAMES = [
     pe.load("freeze_tag", num_players=3),
@@ -32,12 +31,11 @@ def sample(game):
 
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
 def test_sparse_dense_and_numpy_agree(game):
-    network = Network(actor=[16], critic=[8], action_facts=True)
-    policy = LeanPPO(ppo_games(game, 16), Ppo(), network, seed=0).policy
+    policy = fast_ppo(game, facts=True).policy
     policy.action_net.weight.data.normal_(generator=torch.Generator().manual_seed(0))
     observations, masks, actions = sample(game)
     log_probs = assert_sparse_is_dense(policy, observations, actions, masks)[1]
-    chances = Policy(game, *get_weights(policy), "relu").probabilities(observations, masks)
+    chances = plain_policy(policy, game).probabilities(observations, masks)
     np.testing.assert_allclose(chances[range(64), actions], np.exp(log_probs), atol=1e-4)
 
 
@@ -45,7 +43,7 @@ def test_sparse_dense_and_numpy_agree(game):
 def test_the_leagues_quick_bot_draws_what_the_policys_own_bot_does(name):
     game = pe.load(name)
     policy, batch = pe.make_bot("pretrained", game).policy, pe.batch_env(game, 100, seed=0)
-    quick, plain = opponent(policy), PolicyBot(policy, game, 0, deterministic=False)
+    quick, plain = sampling_bot(policy), PolicyBot(policy, game, 0, deterministic=False)
     assert isinstance(quick, SparseBot)
     batch.reset()
     for _ in range(10):

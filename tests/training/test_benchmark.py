@@ -7,12 +7,12 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.arena.protocol import TABLES
 from pyramid_training import load_config
-from pyramid_training.benchmark import baselines, pace
-from pyramid_training.benchmark.launch import Benchmark
-from pyramid_training.benchmark.plan import Method
-from pyramid_training.benchmark.scores import read_curves
+from pyramid_training.experiments.benchmark import baselines, pace
+from pyramid_training.experiments.benchmark.launch import Benchmark
+from pyramid_training.experiments.benchmark.plan import Method
+from pyramid_training.experiments.benchmark.scores import read_curves
+from pyramid_training.experiments.sweeps.run_log import track_of
 from pyramid_training.runs.metrics import read_progress
-from pyramid_training.sweeps.run_log import track_of
 from tests.arena.support import run_here
 from tests.training.benchmarking import quick_scores
 from tests.training.support import ROLLOUT, TINY

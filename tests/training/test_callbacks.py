@@ -15,6 +15,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecMo
 
 import pyramid_envs as pe
 from pyramid_training import EvaluateAgainst, SelfPlay, make_vec_env
+from tests.support import play
 
 GAME = pe.load("freeze_tag", max_decisions=12)
 ID = "pyramid/freeze_tag-v0"
@@ -40,6 +41,13 @@ def flat(network):
     return torch.cat([parameter.detach().flatten() for parameter in network.parameters()])
 
 
+def plays(bot):
+    """Its probabilities at one position."""
+    state = play(GAME.new_state(), "roll sm")
+    bot.reset(0)
+    return getattr(bot, "_seats", [bot])[0].probabilities(pe.Positions([state]))
+
+
 class Counting:
     def __init__(self):
         self.decisions = 0
@@ -53,12 +61,14 @@ class Counting:
 def test_any_algorithm_trains_against_frozen_copies_of_itself(algorithm):
     first = Counting()
     model = model_of(algorithm, make_vec_env(GAME, 4, opponents=first, on_illegal="random"))
-    untrained = flat(model.policy)
-    self_play, evaluation = SelfPlay(every=50), EvaluateAgainst("random", every=100, games=4)
+    untrained = plays(pe.make_bot(model, GAME))
+    self_play = SelfPlay(every=32, refresh_every=32)
+    evaluation = EvaluateAgainst("random", every=100, games=4)
     model.learn(128, callback=[self_play, evaluation])
-    oldest, middle, newest = (flat(bot.network) for bot in self_play.snapshots)
-    assert torch.equal(oldest, untrained)
-    assert not torch.equal(middle, oldest) and not torch.equal(newest, flat(model.policy))
+    oldest, *later = map(plays, self_play.snapshots)
+    np.testing.assert_allclose(oldest, untrained, atol=1e-6)
+    np.testing.assert_allclose(later[-1], plays(pe.make_bot(model, GAME)), atol=1e-6)
+    assert len(later) == 4 and np.abs(later[-1] - oldest).max() > 1e-6
     assert list(evaluation.results) == [100, 128]
     assert evaluation.results[128] == pe.evaluate(model, GAME, "random", games=4)
 
@@ -70,11 +80,11 @@ def test_any_algorithm_trains_against_frozen_copies_of_itself(algorithm):
 def test_the_pool_keeps_the_newest_copies_and_shares_out_the_weights(monkeypatch):
     model, pools, mine = model_of(), [], Counting()
     monkeypatch.setattr(model.env, "set_opponents", pools.append)
-    self_play = SelfPlay(16, pool_size=2, opponents={"latest": 3, "past": 2, mine: 1})
-    model.learn(64, callback=self_play)
-    first, second, latest = self_play.snapshots
-    assert len(pools) == 5 and list(pools[0].values()) == [5, 1]
-    assert pools[-1] == {latest: 3, first: 1, second: 1, mine: 1}
+    weights = {"latest": 3, "past": 2, mine: 1}
+    self_play = SelfPlay(16, pool_size=2, opponents=weights, refresh_every=1)
+    model.learn(96, callback=self_play)
+    assert [list(pool.values()) for pool in pools] == [[1, 3, 2], [1, 3, 1, 1], [1, 3, 1, 1]]
+    assert all(next(iter(pool)) is mine for pool in pools) and len(self_play.snapshots) == 2
 
 
 def test_evaluation_is_logged_and_does_not_disturb_training(tmp_path):
@@ -93,9 +103,9 @@ def test_evaluation_is_logged_and_does_not_disturb_training(tmp_path):
 @pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])
 def test_behind_vec_normalize_each_copy_keeps_the_moments_of_its_day(algorithm):
     env = VecNormalize(make_vec_env(GAME, 4, dtype=np.float32, on_illegal="random"))
-    self_play = SelfPlay(32)
+    self_play = SelfPlay(32, refresh_every=1)
     model_of(algorithm, env).learn(64, callback=[self_play, EvaluateAgainst(games=2)])
-    counts = [round(bot._normaliser.moments.count) for bot in self_play.snapshots]
+    counts = [round(bot.normaliser.moments.count) for bot in self_play.snapshots]
     assert counts == [8, 36, 68]
 
 

@@ -8,7 +8,7 @@ import pytest
 from pyramid_envs.support.yaml_file import parse_yaml, read_yaml, yaml_text
 from pyramid_training import load_config
 from pyramid_training.config.loading import shipped_configs
-from pyramid_training.sweeps.sweep_file import load_sweep
+from pyramid_training.experiments.sweeps.sweep_file import load_sweep
 from tests.training.support import TINY, command
 from tools import training_pages
 

@@ -6,7 +6,7 @@ from stable_baselines3.common.logger import configure
 
 from pyramid_training import TD, load_config, train
 from pyramid_training.config.labels import labels_of
-from pyramid_training.sweeps.run_log import track_of
+from pyramid_training.experiments.sweeps.run_log import track_of
 
 
 def test_a_config_that_names_only_its_game_gets_what_helps_there():

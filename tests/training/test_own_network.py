@@ -89,7 +89,7 @@ def test_workers_get_the_registration(run):
 
 
 def test_an_unregistered_network_is_never_imported(run, monkeypatch):
-    monkeypatch.delitem(registered.BUILDERS, "noisy")
+    monkeypatch.delitem(registered.NETWORKS._entries, "noisy")
     for attempt in (lambda: load_policy(run), lambda: load_config(CONFIG)):
         with pytest.raises(ValueError, match=r"'noisy' is not registered.*--import"):
             attempt()

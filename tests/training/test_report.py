@@ -11,13 +11,13 @@ from markdown_it import MarkdownIt
 import pyramid_envs as pe
 from pyramid_envs.arena.protocol import TABLES
 from pyramid_training import train
-from pyramid_training.benchmark import baselines
-from pyramid_training.benchmark.scores import write_curves
-from pyramid_training.reports import aggregates
-from pyramid_training.reports.comparison import verdict
-from pyramid_training.reports.tables import Table, latex_text
-from pyramid_training.reports.writing import Report
-from pyramid_training.sweeps.curves import Curve
+from pyramid_training.experiments.benchmark import baselines
+from pyramid_training.experiments.benchmark.scores import write_curves
+from pyramid_training.experiments.reports import aggregates
+from pyramid_training.experiments.reports.comparison import verdict
+from pyramid_training.experiments.reports.tables import Table, latex_text
+from pyramid_training.experiments.reports.writing import Report
+from pyramid_training.experiments.sweeps.curves import Curve
 from tests.arena.support import run_here
 from tests.training.benchmarking import quick_scores
 from tests.training.support import ROLLOUT, TINY
@@ -210,7 +210,7 @@ def test_runs_are_scored_once_pooled_by_config_and_left_as_they_were(report, und
     assert [(row["method"], row["seed"]) for row in scores] == [("a and 2 more", s) for s in "01"]
     assert float(scores[1]["value"]) == pe.score("runs/b", "freeze_tag", 4).score
     assert "Freeze Tag, 3 seats, max_decisions=30" in shown
-    monkeypatch.setattr("pyramid_training.benchmark.scores.score", None)
+    monkeypatch.setattr("pyramid_training.experiments.benchmark.scores.score", None)
     assert report("runs")[0] == shown
     assert "given twice" in report("runs", "runs/a")[1]
     assert "is unfinished" in report("runs/d")[1]

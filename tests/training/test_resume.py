@@ -16,8 +16,8 @@ import pytest
 from pyramid_envs.engine.inside import compiled_game
 from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
 from pyramid_training import load_config, resume, train
-from pyramid_training.learners.ppo import LeanPPO
 from pyramid_training.runs.folder import FolderInUse
+from pyramid_training.sb3.fast_ppo import FastMaskablePPO
 from tests.training.support import ROLLOUT, TINY, command, hold_open, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -77,9 +77,11 @@ def test_the_folder_as_it_stands_during_any_write_resumes_exactly(finished, tmp_
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_says_how_to_resume(number, finished, tmp_path, monkeypatch, capsys):
-    update, handler = LeanPPO.train, signal.getsignal(number)
+    update, handler = FastMaskablePPO.train, signal.getsignal(number)
     with monkeypatch.context() as patch:
-        patch.setattr(LeanPPO, "train", lambda model: (signal.raise_signal(number), update(model)))
+        patch.setattr(
+            FastMaskablePPO, "train", lambda model: (signal.raise_signal(number), update(model))
+        )
         arguments = "--out", tmp_path, "--set", "checkpoint_every=1e6"
         assert command(patch, finished / "config.yaml", *arguments) == 128 + number
     said = capsys.readouterr().err
@@ -287,7 +289,7 @@ def test_a_lost_best_policy_is_named_and_restored(damage, finished, copied, caps
 def test_a_lost_best_policy_of_which_there_is_no_copy_is_chosen_afresh(copied, capsys):
     state = read_checksummed(newest_state(copied))
     del state["best_policy"]
-    write_checksummed(newest_state(copied), state | {"best_score": 1.0})
+    write_checksummed(newest_state(copied), state | {"best_return": 1.0})
     (copied / "best.safetensors").unlink()
     resume(copied, quiet=True)
     assert "chosen afresh" in capsys.readouterr().err

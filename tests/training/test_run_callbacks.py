@@ -65,8 +65,8 @@ def test_a_callback_reads_the_steps_locals(tmp_path):
 
     def note(given, _):
         assert given["new_obs"].shape[0] == len(given["actions"]) == len(given["rewards"]) == 8
-        games.extend(given["infos"][row]["episode"] for row in np.flatnonzero(given["dones"]))
         assert list(given["self"].ep_info_buffer) == games
+        games.extend(given["infos"][row]["episode"] for row in np.flatnonzero(given["dones"]))
         return True
 
     run = train(TINY, tmp_path, quiet=True, callback=[note, StopTrainingOnMaxEpisodes(1)])

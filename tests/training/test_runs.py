@@ -1,5 +1,6 @@
 """What a run learns, and what it leaves in its folder."""
 
+import dataclasses
 import io
 import random
 import runpy
@@ -21,8 +22,8 @@ import pyramid_envs as pe
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training import load_config, make_vec_env, train
+from pyramid_training.experiments.sweeps.run_log import track_of
 from pyramid_training.runs.metrics import STEPS, read_progress
-from pyramid_training.sweeps.run_log import track_of
 from tests.training.support import ROLLOUT, TINY, command, logged, outcome, weights
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
@@ -73,14 +74,13 @@ def test_a_round_counts_the_decisions_of_all_seats_with_the_forced_ones(tmp_path
     assert decisions == 30 * games + in_progress(counting.model) - counting.first
 
 
-def test_the_best_policy_is_the_one_that_won_most(tmp_path, monkeypatch):
-    rates, evaluate = iter([0.1, 0.2, 0.9, 0.3]), pe.evaluate
+def test_the_best_policy_is_the_one_with_the_highest_return(tmp_path, monkeypatch):
+    returns = iter([0.1, 0.2, 0.9, 0.3])
 
-    class Rigged:
-        def __init__(self, *args, **kwargs):
-            self.__dict__ |= vars(evaluate(*args, **kwargs)) | {"win_rate": next(rates)}
+    def rigged(*args, **kwargs):
+        return dataclasses.replace(pe.evaluate(*args, **kwargs), mean_return=next(returns))
 
-    monkeypatch.setattr(pe, "evaluate", Rigged)
+    monkeypatch.setattr("pyramid_training.sb3.evaluation.evaluate", rigged)
     run = train(TINY, tmp_path, quiet=True)
     best = weights(run, "best.safetensors")
     assert best == weights(run, "checkpoints/step_000000000256.safetensors") != weights(run)

@@ -10,10 +10,10 @@ import pytest
 
 from pyramid_envs.bots.networks.policy_file import load_policy
 from pyramid_training import train
+from pyramid_training.experiments.sweeps import panels
+from pyramid_training.experiments.sweeps.gpus import own_gpu
+from pyramid_training.experiments.sweeps.sweep_file import load_sweep
 from pyramid_training.runs.metrics import read_progress
-from pyramid_training.sweeps import panels
-from pyramid_training.sweeps.gpus import own_gpu
-from pyramid_training.sweeps.sweep_file import load_sweep
 from tests.arena.ray_cluster import two_nodes
 from tests.arena.support import finish, run_here, start, wait_for
 from tests.training.support import ROLLOUT, TINY, hold_open, outcome

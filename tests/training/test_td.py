@@ -19,8 +19,9 @@ from pyramid_envs.engine.loops.scripted import stakes
 from pyramid_envs.engine.positions import from_bytes
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_training import TD, load_config, resume, train
-from pyramid_training.learners import td_play, td_update
 from pyramid_training.runs.metrics import read_progress
+from pyramid_training.td import play as td_play
+from pyramid_training.td import update as td_update
 from tests.arena.support import run_here
 
 SMALL = {

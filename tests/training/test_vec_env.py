@@ -11,26 +11,25 @@ import pyramid_envs as pe
 from pyramid_envs.engine import inside
 from pyramid_envs.engine.truncation import last_views, next_decisions
 from pyramid_envs.kit.seats import win
-from pyramid_training import make_vec_env
+from pyramid_training import VecShaping, make_vec_env
 from tests.support import play
-from tests.training.support import ppo_games
 
 
-def env_at(state, **settings):
+def env_at(state, skip_forced=True, shaping=0, gamma=1):
     """One game at `state`, with the learner in seat 0 against random bots."""
-    env = ppo_games(state.game, 1, "random", seat=0, **settings)
+    env = make_vec_env(state.game, 1, opponents="random", seat=0, seed=0, skip_forced=skip_forced)
     env.reset()
     env.load_state_dict(env.state_dict() | {"positions": state._bytes})
-    return env
+    return VecShaping(env, shaping, gamma=gamma)
 
 
 def step(env, action=None):
     action = env.action_masks()[0].argmax() if action is None else action
-    plain = copy.deepcopy(env).step(np.array([action]))
-    rewards, endings, infos = env.advance(np.array([action]))
-    np.testing.assert_equal((env.view[0], infos), (plain[0], plain[3]))
-    assert len(endings.rows) == plain[2][0] and (env._shaping or rewards == plain[1])
-    return env.view[0][0], rewards[0], plain[2][0], infos[0]
+    plain = copy.deepcopy(env.venv).step(np.array([action]))
+    observations, rewards, dones, infos = env.step(np.array([action]))
+    np.testing.assert_equal((observations, dones, infos), (plain[0], *plain[2:]))
+    assert env.shaping or rewards == plain[1]
+    return observations[0], rewards[0], dones[0], infos[0]
 
 
 def random_actions(env, rng):
@@ -64,13 +63,13 @@ def test_a_learner_that_leaves_as_the_winner_is_paid_at_once():
 def test_an_eliminated_learner_is_paid_while_the_others_play_on(monkeypatch):
     env = make_vec_env("snowman_meltdown", 16, seed=0, num_players=4)
     env.reset()
-    rng, restart, left = np.random.default_rng(0), env._batch.restart, []
+    rng, restart, left = np.random.default_rng(0), env.batch.restart, []
 
     def noting_restart(rows):
-        left.append(~env._batch.tables.positions.is_over)
+        left.append(~env.batch.tables.positions.is_over)
         restart(rows)
 
-    monkeypatch.setattr(env._batch, "restart", noting_restart)
+    monkeypatch.setattr(env.batch, "restart", noting_restart)
     paid = []
     for _ in range(300):
         _, rewards, dones, _ = env.step(random_actions(env, rng))
@@ -138,8 +137,8 @@ def test_seats_and_opponents_are_drawn_for_each_game():
     opponents = {"random": 3, "heuristic": 1}
     env = make_vec_env("freeze_tag", 2000, opponents=opponents, seed=0, num_players=4)
     env.reset()
-    seating = env._batch.tables.seating
-    np.testing.assert_allclose(np.bincount(env._batch.seats) / 2000, 0.25, atol=0.04)
+    seating = env.batch.tables.seating
+    np.testing.assert_allclose(np.bincount(env.batch.seats) / 2000, 0.25, atol=0.04)
     assert np.mean(seating[seating >= 0] == 0) == pytest.approx(0.75, abs=0.03)
 
 
@@ -161,12 +160,12 @@ def test_misuse_is_refused_and_changes_nothing():
     with pytest.raises(ResetNeeded):
         env.step(np.zeros(2, int))
     env.reset()
-    before = inside.bytes_of(env._batch.tables.positions).tobytes()
+    before = inside.bytes_of(env.batch.tables.positions).tobytes()
     masks = env.action_masks()
     for actions in ([masks[0].argmax(), masks[1].argmin()], [-1, 10**9], [0.5, 1], [0]):
         with pytest.raises(pe.IllegalMoveError):
             env.step(np.array(actions))
-    assert inside.bytes_of(env._batch.tables.positions).tobytes() == before
+    assert inside.bytes_of(env.batch.tables.positions).tobytes() == before
 
 
 def test_plain_maskable_ppo_needs_no_wrapper():
@@ -178,9 +177,9 @@ def test_plain_maskable_ppo_needs_no_wrapper():
 
 def test_cancelling_luck_takes_noise_out_of_the_rewards_and_leaves_their_mean():
     def rewards(cancel_luck):
-        env = ppo_games("martianopoly", 256, shaping=1, cancel_luck=cancel_luck)
+        env = VecShaping(make_vec_env("martianopoly", seed=0), gamma=1, cancel_luck=cancel_luck)
         env.reset()
-        return np.array([env.advance(env.action_masks().argmax(axis=1))[0] for _ in range(100)])
+        return np.array([env.step(env.action_masks().argmax(axis=1))[1] for _ in range(100)])
 
     plain, cancelled = rewards(False), rewards(True)
     luck = plain - cancelled

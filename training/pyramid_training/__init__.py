@@ -4,32 +4,55 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pyramid_training.board_cnn import BoardCnn
     from pyramid_training.config.loading import load_config
-    from pyramid_training.learners.callbacks import EvaluateAgainst, SelfPlay
-    from pyramid_training.learners.td import TD
-    from pyramid_training.learners.vec_env import make_vec_env
-    from pyramid_training.networks.own_module import register_network
+    from pyramid_training.config.registries import (
+        register_algorithm,
+        register_callback,
+        register_network,
+    )
+    from pyramid_training.fact_policy import FactPolicy
     from pyramid_training.runs.launch import resume, train
+    from pyramid_training.sb3.evaluation import EvaluateAgainst
+    from pyramid_training.sb3.fast_ppo import FastMaskablePPO
+    from pyramid_training.sb3.policy_files import save_policy
+    from pyramid_training.sb3.self_play import SelfPlay
+    from pyramid_training.sb3.shaping import VecShaping
+    from pyramid_training.sb3.vec_env import make_vec_env
+    from pyramid_training.td.algorithm import TD
 
 __all__ = [
     "TD",
+    "BoardCnn",
     "EvaluateAgainst",
+    "FactPolicy",
+    "FastMaskablePPO",
     "SelfPlay",
+    "VecShaping",
     "load_config",
     "make_vec_env",
+    "register_algorithm",
+    "register_callback",
     "register_network",
     "resume",
+    "save_policy",
     "train",
 ]
-
 _HOMES = {
-    "TD": "learners.td",
-    "EvaluateAgainst": "learners.callbacks",
-    "SelfPlay": "learners.callbacks",
+    "TD": "td.algorithm",
+    "BoardCnn": "board_cnn",
+    "EvaluateAgainst": "sb3.evaluation",
+    "FactPolicy": "fact_policy",
+    "FastMaskablePPO": "sb3.fast_ppo",
+    "SelfPlay": "sb3.self_play",
+    "VecShaping": "sb3.shaping",
     "load_config": "config.loading",
-    "make_vec_env": "learners.vec_env",
-    "register_network": "networks.own_module",
+    "make_vec_env": "sb3.vec_env",
+    "register_algorithm": "config.registries",
+    "register_callback": "config.registries",
+    "register_network": "config.registries",
     "resume": "runs.launch",
+    "save_policy": "sb3.policy_files",
     "train": "runs.launch",
 }
 

@@ -11,6 +11,9 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor
 from torch import Tensor, nn
 
+from pyramid_envs.bots.networks.policy import action_facts
+from pyramid_envs.engine.game import Game
+
 
 class ScaledObservations(BaseFeaturesExtractor):
     """Divides each entry by its upper bound."""
@@ -22,40 +25,79 @@ class ScaledObservations(BaseFeaturesExtractor):
         self.register_buffer("high", torch.tensor(observation_space.high).float(), False)
 
     def forward(self, observations: Tensor) -> Tensor:
-        return observations.to(torch.float32, copy=True).div_(self.high)
+        return observations / self.high
 
 
 class KeepingInputs(MlpExtractor):
-    """Hands the observation on to the actor's last layer, after the hidden units."""
+    """Hands the observation on to the actor's last layer, beside the hidden units."""
 
-    def forward_actor(self, features: Tensor) -> Tensor:
-        return torch.cat([self.policy_net(features), features], dim=1)
+    def forward_actor(self, features: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        return self.policy_net(features), features
 
 
 class FactLayer(nn.Linear):
-    """Gives a logit for each action and a weight for each fact, and adds the weighted facts in."""
+    """Gives a logit for each action and a weight for each fact, and adds the weighted facts in.
+
+    Many actions share a *term*, which is one kind of fact at one entry of the observation. So each
+    term is worked out once, and a matrix of ones adds up those of each action.
+    """
 
     facts: Tensor
+    kinds: Tensor
+    entries: Tensor
+    terms_of: Tensor
 
     def __init__(self, hidden: int, facts: Tensor) -> None:
         super().__init__(hidden, sum(facts.shape))
-        self.register_buffer("facts", facts, False)
+        actions, kinds = (facts >= 0).nonzero().T
+        terms, places = torch.stack([kinds, facts[actions, kinds]]).unique(True, True, dim=1)  # type: ignore[no-untyped-call]
+        terms_of = torch.zeros(len(facts), terms.shape[1])
+        terms_of[actions, places] = 1
+        tables = {"facts": facts, "kinds": terms[0], "entries": terms[1], "terms_of": terms_of}
+        for name, table in tables.items():
+            self.register_buffer(name, table, persistent=False)
 
-    def forward(self, latent: Tensor) -> Tensor:
-        hidden, inputs = latent.tensor_split([self.in_features], dim=1)
+    def forward(self, latent: tuple[Tensor, Tensor]) -> Tensor:  # type: ignore[override]
+        hidden, inputs = latent
         logits, weights = super().forward(hidden).tensor_split([len(self.facts)], dim=1)
-        values = inputs[:, self.facts] * (self.facts >= 0)
-        return logits + torch.einsum("baf,bf->ba", values, weights)
+        rows = len(inputs), -1
+        terms = weights.gather(1, self.kinds.expand(rows)) * inputs.gather(
+            1, self.entries.expand(rows)
+        )
+        return torch.addmm(logits, terms, self.terms_of.T)
 
 
 class FactPolicy(MaskableActorCriticPolicy):
-    """`facts` is the table of `bots.policy.action_facts`, or empty for a plain MLP."""
+    """The policy of `algorithm: ppo`, for `MaskablePPO` or `FastMaskablePPO`.
+
+    It divides each entry of the observation by its upper bound, and weighs any action facts.
+
+    Args:
+        game: The game whose action facts it weighs. A config gives it.
+        facts: Instead, their table: for each action and fact, an entry of the observation or -1.
+            With neither, it is a plain MLP.
+        *args, **kwargs: Those of sb3-contrib's `MlpPolicy`, but for a features extractor.
+    """
 
     action_net: nn.Linear
 
-    def __init__(self, *args: Any, facts: list[list[int]], **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        game: Game | None = None,
+        facts: list[list[int]] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        if facts is None:
+            facts = action_facts(game).tolist() if game and action_facts(game).size else []
         self.facts = facts
-        kwargs["features_extractor_class"] = ScaledObservations
+        if (
+            kwargs.setdefault("features_extractor_class", ScaledObservations)
+            is not ScaledObservations
+        ):
+            raise ValueError(
+                "FactPolicy reads the observation itself, and takes no other extractor"
+            )
         super().__init__(*args, **kwargs)
 
     def _build_mlp_extractor(self) -> None:

@@ -11,12 +11,12 @@ from numpy.typing import DTypeLike
 
 from pyramid_envs.bots.networks.crafted import MAX_WIDTH, CraftedNetwork, crafted_shapes
 from pyramid_envs.bots.networks.dense import MAX_UNITS, DenseNetwork, dense_shapes
+from pyramid_envs.bots.networks.model import Moments, Normaliser
 from pyramid_envs.bots.networks.policy import ACTIVATIONS, Layers, Policy, action_facts
-from pyramid_envs.bots.networks.registered import RegisteredNetwork
-from pyramid_envs.bots.networks.transfer import PREFIX, fitted
+from pyramid_envs.bots.networks.registered import RegisteredNetwork, Sb3Policy
+from pyramid_envs.bots.networks.transfer import PREFIX, SavedPolicy, fitted
 from pyramid_envs.bots.networks.value_network import (
     Shapes,
-    ValueNetwork,
     check_finite,
     check_tensors,
 )
@@ -33,6 +33,7 @@ HEADER_KEY = "pyramid-envs policy"
 FORMAT_VERSION = 4
 MAX_BYTES = 2**30
 FINAL_POLICY = "policy.safetensors"
+_MEAN, _VARIANCE = "normalize.mean", "normalize.var"
 
 Built = TypeVar("Built")
 
@@ -77,34 +78,40 @@ def checked_tensor(tensors: Tensors, key: str, *shape: int) -> Any:
 
 
 def save_policy(
-    policy: Policy | ValueNetwork, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
+    policy: SavedPolicy, path: str | os.PathLike[str], dtype: DTypeLike = np.float32
 ) -> None:
     with np.errstate(over="ignore"):  # the check that follows says more
         tensors = {
             key: tensor.astype(dtype) if tensor.dtype == np.float32 else tensor
             for key, tensor in policy.tensors.items()
         }
+    if isinstance(policy, Sb3Policy) and (moments := policy.normaliser.moments):
+        tensors |= {_MEAN: moments.mean, _VARIANCE: moments.var}
     header = _header(policy) | {"fingerprints": fingerprints_for(policy)}
     write_weights(path, policy.game, header, tensors)
 
 
-def fingerprints_for(policy: Policy | ValueNetwork) -> Fingerprints:
+def fingerprints_for(policy: SavedPolicy) -> Fingerprints:
     """Of the user's code that its weights were learnt with."""
     on_inputs = isinstance(policy, CraftedNetwork) or getattr(policy, "has_standing", False)
     used = (RULES, INPUTS) if on_inputs else (RULES,)
     found = {part: x for part, x in fingerprints_of(policy.game).items() if part in used}
     if isinstance(policy, RegisteredNetwork):
         found[f"network {policy.name}"] = policy.code_fingerprint
-    return found
+    return found | (policy.fingerprints if isinstance(policy, Sb3Policy) else {})
 
 
-def _header(policy: Policy | ValueNetwork) -> dict[str, Any]:
+def _header(policy: SavedPolicy) -> dict[str, Any]:
     if isinstance(policy, CraftedNetwork):
         return {"value_network": policy.widths}
     if isinstance(policy, DenseNetwork):
         return {"dense_network": policy.widths}
     if isinstance(policy, RegisteredNetwork):
         return {"network": policy.name, "network_kwargs": policy.arguments}
+    if isinstance(policy, Sb3Policy):
+        scaling = policy.normaliser
+        normalize = scaling.moments and {"epsilon": scaling.epsilon, "clip_obs": scaling.limit}
+        return {"sb3": policy.recipe, "normalize": normalize}
     assert isinstance(policy, Policy)
     return {
         "activation": policy.activation,
@@ -115,14 +122,14 @@ def _header(policy: Policy | ValueNetwork) -> dict[str, Any]:
     }
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy | ValueNetwork:
+def load_policy(path: str | os.PathLike[str]) -> SavedPolicy:
     """Read a policy file, or a run folder's final policy."""
     return read_weights(path, _any_kind)
 
 
 def existing_policy(
     path: str | os.PathLike[str], game: Game, transfer: bool = False
-) -> Policy | ValueNetwork:
+) -> SavedPolicy:
     """The policy at a path that a user gave, which must fit `game`."""
     if not Path(path).exists():
         raise no_such_policy(os.fspath(path))
@@ -137,7 +144,7 @@ def existing_policy(
 
 def _with_fingerprints(
     game: Game, header: dict[str, Any], tensors: Tensors
-) -> tuple[Policy | ValueNetwork, dict[str, Any]]:
+) -> tuple[SavedPolicy, dict[str, Any]]:
     return _any_kind(game, header, tensors), {**header.get("fingerprints", {})}
 
 
@@ -158,7 +165,7 @@ def _located(path: Path) -> Path:
     return file
 
 
-def _any_kind(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy | ValueNetwork:
+def _any_kind(game: Game, header: dict[str, Any], tensors: Tensors) -> SavedPolicy:
     def checked(shapes: Shapes) -> Tensors:
         return {key: checked_tensor(tensors, key, *shape) for key, shape in shapes.items()}
 
@@ -173,7 +180,19 @@ def _any_kind(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy | 
         return DenseNetwork(game, checked(dense_shapes(game, widths("dense_network", MAX_UNITS))))
     if "network" in header:
         return RegisteredNetwork(game, tensors, header["network"], {**header["network_kwargs"]})
+    if "sb3" in header:
+        weights = {key: x for key, x in tensors.items() if key not in (_MEAN, _VARIANCE)}
+        return Sb3Policy(game, weights, {**header["sb3"]}, _normaliser(game, header, tensors))
     return _policy(game, header, tensors)
+
+
+def _normaliser(game: Game, header: dict[str, Any], tensors: Tensors) -> Normaliser:
+    if not (settings := header["normalize"]):
+        return Normaliser()
+    moments = {key: tensors[key] for key in (_MEAN, _VARIANCE)}
+    check_tensors(moments, dict.fromkeys(moments, (game.observation_size,)))
+    epsilon, limit = float(settings["epsilon"]), float(settings["clip_obs"])
+    return Normaliser(Moments(*moments.values()), epsilon, limit)
 
 
 def _policy(game: Game, header: dict[str, Any], tensors: Tensors) -> Policy:

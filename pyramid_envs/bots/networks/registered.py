@@ -1,56 +1,32 @@
-"""A user's own network on the observation. A file holds its name, arguments and weights.
+"""Networks that need torch. A file holds a name, arguments and weights, and never any code.
 
-The code comes from `pyramid_training.register_network`, since nothing here may import torch.
+Nothing here may import torch, so the training package builds them.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
+from pyramid_envs.bots.base import Bot
+from pyramid_envs.bots.networks.model import Normaliser, model_bot
 from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.engine.game import Game
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
+from pyramid_envs.support.extras import require
+from pyramid_envs.support.fingerprints import Fingerprints
 from pyramid_envs.support.forks import cached_property
+from pyramid_envs.support.registry import Registry
 
-
-class Player(Protocol):
-    """A user's module, built for one game."""
-
-    def shapes(self) -> Shapes: ...
-
-    def take(self, tensors: Mapping[str, Array]) -> None: ...
-
-    def logits(self, observations: Array) -> Array:
-        """[row, seat], with the seats counted from the viewer."""
-
-
-class Builder(Protocol):
-    @property
-    def fingerprint(self) -> str | None:
-        """Of the module's code."""
-
-    def __call__(self, game: Game, arguments: dict[str, Any], /) -> Player: ...
-
-
-BUILDERS: dict[str, Builder] = {}
-
-
-def builder_of(name: str) -> Builder:
-    if name not in BUILDERS:
-        known = f" (there is {', '.join(BUILDERS)})" if BUILDERS else ""
-        raise ValueError(
-            f"the network {shown(name)} is not registered{known}: use --import with the file that "
-            "calls pyramid_training.register_network, or import that file first"
-        )
-    return BUILDERS[name]
+NETWORKS = Registry("network", "pyramid_training.register_network")
 
 
 @dataclass(frozen=True, eq=False)
 class RegisteredNetwork(ValueNetwork):
+    """A user's value network on the observation."""
+
     name: str
     arguments: dict[str, Any]
-    builder: Builder | None = None  # of a live model's module, which need not be registered
+    unregistered: type | None = None  # the class of a live model's module
 
     def shapes(self) -> Shapes:
         return {"standing": (1,)} | self._untrained.shapes()
@@ -60,13 +36,44 @@ class RegisteredNetwork(ValueNetwork):
 
     @property
     def code_fingerprint(self) -> str | None:
-        return (self.builder or builder_of(self.name)).fingerprint
+        return NETWORKS.fingerprint_of(self.unregistered or NETWORKS[self.name])
 
     @cached_property
-    def player(self) -> Player:
+    def player(self) -> Any:
+        """Its `logits(observations)` are [row, seat], with the seats counted from the viewer."""
         self._untrained.take(self.tensors)
         return self._untrained
 
     @cached_property
-    def _untrained(self) -> Player:
-        return (self.builder or builder_of(self.name))(self.game, self.arguments)
+    def _untrained(self) -> Any:
+        kind = self.unregistered or NETWORKS[self.name]
+        modules = require("pyramid_training.td.own_module", "train", "a network of your own")
+        return modules.ModulePlayer(modules.built(kind, self.game, self.arguments, 0), self.game)
+
+
+@dataclass(frozen=True, eq=False)
+class Sb3Policy:
+    """A stable-baselines3 policy. `recipe` is JSON that names its class and its arguments."""
+
+    game: Game
+    tensors: Mapping[str, Array]
+    recipe: dict[str, Any]
+    normaliser: Normaliser
+    code_fingerprints: Fingerprints | None = None  # of a live model, which needs no building
+
+    def __post_init__(self) -> None:
+        if self.code_fingerprints is None:
+            _ = self._built  # weights that do not fit are refused now
+
+    @property
+    def fingerprints(self) -> Fingerprints:
+        """Of the user's classes that it is made of."""
+        return self._built[1] if self.code_fingerprints is None else self.code_fingerprints
+
+    def bot(self, game: Game, seed: int | None, deterministic: bool) -> Bot:
+        return model_bot(self._built[0], self.normaliser, game, seed, deterministic)
+
+    @cached_property
+    def _built(self) -> tuple[Any, Fingerprints]:
+        files = require("pyramid_training.sb3.policy_files", "train", "a stable-baselines3 policy")
+        return files.rebuilt(self)

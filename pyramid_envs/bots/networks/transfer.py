@@ -1,16 +1,18 @@
 """Weights that play outside the options that they were trained for."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from pyramid_envs.bots.base import check_fit
 from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.registered import Sb3Policy
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
 
 PREFIX = "transfer:"
 
-Network = TypeVar("Network", bound=Policy | ValueNetwork)
+SavedPolicy: TypeAlias = Policy | ValueNetwork | Sb3Policy
+Network = TypeVar("Network", bound=SavedPolicy)
 
 
 def fitted(what: str, network: Network, game: Game, transfer: bool, name: str = "") -> Network:

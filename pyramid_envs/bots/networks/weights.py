@@ -95,6 +95,17 @@ def add_listed(sums: Array, rows: Array, count: int, index: Array, value: Array)
         add_multiple(sums, value[i], rows[index[i]])
 
 
+@rule
+def back_through_listed(
+    of_sums: Array, of_rows: Array, count: int, index: Array, value: Array
+) -> None:
+    """The gradient of `add_listed`."""
+    held = scratch(np.float32, SIMD_WIDTH)  # on the stack, it can stay in registers
+    assign(held, of_sums)
+    for i in range(count):
+        add_multiple(of_rows[index[i]], value[i], held)
+
+
 @large_rule
 def add_products(
     sums: Array, group: int, rows: Array, units: Array, active: Array, sources: Array

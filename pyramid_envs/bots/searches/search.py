@@ -17,7 +17,7 @@ from pyramid_envs.bots.networks.evaluator import Evaluator, expected_returns, ne
 from pyramid_envs.bots.networks.model import network_of
 from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.bots.networks.policy_file import existing_policy
-from pyramid_envs.bots.networks.registered import RegisteredNetwork
+from pyramid_envs.bots.networks.registered import RegisteredNetwork, Sb3Policy
 from pyramid_envs.bots.networks.shipped import expert_network, pretrained_policy
 from pyramid_envs.bots.networks.transfer import PREFIX, fitted
 from pyramid_envs.bots.networks.value_network import ValueNetwork
@@ -182,7 +182,12 @@ def evaluator_of(
             return named[evaluator](game, transfer)
         if str(evaluator).replace(":", "").isalnum() and not Path(evaluator).exists():
             one_of("evaluator", evaluator, named)
-        return existing_policy(evaluator, game, transfer)
+        if isinstance(saved := existing_policy(evaluator, game, transfer), Sb3Policy):
+            raise ValueError(
+                f"{evaluator} plays, but cannot guide a search: that takes a TD run, "
+                "or an actor and a critic that are plain MLPs"
+            )
+        return saved
     if hasattr(evaluator, "value_network"):  # a TD model
         evaluator = evaluator.value_network()
     if isinstance(evaluator, ValueNetwork | Policy):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyramid_envs.bots.networks.policy import Policy, action_facts
-from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.networks.transfer import SavedPolicy
 from pyramid_envs.engine.game import Game
 from pyramid_training.config.keys import Config
 
@@ -27,12 +27,14 @@ CRAFTED: dict[str, dict[str, Any]] = {
 
 
 def defaults_for(
-    written: Mapping[str, Any], config: Config, game: Game, first: Policy | ValueNetwork | None
+    written: Mapping[str, Any], config: Config, game: Game, first: SavedPolicy | None
 ) -> dict[str, Any]:
     """For the keys that are not `written` in this config. `first` is its initial policy."""
     if config.algorithm == "td":
         is_crafted = config.td.inputs != "observation" and not (config.td.network or first)
         return {"td": CRAFTED.get(game.name, {}) if is_crafted else {}}
+    if config.algorithm == "sb3":
+        return {"num_envs": 8}  # the library's defaults are for few envs
     network = shape_of(first) if isinstance(first, Policy) else {"action_facts": _has_facts(game)}
     has_chosen = any(written.get(key) not in (None, {}) for key in TEACHING_KEYS)
     return {"network": network} | ({} if has_chosen else TAUGHT.get(game.name, {}))

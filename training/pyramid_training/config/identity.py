@@ -24,7 +24,7 @@ def identity(config: Config) -> dict[str, Any]:
     """By dotted key, as a checkpoint keeps them."""
     settings = config.model_dump()
     if "opponents" in settings:
-        settings["opponents"] = [list(pair) for pair in config.opponents.items()]  # order matters
+        settings["opponents"] = [*map(list, settings["opponents"].items())]  # order matters
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         is_section = isinstance(value, dict)

@@ -37,13 +37,17 @@ LATEST, PAST = "latest", "past"
 MAX_ROLLOUT = 2**22
 MAX_THREADS = 1024
 MAX_WEIGHTS = 50_000_000
+_IN_ONE_SEAT = "opponents", "shaping", "cancel_luck", "normalize", "self_play"
 OWN_KEYS = {
-    "ppo": ("opponents", "shaping", "cancel_luck", "network", "ppo", "self_play", "imitation"),
+    "ppo": (*_IN_ONE_SEAT, "network", "ppo", "imitation"),
+    "sb3": (*_IN_ONE_SEAT, "sb3"),
     "td": ("td",),
 }
+SB3_ROUND = 2048  # the fewest steps between rows of metrics, where rollouts may be tiny
 
 Steps = Annotated[Whole, Field(ge=1, le=10**15)]
 Share = Annotated[Real, Field(ge=0, le=1)]
+Amount = Annotated[Real, Field(ge=0, le=1e9)]
 Positive = Annotated[Real, Field(gt=0, le=1000)]
 BatchSize = Annotated[Whole, Field(ge=2, le=MAX_ROLLOUT)]
 Epochs = Annotated[Whole, Field(ge=1, le=1000)]
@@ -64,11 +68,14 @@ Widths = Annotated[
 _OffWhenEmpty = BeforeValidator(lambda section: None if section == {} else section)
 
 
-class Schedule(Section):
-    """A straight line from `start` to `end`. One number stands for a constant."""
+_Switch = BeforeValidator(lambda on: {True: {}, False: None}[on] if isinstance(on, bool) else on)
 
-    start: Share
-    end: Share
+
+class Line(Section):
+    """A straight line from `start` to `end`, as a function of the progress remaining."""
+
+    start: Amount
+    end: Amount
 
     def __call__(self, progress_remaining: float) -> float:
         return self.end + (self.start - self.end) * progress_remaining
@@ -76,6 +83,13 @@ class Schedule(Section):
     @model_serializer
     def _as_written(self) -> Any:
         return self.start if self.start == self.end else {"start": self.start, "end": self.end}
+
+
+class Schedule(Line):
+    """A line within 0 and 1. One number stands for a constant."""
+
+    start: Share
+    end: Share
 
 
 def _scheduled(constant: Any) -> BeforeValidator:
@@ -92,6 +106,34 @@ def _scheduled(constant: Any) -> BeforeValidator:
 
 Rate = Annotated[Schedule, _scheduled(Annotated[Real, Field(gt=0, le=1)])]
 Weight = Annotated[Schedule, _scheduled(Share)]
+
+
+def _amount_or_line(value: Any) -> Any:
+    if not isinstance(value, dict | Line):
+        return TypeAdapter(Amount).validate_python(value)
+    line = Line.model_validate(value)
+    return line.start if line.start == line.end else line
+
+
+def _callback_entries(value: Any) -> list[Any]:
+    """Each is a name, or a mapping from one name to its keywords."""
+    entries: list[Any] = []
+    for entry in as_list(value):
+        if not isinstance(entry, str | dict):
+            raise ValueError(f"must be names, or `name: {{keyword: value}}`, not {shown(entry)}")
+        entries += [entry] if isinstance(entry, str) else [{k: x} for k, x in entry.items()]
+    return entries
+
+
+class Normalize(Section):
+    norm_obs: bool = True
+    """Whether `VecNormalize` standardises observations. The policy file keeps its statistics."""
+    norm_reward: bool = True
+    """Whether it scales rewards. Logged returns are never scaled."""
+    clip_obs: Positive = 10.0
+    """The limit of a standardised entry."""
+    clip_reward: Positive = 10.0
+    """The limit of a scaled reward."""
 
 
 class Network(Section):
@@ -163,7 +205,7 @@ class Td(Section):
     """The share of decisions that are made at random. A schedule."""
 
 
-class SelfPlay(Section):
+class Pool(Section):
     pool_size: Annotated[Whole, Field(ge=1, le=256)] = 6
     """The most snapshots that `past` keeps. Each one in play costs a network call a turn."""
     snapshot_every: Steps = 100_000
@@ -207,20 +249,20 @@ class Config(Section):
     """The game's version: by default that of a saved opponent, or else the newest."""
     options: Annotated[dict[str, Any], MayBeEmpty, BeforeValidator(plain)] = {}
     """The game's options, such as `num_players`."""
-    algorithm: Annotated[Literal["ppo", "td"], AnyCase] = "ppo"
-    """`ppo`, or `td` for [value learning](value-learning.md). Each refuses the other's keys."""
+    algorithm: Annotated[Literal["ppo", "sb3", "td"], AnyCase] = "ppo"
+    """`ppo`, [`sb3`](sb3.md) for any other, or [`td`](value-learning.md). Each has own keys."""
     seed: Annotated[Whole, Field(ge=0, le=2**64 - 1)] = 0
     """Fixes the first weights, every game and every draw."""
     total_timesteps: Steps = 1_000_000
-    """PPO's unforced decisions, imitation included, or TD's positions; rounded up to a rollout."""
+    """The learner's unforced decisions, or TD's positions; rounded up to a rollout."""
     num_envs: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 256
-    """Games played at once."""
-    opponents: dict[str, Annotated[Real, Field(ge=0, le=1e9)]] = {
+    """Games played at once. With `algorithm: sb3` the default is 8."""
+    opponents: dict[str, Annotated[Any, AfterValidator(_amount_or_line)]] = {
         LATEST: 0.4,
         PAST: 0.3,
         "heuristic": 0.3,
     }
-    """Who takes each other seat, by weight: `latest`, `past`, bots and saved policies."""
+    """Who takes each other seat, by weight or schedule: `latest`, `past`, bots and policies."""
     shaping: Annotated[Real, Field(ge=0, le=100)] = 0.0
     """Weight of potential-based shaping. At 1, the potential is the game's estimated return."""
     cancel_luck: bool = False
@@ -229,9 +271,14 @@ class Config(Section):
     """A saved policy, `expert` or `pretrained` to start from, at any table that its weights fit."""
     network: Network = Network()
     ppo: Ppo = Ppo()
-    self_play: SelfPlay = SelfPlay()
+    self_play: Pool = Pool()
     imitation: Annotated[Imitation | None, _OffWhenEmpty] = None
+    sb3: Annotated[dict[str, JsonValue], MayBeEmpty] = {}
+    """`class`, and the arguments of that algorithm's constructor."""
+    normalize: Annotated[Normalize | None, _Switch] = None
     td: Td = Td()
+    callbacks: Annotated[list[JsonValue], BeforeValidator(_callback_entries)] = []
+    """Registered callbacks: each a name, or `{name: {keyword: value}}`."""
     evaluation: Evaluation = Evaluation()
     checkpoint_every: Steps = 200_000
     """Steps between checkpoints."""
@@ -246,7 +293,14 @@ class Config(Section):
 
     @property
     def rollout_size(self) -> int:
+        """With `algorithm: sb3`, that of a round is at least this."""
+        if self.algorithm == "sb3":
+            return SB3_ROUND
         return self.num_envs * getattr(self, self.algorithm).n_steps
+
+    def weights_at(self, remaining: float) -> dict[str, float]:
+        """Of the opponents, with this share of the steps still to go."""
+        return {name: x(remaining) if callable(x) else x for name, x in self.opponents.items()}
 
     @property
     def players(self) -> list[str]:
@@ -287,9 +341,31 @@ class Config(Section):
         return {key: value for key, value in dump(self).items() if key not in self._foreign_keys()}
 
     def _foreign_keys(self) -> dict[str, str]:
-        """The keys of the other algorithm, each with its name."""
-        others = (name for name in OWN_KEYS if name != self.algorithm)
-        return {key: name for name in others for key in OWN_KEYS[name]}
+        """The keys of the other algorithms alone, each with the first that has it."""
+        owners = {key: name for name, keys in reversed(OWN_KEYS.items()) for key in keys}
+        return {key: name for key, name in owners.items() if key not in OWN_KEYS[self.algorithm]}
+
+    @field_validator("algorithm", mode="before")
+    @classmethod
+    def _not_a_class(cls, name: Any) -> Any:
+        if isinstance(name, str) and name.lower() not in OWN_KEYS:
+            raise ValueError(
+                f"must be ppo, sb3 or td, not {shown(name)}. For a class of stable-baselines3, "
+                f"write `algorithm: sb3` and `sb3: {{class: {name[:40]}}}`"
+            )
+        return name
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalize_at_the_top(cls, keys: Any) -> Any:
+        """RL Baselines3 Zoo has it among an algorithm's arguments."""
+        section = keys.get("sb3") if isinstance(keys, dict) else None
+        if not (isinstance(section, dict) and "normalize" in section):
+            return keys
+        others = {key: value for key, value in section.items() if key != "normalize"}
+        if keys.get("normalize") is not None:
+            raise KeyProblem(("sb3", "normalize"), "it is also given at the top")
+        return keys | {"sb3": others, "normalize": section["normalize"]}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -299,8 +375,9 @@ class Config(Section):
                     f"this key is for `algorithm: {owner}`, but the algorithm is {self.algorithm}"
                 )
                 raise KeyProblem((foreign,), cause)
-        if not any(self.opponents.values()):
-            raise KeyProblem(("opponents",), "needs at least one opponent with a weight above 0")
+        if not any(self.weights_at(1).values()):
+            cause = "needs at least one opponent with a weight above 0, from the start"
+            raise KeyProblem(("opponents",), cause)
         if not 2 <= self.rollout_size <= MAX_ROLLOUT:
             cause = f"num_envs times {self.algorithm}.n_steps must be from 2 to {MAX_ROLLOUT:,}"
             given = getattr(self, self.algorithm).model_fields_set

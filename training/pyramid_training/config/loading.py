@@ -1,31 +1,38 @@
 """From a file, a shipped config's name or a mapping, with overrides, to a checked config."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from os.path import expanduser
 from pathlib import Path
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pyramid_envs.bots.factory import is_built_in, make_bot, no_such_player, saved_network
+from pyramid_envs.bots.factory import is_bot_name, make_bot, no_such_player, saved_network
 from pyramid_envs.bots.networks.policy import Policy, action_facts
 from pyramid_envs.bots.networks.policy_file import no_such_policy
-from pyramid_envs.bots.networks.transfer import PREFIX
+from pyramid_envs.bots.networks.registered import NETWORKS, Sb3Policy
+from pyramid_envs.bots.networks.transfer import PREFIX, SavedPolicy
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.bots.scripted.optimal import is_solvable
 from pyramid_envs.engine.game import Game, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.support.extras import require
 from pyramid_envs.support.file_kinds import CONFIG, check_kind
 from pyramid_envs.support.files import user_path
 from pyramid_envs.support.settings import parse_setting
-from pyramid_envs.support.yaml_file import Document, Key, read_yaml
+from pyramid_envs.support.yaml_file import MAX_DEPTH, Document, Key, read_yaml
 from pyramid_training.config.game_defaults import defaults_for, shape_of
 from pyramid_training.config.keys import LATEST, PAST, Config
+from pyramid_training.config.registries import ALGORITHMS, CALLBACKS, is_users_class
 from pyramid_training.config.schema import validate
 from pyramid_training.config.td_settings import completed, starting_from
+
+if TYPE_CHECKING:
+    from pyramid_training.config.sb3_settings import Sb3Settings
 
 ConfigSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Config | Document
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
@@ -64,7 +71,7 @@ def config_document(config: ConfigSource) -> Document:
     if isinstance(config, Config):
         config = config.model_dump()
     if isinstance(config, Mapping):
-        return Document(_paths_as_text(config), {(): "config"})
+        return Document(_as_in_yaml(config), {(): "config"})
     check_kind(path := _found(config), CONFIG)
     document = read_yaml(path)
     if not isinstance(document.data, dict | None):
@@ -75,7 +82,31 @@ def config_document(config: ConfigSource) -> Document:
 
 def dotted_key(key: str) -> Key:
     """`ppo.n_steps` as a key. An opponent's name may be a path, so its dots stay."""
-    return tuple(key.split(".", 1 if key.startswith("opponents.") else 2))
+    return tuple(key.split(".", 1 if key.startswith("opponents.") else MAX_DEPTH))
+
+
+def sb3_of(config: Config, document: Document | None = None) -> "Sb3Settings":
+    """The class and the arguments that the keys under `sb3` stand for."""
+    document = document or Document({"sb3": config.sb3}, {(): "config"})
+    as_written = {key: document.data["sb3"][key] for key in config.sb3}
+    section = Document({"sb3": as_written}, document.places)
+    return _sb3_settings().sb3_settings(section, config.load_game())
+
+
+def callbacks_of(config: Config, document: Document | None = None) -> list[Callable[[], Any]]:
+    """A function that makes each."""
+    document, makers = document or Document(None, {(): "config"}), []
+    for index, entry in enumerate(config.callbacks):
+        ((name, given),) = entry.items() if isinstance(entry, dict) else [(str(entry), None)]
+        place = document, ("callbacks", index)
+        arguments = _sb3_settings().callback_arguments(name, given, *place, config.load_game())
+        makers.append(partial(CALLBACKS[name], **arguments))
+    return list(makers)
+
+
+def _sb3_settings() -> ModuleType:
+    """It imports torch, which other configs are checked without."""
+    return require("pyramid_training.config.sb3_settings", "train", "training")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -97,22 +128,23 @@ def _found(config: str | os.PathLike[str]) -> Path:
         raise ValueError(f"there is no file {path}, and {error}") from None
 
 
-def _paths_as_text(value: Any, depth: int = 3) -> Any:
-    """Python's paths as YAML would give them, down to the deepest key that takes a player."""
+def _as_in_yaml(value: Any, depth: int = 5) -> Any:
+    """Python's paths as text, and its classes by their names."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, type):
+        names = (x for kind in (NETWORKS, ALGORITHMS, CALLBACKS) for x in kind if kind[x] is value)
+        return next(names, f"{value.__module__}." * is_users_class(value) + value.__name__)
     if depth and isinstance(value, Mapping):
-        return {_paths_as_text(k, 0): _paths_as_text(v, depth - 1) for k, v in value.items()}
+        return {_as_in_yaml(k, 0): _as_in_yaml(v, depth - 1) for k, v in value.items()}
     if depth and isinstance(value, list | tuple):
-        return [_paths_as_text(item, depth - 1) for item in value]
+        return [_as_in_yaml(item, depth - 1) for item in value]
     return value
 
 
 def _parsed(overrides: Overrides) -> list[tuple[str, Document]]:
     if isinstance(overrides, Mapping):
-        return [
-            (str(k), Document(_paths_as_text(v), {(): "override"})) for k, v in overrides.items()
-        ]
+        return [(str(k), Document(_as_in_yaml(v), {(): "override"})) for k, v in overrides.items()]
     several = isinstance(overrides, Iterable) and not isinstance(overrides, str)
     texts: Any = overrides if several else [overrides]
     return [parse_setting("--set", str(text), "ppo.n_steps=64") for text in texts]
@@ -128,10 +160,10 @@ def _completed(config: Config, document: Document) -> Config:
 
     data: dict[str, Any] = config.model_dump() | {"version": game.version, "options": game.options}
     if "opponents" in data:
-        data["opponents"] = {}
-        for name, weight in config.opponents.items():
-            name = player(name, "opponents", name)
-            data["opponents"][name] = data["opponents"].get(name, 0) + weight
+        data["opponents"], at = {}, {"start": config.weights_at(1), "end": config.weights_at(0)}
+        for name in config.opponents:  # two spellings of one path add up
+            line = data["opponents"].setdefault(player(name, "opponents", name), {})
+            line |= {end: line.get(end, 0) + weights[name] for end, weights in at.items()}
     against = enumerate(config.evaluation.against)
     rivals = [player(name, "evaluation", "against", index) for index, name in against]
     data["evaluation"]["against"] = list(dict.fromkeys(rivals))
@@ -146,9 +178,15 @@ def _completed(config: Config, document: Document) -> Config:
             data["initial_policy"] = _initial_name(str(config.initial_policy))
         if isinstance(first, ValueNetwork):
             td = starting_from(first, td)
-        for key, value in shape_of(first).items() if isinstance(first, Policy) else ():
+        is_ours = isinstance(first, Policy) and config.algorithm == "ppo"
+        for key, value in shape_of(first).items() if is_ours else ():  # type: ignore[arg-type]
             if value != (wanted := getattr(config.network, key)):
                 raise ValueError(f"its network.{key} is {value}, and this config's is {wanted}")
+    callbacks_of(config, document)
+    if config.algorithm == "sb3":
+        settings = sb3_of(config, document)
+        with document.blaming("sb3"):
+            _sb3_settings().trial_model(settings, game)
     if config.algorithm == "td":
         data["td"] = completed(td, game, partial(document.blaming, "td")).model_dump()
         return validate(Config, Document(data, document.places))  # n_steps may be another now
@@ -177,7 +215,7 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
     if name in also or (name == "optimal" and is_solvable(game)):  # solving can wait
         return name
     prefix, bare = PREFIX * name.startswith(PREFIX), name.removeprefix(PREFIX)
-    if not is_built_in(bare):
+    if not is_bot_name(bare):
         path = user_path(bare)
         if not path.exists():
             raise no_such_player(bare, also)
@@ -188,22 +226,22 @@ def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:
 
 def _initial_name(given: str) -> str:
     name = given.removeprefix(PREFIX)
-    if not (is_built_in(name) or user_path(name).exists()):
+    if not (is_bot_name(name) or user_path(name).exists()):
         raise no_such_policy(name)
-    return name if is_built_in(name) else str(user_path(name).resolve())
+    return name if is_bot_name(name) else str(user_path(name).resolve())
 
 
-def _initial_network(config: Config, game: Game) -> Policy | ValueNetwork | None:
+def _initial_network(config: Config, game: Game) -> SavedPolicy | None:
     if not config.initial_policy:
         return None
     name = _initial_name(config.initial_policy)
-    if is_built_in(name) and name not in ("pretrained", "expert"):
-        instead = {
-            "ppo": "to copy a bot, use `imitation`",
-            "td": "TD can start from `expert` or a run",
-        }
-        raise ValueError(f"{name} is not a saved policy; {instead[config.algorithm]}")
+    if is_bot_name(name) and name not in ("pretrained", "expert"):
+        instead = "TD can start from `expert` or a run"
+        if config.algorithm != "td":
+            instead = "to copy a bot, use `imitation`"
+        raise ValueError(f"{name} is not a saved policy; {instead}")
     policy = saved_network(name, game)
-    if (algorithm := "ppo" if isinstance(policy, Policy) else "td") != config.algorithm:
+    algorithm = {Policy: "ppo", Sb3Policy: "sb3"}.get(type(policy), "td")
+    if (algorithm == "td") != (config.algorithm == "td"):
         raise ValueError(f"it was trained by `algorithm: {algorithm}`, not {config.algorithm}")
     return policy

@@ -13,7 +13,9 @@ _RENAMED = {
     "checkpoint_every": "save_freq",
     "evaluation.every": "eval_freq",
     "evaluation.games": "eval_episodes n_eval_episodes",
-    "network, or for TD td.net_arch": "policy policy_kwargs",
+    "network, or with `algorithm: sb3` a key under sb3": "policy policy_kwargs",
+    "callbacks": "callback",
+    "normalize": "normalize_kwargs",
     "network.actor": "pi",
     "network.critic": "vf",
     "network.actor and network.critic, or for TD td.net_arch": "net_arch",
@@ -27,13 +29,11 @@ _RENAMED = {
     "ppo.normalize_advantage": "norm_adv",
 }
 _ABSENT = {
-    "the network scales observations itself, and returns lie within -1 and 1": "normalize",
     "an observation holds the whole position": "frame_stack",
     "actions are discrete": "use_sde sde_sample_freq noise_type noise_std",
     "a config names no code; in Python, wrap make_vec_env(...)": "env_wrapper vec_env_wrapper",
-    "a config names no code; in Python, use train(config, callback=...)": "callback",
     "every run logs to its own folder": "tensorboard_log monitor_kwargs verbose",
-    "it is for DQN and its kind; in Python, train those on make_vec_env(...)": (
+    "it is for DQN and its kind, under sb3 with `algorithm: sb3`": (
         "buffer_size learning_starts train_freq gradient_steps target_update_interval tau "
         "exploration_fraction exploration_initial_eps exploration_final_eps"
     ),

@@ -56,6 +56,8 @@ class Section(BaseModel):
         name = str(unknown[0])
         if unknown[1:] and (inner := cls._section(name)):
             return inner.hint(unknown[1:])
+        if unknown[1:] and name == "opponents":
+            return "; choose from start, end"
         if advice := advice_on_key(name):
             return f" ({advice})"
         homes: dict[str, list[str]] = {}
@@ -86,7 +88,7 @@ def validate(model: type[Model], document: Document) -> Model:
     try:
         return model.model_validate(document.data)
     except ValidationError as error:
-        problems = (document.error(*_explained(model, each)) for each in error.errors()[:5])
+        problems = (document.error(*explained(model, each)) for each in error.errors()[:5])
         raise ValueError("\n".join(map(str, problems))) from None
 
 
@@ -97,7 +99,7 @@ def as_list(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
-def _explained(model: type[Section], problem: Any) -> tuple[Key, object]:
+def explained(model: type[Section], problem: Any) -> tuple[Key, object]:
     key, given = problem["loc"], problem["input"]
     wanted = problem["msg"].replace("Input should", "must").replace("valid integer", "whole number")
     match problem["type"]:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from pyramid_envs.bots.networks.crafted import MAX_WIDTH
-from pyramid_envs.bots.networks.registered import builder_of
+from pyramid_envs.bots.networks.registered import NETWORKS
 from pyramid_envs.bots.networks.simd import SIMD_WIDTH
 from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
@@ -41,7 +41,7 @@ def completed(
             raise ValueError(f"{definition.title} has no standing")
     with blaming("network"):
         if td.network and is_registered:
-            builder_of(td.network)
+            NETWORKS[td.network]
     with blaming("network_kwargs"):
         if td.network_kwargs and not td.network:
             raise ValueError(

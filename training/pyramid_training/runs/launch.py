@@ -22,7 +22,7 @@ from pyramid_training.runs.stopping import TrainingStopped, stop_requests
 
 if TYPE_CHECKING:
     from pyramid_training.runs.trainer import Trainer
-    from pyramid_training.runs.watching import Callbacks, Logs
+    from pyramid_training.runs.users_callbacks import Callbacks, Logs
 
 Watching = tuple["Callbacks", "Logs"]
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from pyramid_envs.engine.inside import definition_of
 from pyramid_training.config.keys import Config
 from pyramid_training.config.labels import labels_in
-from pyramid_training.learners.protocol import Learner
+from pyramid_training.runs.learner import Learner
 from pyramid_training.runs.metrics import STEPS, shares_against
 from pyramid_training.runs.plots import against_steps, picture
 
@@ -28,9 +28,8 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config, learner: Learner
             metric, meaning = learner.headline
             axes.plot(*_series(rows, metric))
             axes.set_ylabel(meaning)
-        for name, phase in learner.phases.items():
-            if phase.start < (end := min(phase.stop, rows[-1][STEPS])):
-                axes.axvspan(phase.start, end, color="0.92", zorder=0, label=name)
+        if end := min(learner.imitation_steps, rows[-1][STEPS]):
+            axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
         against_steps(axes, f"{definition_of(game).title}, {game.num_players} players")

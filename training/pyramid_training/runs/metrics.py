@@ -1,4 +1,4 @@
-"""The metrics that every run logs, beside its learner's. docs/training.md shows them all."""
+"""The metrics that runs log. docs/training.md shows them all."""
 
 import csv
 import math
@@ -16,6 +16,44 @@ TIME_METRICS = {
     "time/time_elapsed": "Seconds of training and evaluation so far, summed over resumes.",
     "time/cpu_seconds": "The same in CPU time.",
     "time/fps": "Steps a second in this round of play and update.",
+    "time/update_share": "The share of that time spent on the update; the rest went on play.",
+}
+GAME_METRICS = {
+    "rollout/decisions": "Decisions made in this round's games by all seats, forced ones included.",
+    "rollout/games": "Games that ended for the learner in this rollout.",
+    "rollout/ep_rew_mean": "Their mean return, without shaping.",
+    "rollout/ep_len_mean": "Their mean length, in the learner's steps.",
+    "rollout/truncated": "The share of them that reached `max_decisions`.",
+    "rollout/return/OPPONENT": "The mean return of those in which this opponent had a seat.",
+    "rollout/pool_size": "Snapshots in the `past` pool.",
+}
+PPO_METRICS = {
+    "train/learning_rate": "The learning rate of this update.",
+    "train/clip_range": "Its clip range.",
+    "train/ent_coef": "Its weight for the entropy bonus.",
+    "train/loss": "The whole loss, in the last minibatch.",
+    "train/policy_gradient_loss": "The clipped surrogate loss; slightly negative when learning.",
+    "train/value_loss": "The critic's mean squared error.",
+    "train/entropy_loss": "Minus the policy's entropy over legal actions; 0 is no exploration.",
+    "train/approx_kl": "How far the update moved the policy, as a KL divergence.",
+    "train/clip_fraction": "The share of steps whose probability ratio was clipped.",
+    "train/n_updates": "Epochs so far.",
+    "train/explained_variance": "How well the critic predicted its targets: 1 is exactly.",
+}
+IMITATION_METRICS = {
+    "imitation/policy_loss": "Cross-entropy with the teacher's smoothed choices.",
+    "imitation/value_loss": "The critic's mean squared error during imitation.",
+    "imitation/agreement": "The mean probability that the policy gives to those choices.",
+}
+TD_METRICS = {
+    "rollout/decisions": "The decisions of all seats in this round, forced ones included.",
+    "rollout/games": "Games that ended in this round.",
+    "rollout/game_length": "Their mean length, in the decisions of all seats.",
+    "rollout/truncated": "The share of them that reached `max_decisions`.",
+    "train/learning_rate": "The learning rate of this update.",
+    "train/loss": "Cross-entropy with the targets. Luck in the games keeps it above 0.",
+    "train/td_error": "How far the winning chances were from their targets, as a root mean square.",
+    "train/standing_weight": "The weight of the standing. It starts at 1, or stays 0 if unused.",
 }
 EVALUATION_METRICS = {
     "eval/RIVAL/win_rate": "The share of evaluation games won against this bot.",

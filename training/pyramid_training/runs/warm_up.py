@@ -10,8 +10,8 @@ from pyramid_envs.bots.networks.crafted import inputs_of
 from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of, starts
-from pyramid_training.learners.td import TD
 from pyramid_training.runs.launch import train
+from pyramid_training.td.algorithm import TD
 
 
 def warm_up(game: Game, algorithm: str) -> None:

@@ -1,0 +1,1 @@
+"""What both kinds of learner compute with: devices, threads, generators and Adam."""

@@ -1,0 +1,1 @@
+"""Many runs: sweeps, the benchmark, and the reports that compare them."""

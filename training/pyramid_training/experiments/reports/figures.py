@@ -1,0 +1,65 @@
+"""The pictures of a comparison."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pyramid_training.experiments.reports.comparison import Comparison, Figure
+from pyramid_training.experiments.sweeps.panels import Looks, add_key, in_print, key_height, printed
+
+_WIDTH = 5  # inches
+_THRESHOLDS = 201
+
+
+def draw_iqm(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
+    entries = [entry for entry in comparison.entries if entry.method in looks]
+    rows = [(in_print(entry.method), entry.iqm, looks[entry.method]) for entry in entries]
+    with printed(files, _WIDTH, _height(rows)) as figure:
+        _draw_rows(axes := figure.subplots(), rows, marks=(0, 1))
+        axes.set_xlabel("interquartile mean score, with 95% interval")
+
+
+def draw_improvements(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
+    rows = [
+        (f"X: {in_print(x)}\nY: {in_print(y)}", chance, looks[x])
+        for (x, y), chance in comparison.improvements.items()
+    ]
+    with printed(files, _WIDTH, _height(rows)) as figure:
+        _draw_rows(axes := figure.subplots(), rows, marks=(0.5,))
+        axes.set(xlabel="P(X > Y), with 95% interval", xlim=(-0.03, 1.03))
+
+
+def draw_profiles(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
+    entries = [entry for entry in comparison.entries if entry.method in looks]
+    looks = {entry.method: looks[entry.method] for entry in entries}
+    scores = np.concatenate([[0, 1], *(entry.scores.ravel() for entry in entries)])
+    thresholds = np.linspace(scores.min() - 0.05, scores.max() + 0.05, _THRESHOLDS)
+    with printed(files, _WIDTH, 2.6 + key_height(looks, 2)) as figure:
+        axes = figure.subplots()
+        for place, entry in enumerate(entries):
+            (shares, band), look = entry.profile(thresholds), looks[entry.method]
+            axes.plot(thresholds, shares, markevery=(2 * place, 20), **look)
+            if band is not None:
+                axes.fill_between(thresholds, *band, color=look["color"], alpha=0.2, linewidth=0)
+        axes.set(xlabel="score", ylabel="share of runs above it, with 95% band")
+        axes.margins(x=0)
+        add_key(figure, looks, columns=2)
+
+
+def _height(rows: Sequence[tuple[str, Figure, Any]]) -> float:
+    return 0.6 + len(rows) * (0.12 + 0.12 * max(name.count("\n") + 1 for name, _, _ in rows))
+
+
+def _draw_rows(axes: Axes, rows: Sequence[tuple[str, Figure, Any]], marks: Sequence[float]) -> None:
+    for place, (_, (value, interval), look) in enumerate(rows):
+        axes.plot(value, place, markersize=4.5, **look)
+        if interval is not None:
+            axes.hlines(place, *interval, color=look["color"], alpha=0.35, linewidth=7)
+    for mark in marks:
+        axes.axvline(mark, color="0.45", linestyle=":", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), [name for name, _, _ in rows], fontsize=7.5)
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.grid(False, axis="y")

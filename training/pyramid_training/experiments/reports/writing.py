@@ -1,0 +1,156 @@
+"""A report's folder: its text, its tables, its data and its pictures."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from pyramid_envs.arena.protocol import OPPONENTS, SCALES, VERSION
+from pyramid_envs.arena.reports import FORMAT_VERSION, as_csv
+from pyramid_envs.support.console import progress_bar
+from pyramid_envs.support.files import make_folder
+from pyramid_envs.support.ledger import Ledger
+from pyramid_training.experiments.benchmark import baselines
+from pyramid_training.experiments.reports import figures
+from pyramid_training.experiments.reports.comparison import FEWEST_SEEDS, TOO_FEW, Comparison
+from pyramid_training.experiments.reports.sources import Sources
+from pyramid_training.experiments.reports.tables import (
+    Table,
+    aggregate_tables,
+    final_tables,
+    markdown_text,
+)
+from pyramid_training.experiments.sweeps.curves import Axis, Band, Curve, pooled
+from pyramid_training.experiments.sweeps.panels import AXIS_NAMES, draw_curves, leading_looks
+
+_MARK = "pyramid-envs report"
+_AXES: tuple[Axis, ...] = get_args(Axis)
+_CURVES = [f"{measure}_by_{axis}" for measure in ("scores", "win_rates") for axis in _AXES]
+_PICTURES = [*_CURVES, "iqm", "profiles", "improvement"]
+_TEXTS = "report.md", "tables.tex", "results.csv", "curves.csv"
+
+
+class Report:
+    """`others` are set beside the user's own curves, at the tables that those have."""
+
+    def __init__(self, own: Sequence[Curve], others: Sequence[Curve] = ()) -> None:
+        panels = {curve.panel for curve in own}
+        self.curves = [*own, *(curve for curve in others if curve.panel in panels)]
+        bands, order = pooled(self.curves), [table.game for table in SCALES]
+        self.win_rates = [band for band in bands if band.panel.against]
+        self.scores = [band for band in bands if not band.panel.against]
+        self.scores.sort(key=lambda band: order.index(band.panel.game))
+        self.looks = leading_looks(bands)
+        self.comparison = Comparison(bands, {curve.method for curve in own}, self.looks)
+
+    def tables(self) -> Iterator[Table]:
+        yield from aggregate_tables(self.comparison)
+        for bands in filter(None, (self.scores, self.win_rates)):
+            yield from final_tables(bands)
+
+    def cautions(self) -> Iterator[str]:
+        yield from self.comparison.cautions()
+        bands = self.scores + self.win_rates
+        if any(len(band.curves) < FEWEST_SEEDS for band in bands):
+            yield f"Where n is below {FEWEST_SEEDS}, there are {TOO_FEW} methods apart."
+        if old := dict.fromkeys(band.method for band in bands if not band.has("decisions")):
+            yield (
+                f"These logged no decisions, so their curves are by steps: {'; '.join(old)}. "
+                "A step of PPO and a step of TD are different things."
+            )
+        if self.win_rates:
+            yield "Win rates are from each run's own evaluations, which count in its CPU time."
+
+    def pictures(self) -> dict[str, tuple[str, Callable[[Sequence[Path]], None]]]:
+        """By file name: a title, and what draws it."""
+        found: dict[str, Any] = {}
+        for name, bands in (("scores", self.scores), ("win_rates", self.win_rates)):
+            for axis in _AXES:
+                drawn = [band for band in bands if band.has(axis)]
+                if drawn and (axis != "steps" or not all(b.has("decisions") for b in bands)):
+                    title = f"{name.replace('_', ' ').capitalize()} by {AXIS_NAMES[axis]}"
+                    draw = partial(draw_curves, bands=drawn, axis=axis, looks=self.looks)
+                    found[f"{name}_by_{axis}"] = title, draw
+        given: dict[str, Any] = {"comparison": self.comparison, "looks": self.looks}
+        if any(entry.method in self.looks for entry in self.comparison.entries):
+            found["iqm"] = "Interquartile means", partial(figures.draw_iqm, **given)
+            found["profiles"] = "Performance profiles", partial(figures.draw_profiles, **given)
+        if self.comparison.improvements:
+            found["improvement"] = "Improvements", partial(figures.draw_improvements, **given)
+        return found
+
+    def write(self, out: Path, notes: Sequence[str]) -> None:
+        tables, pictures = list(self.tables()), self.pictures()
+        ledger = Ledger.of(out)
+        ledger.check(file for name in pictures for file in _files_of(out, name))
+        mark = f"{_MARK}, format_version {FORMAT_VERSION}, protocol {VERSION}"
+        parts = [f"<!-- {mark} -->\n# Report\n", "".join(f"- {markdown_text(n)}\n" for n in notes)]
+        parts += [table.markdown() for table in tables]
+        parts += [
+            f"## {title}\n\n![{title}]({name}.png)\n" for name, (title, _) in pictures.items()
+        ]
+        ledger.write(out / "report.md", "\n".join(parts))
+        preamble = f"% {mark}\n% The preamble needs \\usepackage{{booktabs,tabularx}}.\n"
+        ledger.write(out / "tables.tex", "\n".join([preamble, *map(Table.latex, tables)]))
+        ledger.write(out / "results.csv", as_csv(list(map(_result, self.curves))))
+        ledger.write(out / "curves.csv", as_csv([row for c in self.curves for row in _points(c)]))
+        with progress_bar("Drawing", len(_PICTURES)) as show:
+            for done, name in enumerate(_PICTURES, 1):
+                png, pdf = _files_of(out, name)
+                if name in pictures:
+                    with ledger.replacing(png) as png_draft, ledger.replacing(pdf) as pdf_draft:
+                        pictures[name][1]([png_draft, pdf_draft])
+                else:  # of an earlier report
+                    ledger.remove(png)
+                    ledger.remove(pdf)
+                show(done)
+
+
+def write_report(
+    paths: Sequence[Path], out: Path, scoring: bool, workers: int | None
+) -> tuple[list[Table], list[str]]:
+    """Gives its tables, and what its reader must know."""
+    sources = Sources(paths)
+    own = sources.curves()
+    pooled(own)  # what cannot be pooled is refused before any game is played
+    make_folder(out)
+    Ledger.of(out).check(map(out.joinpath, _TEXTS))
+    own += sources.scores(out / ".scores", workers) if scoring else []
+    notes = [f"{path} is unfinished, and left out." for path in sources.unfinished]
+    if not own:
+        raise ValueError(" ".join(["no finished run has a score or an evaluation.", *notes]))
+    shipped = baselines.shipped_baselines()
+    named = [c.model_copy(update={"method": f"{c.method} (baseline)"}) for c in shipped]
+    report = Report(own, named)
+    notes += [*report.cautions(), *_on_baselines(len(shipped), report.scores)]
+    report.write(out, notes)
+    return list(report.tables()), notes
+
+
+def _files_of(out: Path, picture: str) -> tuple[Path, Path]:
+    return out / f"{picture}.png", out / f"{picture}.pdf"
+
+
+def _on_baselines(runs: int, scores: Sequence[Band]) -> Iterator[str]:
+    if not scores:
+        yield "Nothing here has a score, so no baselines are shown."
+    elif not runs:
+        yield "This install has no baselines' results, so none are shown."
+    else:
+        if runs < baselines.RUNS:
+            yield f"The shipped baselines are incomplete, with {runs} of {baselines.RUNS} runs."
+        yield "The baselines' CPU times are from our machine, which may not be as fast as yours."
+
+
+def _points(curve: Curve) -> Iterator[dict[str, Any]]:
+    run = curve.model_dump(include={"method", "track", "seed", "game", "version", "options"})
+    run["measure"] = f"win rate against {curve.against}" if curve.against else "score"
+    for point, value in enumerate(curve.values):
+        progress = {axis: (getattr(curve, axis) or {point: None})[point] for axis in _AXES}
+        yield run | progress | {"value": value}
+
+
+def _result(curve: Curve) -> dict[str, Any]:
+    *_, last = _points(curve)
+    last["low"], last["high"] = curve.interval
+    return last | {f"against_{name}": curve.win_rates.get(name) for name in OPPONENTS}

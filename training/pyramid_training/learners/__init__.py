@@ -1,1 +1,0 @@
-"""The algorithms, and the games that they learn from."""

@@ -1,0 +1,154 @@
+"""Any model's policy as a file that holds no code, and back."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.utils import ConstantSchedule
+
+from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.networks import policy_file
+from pyramid_envs.bots.networks.model import Normaliser
+from pyramid_envs.bots.networks.policy import Policy
+from pyramid_envs.bots.networks.registered import NETWORKS, Sb3Policy
+from pyramid_envs.bots.networks.transfer import SavedPolicy
+from pyramid_envs.bots.networks.value_network import check_tensors
+from pyramid_envs.bots.own_game import game_for, trained_on
+from pyramid_envs.engine.game import Game
+from pyramid_envs.envs.common import observation_box
+from pyramid_envs.support.checks import shown
+from pyramid_envs.support.fingerprints import Fingerprints
+from pyramid_envs.support.yaml_file import Document
+from pyramid_training.compute.generators import seeded_torch
+from pyramid_training.compute.saving import as_arrays, as_tensors
+from pyramid_training.config.classes import class_named, names_a_class, parameters_of, policy_named
+from pyramid_training.config.sb3_settings import network_fingerprints, policy_arguments
+from pyramid_training.sb3.mlp import is_plain, plain_policy, set_weights
+
+_ONLY_FOR_LEARNING = "optimizer_class", "optimizer_kwargs"
+_WEIGHT_OF_STATISTICS = 100_000  # in observations, so that the first few do not replace them
+
+
+def save_policy(
+    model: BaseAlgorithm, path: str | os.PathLike[str], game: Game | str | None = None
+) -> None:
+    """Write a model's policy as a file that holds no code, and that plays wherever a bot does.
+
+    An actor and a critic that are plain MLPs then play without torch. Any other policy needs the
+    `train` extra, and a class of your own must be registered where the file is played. The
+    statistics of a `VecNormalize` are saved with it.
+
+    Args:
+        model: Of any stable-baselines3 algorithm, or a `TD`.
+        path: The file, usually ending in `.safetensors`.
+        game: The model's game. It is needed only if the model has no env.
+
+    Example:
+        >>> save_policy(model, "dqn.safetensors")
+        >>> pe.evaluate("dqn.safetensors", "freeze_tag")
+    """
+    if not isinstance(model, BaseAlgorithm):
+        raise ValueError(f"save_policy takes a stable-baselines3 model, not {shown(model)}")
+    if not (game := trained_on(model) if game is None else game_for(game, [model])):
+        raise ValueError("this model has no env of ours, so say which game it plays, with game=")
+    make_bot(model, game)  # refuses one that learnt behind a wrapper, or another game
+    policy_file.save_policy(policy_of(model, game), path)
+
+
+def policy_of(model: Any, game: Game) -> SavedPolicy:
+    """For a file, at once."""
+    if hasattr(model, "value_network"):  # TD
+        return model.value_network()
+    if plain := plain_policy(model, game):
+        return plain
+    kind = type(model.policy)
+    arguments = {k: x for k, x in model.policy_kwargs.items() if k not in _ONLY_FOR_LEARNING}
+    recipe = {"policy": _name_of(kind, policy_named), "policy_kwargs": _as_json(arguments)}
+    tensors, code = as_arrays(model.policy.state_dict()), network_fingerprints(kind, arguments)
+    return Sb3Policy(game, tensors, recipe, Normaliser.of(model), code)
+
+
+def rebuilt(saved: Sb3Policy) -> tuple[Any, Fingerprints]:
+    """The torch policy, and the fingerprints of the user's classes in it."""
+    game, kind = saved.game, policy_named(saved.recipe["policy"])
+    document, given = Document(None, {(): ""}), saved.recipe["policy_kwargs"]
+    arguments = policy_arguments(kind, given, document, ("policy_kwargs",), game)
+    fixed: list[Any] = [observation_box(game), spaces.Discrete(game.num_actions)]
+    if "lr_schedule" in parameters_of(kind):
+        fixed.append(ConstantSchedule(0))
+    try:
+        with seeded_torch(0):
+            network = kind(*fixed, **arguments)
+    except Exception as error:
+        raise ValueError(f"{kind.__name__} raised {error!r}") from error
+    _take_tensors(network, saved)
+    network.set_training_mode(False)
+    return network, network_fingerprints(kind, arguments)
+
+
+def start_from(saved: SavedPolicy, model: BaseAlgorithm) -> None:
+    """Give a new model the weights of a saved policy, and its statistics."""
+    normalizing = model.get_vec_normalize_env()
+    moments = saved.normaliser.moments if isinstance(saved, Sb3Policy) else None
+    if bool(moments) != bool(normalizing and normalizing.norm_obs):
+        raise ValueError(
+            f"it learnt {'with' if moments else 'without'} `normalize`, unlike this run"
+        )
+    if isinstance(saved, Sb3Policy):
+        _take_tensors(model.policy, saved)
+    elif isinstance(saved, Policy) and is_plain(model.policy):
+        set_weights(model.policy, saved)
+    else:
+        raise ValueError("it is a plain actor and critic, and this run's policy is another kind")
+    if normalizing and moments:
+        running: Any = normalizing.obs_rms
+        running.mean, running.var, running.count = moments.mean, moments.var, _WEIGHT_OF_STATISTICS
+    follow_policy(model)
+
+
+def follow_policy(model: BaseAlgorithm) -> None:
+    """ARS keeps its weights apart from its policy's."""
+    if isinstance(getattr(model, "weights", None), torch.Tensor):
+        vars(model)["weights"] = torch.as_tensor(model.policy.parameters_to_vector()).to(
+            model.device
+        )
+
+
+def _take_tensors(network: torch.nn.Module, saved: Sb3Policy) -> None:
+    check_tensors(saved.tensors, {k: tuple(x.shape) for k, x in network.state_dict().items()})
+    network.load_state_dict(as_tensors(saved.tensors))
+
+
+def _name_of(kind: type, look_up: Callable[[str], type]) -> str:
+    """A class that is not registered goes by its own name, unless that means another."""
+    name, found = NETWORKS.name_of(kind), kind
+    with suppress(ValueError):
+        found = look_up(name)
+    if found is not kind:
+        raise ValueError(f"{name} is the name of another class: register yours under a new one")
+    return name
+
+
+def _as_json(arguments: dict[str, Any]) -> dict[str, Any]:
+    """With classes by name, and without the game, which is given afresh."""
+
+    def plain(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: plain(k, x) for k, x in value.items() if not isinstance(x, Game)}
+        if isinstance(value, type) and names_a_class(key):
+            return _name_of(value, partial(class_named, key))
+        try:
+            return json.loads(json.dumps(value))
+        except TypeError:
+            raise ValueError(
+                f"a policy file holds no code, so it cannot keep {key}={shown(value)}: give plain "
+                "values, and classes only as activation_fn or under a name that ends in _class"
+            ) from None
+
+    return plain("policy_kwargs", arguments)

@@ -1,0 +1,1 @@
+"""Value learning by self-play."""
