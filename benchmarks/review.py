@@ -52,13 +52,15 @@ def in_the_page(record: Path) -> Iterator[float]:
     with command("serve", "--port", "0") as server:
         try:
             assert server.stdout
-            (address,) = re.findall(r"http://\S+", server.stdout.readline())
-            page = httpx.Client(base_url=f"{address}api/tables", trust_env=False, timeout=None)
-            table = page.put("game?playing=false", content=record.read_bytes()).json()
+            ((address, token),) = re.findall(r"(http://\S+)#token=(\S+)", server.stdout.readline())
+            page = httpx.Client(base_url=f"{address}api", trust_env=False, timeout=None)
+            page.headers["Authorization"] = f"Bearer {token}"
+            content = record.read_bytes()
+            positions = len(page.post("line", content=content).json()["moves"])
             start, done = time.perf_counter(), 0
-            while done < len(table["moves"]):
-                query = {"revision": table["revision"], "by": "expert", "first": done}
-                done += len(page.post("game/review", params=query).json()["notes"])
+            while done < positions:
+                query = httpx.QueryParams(by="expert", first=done)
+                done += len(page.post("review", params=query, content=content).json()["notes"])
                 yield time.perf_counter() - start
         finally:
             server.terminate()

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
@@ -68,6 +69,14 @@ class Roster:
         if policy is None or policy in (*_SHIPPED, "heuristic"):
             return name
         return name.removesuffix(policy) + self._path(policy)
+
+    def edition(self, name: str) -> str:
+        """It changes when the bot's views may have: with its policy file, or with a release."""
+        path = Path(_OVER_A_POLICY.sub(r"\g<policy>", self.spec(name), count=1))
+        if not path.is_absolute():
+            return version("pyramid-envs")
+        saved = (path / FINAL_POLICY if path.is_dir() else path).stat()
+        return f"{version('pyramid-envs')} {saved.st_mtime_ns} {saved.st_size}"
 
     def _path(self, name: str) -> str:
         """However it is spelt, it must lie under the folder, with no link on the way."""

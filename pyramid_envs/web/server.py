@@ -15,25 +15,22 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
 from pyramid_envs.bots.base import BotError
-from pyramid_envs.engine.inside import moves_of
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.support.console import printable
 from pyramid_envs.web.gate import Gate, allowed_site
+from pyramid_envs.web.jobs import within_limit
 from pyramid_envs.web.page import SCRIPTS, served_page
 from pyramid_envs.web.routes import Api
-from pyramid_envs.web.table import check_length
 
 
 def application(folder: Path, opening: Record | None, hosts: Sequence[str]) -> Starlette:
     """The runs under `folder` can play, the page opens with `opening`, and `hosts` are proxies."""
-    if opening:
-        check_length(len(moves_of(opening.state)))
     scripts = [
         _fixed(f"/scripts/{file.name}", Response(file.read_bytes(), media_type="text/javascript"))
         for file in SCRIPTS.glob("*.js")
     ]
-    api = Api(folder.resolve(), opening and record_of(*opening))
+    api = Api(folder.resolve(), opening and record_of(*within_limit(opening)))
     refused = (ValueError, OSError, BotError, BrokenExecutor, ClientDisconnect)
     return Starlette(
         routes=[

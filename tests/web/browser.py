@@ -11,6 +11,11 @@ FLAGS = (
     "disable-component-update disable-sync ignore-certificate-errors"
 )
 PATIENCE = float(os.environ.get("BROWSER_PATIENCE", 60))  # seconds
+FORGET = """
+localStorage.clear();
+const request = indexedDB.deleteDatabase("pyramid-envs games");
+request.onsuccess = request.onerror = () => arguments[0]();
+"""
 
 
 def chromium(folder):
@@ -63,7 +68,12 @@ class Page:
 
     def reset(self):
         """Forget what the page has stored, and give the errors of its scripts."""
-        self.script("if (location.protocol.startsWith('http')) localStorage.clear()")
+        for tab in self.driver.window_handles[1:]:
+            self.driver.switch_to.window(tab)
+            self.driver.close()
+        self.driver.switch_to.window(self.driver.window_handles[0])
+        if self.driver.current_url.startswith("http"):
+            self.run(FORGET)
         self.driver.get("about:blank")
         self.resize("desktop")
         if self.is_chromium:
@@ -87,6 +97,18 @@ class Page:
     def visit(self, address, showing="Move "):
         self.driver.get(address)
         self.wait_for("#counter", showing)
+
+    def reload(self):
+        self.driver.refresh()
+        self.wait_for("#counter", "Move ")
+
+    def new_tab(self):
+        """At the same address. Gives the handles of the old tab and the new."""
+        old, address = self.driver.current_window_handle, self.driver.current_url
+        self.driver.switch_to.new_window("tab")
+        self.resize("desktop")
+        self.visit(address)
+        return old, self.driver.current_window_handle
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
@@ -150,9 +172,17 @@ class Page:
         ActionChains(self.driver).send_keys(*typed).perform()
 
     def choose(self, selector, value):
+        """By an option's text, once it is there, or by its place."""
         from selenium.webdriver.support.select import Select
 
+        if isinstance(value, int):
+            return Select(self.find(selector)).select_by_index(value)
+        self.until(lambda: value in self.options(selector))
         Select(self.find(selector)).select_by_visible_text(value)
+
+    def options(self, selector):
+        code = "return [...document.querySelector(arguments[0])?.options ?? []].map((o) => o.text)"
+        return self.script(code, selector)
 
     def until(self, condition, seconds=PATIENCE):
         from selenium.webdriver.support.wait import WebDriverWait

@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 import signal
 import subprocess
 import sys
@@ -38,47 +37,43 @@ class Server:
             assert all("compiling" in line for line in said.splitlines()), said
             assert self.process.returncode == 0
 
-    def put(self, record, name=None):
-        name = name or secrets.token_hex(4)
+    def post(self, what, record, **fields):
         content = record if isinstance(record, bytes) else json.dumps(record)
-        return name, self.http.put(f"/api/tables/{name}", content=content)
+        return self.http.post(f"/api/{what}", params=fields, content=content)
 
-    def open(self, record, name=None):
-        name, response = self.put(record, name)
+    def open(self, record):
+        response = self.post("line", record)
         assert response.status_code == 200, response.text
-        return Tab(self, name, response.json())
+        return Tab(self, response.json())
 
 
 class Tab:
-    """What one tab knows of a game."""
+    """A line of a game, as one tab holds it."""
 
-    def __init__(self, server, name, seen):
-        self.server, self.name, self.seen = server, name, seen
+    def __init__(self, server, seen):
+        self.server, self.seen = server, seen
 
     @property
     def moves(self):
         return self.seen["record"]["moves"]
 
-    @property
-    def address(self):
-        return f"{self.server.address}#game={self.name}"
+    def request(self, what, moves=None, **fields):
+        asked = self.seen["record"] | {"moves": self.moves if moves is None else moves}
+        return self.server.post(what, asked, **{"seed": "0"} | fields)
 
-    def request(self, what, **fields):
-        method = "GET" if what in ("", "frame") else "POST"
-        path = f"/api/tables/{self.name}/{what}".rstrip("/")
-        query = {"revision": self.seen["revision"], **fields}
-        return self.server.http.request(method, path, params=query)
-
-    def ask(self, what, **fields):
-        response = self.request(what, **fields)
+    def ask(self, what, moves=None, **fields):
+        response = self.request(what, moves, **fields)
         assert response.status_code == 200, response.text
-        if "revision" in response.json():
+        if "record" in response.json():
             self.seen = response.json()
         return response.json()
 
-    def refusal(self, what, status=400, **fields):
-        response = self.request(what, **fields)
-        assert response.status_code == status, response.text
+    def play(self, move):
+        return self.ask("line", [*self.moves, move])
+
+    def refusal(self, what, moves=None, **fields):
+        response = self.request(what, moves, **fields)
+        assert response.status_code == 400, response.text
         return response.text
 
 

@@ -16,6 +16,24 @@ window.fetch = async (address, request) => {
 };
 """
 
+# Lets that many requests for a review through, each cut short to a few moves. The rest wait
+# until they are cancelled, or until `release()`.
+RATIONED = """
+let [allowed, moves] = arguments;
+const real = (window.realFetch ??= window.fetch.bind(window));
+const held = new Promise((resume) => (window.release = () => resume((allowed = Infinity))));
+window.isHeld = false;
+window.fetch = async (address, request) => {
+  if (!address.includes("review")) return real(address, request);
+  if (allowed-- <= 0) {
+    window.isHeld = true;
+    await Promise.race([held, new Promise((resume) => (request.signal.onabort = resume))]);
+  }
+  const reply = await (await real(address, request)).json();
+  return Response.json({ ...reply, notes: reply.notes.slice(0, moves) });
+};
+"""
+
 
 def saved(page, game="freeze_tag"):
     file = page.downloads / f"{game}.json"
@@ -29,13 +47,53 @@ def await_turn(page):
     page.until(page.spots)
 
 
-def sit_down(page, server, moves=("roll s",), players=("human", "heuristic")):
-    tab = server.open(record(players=players, moves=moves))
-    page.visit(tab.address)
+def visit(page, server, content, address=None):
+    """Open a record in a page that has just loaded."""
+    page.driver.get("about:blank")
+    page.driver.get(address or server.address)
+    page.until(page.find("#setup").is_displayed)
+    open_file(page, content)
+
+
+def sit_down(page, server, moves=("roll s",), players=("human", "heuristic"), **options):
+    visit(page, server, record(players=players, moves=moves, **options))
     page.choose("#speed", "No pause")
     page.click("#standing")
     await_turn(page)
-    return tab
+
+
+def moves(page):
+    return page.texts("#moves .name")[1:]
+
+
+def play(page, move):
+    """A move of Freeze Tag, such as b1-b2."""
+    source, target = move.split("-")
+    page.until(lambda: source in page.spots())
+    page.tap_spot(source)
+    page.tap_spot(target)
+
+
+def opening(page, action):
+    """Do something that opens a line, and wait until that is in view."""
+    page.script("document.getElementById('title').textContent = ''")
+    action()
+    page.until(lambda: page.text("#title"))
+
+
+def undo(page):
+    opening(page, lambda: page.press("u"))
+
+
+def choose_line(page, place):
+    if page.find("#lines").get_property("selectedIndex") != place:
+        opening(page, lambda: page.choose("#lines", place))
+
+
+def kept_games(page):
+    page.click("#open-instead" if page.find("#setup").is_displayed() else "#open")
+    page.until(page.find("#library").is_displayed)
+    return page.texts("#kept a")
 
 
 def upload(page, file):
@@ -51,13 +109,12 @@ def set_option(page, name, text):
 def open_file(page, content):
     file = page.downloads / "opened.json"
     file.write_text(json.dumps(content))
-    before = page.driver.current_url
-    upload(page, file)
-    page.until(lambda: page.driver.current_url.split("&")[0] != before.split("&")[0])
+    opening(page, lambda: upload(page, file))
 
 
 def await_seats(page, count):
-    page.until(lambda: page.can_see("#begin") and len(seats(page)) == count)
+    """Until the server has said who can sit in them."""
+    page.until(lambda: len(seats(page)) == count and "mcts" in page.options("#seats select"))
 
 
 def choose_game(page, server, name):
@@ -68,7 +125,7 @@ def choose_game(page, server, name):
 
 
 def seats(page):
-    return [field.get_property("value") for field in page.find_all("#seats select")]
+    return page.script("return [...document.querySelectorAll('#seats select')].map((s) => s.value)")
 
 
 def play_on(page):
@@ -77,8 +134,7 @@ def play_on(page):
 
 
 def begin(page):
-    page.click("#begin")
-    page.until(lambda: not page.find("#setup").is_displayed())
+    opening(page, lambda: page.click("#begin"))
 
 
 def plotted(page):
@@ -91,6 +147,19 @@ def review(page, positions):
     page.choose("#reviewer", "heuristic")
     page.click("#review")
     page.until(lambda: plotted(page) == positions)
+
+
+def review_in_part(page, requests=1, moves=5):
+    """It is left waiting for the next reply."""
+    page.script(RATIONED, requests, moves)
+    page.click("#review")
+    page.until(lambda: page.script("return window.isHeld"))
+
+
+def cancel(page):
+    page.until(lambda: page.find_all(".task"))
+    page.click(".task button")
+    page.until(lambda: not page.find_all(".task"))
 
 
 def await_requests(page):

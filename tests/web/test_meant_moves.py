@@ -7,7 +7,7 @@ from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.scenes import scenes
 from tests.render.positions import played_out
 from tests.web.serving import record, unseated
-from tests.web.steps import await_requests, await_turn, sit_down
+from tests.web.steps import await_requests, await_turn, moves, sit_down, visit
 from tests.web.test_frames import TILES
 
 pytestmark = pytest.mark.full
@@ -26,9 +26,8 @@ return [...document.querySelectorAll("#cards text")]
 
 
 def visit_meltdown(page, server, *moves):
-    tab = server.open(record("snowman_meltdown", ["human"] * 2, [*TILES, *moves]))
-    page.visit(tab.address)
-    return tab
+    visit(page, server, record("snowman_meltdown", ["human"] * 2, [*TILES, *moves]))
+    return len(TILES) + len(moves)
 
 
 def visit_first(page, server, game, wanted):
@@ -36,37 +35,35 @@ def visit_first(page, server, game, wanted):
     state = played_out(game)
     made = next(number for number, scene in enumerate(scenes(state)) if wanted(scene.state))
     whole = record_of(state, ["human"] * game.num_players)
-    tab = server.open(whole | {"moves": whole["moves"][:made]})
-    page.visit(tab.address)
+    visit(page, server, whole | {"moves": whole["moves"][:made]})
     await_turn(page)
-    return tab
+    return made
 
 
-def moves_made(page, tab):
-    before = len(tab.moves)
+def moves_made(page, before):
     await_requests(page)
-    return tab.ask("")["record"]["moves"][before:]
+    return moves(page)[before:]
 
 
 def test_a_double_click_makes_one_move(page, server):
-    tab = visit_meltdown(page, server, "move b1 3 a1")
+    before = visit_meltdown(page, server, "move b1 3 a1")
     await_turn(page)
     page.tap_on("[data-spot].open")
     page.until(lambda: page.texts("#choices button")[-1].startswith("Hold up"))
     page.tap_on("#choices button:last-child", times=2)
-    assert moves_made(page, tab) == ["holdup p1 3"]
+    assert moves_made(page, before) == ["holdup p1 3"]
 
 
 def test_a_key_held_down_makes_one_move(page, server):
-    tab = sit_down(page, server, ["roll s", "b1-b2", "roll s", "d5-d4", "roll s"])
+    sit_down(page, server, ["roll s", "b1-b2", "roll s", "d5-d4", "roll s"])
     held = "new KeyboardEvent('keydown', {key: 'u', repeat: true, bubbles: true})"
     page.script(f"document.body.dispatchEvent({held})")
     await_requests(page)
-    assert tab.ask("")["record"]["moves"][-1] == "roll s" and len(tab.moves) == 5
+    assert len(moves(page)) == 5
 
 
 def test_a_click_on_another_of_my_snowmen_changes_the_selection(page, server):
-    tab = visit_meltdown(page, server)
+    before = visit_meltdown(page, server)
     await_turn(page)
     snowmen = sorted(spot for spot in page.spots() if "snowman" in spot)
     for first in snowmen:
@@ -76,7 +73,7 @@ def test_a_click_on_another_of_my_snowmen_changes_the_selection(page, server):
             break
     page.tap_spot(reachable[0])
     assert page.spots("picked") == {reachable[0]}
-    assert moves_made(page, tab) == []
+    assert moves_made(page, before) == []
 
 
 def test_a_small_target_is_confirmed_and_its_letter_leaves_the_pips_clear(page, server):
@@ -85,14 +82,14 @@ def test_a_small_target_is_confirmed_and_its_letter_leaves_the_pips_clear(page, 
     def can_pay_several(state):
         return sum(move.startswith("pay") for move in state.legal_moves()) > 2
 
-    tab = visit_first(page, server, pe.load("martianopoly", num_players=4), can_pay_several)
+    before = visit_first(page, server, pe.load("martianopoly", num_players=4), can_pay_several)
     assert page.box("[data-spot].open")["width"] < 44
     page.tap_on("[data-spot].open")
-    assert moves_made(page, tab) == []
+    assert moves_made(page, before) == []
     assert max(page.script(OVER_THE_PIPS)) < 0
     assert page.box("#choices button")["height"] >= 44
     page.click("#choices button")
-    assert len(moves_made(page, tab)) >= 1
+    assert len(moves_made(page, before)) >= 1
 
 
 def test_no_hand_lies_behind_the_bar(page, server):
@@ -110,14 +107,14 @@ def test_a_past_position_and_a_pause_say_so_and_offer_the_way_on(page, server):
     page.click("#resume")
     await_turn(page)
     assert page.text("#status") == ""
-    page.visit(server.open(record(players=["random", "random"])).address)
+    visit(page, server, record(players=["random", "random"]))
     page.wait_for("#play", "Pause")
     page.choose("#speed", "Slow")
     page.click("#play")
     page.until(lambda: page.text("#status") and page.can_see("#resume"))
     page.click("#resume")
     page.wait_for("#play", "Pause")
-    page.visit(server.open(unseated(record())).address)
+    visit(page, server, unseated(record()))
     page.wait_for("#status", "Empty seat")
 
 
@@ -139,9 +136,7 @@ def test_keys_work_as_capitals_and_are_explained(page, server):
 
 def test_a_message_needs_no_popover(page, server):
     """Firefox has had those only since April 2024."""
-    elsewhere = sit_down(page, server, ["roll sm"])
-    page.script("delete HTMLElement.prototype.showPopover")
-    elsewhere.ask("move", move="b1-a1")
-    page.tap_spot("b1")
-    page.tap_spot("b2")
+    sit_down(page, server)
+    page.script("delete HTMLElement.prototype.showPopover; location.hash = 'game=unknown'")
     page.until(lambda: page.can_see("#message"))
+    assert "does not have that game" in page.text("#message")

@@ -10,17 +10,14 @@ from starlette.responses import Response
 from pyramid_envs.web.gate import Gate, allowed_site
 from tests.web.proxy import proxy
 from tests.web.serving import Server, record
-from tests.web.steps import await_turn
+from tests.web.steps import play, visit
 
 HUB = "hub.example.org"
 
 
 def make_a_move(page, address, server):
-    tab = server.open(record(moves=["roll sm"]))
-    page.visit(f"{address}#game={tab.name}")
-    await_turn(page)
-    page.tap_spot("b1")
-    page.tap_spot("b2")
+    visit(page, server, record(moves=["roll sm"]), address)
+    play(page, "b1-b2")
     page.wait_for("#moves", "b1-b2")
 
 
@@ -85,6 +82,5 @@ def test_an_https_proxy_works_once_allowed_and_advice_names_the_servers_port(pag
         with Server(tmp_path, "--allow-host", f"127.0.0.1:{port}", port=strict.port) as lenient:
             make_a_move(page, f"https://127.0.0.1:{port}/", lenient)
             page.until(lambda: page.spots() == {"c1"})
-        page.tap_spot("c1")
-        page.tap_spot("c2")
+        play(page, "c1-c2")
         page.wait_for("#message", f"again with --port {strict.port},")

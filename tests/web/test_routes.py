@@ -20,17 +20,17 @@ import pyramid_envs as pe
 from pyramid_envs.arena.processes import Processes
 from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.engine.record_format import MAX_BYTES
-from pyramid_envs.web import roster, routes
+from pyramid_envs.web import roster
 from pyramid_envs.web.frames import MAX_PAGE_MOVES
 from tests.support import replayed
-from tests.web.serving import Server, Tab, record, unseated
+from tests.web.serving import Server, record, unseated
 
 OPENING = ["roll sm", "b1-b2", "c1-c2", "roll l", "b5-b4"]
 POLICY = PRETRAINED / "freeze_tag" / "two_players.safetensors"
 
 
 def setup_of(server, content, *bots):
-    return server.http.post("/api/setup", params={"bot": bots}, content=json.dumps(content))
+    return server.post("setup", content, bot=bots)
 
 
 def test_the_page_and_every_script_that_it_imports_come_from_this_server(server):
@@ -66,12 +66,10 @@ def test_it_listens_on_this_computer_alone(server):
     ],
 )
 def test_a_foreign_host_or_origin_is_refused(server, headers):
-    tab = server.open(record())
     assert server.http.get("/", headers=headers).status_code == 403
-    path = f"/api/tables/{tab.name}/advance?revision={tab.seen['revision']}"
-    assert server.http.post(path, headers=headers).status_code == 403
-    assert tab.ask("")["record"]["moves"] == []
-    assert server.http.post(path, headers={"Origin": server.address[:-1]}).status_code == 200
+    assert server.http.post("/api/line", json=record(), headers=headers).status_code == 403
+    own = {"Origin": f"http://127.0.0.1:{server.port}"}
+    assert server.http.post("/api/line", json=record(), headers=own).status_code == 200
 
 
 def test_each_game_of_the_catalogue_has_options_bots_and_rules(server):
@@ -79,6 +77,7 @@ def test_each_game_of_the_catalogue_has_options_bots_and_rules(server):
     assert [game["blank"]["game"] for game in games] == pe.list_games()
     for game in games:
         name, found = game["blank"]["game"], setup_of(server, game["blank"]).json()
+        assert game["options"] == found["options"]
         assert {o["name"]: o["value"] for o in found["options"]} == pe.load(name).options
         assert {"random", "heuristic", "mcts", "pretrained"} <= set(found["bots"])
         assert ("optimal" in found["bots"]) == (name == "snowman")
@@ -106,62 +105,66 @@ def test_a_game_is_played_to_its_end(server):
     tab = server.open(record(max_decisions=12))
     while turn := tab.seen["turn"]:
         if turn == "human":
-            tab.ask("move", move=tab.seen["latest"]["choices"][-1]["name"])
+            tab.play(tab.seen["latest"]["choices"][-1]["name"])
         else:
             tab.ask("advance")
     assert replayed(pe.load("freeze_tag", max_decisions=12), tab.moves).is_truncated
     assert [move["name"] for move in tab.seen["moves"][1:]] == tab.moves
-    assert tab.ask("frame", number=len(tab.moves)) == tab.seen["latest"]
+    assert tab.ask("position") == tab.seen["latest"]
     assert "over" in tab.refusal("advance")
-    assert "over" in tab.refusal("undo")
 
 
-def test_an_illegal_or_stale_move_changes_nothing(server):
+def test_an_illegal_move_is_refused_and_no_move_is_made_for_a_person(server):
     tab = server.open(record(moves=OPENING[:1]))
-    other = Tab(server, tab.name, tab.seen)
-    assert "move 'b1-b5' is illegal" in tab.refusal("move", move="b1-b5")
+    assert "move 'b1-b5' is illegal" in tab.refusal("line", [*tab.moves, "b1-b5"])
     assert "for a person" in tab.refusal("advance")
-    tab.ask("move", move="b1-b2")
-    for what in ("move", "undo", "advance"):
-        assert "another tab" in other.refusal(what, 409, move="c1-c2")
-    assert other.ask("")["record"]["moves"] == OPENING[:2]
-    assert server.open(record(), name=tab.name).moves == OPENING[:2]
+    assert "for a person" in server.open(unseated(record(moves=OPENING[:4]))).refusal("advance")
 
 
-def test_a_person_moves_neither_for_a_bot_nor_for_the_dice_nor_in_an_upload(server):
-    assert "random to move" in server.open(record(moves=OPENING[:4])).refusal("move", move="b5-b4")
-    assert "dice to move" in server.open(record()).refusal("move", move="roll l")
-    upload = server.open(unseated(record(moves=OPENING[:1])))
-    assert "nobody is seated" in upload.refusal("move", move="b1-b2")
+def test_the_dice_follow_from_the_seed_and_the_number_of_the_move(server):
+    tab = server.open(record())
+
+    def roll(move, seed):
+        return tab.ask("advance", ["roll s", move], seed=seed)["record"]["moves"][2]
+
+    assert len({roll(move, "0") for move in ("b1-b2", "b1-a1", "b1-a2", "b1-c2")}) == 1
+    assert len({roll("b1-b2", str(seed)) for seed in range(6)}) > 1
 
 
-def test_undo_takes_back_the_replies_too_and_keeps_the_dice(server):
-    tab = server.open(record(moves=["roll s"]))
-    assert "no move to undo" in tab.refusal("undo")
-    rolls = set()
-    for move in ("b1-b2", "b1-a1", "b1-a2", "b1-c2"):
-        tab.ask("move", move=move)
-        rolls.add(tab.ask("advance")["record"]["moves"][2])
-        assert tab.ask("undo")["record"]["moves"] == ["roll s"]
-    assert len(rolls) == 1
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_record_keeps_its_version(server, version):
+    tab = server.open(record("snowman") | {"version": version, "options": {}})
+    advanced = tab.ask("advance")["record"]
+    assert advanced["version"] == version
+    assert advanced["options"] == pe.load("snowman", version=version).options
 
 
 def test_a_hint_and_a_review_find_the_winning_move_that_was_missed(server, missed_win):
     state, number, winning = missed_win
     tab = server.open(record(moves=state.history))
-    assert tab.ask("hint", by="heuristic", number=number - 1)["move"] in winning
+    assert tab.ask("hint", tab.moves[: number - 1], by="heuristic")["move"] in winning
     note = tab.ask("review", by="heuristic", first=number)["notes"][0]
     assert note["preferred"] in winning
     assert (note["number"], note["played"]) == (number, state.history[number - 1])
     assert note["alternatives"][0]["figure"] == "100.0%"
-    assert "no seat is to move" in tab.refusal("hint", by="heuristic", number=0)
+    assert "no seat is to move" in tab.refusal("hint", [], by="heuristic")
 
 
 @pytest.mark.parametrize("number", ["-1", "6", "x", "", "9" * 5000], ids=lambda text: text[:3])
 def test_a_move_number_that_is_not_there_is_refused(server, number):
     tab = server.open(record(moves=OPENING))
-    assert "from 0 to 5" in tab.refusal("frame", number=number)
     assert "from 0 to 5" in tab.refusal("review", by="heuristic", first=number)
+
+
+def test_a_reviewers_edition_changes_with_its_policy_file(tmp_path):
+    file = tmp_path / "run" / "policy.safetensors"
+    file.parent.mkdir()
+    file.touch()
+    names = ["run", "search:5:run/policy.safetensors", "expert", "expert:5", "search:5:heuristic"]
+    before = list(map(roster.Roster(tmp_path).edition, names))
+    os.utime(file, (0, 0))
+    after = map(roster.Roster(tmp_path).edition, names)
+    assert [a != b for a, b in zip(before, after, strict=True)] == [True] * 2 + [False] * 3
 
 
 def test_runs_and_policies_under_the_folder_can_play(server):
@@ -206,7 +209,7 @@ def test_all_that_happened_since_a_persons_move_is_told(server):
     assert [line[:8] for line in told] == [
         "p0 moves", "p1 rolls", "p1 moves", "p1 moves", "p0 rolls"
     ]  # fmt: skip
-    assert tab.ask("frame", number=4)["told"] == told[:3]
+    assert tab.ask("position", moves[:4])["told"] == told[:3]
     assert server.open(record(players=["human"] * 2, moves=moves)).seen["latest"]["told"] == told
 
 
@@ -217,10 +220,10 @@ def test_no_request_imports_code_or_reads_a_path_outside_the_list(server, tmp_pa
     paths = [str(outside), os.path.relpath(outside, server.folder), "link.safetensors"]
     tab = server.open(record(moves=OPENING[:1]))
     for name in ["trap:Bot", *paths, *(f"search:5:{path}" for path in paths)]:
-        prepared = server.http.post("/api/prepare", params={"bot": name}, json=record())
+        prepared = server.post("prepare", record(), bot=name)
         assert "no bot called" in prepared.text
         assert "no bot called" in setup_of(server, record(), name).json()["objections"][name]
-        assert "no bot called" in tab.refusal("hint", by=name, number=1)
+        assert "no bot called" in tab.refusal("hint", by=name)
         assert "no bot called" in tab.refusal("review", by=name, first=0)
         upload = server.open(record(players=[name, name], moves=["roll s"]))
         assert "no bot called" in upload.refusal("advance")
@@ -252,10 +255,9 @@ def test_names_come_back_as_they_went_in(server):
     ],
 )
 def test_a_bad_upload_is_refused(server, damage, status, cause):
-    name, response = server.put(damage(json.dumps(record(moves=OPENING))).encode())
+    response = server.post("line", damage(json.dumps(record(moves=OPENING))).encode())
     assert response.status_code == status
     assert cause in response.text
-    assert server.http.get(f"/api/tables/{name}").status_code == 404
 
 
 def test_an_upload_reads_as_a_file_does(server):
@@ -266,23 +268,7 @@ def test_an_upload_reads_as_a_file_does(server):
 def test_a_game_has_a_limit_of_moves(server):
     shuffle = ["roll s", "b1-a1", "roll s", "d5-e5", "roll s", "a1-b1", "roll s", "e5-d5"]
     long = record(moves=shuffle * (MAX_PAGE_MOVES // len(shuffle) + 1), max_decisions=10**6)
-    assert "limit of 20,000 moves" in server.put(long)[1].text
-
-
-def test_the_least_recently_used_game_is_closed_and_can_be_opened_again(server):
-    idle, busy = (server.open(record(players=["random", "random"])) for _ in range(2))
-    start = idle.seen["record"]
-    for _ in range(6):
-        idle.ask("advance")
-    for _ in range(routes.MAX_OPEN_GAMES - 1):
-        server.open(record())
-        busy.request("frame", revision="", number=0)
-    assert "no longer kept" in idle.refusal("", 404)
-    assert busy.ask("")
-    again = server.open(start, name=idle.name)
-    for _ in range(6):
-        again.ask("advance")
-    assert again.moves == idle.moves
+    assert "limit of 20,000 moves" in server.post("line", long).text
 
 
 def workers(server):
@@ -294,9 +280,9 @@ def workers(server):
 def test_no_process_outlives_the_server(tmp_path, ending):
     with Server(tmp_path) as doomed:
         tab = doomed.open(record("martianopoly", ["mcts:20000"] * 2, ["nest r"]))
-        query = f"revision={tab.seen['revision']}&first=0&by=search:20000:pretrained"
+        query = "first=0&by=search:20000:pretrained"
         waiting = http.client.HTTPConnection("127.0.0.1", int(doomed.port))
-        waiting.request("POST", f"/api/tables/{tab.name}/review?{query}")
+        waiting.request("POST", f"/api/review?{query}", json.dumps(tab.seen["record"]))
         while len(workers(doomed)) < 2:
             time.sleep(0.01)
         children = psutil.Process(doomed.process.pid).children(recursive=True)

@@ -17,12 +17,15 @@ from tests.web.steps import (
     await_turn,
     begin,
     choose_game,
+    moves,
+    play,
     play_on,
     review,
     saved,
     set_option,
     sit_down,
     upload,
+    visit,
 )
 
 pytestmark = pytest.mark.full
@@ -102,7 +105,7 @@ def test_what_can_move_is_marked_and_then_where_it_can_go(page, server):
 
 
 def test_a_move_a_hint_and_an_undo_by_keyboard(page, server):
-    tab = sit_down(page, server)
+    sit_down(page, server)
     page.until(page.find("#review").is_enabled)
     page.press("h")
     page.wait_for("#told", "Hint from expert: Move the small pyramid on b1")
@@ -113,38 +116,24 @@ def test_a_move_a_hint_and_an_undo_by_keyboard(page, server):
     assert page.script("return document.activeElement.matches('.open, #choices button')")
     page.press("u")
     page.wait_for("#counter", "Move 1 of 1")
-    assert tab.ask("")["record"]["moves"] == ["roll s"]
-
-
-def test_a_move_from_a_stale_tab_is_refused_and_the_tab_catches_up(page, server):
-    elsewhere = sit_down(page, server, ["roll sm"])
-    elsewhere.ask("move", move="b1-a1")
-    page.tap_spot("b1")
-    page.tap_spot("b2")
-    page.wait_for("#message", "another tab")
-    page.until(lambda: page.spots() == {"c1"})
-    assert page.texts("#moves .name") == ["start", "roll sm", "b1-a1"]
+    assert moves(page) == ["roll s"]
 
 
 def test_a_game_outlives_a_reload_and_its_server(page, tmp_path):
     with Server(tmp_path) as first:
         sit_down(page, first, ["roll sm"])
-        page.tap_spot("b1")
-        page.tap_spot("b2")
+        play(page, "b1-b2")
         page.wait_for("#counter", "Move 2")
         page.driver.refresh()
         page.until(lambda: page.spots() == {"c1"})
-    page.tap_spot("c1")
-    page.tap_spot("c2")
+    play(page, "c1-c2")
     page.wait_for("#message", "The server does not answer")
     assert saved(page).state.history == ["roll sm", "b1-b2"]
     with Server(tmp_path, port=first.port):
         page.click("#retry")
-        await_turn(page)
-        page.tap_spot("c1")
-        page.tap_spot("c2")
         page.wait_for("#moves", "c1-c2")
-        page.driver.get("about:blank")
+        await_turn(page)
+        assert not page.find("#message").is_displayed()
 
 
 def test_a_bad_upload_is_explained_and_the_game_stays(page, server, tmp_path):
@@ -187,8 +176,7 @@ def test_a_review_finds_the_costliest_decision_and_play_goes_on_from_it(page, se
 
 def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
     state = played_out(pe.load("freeze_tag"))
-    tab = server.open(unseated(record(moves=state.history)))
-    page.visit(tab.address)
+    visit(page, server, unseated(record(moves=state.history)))
     page.until(page.find("#review").is_enabled)
     page.choose("#reviewer", "pretrained")
     page.script(
@@ -210,7 +198,7 @@ def test_a_long_review_shows_progress_and_can_be_cancelled(page, server):
 
 def test_in_a_narrow_window_the_focus_is_never_behind_the_sentence(page, server):
     page.resize((390, 500))
-    page.visit(server.open(record(moves=["roll s"])).address)
+    visit(page, server, record(moves=["roll s"]))
     await_turn(page)
     page.script("scrollTo(0, 9999)")
     page.press("m")

@@ -9,6 +9,7 @@ from pyramid_envs.web.frames import frame
 from tests.render.positions import played_out
 from tests.web.browser import LAPTOPS, SCREENS
 from tests.web.serving import unseated
+from tests.web.steps import visit
 
 pytestmark = pytest.mark.full
 
@@ -42,8 +43,7 @@ def test_no_words_spill_out_of_their_place(page, server, name):
     for length in (longest_note, longest_telling, fullest_dock):
         made = frames.index(max(frames, key=length))
         part = whole | {"moves": whole["moves"][:made]}
-        page.driver.get("about:blank")
-        page.visit(server.open(part if frames[made]["choices"] else unseated(part)).address)
+        visit(page, server, part if frames[made]["choices"] else unseated(part))
         for screen in SCREENS | LAPTOPS:
             page.resize(screen)
             spilt = page.run(OVERFLOWING, ".card h3, #dock")

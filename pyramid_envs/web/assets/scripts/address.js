@@ -2,33 +2,46 @@
 
 export const fromAddress = (name) => new URLSearchParams(location.hash.slice(1)).get(name);
 
-export function moveInAddress(otherwise) {
-  return /^\d+$/.test(fromAddress("move")) ? Number(fromAddress("move")) : otherwise;
+/** The move in view, and the alternative that it is being compared with. */
+export function placeInAddress(otherwise) {
+  const isGiven = /^\d+$/.test(fromAddress("move"));
+  return isGiven ? [Number(fromAddress("move")), fromAddress("instead")] : [otherwise, null];
 }
 
-const PAUSE = 350; // browsers refuse a page that changes its address more often
+// Browsers refuse a page that keeps changing its address, so after a burst it is changed slowly.
+const [BURST, PAUSE] = [12, 350];
+let allowance = BURST;
 let pending = null;
-let resting = false;
-
-/** Each game is a step for the browser's Back. */
-export function enterAddress(game) {
-  if (game !== fromAddress("game"))
-    history.pushState(null, "", `#${new URLSearchParams({ game })}`);
-}
 
 /** Fields that are null are left out. */
 export function toAddress(fields) {
   pending = fields;
-  if (!resting) write();
+  if (allowance > 0) write();
+}
+
+/** As a step for the browser's Back. */
+export function enterAddress(fields) {
+  write();
+  history.pushState(null, "", fragment(fields));
 }
 
 function write() {
-  resting = pending?.game === fromAddress("game"); // or there is nothing, or the person has gone on
-  if (!resting) return;
-  const given = Object.entries(pending).filter(([, value]) => value !== null);
-  history.replaceState(null, "", `#${new URLSearchParams(given)}`);
+  if (
+    pending &&
+    (pending.game ?? null) === fromAddress("game") &&
+    fragment(pending) !== location.hash
+  ) {
+    history.replaceState(null, "", fragment(pending));
+    allowance--;
+  }
   pending = null;
-  setTimeout(write, PAUSE);
 }
 
+const fragment = (fields) =>
+  `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== null))}`;
+
+setInterval(() => {
+  allowance = Math.min(allowance + 1, BURST);
+  write();
+}, PAUSE);
 addEventListener("hashchange", () => (pending = null));

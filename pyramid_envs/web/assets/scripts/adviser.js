@@ -2,84 +2,96 @@
 
 import { byId, html } from "./dom.js";
 import { FIRST_USE, withProgress } from "./notices.js";
-import { keepReviews, keptReviews } from "./shelf.js";
 import { showArrows, tell } from "./table.js";
 
 export class Adviser {
   #viewer;
-  #reviews = new Map(); // of the game in view, by reviewer
-  #reviewing = null;
+  #reviewing = null; // the game under review, and the controller that cancels it
 
   constructor(viewer) {
     this.#viewer = viewer;
     byId("reviewer").onchange = () => {
-      byId("excuse").hidden = true;
-      this.stop();
-      this.#show();
-      this.#keep();
-      viewer.jump(viewer.at);
+      this.#stop();
+      this.show();
+      viewer.jump(viewer.at, viewer.considered);
     };
   }
 
-  /** List the bots that can judge the game in view, and bring back what they have said of it. */
-  async meet({ reviewers, reviewer, excuse }) {
-    const { game } = this.#viewer;
-    this.stop();
-    byId("review").disabled = true;
-    const kept = (await keptReviews(game.id)) ?? (await keptReviews(game.parent?.game ?? ""));
-    if (game !== this.#viewer.game) return;
-    const by = kept?.by ?? reviewer;
-    const names = [...new Set([...reviewers, by])];
+  get reviewer() {
+    return byId("reviewer").value;
+  }
+
+  /** List the bots that can judge a line. If none is `wanted`, one that has done so is chosen. */
+  meet({ game, nodes, setup }, wanted) {
+    const done = (name) => game.results(name, nodes).length;
+    const [furthest] = game.reviewers.sort((a, b) => done(b) - done(a));
+    const by = wanted ?? furthest ?? setup.reviewer;
+    if (game !== this.#reviewing?.game || by !== this.reviewer) this.#stop();
+    const names = [...new Set([...setup.reviewers, ...game.reviewers, by])];
     byId("reviewer").replaceChildren(
       ...names.map((name) => html("option", { value: name, selected: name === by }, name)),
     );
-    Object.assign(byId("excuse"), { textContent: excuse, hidden: !excuse || by !== reviewer });
     byId("review").disabled = false;
-    this.#reviews = kept?.reviews ?? new Map();
-    this.#show();
   }
 
-  stop() {
-    this.#reviewing?.abort();
+  /** Show what the chosen reviewer has said of the line in view, and say what is missing. */
+  show() {
+    const [{ game, nodes, setup }, by] = [this.#viewer.line, this.reviewer];
+    const results = game.results(by, nodes);
+    const isPartial = results.length > 0 && results.length < nodes.length;
+    const isMixed = results.some(({ edition }) => edition !== results[0].edition);
+    const others = game.reviewers.join(" and ");
+    const [, remark] =
+      [
+        [isPartial, `A partial review: ${results.length - 1} of ${nodes.length - 1} moves.`],
+        [isMixed, `A partial review: some moves were valued by an earlier version of ${by}.`],
+        [!results.length && others, `Not reviewed by ${by} yet, only by ${others}.`],
+        [by === setup.reviewer, setup.excuse],
+      ].find(([applies]) => applies) ?? [];
+    byId("coverage").textContent = remark ?? "";
+    byId("review").textContent = isPartial || isMixed ? "Continue" : "Review";
+    const [notes, measure] = [results.map(({ note }) => note), `${setup.legend.measure}, by ${by}`];
+    this.#viewer.annotate({ ...setup.legend, measure, notes, isPartial });
   }
 
   async hint() {
-    const [{ game, at }, by] = [this.#viewer, byId("reviewer").value];
-    const { revision } = game;
+    const [{ line, at }, by] = [this.#viewer, this.reviewer];
     const hint = await withProgress(`Asking ${by}. ${FIRST_USE}`, (signal) =>
-      game.hint(by, at, signal),
+      line.ask("hint", at, { by }, signal),
     );
-    if (game !== this.#viewer.game || revision !== game.revision || at !== this.#viewer.at) return;
+    if (line !== this.#viewer.line || at !== this.#viewer.at || this.#viewer.considered) return;
     tell(hint.sentence);
     showArrows([{ spots: hint.spots, kind: "suggested" }]);
   }
 
-  /** It carries on from where the last review stopped, or after a whole one begins again. */
+  /** Value each move of the line in view that the reviewer, as it now is, has yet to value. */
   async review() {
-    const [viewer, by] = [this.#viewer, byId("reviewer").value];
-    let notes = viewer.notes.length > viewer.last ? [] : viewer.notes;
+    const [{ line }, by] = [this.#viewer, this.reviewer];
+    const { game, nodes } = line;
+    const upToDate = (edition) => {
+      const results = game.results(by, nodes);
+      const stale = results.findIndex((result) => result.edition !== edition);
+      return stale < 0 ? results.length : stale;
+    };
     const work = async (signal, report) => {
-      while (notes.length <= viewer.last) {
-        const more = await viewer.game.review(by, notes.length, signal);
-        signal.throwIfAborted();
-        notes = [...notes, ...more.notes];
-        this.#reviews.set(by, { ...more, notes });
-        this.#keep();
-        this.#show();
-        const done = notes.length - 1;
-        report(`Reviewing with ${by}: move ${done} of ${viewer.last}`, done / (viewer.last || 1));
+      // Of a whole review, the last move is asked for again: the reply names the present edition.
+      let first = Math.min(game.results(by, nodes).length, nodes.length - 1);
+      while (first < nodes.length) {
+        const last = nodes.length - 1;
+        const { notes, edition } = await line.ask("review", last, { by, first }, signal);
+        for (const note of notes)
+          game.addResult({ by, edition, position: nodes[note.number].position, note });
+        await game.save();
+        first = upToDate(edition);
+        report(`Reviewing with ${by}: move ${first} of ${last}`, first / (last + 1));
       }
     };
-    this.stop();
-    this.#reviewing = new AbortController();
-    await withProgress(`Reviewing with ${by}. ${FIRST_USE}`, work, this.#reviewing);
+    this.#stop();
+    this.#reviewing = { game, controller: new AbortController() };
+    await withProgress(`Reviewing with ${by}. ${FIRST_USE}`, work, this.#reviewing.controller);
   }
 
-  #show() {
-    this.#viewer.annotate(this.#reviews.get(byId("reviewer").value));
-  }
-
-  #keep() {
-    keepReviews(this.#viewer.game.id, { by: byId("reviewer").value, reviews: this.#reviews });
+  #stop() {
+    this.#reviewing?.controller.abort();
   }
 }

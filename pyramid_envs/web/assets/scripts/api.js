@@ -7,13 +7,16 @@ export class Refusal extends Error {
   }
 }
 
-export const [LOST, UNKNOWN, STALE] = [0, 404, 409];
+export const LOST = 0;
 let port = location.port; // until the server names its own, which a tunnel or a proxy hides
 
-export async function ask(method, path, { query = {}, body, signal } = {}) {
+/** `record` is what the question is about: an object, or a file. */
+export async function ask(what, { record, query = {}, signal } = {}) {
+  const body = record instanceof Blob ? record : JSON.stringify(record);
+  const request = { method: record ? "POST" : "GET", body, signal };
   let response, answer;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { method, body, signal });
+    response = await fetch(`api/${what}?${new URLSearchParams(query)}`, request);
     answer = await response.text();
   } catch (error) {
     if (signal?.aborted) throw error;
@@ -29,13 +32,13 @@ export async function ask(method, path, { query = {}, body, signal } = {}) {
 }
 
 export async function catalogue() {
-  const answer = await ask("GET", "catalogue");
+  const answer = await ask("catalogue");
   port = answer.port;
   return answer;
 }
 
 /** A record's options, the bots that can play and review it, and why any of `players` cannot. */
 export function lookInto(record, players, signal) {
-  const body = JSON.stringify({ ...record, players: undefined, moves: [] });
-  return ask("POST", "setup", { query: players.map((name) => ["bot", name]), body, signal });
+  const query = players.map((name) => ["bot", name]);
+  return ask("setup", { record: { ...record, players: null, moves: [] }, query, signal });
 }

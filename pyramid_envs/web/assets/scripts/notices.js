@@ -7,11 +7,12 @@ const PATIENCE = 1000; // shorter waits go unannounced
 
 /** Notices lie above everything, an open dialog included, which lets only its own parts be used. */
 function raise() {
-  (document.querySelector("dialog[open]") ?? document.body).append(byId("notices"));
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(byId("notices"));
 }
 
-byId("setup").addEventListener("close", raise);
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", raise);
 byId("dismiss").onclick = dismiss;
+byId("noted").onclick = () => (byId("unkept").style.display = "none"); // until a reload
 
 export function say(words, retry = null) {
   byId("message").hidden = false;

@@ -1,38 +1,31 @@
-// A game's options as form fields. Each field's kind follows from the option's value.
+// A game's options as form fields. Each field's kind follows from the option's default.
 
 import { html } from "./dom.js";
 
 export const labelOf = (name) => name.replace(/^num_/, "").replaceAll("_", " ");
 
-export function optionField({ name, meaning, value, choices }) {
-  return html(
-    "label",
-    {},
-    html("span", {}, labelOf(name)),
-    control(name, value, choices),
-    html("small", {}, meaning),
-  );
+/** It shows what was `chosen`, or else the default. */
+export function optionField(option, chosen) {
+  const label = html("span", {}, labelOf(option.name));
+  const field = control(option, chosen ?? option.value);
+  return html("label", {}, label, field, html("small", {}, option.meaning));
 }
 
-function control(name, value, choices) {
-  if (choices.length) {
-    return html(
-      "select",
-      { name },
-      ...choices.map((choice) => html("option", { selected: choice === value }, choice)),
-    );
-  }
-  if (typeof value === "boolean") return html("input", { name, type: "checkbox", checked: value });
+function control({ name, value, choices }, shown) {
+  const option = (choice) => html("option", { selected: choice === shown }, choice);
+  if (choices.length)
+    return html("select", { name }, ...[...new Set([...choices, shown])].map(option));
+  if (typeof value === "boolean") return html("input", { name, type: "checkbox", checked: shown });
   const kind = Array.isArray(value) ? { "data-list": "" } : { inputmode: "numeric" };
-  return html("input", { name, value: written(value), ...kind });
+  return html("input", { name, value: written(shown), ...kind });
 }
 
 const written = (value) => (Array.isArray(value) ? value.join(", ") || "[]" : value);
 
-/** Show an option's default, unless a person is typing something else. */
+/** Show an option's default, unless a person has emptied the field to type in it. */
 export function showDefault(field, value) {
-  if (field.type === "text" && ["", field.defaultValue].includes(field.value.trim()))
-    field.value = field.defaultValue = written(value);
+  if (field.type === "checkbox") field.checked = value;
+  else if (field.value || field !== document.activeElement) field.value = written(value);
 }
 
 /** What a field holds, or undefined for the default. Whether it will do is for the game to say. */

@@ -6,6 +6,7 @@ import { markOf } from "./move-list.js";
 export class Ranking {
   #review = { notes: [] };
   #ranked = [];
+  #names = [];
   #consider;
 
   constructor(consider) {
@@ -13,9 +14,11 @@ export class Ranking {
     byId("whose").onchange = () => this.show(this.#review);
   }
 
-  /** A person who plays against bots wants their own decisions. */
+  /** A person who plays against bots wants their own decisions, until they choose others. */
   meet({ seats, players, people }) {
     const names = Array.from({ length: seats }, (_, seat) => `p${seat} ${players?.[seat] ?? ""}`);
+    if (`${names}` === `${this.#names}`) return;
+    this.#names = names;
     byId("whose").replaceChildren(
       ...["All seats", ...names].map((name) => html("option", {}, name)),
     );
@@ -24,15 +27,18 @@ export class Ranking {
 
   /** Notes that put no cost on a decision stay in the order of play. */
   show(review) {
-    const { notes, ranking, grades } = (this.#review = review);
+    const { notes, ranking, grades, isPartial } = (this.#review = review);
     const chosen = byId("whose").selectedIndex - 1;
     const own = notes.filter(({ seat }) => chosen < 0 || seat === chosen);
     const lost = own.reduce((sum, { loss }) => sum + (loss ?? 0), 0);
     this.#ranked = own.filter(({ mark }) => mark).sort((a, b) => (b.loss ?? 0) - (a.loss ?? 0));
     byId("marks").hidden = byId("decision").hidden = notes.length === 0;
-    byId("marks-title").textContent = `${ranking}: ${this.#ranked.length || "none"}`;
+    const extent = isPartial ? ` up to move ${notes.length - 1}` : "";
+    byId("marks-title").textContent = `${ranking}${extent}: ${this.#ranked.length || "none"}`;
     byId("lost").textContent =
-      grades && chosen >= 0 ? `lost ${(100 * lost).toFixed(1)}% in all` : "";
+      grades && chosen >= 0
+        ? `lost ${(100 * lost).toFixed(1)}% ${isPartial ? "so far" : "in all"}`
+        : "";
     byId("marked").replaceChildren(...this.#ranked.map((note) => this.#row(note)));
   }
 

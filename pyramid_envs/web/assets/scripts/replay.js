@@ -1,6 +1,6 @@
 // A replay file: the whole game comes packed in the page.
 
-import { moveInAddress } from "./address.js";
+import { placeInAddress, toAddress } from "./address.js";
 import { byId } from "./dom.js";
 import { Viewer } from "./viewer.js";
 
@@ -10,15 +10,19 @@ async function unpack(base64) {
   return new Response(stream).json();
 }
 
-const { lines, frames, notes, ...game } = await unpack(byId("data").textContent);
+const { lines, frames, notes, ...line } = await unpack(byId("data").textContent);
 
 /** Frames are JSON text, in which each drawing lists its lines by number. */
-game.frame = async (number) =>
-  JSON.parse(frames[number - game.first], (key, value) =>
+line.frame = async (number) =>
+  JSON.parse(frames[number - line.first], (key, value) =>
     key === "svg" ? value.map((line) => lines[line]).join("") : value,
   );
 
-const viewer = new Viewer();
-await viewer.open(game, moveInAddress(0));
+const viewer = new Viewer({
+  onShow: () => toAddress({ move: viewer.at, instead: viewer.considered }),
+});
+const followAddress = () => viewer.jump(...placeInAddress(0));
+viewer.open(line);
 viewer.annotate({ notes, ranking: "Where the policy disagrees" });
-addEventListener("hashchange", () => viewer.jump(moveInAddress(0)));
+addEventListener("hashchange", followAddress);
+followAddress();

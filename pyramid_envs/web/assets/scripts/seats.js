@@ -1,53 +1,50 @@
 // Who sits where: a list of the usual players, and a field for a name such as mcts:500.
 
 import { byId, chip, html } from "./dom.js";
-import { PERSON } from "./served-game.js";
+import { PERSON } from "./line.js";
 
 const OTHER = "another…";
 
-/** Fields stay in place, and keep what they hold even if that bot cannot play. */
-export function showSeats({ seats, bots, opponent, objections }, wanted) {
+/** Fields stay in place, so that none loses the focus. They call `choose(seat, name, isFinished)`. */
+export function showSeats(players, fit, choose) {
   const fields = byId("seats").children;
-  while (fields.length > seats) byId("seats").lastChild.remove();
-  while (fields.length < seats)
-    byId("seats").append(seatField(fields.length, wanted[fields.length] ?? opponent));
-  const names = seated();
-  const objectionTo = (name) => Object.hasOwn(objections, name) && objections[name];
-  [...fields].forEach(({ children: [, list] }, seat) => {
-    offer(list, [PERSON, ...bots, list.value, OTHER], list.value);
-    list.setAttribute("aria-invalid", Boolean(objectionTo(names[seat])));
+  while (fields.length > players.length) byId("seats").lastChild.remove();
+  while (fields.length < players.length) byId("seats").append(seatField(fields.length, choose));
+  players.forEach((name, seat) => {
+    const [, list, typed] = fields[seat].children;
+    if (!name) typed.hidden = false;
+    const chosen = typed.hidden ? name : OTHER;
+    const option = (value) =>
+      html("option", { value, selected: value === chosen }, value === PERSON ? "a person" : value);
+    list.replaceChildren(...[...new Set([PERSON, ...fit.bots, chosen, OTHER])].map(option));
+    list.setAttribute("aria-invalid", Boolean(objectionTo(name, fit)));
   });
-  const seat = names.findIndex(objectionTo);
-  return seat < 0 ? "" : `Who plays p${seat}? ${objectionTo(names[seat])}`;
 }
 
-export function seated() {
-  return [...byId("seats").children].map(({ children: [, list, typed] }) =>
-    typed.hidden ? list.value : typed.value.trim(),
-  );
+/** Why a seat's player will not do, or "". */
+export function complaint(players, fit) {
+  const seat = players.findIndex((name) => objectionTo(name, fit));
+  return seat < 0 ? "" : `Who plays p${seat}? ${objectionTo(players[seat], fit)}`;
 }
 
-function seatField(seat, player) {
-  const label = `Bot for p${seat}`;
-  const typed = html("input", { hidden: "", placeholder: "mcts:500", "aria-label": label });
+const objectionTo = (name, { objections }) =>
+  name ? Object.hasOwn(objections, name) && objections[name] : "Type the name of a bot";
+
+function seatField(seat, choose) {
+  const typed = html("input", {
+    hidden: "",
+    placeholder: "mcts:500",
+    autocapitalize: "none",
+    "aria-label": `Bot for p${seat}`,
+    oninput: () => choose(seat, typed.value.trim(), false),
+    onchange: () => choose(seat, typed.value.trim(), true),
+  });
   const list = html("select", {
-    onchange: (event) => {
+    onchange: () => {
       typed.hidden = list.value !== OTHER;
-      if (!typed.hidden && !typed.value) event.stopPropagation(); // there is no name to check yet
+      const name = typed.hidden ? list.value : typed.value.trim();
+      choose(seat, name, name !== "");
     },
   });
-  offer(list, [player], player);
   return html("label", {}, chip(seat), list, typed);
-}
-
-function offer(list, names, chosen) {
-  list.replaceChildren(
-    ...[...new Set(names)].map((name) =>
-      html(
-        "option",
-        { value: name, selected: name === chosen },
-        name === PERSON ? "a person" : name,
-      ),
-    ),
-  );
 }

@@ -1,107 +1,157 @@
-// The served page: opening games, and what a person can do with the one that is open.
+// The served page: opening games, and what a person can do with the line that is open.
 
-import { enterAddress, fromAddress, moveInAddress } from "./address.js";
+import { enterAddress, fromAddress, placeInAddress, toAddress } from "./address.js";
 import { Adviser } from "./adviser.js";
-import { catalogue, lookInto, LOST, STALE } from "./api.js";
+import { ask, catalogue, LOST } from "./api.js";
 import { byId, html } from "./dom.js";
+import { Game, randomId } from "./game.js";
+import { showLibrary } from "./library.js";
+import { showLines } from "./line-list.js";
+import { Line, PERSON } from "./line.js";
+import { migrate } from "./migration.js";
 import { dismiss, FIRST_USE, say, wasCancelled, withProgress } from "./notices.js";
 import { Picker } from "./picker.js";
-import { PERSON, ServedGame } from "./served-game.js";
+import { recall, remember } from "./settings.js";
 import { Setup } from "./setup.js";
-import { recall, remember } from "./shelf.js";
+import { digest } from "./tree.js";
 import { Viewer } from "./viewer.js";
 
-const { games, opening, maxBytes } = await catalogue();
-const viewer = new Viewer({ onShow: offerActions, onPause: showStatus, onError: explain });
+const resume = () => viewer.jump(Infinity);
+const viewer = new Viewer({
+  onShow: offerActions,
+  onPause: showStatus,
+  onError: (error) => explain(error, resume),
+});
 const adviser = new Adviser(viewer);
-const picker = new Picker((move) => change((game) => game.play(move)));
-const setup = new Setup(games, (game) => open(() => game).catch(explain));
-let opener = null; // of the game that was last asked for
+const picker = new Picker(play);
+let served = null; // the catalogue
+let setup = null;
+let opener = null; // of the line that is being opened
 
-/** Show the game that `get(signal)` gives: at `number`, or else where it goes on. */
-async function open(get, number = null) {
-  const work = async (signal) => {
-    const game = await get(signal);
-    return [game, await lookInto(game.record, game.record.players ?? [], signal)];
-  };
+/** Show the `{ game, head }` that `find(signal)` gives: as the address says, or at its end. */
+async function open(find, { isInAddress = false } = {}) {
   opener?.abort();
-  opener = new AbortController();
-  const [game, table] = await withProgress(`Opening the game. ${FIRST_USE}`, work, opener);
-  enterAddress(game.id);
-  byId("setup").close();
-  byId("download").disabled = false;
-  byId("dock").classList.remove("roomy");
-  byId("parent").hidden = !game.parent;
-  byId("parent").href = `#${new URLSearchParams(game.parent ?? {})}`;
+  const controller = (opener = new AbortController());
+  const work = async (signal) => Line.open(await find(signal), signal);
+  if (viewer.line) viewer.stop();
+  const line = await withProgress(`Opening the game. ${FIRST_USE}`, work, controller).finally(
+    () => {
+      if (opener === controller) opener = null;
+    },
+  );
+  const isSameGame = line.game === viewer.line?.game;
+  if (!isInAddress) enterAddress(line.address);
+  adviser.meet(line, fromAddress("by") ?? (isSameGame ? adviser.reviewer : null));
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   dismiss();
-  game.isSeated = Boolean(game.players) && Object.keys(table.objections).length === 0;
-  game.onChange = (wasCut) => {
-    game.shelve();
-    if (game !== viewer.game) return;
-    if (wasCut) adviser.stop();
-    viewer.refresh();
-  };
-  game.shelve();
-  await Promise.all([viewer.open(game, number ?? Infinity), adviser.meet(table)]);
-  if (number === null && game.players && !game.isSeated && !game.isOver) playOn(game.record);
+  byId("download").disabled = false;
+  line.onGrow = () => line === viewer.line && (viewer.refresh(), showGame());
+  line.game.onChange = () => line === viewer.line && showGame();
+  const place = placeInAddress(Infinity);
+  viewer.open(line);
+  showGame();
+  await viewer.jump(...place);
+  if (place[0] === Infinity && line.players && !line.isSeated && !line.isOver)
+    playOn(line.record.players, viewer.last);
+}
+
+function showGame() {
+  showLines(viewer.line);
+  adviser.show();
+  byId("unkept").hidden = viewer.line.game.isKept;
 }
 
 function offerActions({ choices }) {
-  const { game, considered } = viewer;
-  picker.offer(viewer.isAtEnd && game.waitsForPerson ? choices : []);
+  const { line, at, considered, isAtEnd } = viewer;
+  picker.offer(isAtEnd && line.waitsForPerson && !opener ? choices : []);
   byId("hint").disabled = choices.length === 0 || considered !== null;
+  byId("undo").disabled = line.beforeDecision(at) < 0;
   showStatus();
+  // At the end the address names no move, so that a reload carries on.
+  const place = { move: isAtEnd ? null : at, instead: considered };
+  if (!opener) toAddress({ ...line.address, by: adviser.reviewer, ...place });
 }
 
 /** Say why nothing is happening, and offer the ways on. */
 function showStatus() {
-  const { game, isAtEnd, isPlaying } = viewer;
-  const atEnd = game.waitsForServer ? "Paused" : game.isSeated || game.isOver ? "" : "Empty seat";
+  const { line, isAtEnd, isPlaying } = viewer;
+  const atEnd = line.waitsForServer ? "Paused" : line.isSeated || line.isOver ? "" : "Empty seat";
   const status = isPlaying ? "" : isAtEnd ? atEnd : "Earlier position";
   byId("status").textContent = status;
   byId("resume").textContent = isAtEnd ? "Resume" : "Back to the game";
-  byId("resume").hidden = !status || game.isOver || !game.isSeated;
+  byId("resume").hidden = !status || line.isOver || !line.isSeated;
   byId("play-on").hidden = !status;
-  byId("undo").hidden = !isAtEnd;
-  byId("undo").disabled = !isAtEnd || game.undoTo === null;
 }
 
-/** Change the game, and show its latest position whether or not that worked. */
-async function change(how) {
-  const { game } = viewer;
-  await how(game).then(dismiss, explain);
-  if (game === viewer.game) await viewer.jump(Infinity);
+function play(move) {
+  const { line } = viewer;
+  const { head } = line;
+  attempt(async () => {
+    try {
+      if (line.head === head) await line.play(move);
+      dismiss();
+    } finally {
+      if (line === viewer.line) await resume();
+    }
+  });
 }
 
-/** Moves that are part of a finished game, or of a review, are taken back in a copy. */
-function undo({ game, notes }) {
-  viewer.stop();
-  const isKept = game.isOver || notes.at(-1)?.number > game.undoTo;
-  if (isKept) open((signal) => game.undoneCopy(signal)).catch(explain);
-  else change(() => game.undo());
+function undo({ line, at }) {
+  const { game, setup } = line;
+  if (!opener)
+    attempt(() => open(() => ({ game, setup, head: line.rewound(line.beforeDecision(at)) })));
 }
 
-async function explain(error) {
-  if (wasCancelled(error)) return;
-  const carryOn = () => (viewer.game ? change((game) => game.sync()) : location.reload());
-  if (error.status === STALE) await carryOn();
-  say(error.message, error.status === LOST ? carryOn : null);
+function playOn(players, number) {
+  const { game, record, nodes } = viewer.line;
+  const branch = (seated) => ({
+    game,
+    head: game.tree.addSeating(nodes[number], seated, randomId()),
+  });
+  setup.playOn({ ...record, players }, number, game.id, (seated) =>
+    attempt(() => open(() => branch(seated))),
+  );
 }
 
-const openRecord = (record) => open((signal) => ServedGame.fromFile(record, signal));
+/** Where no person played, one takes the seat that is to move. */
+function playOnFromHere({ line: { record, people }, at, considered, frame: { cards } }) {
+  const mover = Math.max(
+    cards.findIndex(({ lit }) => lit),
+    0,
+  );
+  const players = cards.map((_, seat) =>
+    seat === mover && !people.length ? PERSON : (record.players?.[seat] ?? "heuristic"),
+  );
+  playOn(players, considered ? at - 1 : at);
+}
+
+/** A record that is opened again is the game that it was before, with its lines and reviews. */
+function openRecord(given) {
+  return open(async (signal) => {
+    const { record } = await ask("line", { record: given, signal });
+    return Game.from(record, digest(record));
+  });
+}
+
+async function inAddress() {
+  const game = await Game.load(fromAddress("game"));
+  if (!game.blank) throw new Error("This browser does not have that game. Open its saved file.");
+  const { tree, bookmark } = game;
+  const given = { line: fromAddress("line"), upto: fromAddress("upto") };
+  const { line, upto } = given.line || given.upto ? given : bookmark.address;
+  return { game, head: tree.nodes.get(upto) ?? tree.endOf(tree.nodes.get(line) ?? tree.root) };
+}
 
 async function followAddress() {
-  const [id, number] = [fromAddress("game"), moveInAddress(null)];
+  if (fromAddress("game")) return open(inAddress, { isInAddress: true });
   opener?.abort();
-  if (viewer.game) viewer.stop();
-  if (!id) return opening && !viewer.game ? openRecord(JSON.stringify(opening)) : setup.open();
-  if (id === viewer.game?.id) return (byId("setup").close(), viewer.jump(number ?? Infinity));
-  await open((signal) => ServedGame.resumed(id, signal), number);
+  if (viewer.line) viewer.stop();
+  return served.opening && !viewer.line ? openRecord(served.opening) : setup.newGame();
 }
 
 async function upload(file) {
-  if (file.size > maxBytes)
-    throw new Error(`it is larger than the limit of ${maxBytes.toLocaleString("en")} bytes`);
+  if (file.size > served.maxBytes)
+    throw new Error(`it is larger than the limit of ${served.maxBytes.toLocaleString("en")} bytes`);
   await openRecord(file);
 }
 
@@ -113,31 +163,40 @@ function download({ record }) {
   URL.revokeObjectURL(href);
 }
 
-const playOn = (record) => setup.open(record, { game: viewer.game.id, move: viewer.at });
+const attempt = (action) => action().catch((error) => explain(error, () => attempt(action)));
 
-/** Where no person played, one takes the seat that is to move. */
-function playOnFromHere({ game: { record, people }, at, considered, frame }) {
-  const players = record.players ? [...record.players] : frame.cards.map(() => "heuristic");
-  if (!people.length)
-    players[
-      Math.max(
-        frame.cards.findIndex(({ lit }) => lit),
-        0,
-      )
-    ] = PERSON;
-  playOn({ ...record, players, moves: record.moves.slice(0, considered ? at - 1 : at) });
+function explain(error, retry) {
+  if (viewer.line) showLines(viewer.line); // in case another was chosen, and did not open
+  if (!wasCancelled(error)) say(error.message, error.status === LOST ? retry : null);
+}
+
+async function start() {
+  served = await catalogue();
+  await migrate();
+  setup = new Setup(served.games, (record) =>
+    attempt(() => open(() => Game.from(record, randomId()))),
+  );
+  byId("new-game").disabled = byId("open").disabled = false;
+  addEventListener("hashchange", () => attempt(followAddress));
+  attempt(followAddress);
 }
 
 byId("speed").value = recall("speed") ?? byId("speed").value;
 byId("speed").onchange = ({ target }) => remember("speed", target.value);
-byId("new-game").onclick = () => setup.open();
+byId("new-game").onclick = () => setup.newGame();
+byId("open").onclick = byId("open-instead").onclick = () => showLibrary(viewer.line?.game.id);
 byId("upload").onclick = () => byId("file").click();
-byId("download").onclick = () => download(viewer.game);
-byId("resume").onclick = () => viewer.jump(Infinity);
+byId("download").onclick = () => download(viewer.line);
+byId("resume").onclick = resume;
 byId("play-on").onclick = () => playOnFromHere(viewer);
-byId("undo").onclick = () => undo(viewer);
-byId("hint").onclick = () => adviser.hint().catch(explain);
-byId("review").onclick = () => adviser.review().catch(explain);
+byId("undo").onclick = ({ detail }) => detail !== 2 && undo(viewer); // a double click is one Undo
+byId("hint").onclick = () => attempt(() => adviser.hint());
+byId("review").onclick = () => attempt(() => adviser.review());
+byId("lines").onchange = ({ target }) => {
+  const { game } = viewer.line;
+  const head = game.tree.nodes.get(target.value);
+  attempt(() => open(() => ({ game, head })));
+};
 byId("file").onchange = async ({ target }) => {
   const [file] = target.files;
   await upload(file).catch(
@@ -146,7 +205,6 @@ byId("file").onchange = async ({ target }) => {
   target.value = "";
 };
 byId("setup").addEventListener("close", () => {
-  if (viewer.game && !fromAddress("game")) enterAddress(viewer.game.id); // after Back, and Cancel
+  if (viewer.line && !fromAddress("game")) enterAddress(viewer.line.address); // after Back, and Cancel
 });
-addEventListener("hashchange", () => followAddress().catch(explain));
-followAddress().catch(explain);
+attempt(start);

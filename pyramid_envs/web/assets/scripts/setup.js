@@ -1,102 +1,133 @@
 // The dialog in which a game begins: which one, its options, and who sits where.
+//
+// What the person has chosen is held here, and only they change it. The fields show it, and the
+// server's answers say whether it will do.
 
 import { ask, lookInto } from "./api.js";
 import { byId, html } from "./dom.js";
+import { PERSON } from "./line.js";
 import { FIRST_USE, wasCancelled, withProgress } from "./notices.js";
 import { labelOf, optionField, showDefault, valueOf } from "./options.js";
-import { seated, showSeats } from "./seats.js";
-import { PERSON, ServedGame } from "./served-game.js";
-import { recall, remember, shelved } from "./shelf.js";
+import { complaint, showSeats } from "./seats.js";
+import { recall, remember } from "./settings.js";
 
 export class Setup {
-  #record = null; // the game so far, with only those options that have been chosen
-  #parent = null; // the game and the move from which this one plays on
+  #record = null; // with only those options that have been chosen
+  #players = []; // by seat, including seats that have been taken away
+  #fit = null; // the server's last answer: how many `seats` there are, and which `bots` can play
+  #keep = null; // remembers the choices for the next opening
+  #onBegin = null;
   #checked = Promise.resolve(true);
+  #checks = 0;
   #preparing = null;
+  #playingOn = new Map(); // by game, the players that were chosen and have not yet played
   #games;
+  #onNewGame;
 
-  constructor(games, onBegin) {
-    this.#games = games;
+  constructor(games, onNewGame) {
+    [this.#games, this.#onNewGame] = [games, onNewGame];
     byId("games").append(...games.map(gameField));
     byId("games").onchange = ({ target }) => {
-      byId("options").replaceChildren();
-      this.#edit(this.#asLastPlayed(target.value));
+      this.#chooseGame(target.value);
+      this.#keep();
+      this.#check();
     };
-    byId("options").onchange = ({ target }) => {
-      const options = { ...this.#record.options, [target.name]: valueOf(target) };
-      this.#edit({ ...this.#record, options });
+    byId("options").oninput = ({ target }) => {
+      this.#record.options[target.name] = valueOf(target);
+      this.#keep();
     };
-    byId("seats").onchange = () => this.#edit(this.#record);
+    byId("options").onchange = (event) => (byId("options").oninput(event), this.#check());
     byId("setup-cancel").onclick = () => byId("setup").close();
     byId("setup").onclose = () => this.#preparing?.abort();
-    byId("recent").onchange = ({ target }) => {
-      byId("setup").close();
-      location.hash = `game=${target.value}`;
-    };
     byId("setup-form").onsubmit = (event) => {
       event.preventDefault();
-      if (!this.#preparing) this.#begin(onBegin);
+      if (!this.#preparing) this.#begin();
     };
   }
 
-  /** Without a record, for a new game. With one, only the seats are left to choose. */
-  open(record = null, parent = null) {
-    const { game: choice } = byId("setup-form").elements;
-    this.#parent = parent;
-    byId("setup-title").textContent = record
-      ? `Play on after move ${record.moves.length}`
-      : "New game";
-    byId("games").hidden = byId("options").hidden = record !== null;
-    byId("recent").hidden = record !== null || shelved().length === 0;
-    byId("recent").replaceChildren(
-      html("option", { value: "" }, "Earlier games…"),
-      ...shelved().map(recentGame),
-    );
-    for (const id of ["options", "seats", "setup-problem"]) byId(id).replaceChildren();
-    byId("setup").showModal();
-    choice.value = recall("game");
-    this.#edit(record ?? this.#asLastPlayed(choice.value));
+  newGame() {
+    const { blank } = this.#entry(recall("game")) ?? this.#games[0];
+    this.#players = recall(`settings of ${blank.game}`)?.players ?? [];
+    this.#keep = () => {
+      const { game, options } = this.#record;
+      remember("game", game);
+      remember(`settings of ${game}`, { options, players: this.#players });
+    };
+    this.#onBegin = this.#onNewGame;
+    this.#chooseGame(blank.game);
+    this.#open("New game", true);
   }
 
-  #blank(name) {
-    return this.#games.find(({ blank }) => blank.game === name).blank;
-  }
-
-  #asLastPlayed(name) {
-    return { ...this.#blank(name), ...recall(`settings of ${name}`) };
-  }
-
-  #edit(record) {
+  /** After `number` moves of the game `id`, whose record this is. Only the seats are left to choose. */
+  playOn(record, number, id, onBegin) {
     this.#record = record;
-    const check = async (signal) => {
-      const wanted = record.players ?? [PERSON];
-      const players = [...seated(), ...wanted.slice(seated().length)];
-      const answer = await lookInto(record, players, signal);
-      return record === this.#record && this.#show(answer, wanted);
-    };
-    const failed = (error) => {
-      if (record !== this.#record) return false;
-      // Options that were remembered may no longer do, and there is no field yet to mend them in.
-      const isStuck = !this.#parent && !byId("options").firstChild && "players" in record;
-      if (isStuck) this.#edit(this.#blank(record.game));
-      return this.#complain(error);
-    };
-    // One at a time: overlapping requests would each wait for a new worker process.
-    this.#checked = this.#checked.then(() => withProgress("Looking for bots", check).catch(failed));
+    this.#players = this.#playingOn.get(id) ?? [...record.players];
+    this.#fit = { seats: record.players.length, bots: [], objections: {} };
+    this.#keep = () => this.#playingOn.set(id, this.#players);
+    this.#onBegin = ({ players }) => (this.#playingOn.delete(id), onBegin(players));
+    byId("options").replaceChildren();
+    this.#open(`Play on after move ${number}`, false);
   }
 
-  /** False if a seat's bot cannot play. */
-  #show(answer, wanted) {
-    // Fields stay in place, so that none loses the focus. Those left alone follow their defaults.
-    answer.options.forEach((option, index) => {
-      const field = byId("options").children[index];
-      if (!field) byId("options").append(optionField(option));
-      else if (this.#record.options[option.name] === undefined)
-        showDefault(field.control, option.value);
+  get #seated() {
+    return Array.from(
+      { length: this.#fit.seats },
+      (_, seat) => this.#players[seat] ?? (seat ? "heuristic" : PERSON),
+    );
+  }
+
+  #entry(name) {
+    return this.#games.find(({ blank }) => blank.game === name);
+  }
+
+  /** Each game has its own options. The players stay. */
+  #chooseGame(name) {
+    const { blank, options } = this.#entry(name);
+    const last = recall(`settings of ${name}`)?.options ?? {};
+    const chosen = Object.fromEntries(options.map(({ name }) => [name, last[name]]));
+    this.#record = { ...blank, options: chosen };
+    this.#fit = { seats: 2, bots: [], objections: {} };
+    byId("games").querySelector(`[value="${CSS.escape(name)}"]`).checked = true;
+    byId("options").replaceChildren(...options.map((each) => optionField(each, chosen[each.name])));
+  }
+
+  #open(title, isNew) {
+    byId("setup-title").textContent = title;
+    for (const id of ["games", "options", "open-instead"]) byId(id).hidden = !isNew;
+    for (const id of ["seats", "setup-problem"]) byId(id).replaceChildren();
+    this.#showSeats();
+    byId("setup").showModal();
+    this.#check();
+  }
+
+  #showSeats() {
+    showSeats(this.#seated, this.#fit, (seat, name, isFinished) => {
+      this.#players[seat] = name;
+      this.#keep();
+      if (isFinished) this.#check();
     });
-    const message = showSeats(answer, wanted);
-    this.#complain({ message });
-    return !message;
+  }
+
+  /** Whether the choices will do. If not, the dialog says why. */
+  #check() {
+    const check = ++this.#checks;
+    const work = async (signal) => {
+      if (check !== this.#checks) return false;
+      const fit = await lookInto(this.#record, this.#players.filter(Boolean), signal);
+      if (check !== this.#checks) return false;
+      this.#fit = fit;
+      for (const { name, value } of byId("options").hidden ? [] : fit.options)
+        if (this.#record.options[name] === undefined)
+          showDefault(byId("options").elements[name], value);
+      this.#showSeats();
+      const message = complaint(this.#seated, fit);
+      this.#complain({ message });
+      return !message;
+    };
+    const failed = (error) => check === this.#checks && this.#complain(error);
+    // One at a time: overlapping requests would each wait for a new worker process.
+    const next = () => withProgress("Looking for bots", work).catch(failed);
+    return (this.#checked = this.#checked.then(next));
   }
 
   /** Options and games are called what the dialog calls them. */
@@ -109,49 +140,33 @@ export class Setup {
     return false;
   }
 
-  async #begin(onBegin) {
+  async #begin() {
     const prepare = async (signal, report) => {
-      this.#edit(this.#record);
-      if (!(await this.#checked)) return null;
-      const record = { ...this.#record, players: seated() };
-      const body = JSON.stringify({ ...record, moves: [] });
-      const bots = [...new Set(record.players)].filter((name) => name !== PERSON);
+      if (!(await this.#check())) return null;
+      const check = this.#checks;
+      const given = { ...this.#record, players: this.#seated, moves: [] };
+      const bots = [...new Set(given.players)].filter((name) => name !== PERSON);
       for (const [done, bot] of bots.entries()) {
         report(`Preparing ${bot}. ${FIRST_USE}`, (done + 0.5) / (bots.length + 1));
-        await ask("POST", "prepare", { query: { bot }, body, signal });
+        await ask("prepare", { record: given, query: { bot }, signal });
       }
-      const game = await ServedGame.create(JSON.stringify(record), signal, this.#parent);
-      signal.throwIfAborted();
-      if (!this.#parent) {
-        remember("game", record.game);
-        remember(`settings of ${record.game}`, {
-          options: record.options,
-          players: record.players,
-        });
-      }
-      return game;
+      const { record } = await ask("line", { record: given, signal }); // with every option in it
+      return check === this.#checks ? record : prepare(signal, report);
     };
     byId("begin").disabled = true;
     this.#preparing = new AbortController();
-    const game = await withProgress(
+    const record = await withProgress(
       `Preparing the game. ${FIRST_USE}`,
       prepare,
       this.#preparing,
     ).catch((error) => this.#complain(error));
     this.#preparing = null;
     byId("begin").disabled = false;
-    if (game && byId("setup").open) onBegin(game);
+    if (record && byId("setup").open) this.#onBegin(record);
   }
 }
 
-function gameField({ title, summary, blank }, index) {
-  const radio = html("input", { type: "radio", name: "game", value: blank.game, checked: !index });
+function gameField({ title, summary, blank }) {
+  const radio = html("input", { type: "radio", name: "game", value: blank.game });
   return html("label", {}, radio, html("b", {}, title), html("small", {}, summary));
-}
-
-function recentGame({ id, title, record, players, standing, time }) {
-  const when =
-    time && new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const facts = [title, players?.join(" v "), `move ${record.moves.length}`, standing, when];
-  return html("option", { value: id }, facts.filter(Boolean).join(" · "));
 }

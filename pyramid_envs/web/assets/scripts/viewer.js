@@ -1,10 +1,9 @@
-// Looking through a game, on a replay page or a served one.
+// Looking through a line of a game, on a replay page or a served one.
 //
-// A game has `title`, `rules`, `players`, `first`, `moves` (from move `first`, where move 0 is
+// A line has `title`, `rules`, `players`, `first`, `moves` (from move `first`, where move 0 is
 // null) and `frame(number)`, which gives the position after that move. One that is being played
 // also has `waitsForPerson`, `waitsForServer`, and `advance()`, which adds a roll or a bot's move.
 
-import { toAddress } from "./address.js";
 import { Chart } from "./chart.js";
 import { chosenPause, connectControls, showPlace, showPlaying } from "./controls.js";
 import { byId } from "./dom.js";
@@ -16,12 +15,12 @@ import { showArrows, showFrame, tell } from "./table.js";
 const SETTING_UP = 0.06; // of the pause after a move
 
 export class Viewer {
-  game = null;
+  line = null;
   at = 0; // the move in view
   considered = null; // another move for that decision: the picture is then of the moment before
   frame = null; // the picture in view
-  #review = { notes: [] };
   #notes = new Map();
+  #isPartial = false;
   #playback = null; // a token for the playback under way
   #list = new MoveList((number) => this.jump(number));
   #chart = new Chart((number) => this.jump(number));
@@ -36,7 +35,7 @@ export class Viewer {
   }
 
   get last() {
-    return this.game.first + this.game.moves.length - 1;
+    return this.line.first + this.line.moves.length - 1;
   }
 
   get isAtEnd() {
@@ -47,47 +46,37 @@ export class Viewer {
     return this.#playback !== null;
   }
 
-  get notes() {
-    return [...this.#notes.values()];
-  }
-
-  open(game, number) {
-    this.game = game;
-    document.title = byId("title").textContent = game.title;
-    byId("rules").innerHTML = game.rules;
-    this.#review = { notes: [] };
-    this.#ranking.meet(game);
+  /** Then `annotate` it, and `jump` to a move. */
+  open(line) {
+    this.line = line;
+    document.title = byId("title").textContent = line.title;
+    byId("rules").innerHTML = line.rules;
+    this.#ranking.meet(line);
     this.refresh();
-    return this.jump(number);
   }
 
-  /** Call when the game's moves have changed. */
+  /** Call when the line has grown. */
   refresh() {
-    this.#list.show(this.game.first, this.game.moves);
-    this.annotate(this.#review);
+    this.#list.show(this.line.first, this.line.moves);
   }
 
-  /** Its `notes` hold as far as they are about this game's moves. */
-  annotate(review = { notes: [] }) {
-    const { first, moves } = this.game;
-    const strays = ({ number, played }) => number > 0 && moves[number - first]?.name !== played;
-    const end = review.notes.findIndex(strays);
-    const notes = review.notes.slice(0, end < 0 ? Infinity : end);
-    this.#review = { ...review, notes };
-    this.#notes = new Map(notes.map((note) => [note.number, note]));
-    this.#list.mark(notes);
-    this.#chart.show(this.#review, this.last);
-    this.#ranking.show(this.#review);
+  /** A `review` has `notes` on this line's moves. One that `isPartial` stops before the last. */
+  annotate(review) {
+    this.#notes = new Map(review.notes.map((note) => [note.number, note]));
+    this.#isPartial = review.isPartial;
+    this.#list.mark(review.notes);
+    this.#chart.show(review, this.last);
+    this.#ranking.show(review);
     this.#ranking.highlight(this.at);
     this.#showDecision();
   }
 
-  /** Go to a move and stop there, unless it is the latest of a game that goes on. */
+  /** Go to a move and stop there, unless it is the latest of a line that goes on. */
   async jump(number, considered = null) {
-    if (!this.game) return;
+    if (!this.line) return;
     this.stop();
     const arrived = await this.#show(number, considered).catch(this.#onError);
-    if (arrived && !considered && this.at === this.last && this.game.waitsForServer) this.#play();
+    if (arrived && !considered && this.at === this.last && this.line.waitsForServer) this.#play();
   }
 
   toMark(direction) {
@@ -95,7 +84,7 @@ export class Viewer {
   }
 
   togglePlayback() {
-    if (!this.game) return;
+    if (!this.line) return;
     if (this.#playback) this.stop();
     else this.#play({ atOnce: true });
   }
@@ -108,15 +97,15 @@ export class Viewer {
 
   async #play({ atOnce = false } = {}) {
     const playback = (this.#playback = Symbol());
-    const { game } = this;
-    const hasMore = () => this.at < this.last || game.waitsForServer;
+    const { line } = this;
+    const hasMore = () => this.at < this.last || line.waitsForServer;
     showPlaying(true);
     this.#onPause();
     try {
-      if (!hasMore() && !game.waitsForPerson) await this.#show(game.first);
+      if (!hasMore() && !line.waitsForPerson) await this.#show(line.first);
       for (let paused = !atOnce; playback === this.#playback && hasMore(); paused = true) {
         // A bot thinks during the pause.
-        await Promise.all([paused && this.#pause(), this.at === this.last && game.advance()]);
+        await Promise.all([paused && this.#pause(), this.at === this.last && line.advance()]);
         if (playback === this.#playback) await this.#show(this.at + 1);
       }
     } catch (error) {
@@ -132,35 +121,30 @@ export class Viewer {
 
   /** False if another move was asked for before this one's picture came. */
   async #show(number, considered = null) {
-    const { game, at: from } = this;
-    const at = Math.max(game.first, Math.min(this.last, number));
+    const { line, at: from } = this;
+    const at = Math.max(line.first, Math.min(this.last, number));
+    if (at === line.first) considered = null;
     [this.at, this.considered] = [at, considered];
-    const frame = await game.frame(considered ? at - 1 : at);
-    if (
-      !frame ||
-      game !== this.game ||
-      at !== this.at ||
-      considered !== this.considered ||
-      at > this.last
-    )
+    const frame = await line.frame(considered ? at - 1 : at);
+    if (!frame || line !== this.line || at !== this.at || considered !== this.considered)
       return false;
+    if (considered && !frame.choices.some(({ name }) => name === considered)) return this.#show(at);
     this.frame = frame;
-    showFrame(frame, game.players, { glide: !considered && at === from + 1 });
+    showFrame(frame, line.players, { glide: !considered && at === from + 1 });
     if (considered) this.#compare(frame);
-    showPlace(game.first, at, this.last);
+    showPlace(line.first, at, this.last);
     this.#list.highlight(at);
     this.#chart.point(at);
     this.#showDecision();
     this.#ranking.highlight(at);
-    // At the end of a served game the address names no move, so that a reload carries on.
-    toAddress({ game: game.id ?? null, move: game.id && this.isAtEnd ? null : at });
     this.#onShow(frame);
     return true;
   }
 
   #compare({ choices }) {
     const named = (wanted) => choices.find(({ name }) => name === wanted);
-    const [played, other] = [this.#notes.get(this.at).played, this.considered].map(named);
+    const made = this.line.moves[this.at - this.line.first];
+    const [played, other] = [made.name, this.considered].map(named);
     const words = (move, opening, colour) =>
       `${opening}${move.spots.length ? `, in ${colour}` : ""}: ${move.words}.`;
     const shown = [{ ...played, kind: "played" }];
@@ -175,8 +159,8 @@ export class Viewer {
   }
 
   #showDecision() {
-    showDecision(this.at, this.#notes.get(this.at), this.considered, (number, name) =>
-      this.jump(number, name),
-    );
+    const { at, considered } = this;
+    const consider = (name) => this.jump(at, name);
+    showDecision(at, this.#notes.get(at), this.#isPartial, considered, consider);
   }
 }

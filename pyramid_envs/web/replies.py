@@ -1,0 +1,89 @@
+"""What the server tells the page of a game. Nothing about a position leaves it by another way."""
+
+from collections.abc import Iterable, Sequence
+
+from pyramid_envs.arena.review import Verdict, measure
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.inside import definition_of, header_of
+from pyramid_envs.engine.record_format import record_of
+from pyramid_envs.engine.records import Record
+from pyramid_envs.engine.scenes import StateScene, scenes
+from pyramid_envs.engine.state import State
+from pyramid_envs.kit.position import CHANCE
+from pyramid_envs.render.figures import percent
+from pyramid_envs.web.frames import PERSON, Json, about, frame, listed
+from pyramid_envs.web.notes import verdict_note
+
+DICE = "the dice"
+_MOST_TOLD = 100  # moves; a person who is out may have made none for long
+
+
+def catalogue_entry(game: Game) -> Json:
+    return {
+        "title": definition_of(game).title,
+        "summary": definition_of(game).summary,
+        "options": options(game),
+        "blank": record_of(game.new_state()) | {"options": {}},
+    }
+
+
+def options(game: Game) -> list[Json]:
+    return [
+        {"name": o.name, "meaning": o.meaning.replace("`", ""), "choices": o.choices}
+        | {"value": game.options[o.name]}
+        for o in definition_of(game).options
+    ]
+
+
+def line(record: Record) -> Json:
+    """A record's moves, who is to move next, and its last position."""
+    story = list(scenes(record.state))
+    return about(record) | {
+        "record": record_of(*record),
+        "moves": [listed(scene.last) for scene in story],
+        "turn": turn(record),
+        "people": _people(record),
+        "latest": _last_frame(story, _people(record)),
+    }
+
+
+def position(record: Record) -> Json:
+    return _last_frame(list(scenes(record.state)), _people(record))
+
+
+def hint(state: State, by: str, move: str, chances: Sequence[float]) -> Json:
+    game, seat = state.game, int(header_of(state).player)
+    action = state.legal_actions()[state.legal_moves().index(move)]
+    choice = definition_of(game).choice(header_of(state), action)
+    outlook = f"{measure(game).capitalize()} for p{seat}: {percent(chances[seat])}"
+    return {
+        "move": move,
+        "spots": choice.spots,
+        "sentence": f"Hint from {by}: {choice.words}. {outlook}.",
+    }
+
+
+def review(verdicts: Iterable[Verdict], edition: str) -> Json:
+    return {"notes": [verdict_note(verdict) for verdict in verdicts], "edition": edition}
+
+
+def turn(record: Record) -> str | None:
+    """Who is to move: a bot's name, PERSON, DICE, or None at the end."""
+    seat = record.state.current_player
+    if seat is None:
+        return None
+    return DICE if seat == CHANCE else record.players[seat] if record.players else PERSON
+
+
+def _people(record: Record) -> list[int]:
+    return [seat for seat, name in enumerate(record.players or ()) if name == PERSON]
+
+
+def _last_frame(story: list[StateScene], people: list[int]) -> Json:
+    """It tells all from the last decision of the person to move, or else of any person."""
+    *earlier, mover = (scene.position.player for scene in story)
+    seats = [mover] if mover in people else people
+    made = max((number for number, seat in enumerate(earlier) if seat in seats), default=None)
+    if made is None and seats:  # none yet: then from the first by anyone
+        made = next((number for number, seat in enumerate(earlier) if seat >= 0), None)
+    return frame(story[-1], news=() if made is None else story[made + 1 :][-_MOST_TOLD:])
