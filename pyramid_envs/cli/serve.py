@@ -1,7 +1,6 @@
 """`pyramid-envs serve`."""
 
-import webbrowser
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from pyramid_envs.engine.records import read_record
 from pyramid_envs.support.extras import require
+from pyramid_envs.web.launcher import opened_in_browser
 
 
 def serve_command(
@@ -25,13 +25,23 @@ def serve_command(
             "--allow-host", metavar="HOST", help="Answer a proxy at this host. May be repeated."
         ),
     ] = None,
+    fixed: Annotated[
+        str | None,
+        typer.Option(
+            "--token",
+            metavar="TOKEN",
+            envvar="PYRAMID_ENVS_TOKEN",
+            help="A fixed token. Other users can read a command line, but not the variable.",
+            show_default="random",
+        ),
+    ] = None,
 ) -> None:
-    """Play and review games in the browser. Only this computer can connect."""
+    """Play and review games in the browser. Only this computer can connect, with the token."""
     server = require("pyramid_envs.web.server", "web", "The server")
-    app = server.application(Path.cwd(), read_record(record) if record else None, hosts or ())
+    opening, token = read_record(record) if record else None, server.chosen_token(fixed)
+    app = server.application(Path.cwd(), opening, hosts or (), token)
     with server.listening(port) as listeners, suppress(KeyboardInterrupt):
-        address = "http://{}:{}/".format(*listeners[0].getsockname())
+        address = "http://{}:{}/#token={}".format(*listeners[0].getsockname(), token)
         print(f"Serving on {address} (Ctrl-C stops)", flush=True)
-        if show:
-            webbrowser.open(address)
-        server.run(app, listeners)
+        with opened_in_browser(address) if show else nullcontext():
+            server.run(app, listeners)

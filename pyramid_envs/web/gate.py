@@ -19,6 +19,7 @@ _USUAL_PORTS = {"http": "80", "https": "443"}
 _HEADERS = {
     "Content-Security-Policy": SERVED_POLICY,
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
     "X-Pyramid-Envs": "1",  # the page tells our answers from a proxy's by this
 }

@@ -1,6 +1,8 @@
 """The local server: where it listens, and how it says no. This needs the `web` extra."""
 
 import os
+import re
+import secrets
 import socket
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -22,10 +24,16 @@ from pyramid_envs.web.gate import Gate, allowed_site
 from pyramid_envs.web.jobs import within_limit
 from pyramid_envs.web.page import SCRIPTS, served_page
 from pyramid_envs.web.routes import Api
+from pyramid_envs.web.tokens import TokenCheck
 
 
-def application(folder: Path, opening: Record | None, hosts: Sequence[str]) -> Starlette:
-    """The runs under `folder` can play, the page opens with `opening`, and `hosts` are proxies."""
+def application(
+    folder: Path, opening: Record | None, hosts: Sequence[str], token: str
+) -> Starlette:
+    """The runs under `folder` can play, the page opens with `opening`, and `hosts` are proxies.
+
+    The empty page and its scripts are the same for everyone. All else needs the `token`.
+    """
     scripts = [
         _fixed(f"/scripts/{file.name}", Response(file.read_bytes(), media_type="text/javascript"))
         for file in SCRIPTS.glob("*.js")
@@ -36,12 +44,20 @@ def application(folder: Path, opening: Record | None, hosts: Sequence[str]) -> S
         routes=[
             _fixed("/", HTMLResponse(served_page())),
             *scripts,
-            Mount("/api", routes=api.routes()),
+            Mount("/api", routes=api.routes(), middleware=[Middleware(TokenCheck, token)]),
         ],
         middleware=[Middleware(Gate, [allowed_site(host) for host in hosts])],
         exception_handlers=dict.fromkeys(refused, _refusal),
         lifespan=api.lifespan,
     )
+
+
+def chosen_token(fixed: str | None) -> str:
+    if fixed is None:
+        return secrets.token_hex(24)
+    if not re.fullmatch(r"[A-Za-z0-9._~-]{1,200}", fixed):
+        raise ValueError("--token takes 1 to 200 letters, digits and the signs . _ ~ -")
+    return fixed
 
 
 @contextmanager

@@ -9,11 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def proxy(port, prefix="", strips=True, keeps_host=True, certificates=None):
-    """Gives its own port. With a folder for `certificates`, it speaks https."""
+def proxy(port, prefix="", strips=True, keeps_host=True, certificates=None, log=None):
+    """Gives its own port. With a folder for `certificates`, it speaks https.
+
+    Each request's path and headers are added to the list `log`.
+    """
 
     class Forward(BaseHTTPRequestHandler):
         def forward(self):
+            if log is not None:
+                log.append((self.path, self.headers))
             if not self.path.startswith(prefix):
                 return self.send_error(404)
             path = (self.path.removeprefix(prefix) or "/") if strips else self.path
@@ -34,7 +39,7 @@ def proxy(port, prefix="", strips=True, keeps_host=True, certificates=None):
                 self.wfile.write(answer.read())
             behind.close()
 
-        do_GET = do_POST = do_PUT = forward
+        do_GET = do_POST = forward
 
         def log_message(self, *_):
             pass

@@ -19,8 +19,12 @@ class Server:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         self.process = subprocess.Popen([*line, *arguments], cwd=folder, env=env, **pipes)
         said = next(line for line in self.process.stdout if "compiling" not in line)
-        self.address, self.port = re.search(r"(http://127\.0\.0\.1:(\d+)/)", said).groups()
-        self.http = httpx.Client(base_url=self.address, trust_env=False, timeout=300)
+        printed = re.search(r"(http://127\.0\.0\.1:(\d+)/)#token=(\S+)", said)
+        self.address, (self.root, self.port, self.token) = printed[0], printed.groups()
+        self.headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(
+            base_url=self.root, headers=self.headers, trust_env=False, timeout=300
+        )
 
     def __enter__(self):
         return self

@@ -361,4 +361,4 @@ def test_back_returns_to_the_game_before(page, server):
     page.wait_for("#title", "Snowman Meltdown")
     page.driver.back()
     await_seats(page, 2)
-    assert page.driver.current_url == server.address
+    assert page.driver.current_url == server.root

@@ -16,9 +16,10 @@ HUB = "hub.example.org"
 
 
 def make_a_move(page, address, server):
-    visit(page, server, record(moves=["roll sm"]), address)
+    visit(page, server, record(moves=["roll sm"]), f"{address}#token={server.token}")
     play(page, "b1-b2")
     page.wait_for("#moves", "b1-b2")
+    page.reload()  # with only the cookie
 
 
 @pytest.mark.parametrize(
@@ -59,8 +60,15 @@ def test_a_bad_host_is_refused(command):
     ids=["plain", "no slash, and its own host", "prefix left on"],
 )
 def test_the_page_works_under_a_prefix(page, server, ending, habits):
-    with proxy(int(server.port), "/proxy/8765", **habits) as port:
+    log = []
+    with proxy(int(server.port), "/proxy/8765", log=log, **habits) as port:
         make_a_move(page, f"http://127.0.0.1:{port}/proxy/8765{ending}", server)
+        page.driver.get(f"http://127.0.0.1:{port}/proxy/9000/api/catalogue")
+        page.visit(f"http://127.0.0.1:{port}/proxy/8765/", showing="")  # to be reset there
+    assert any("api/line" in path for path, _ in log)
+    for path, headers in log:
+        assert server.token not in path + headers.get("referer", "")
+        assert "/proxy/8765/api/" in path or server.token not in str(headers)
 
 
 @pytest.mark.full
@@ -75,7 +83,7 @@ def test_the_page_works_at_the_ipv6_address(page, server):
 @pytest.mark.full
 def test_an_https_proxy_works_once_allowed_and_advice_names_the_servers_port(page, tmp_path):
     with Server(tmp_path) as strict, proxy(int(strict.port), certificates=tmp_path) as port:
-        page.driver.get(f"https://127.0.0.1:{port}/")
+        page.driver.get(f"https://127.0.0.1:{port}/#token={strict.token}")
         page.wait_for("#setup-problem", f"--allow-host 127.0.0.1:{port}")
         assert f"http://127.0.0.1:{strict.port}/" in page.text("#setup-problem")
         strict.stop()

@@ -282,7 +282,9 @@ def test_no_process_outlives_the_server(tmp_path, ending):
         tab = doomed.open(record("martianopoly", ["mcts:20000"] * 2, ["nest r"]))
         query = "first=0&by=search:20000:pretrained"
         waiting = http.client.HTTPConnection("127.0.0.1", int(doomed.port))
-        waiting.request("POST", f"/api/review?{query}", json.dumps(tab.seen["record"]))
+        waiting.request(
+            "POST", f"/api/review?{query}", json.dumps(tab.seen["record"]), doomed.headers
+        )
         while len(workers(doomed)) < 2:
             time.sleep(0.01)
         children = psutil.Process(doomed.process.pid).children(recursive=True)
@@ -313,7 +315,8 @@ def test_a_worker_can_be_ended_in_the_middle_of_its_answer(tmp_path):
 def test_compiling_holds_up_no_other_game_and_ends_when_the_page_leaves(tmp_path):
     with Server(tmp_path, env=os.environ | {"PYRAMID_ENVS_CACHE": str(tmp_path / "cold")}) as cold:
         leaving = http.client.HTTPConnection("127.0.0.1", int(cold.port))
-        leaving.request("POST", "/api/prepare?bot=mcts", json.dumps(record("martianopoly")))
+        blank = json.dumps(record("martianopoly"))
+        leaving.request("POST", "/api/prepare?bot=mcts", blank, cold.headers)
         while not workers(cold):
             time.sleep(0.01)
         (compiling,) = workers(cold)

@@ -129,7 +129,7 @@ def test_a_game_outlives_a_reload_and_its_server(page, tmp_path):
     play(page, "c1-c2")
     page.wait_for("#message", "The server does not answer")
     assert saved(page).state.history == ["roll sm", "b1-b2"]
-    with Server(tmp_path, port=first.port):
+    with Server(tmp_path, "--token", first.token, port=first.port):
         page.click("#retry")
         page.wait_for("#moves", "c1-c2")
         await_turn(page)

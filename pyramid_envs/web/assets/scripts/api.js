@@ -1,5 +1,7 @@
 // Asking the server. Addresses are relative, since a proxy may put the page under any path.
 
+import { askForToken, tokenHeaders } from "./token.js";
+
 export class Refusal extends Error {
   constructor(message, status) {
     super(message);
@@ -7,13 +9,25 @@ export class Refusal extends Error {
   }
 }
 
-export const LOST = 0;
+export const LOST = 0; // the status of what is worth trying again
+const UNAUTHORIZED = 401;
 let port = location.port; // until the server names its own, which a tunnel or a proxy hides
 
 /** `record` is what the question is about: an object, or a file. */
-export async function ask(what, { record, query = {}, signal } = {}) {
+export async function ask(what, question = {}) {
+  for (let isAgain = false; ; isAgain = true) {
+    try {
+      return await send(what, question);
+    } catch (error) {
+      if (error.status !== UNAUTHORIZED) throw error;
+    }
+    if (!(await askForToken(isAgain))) throw new Refusal("The server needs its token.", LOST);
+  }
+}
+
+async function send(what, { record, query = {}, signal }) {
   const body = record instanceof Blob ? record : JSON.stringify(record);
-  const request = { method: record ? "POST" : "GET", body, signal };
+  const request = { method: record ? "POST" : "GET", headers: tokenHeaders(), body, signal };
   let response, answer;
   try {
     response = await fetch(`api/${what}?${new URLSearchParams(query)}`, request);
