@@ -39,7 +39,7 @@ from pyramid_envs.kit.drawing.shapes import (
     spot,
     text,
 )
-from pyramid_envs.kit.drawing.tray import tray
+from pyramid_envs.kit.drawing.tray import compartments, tray
 
 from .words import hand_name, held_name, holder_name, lot_name
 
@@ -48,7 +48,8 @@ MARS = "#b5573a"
 DUST = "#f3cfae"
 GRID = layout.BOARD.inset(8).grid(WIDTH, WIDTH, 3)
 CORNER_LINES = {"EERFGNIKRAP": ["EERF", "GNIKRAP"], "OG OT LIAJ": ["OG OT", "LIAJ"]}
-HAND = Box(0, 0, 300, 140)  # two rows of pyramids, large enough to tell apart on a phone
+HAND = Box(0, 0, 300, 164)  # on a phone, room for a target of 24 pixels for each kind of piece
+FILLS = {1: 0.72, 2: 0.86, 3: 1}  # by points, how much of its compartment a piece takes
 MISSES = ("", "misses 1 turn; ", "misses 2 turns; ")
 
 
@@ -78,8 +79,18 @@ def draw(scene: Scene[Position]) -> Picture:
 
 
 def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
+    """A compartment for each kind of piece, all of which is the target for a click."""
     yield spot(hand_name(seat), room.inset(3))
-    yield tray(room.inset(3), _hand(s, seat))
+    held = [piece for piece in range(PIECES) if s.hand[seat, piece]]
+    for piece, box in zip(held, compartments(room.inset(2), len(held), 80), strict=True):
+        sprite, copies = _piece(piece), s.hand[seat, piece]
+        fit = min((box.width - 6) / sprite.width, (box.height - 8) / sprite.height)
+        yield spot(held_name(seat, piece), box, 6)
+        yield sprite.at((box.centre[0], box.bottom - 4), FILLS[points_of(piece)] * fit)
+        if copies > 1:
+            yield text(
+                (box.right - 2, box.y + 12), f"\N{MULTIPLICATION SIGN}{copies}", 16, INK, "end"
+            )
 
 
 def _board(scene: Scene[Position]) -> Iterator[str]:
@@ -173,15 +184,8 @@ def _nest(letter: str, top: int) -> Sprite:
     return layers[0]._replace(svg="".join(layer.svg for layer in layers))
 
 
-def _hand(s: Position, holder: int) -> list[Sprite]:
-    copies = s.hand[holder].tolist()
-    return [
-        lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)]).as_spot(
-            held_name(holder, piece)
-        )
-        for piece in range(PIECES)
-        for _ in range(copies[piece])
-    ]
+def _piece(piece: int) -> Sprite:
+    return lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)])
 
 
 def _planet() -> str:
@@ -197,7 +201,9 @@ def _middle(s: Position) -> Iterator[str]:
     yield text((x, MIDDLE.y + 20), f"The centre, points: {s.wealth[CENTRE]}", 15)
     pot = MIDDLE.trim(36, 8, 96, 8)
     yield moved(_planet(), pot.centre)
-    yield tray(pot, _hand(s, CENTRE))
+    yield tray(
+        pot, [_piece(piece) for piece in range(PIECES) for _ in range(s.hand[CENTRE, piece])]
+    )
     if s.laid < LOTS:
         return
     key = MIDDLE.trim(top=MIDDLE.height - 90).inset(4)

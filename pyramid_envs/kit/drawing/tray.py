@@ -1,5 +1,6 @@
 """Any number of pieces, set out side by side in a given space."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,6 +30,23 @@ def tray(box: Box, pieces: Sequence[Sprite], largest: float = 1) -> str:
             drawn.append(piece.at((x + scale * piece.width / 2, y), scale))
             x += scale * (piece.width + _GAP)
     return "\n".join(drawn)
+
+
+def compartments(box: Box, count: int, largest: float) -> list[Box]:
+    """That many equal boxes in centred rows, with the shorter side as long as it can be."""
+
+    def sides(columns: int) -> tuple[float, float]:
+        rows = math.ceil(count / columns)
+        return min(box.width / columns, largest), min(box.height / rows, largest)
+
+    if not count:
+        return []
+    columns = max(range(count, 0, -1), key=lambda columns: min(sides(columns)))
+    rows = math.ceil(count / columns)
+    columns = math.ceil(count / rows)
+    (width, height), (x, y) = sides(columns), box.centre
+    whole = Box(x - columns * width / 2, y - rows * height / 2, columns * width, rows * height)
+    return whole.grid(columns, rows)[:count]
 
 
 def _counted(piece: Sprite, copies: int) -> Sprite:

@@ -3,6 +3,7 @@
 const GAP = 8;
 const HEADING = 26; // a card's heading is HTML, and keeps its height at any scale
 const LARGEST_CARDS = 1.3;
+const BOARD_WEIGHT = 0.25; // a much larger board is worth slightly smaller cards
 const LEAST_TO_FIT = 0.85; // of its size; what would have to shrink more is scrolled instead
 const SMALLEST_TEXT = 12;
 const FINE_PRINT_GROWTH = 0.2; // fine print that would need more is left out
@@ -23,7 +24,8 @@ function largest(room, board, card, count) {
     const cards = block(card, columns, Math.ceil(count / columns));
     for (const way of [beside(room, board, cards), below(room, board, cards)]) {
       const scale = Math.min(way.boardScale, way.cardScale);
-      if (!best || scale > best.scale * margin) best = { ...way, columns, scale };
+      const worth = scale * (way.boardScale / scale) ** BOARD_WEIGHT;
+      if (!best || worth > best.worth * margin) best = { ...way, columns, scale, worth };
     }
   }
   return best;
