@@ -69,7 +69,8 @@ def frame(scene: StateScene, with_choices: bool = True, news: Sequence[StateScen
         "cards": cards,
         "told": _news(news) if len(news) > 1 else _told(scene),
         "choices": [
-            {"name": scene.state.action_name(action), **game.choice(s, action)._asdict()}
+            {"action": action, "name": scene.state.action_name(action)}
+            | game.choice(s, action)._asdict()
             for action in actions
         ],
     }

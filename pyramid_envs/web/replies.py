@@ -1,6 +1,9 @@
 """What the server tells the page of a game. Nothing about a position leaves it by another way."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
 
 from pyramid_envs.arena.review import Verdict, measure
 from pyramid_envs.engine.game import Game
@@ -16,6 +19,8 @@ from pyramid_envs.web.notes import verdict_note
 
 DICE = "the dice"
 _MOST_TOLD = 100  # moves; a person who is out may have made none for long
+_MOST_KEYS = 100
+_MOVES_TRIED = 300
 
 
 def catalogue_entry(game: Game) -> Json:
@@ -39,6 +44,7 @@ def line(record: Record) -> Json:
     """A record's moves, who is to move next, and its last position."""
     story = list(scenes(record.state))
     return about(record) | {
+        "keypad": _keypad(record.state.game),
         "record": record_of(*record),
         "moves": [listed(scene.last) for scene in story],
         "turn": turn(record),
@@ -77,6 +83,30 @@ def turn(record: Record) -> str | None:
 
 def _people(record: Record) -> list[int]:
     return [seat for seat, name in enumerate(record.players or ()) if name == PERSON]
+
+
+@lru_cache(64)
+def _keypad(game: Game) -> list[str] | None:
+    """If no move is made in the picture: each action's name, or none where there are too many."""
+    if _has_spots(game):
+        return None
+    definition, start = definition_of(game), header_of(game.new_state())
+    actions = range(game.num_actions if game.num_actions <= _MOST_KEYS else 0)
+    return [definition.action_name(start, 0, action) for action in actions]
+
+
+def _has_spots(game: Game) -> bool:
+    """Whether any legal move has them, in the opening of a random game."""
+    state, rng = game.new_state(), np.random.default_rng(0)
+    for _ in range(_MOVES_TRIED):
+        legal = state.legal_actions()
+        if any(definition_of(game).choice(header_of(state), action).spots for action in legal):
+            return True
+        if legal:
+            state.apply(legal[rng.integers(len(legal))])
+        elif not state.is_over:
+            state.sample_chance(rng)
+    return False
 
 
 def _last_frame(story: list[StateScene], people: list[int]) -> Json:

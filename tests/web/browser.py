@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import time
+
+import pytest
 
 SCREENS = {"desktop": (1400, 850), "phone": (390, 844), "landscape": (844, 390)}
 LAPTOPS = {"laptop": (1280, 720), "small laptop": (1024, 700), "low laptop": (1366, 650)}
@@ -59,7 +62,7 @@ class Page:
 
     def __init__(self, driver, downloads):
         self.driver, self.script, self.downloads = driver, driver.execute_script, downloads
-        self.is_chromium, self._errors = driver.name == "chrome", []
+        self.is_chromium, self._errors, self._clock = driver.name == "chrome", [], None
         if self.is_chromium:
             self.allow_motion(False)
         else:
@@ -75,6 +78,7 @@ class Page:
         if self.driver.current_url.startswith("http"):
             self.run(FORGET)
         self.driver.get("about:blank")
+        self._clock = None
         self.resize("desktop")
         if self.is_chromium:
             self.allow_motion(False)
@@ -90,6 +94,8 @@ class Page:
         if self.is_chromium:
             device = {"deviceScaleFactor": 1, "mobile": screen in ("phone", "landscape")}
             self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size | device)
+            touch = {"enabled": device["mobile"]}
+            self.driver.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", touch)
         else:
             window = self.driver.current_window_handle
             self.driver.browsing_context.set_viewport(context=window, viewport=size)
@@ -139,13 +145,32 @@ class Page:
             actions.pointer_action.pause(0.25).click()
         actions.perform()
 
+    def touch(self, x, y, after=5.0):
+        """A fingertip, which the browser moves onto a target nearby.
+
+        By the events' own clock it comes `after` seconds later than the last one.
+        """
+        if not self.is_chromium:
+            pytest.skip("only Chromium can be given a finger's size and time")
+        self._clock = (self._clock or time.time()) + after
+        finger = {"x": x, "y": y, "radiusX": 14, "radiusY": 14}
+        self.script("window.lifted = false; onpointerup = () => setTimeout(() => (lifted = true))")
+        for kind, points, delay in [("touchStart", [finger], 0), ("touchEnd", [], 0.05)]:
+            event = {"type": kind, "touchPoints": points, "timestamp": self._clock + delay}
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", event)
+        self.until(lambda: self.script("return window.lifted"))
+        self.run("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+
+    def middle(self, selector):
+        box = self.box(selector)
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
     def box(self, selector):
         code = "return document.querySelector(arguments[0]).getBoundingClientRect().toJSON()"
         return self.script(code, selector)
 
     def tap_on(self, selector, times=1):
-        box = self.box(selector)
-        self.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, times)
+        self.tap(*self.middle(selector), times)
 
     def tap_spot(self, name):
         self.tap_on(f'[data-spot="{name}"]')

@@ -10,7 +10,7 @@ import pyramid_envs as pe
 from pyramid_envs.arena.review import costliest, verdicts
 from pyramid_envs.arena.reviewers import Reviewer
 from pyramid_envs.bots.networks.shipped import PRETRAINED
-from tests.release.programs import STORED
+from tests.release.support import STORED
 from tests.render.positions import played_out
 from tests.web.serving import record, unseated
 from tests.web.steps import (
@@ -333,7 +333,7 @@ request.onsuccess = () => done(request.result.close());
 
 
 def test_the_games_reviews_and_settings_that_release_0_3_kept_still_open(page, server):
-    stored = json.loads((STORED.parent / "0.3" / "browser.json").read_text("utf-8"))
+    stored = json.loads((STORED / "0.3" / "browser.json").read_text("utf-8"))
     snowman, undone, finished = json.loads(stored["localStorage"]["pyramid-envs games 1"])
     page.driver.get(server.address)
     await_seats(page, 2)

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.full
 REVIEWERS = ["heuristic", "pretrained"]
 AT_REST = """
 const over = document.getElementById("prompt").textContent === "Game over";
-return over || Boolean(document.querySelector("[data-spot].open, #choices button"));
+return over || Boolean(document.querySelector("[data-spot].open, .choice"));
 """
 # For each move: each seat's chances, and the alternatives with theirs.
 READ_REVIEW = """
@@ -71,7 +71,7 @@ class Person:
     def play(self):
         page, before = self.page, len(moves(self.page))
         while len(moves(page)) == before and page.text("#prompt") != "Game over":
-            targets = page.find_all(".open[tabindex], #choices button")
+            targets = page.find_all(".open[tabindex], .choice")
             page.script("arguments[0].focus()", self.lots.choice(targets))
             page.press("ENTER")
             page.until(lambda: page.script(AT_REST))

@@ -34,7 +34,7 @@ pytestmark = pytest.mark.full
 NEXT_CLICK = """
 const [lot, done] = arguments;
 (function look() {
-  const targets = [...document.querySelectorAll("[data-spot].open, #choices button")];
+  const targets = [...document.querySelectorAll("[data-spot].open, .choice")];
   if (document.getElementById("prompt").textContent === "Game over") return done(null);
   if (!targets.length) return setTimeout(look, 5);
   const ranked = targets.filter((one) => /way off|f\\d|finish/.test(one.dataset.spot ?? ""));
@@ -113,7 +113,7 @@ def test_a_move_a_hint_and_an_undo_by_keyboard(page, server):
     page.press("m", "ENTER", "UP", "RIGHT", "SPACE")
     page.wait_for("#moves", "b1-b2")
     await_turn(page)
-    assert page.script("return document.activeElement.matches('.open, #choices button')")
+    assert page.script("return document.activeElement.matches('.open, .choice')")
     page.press("u")
     page.wait_for("#counter", "Move 1 of 1")
     assert moves(page) == ["roll s"]
@@ -211,15 +211,16 @@ def test_in_a_narrow_window_the_focus_is_never_behind_the_sentence(page, server)
 @pytest.mark.parametrize("name", ["pig", "connect_four"])
 def test_a_users_game_is_played_reviewed_and_replayed(page, tmp_path, name):
     before = ["--import", str(Path(__file__).parents[2] / "examples" / "games" / f"{name}.py")]
+    target = "[data-spot].open, .choice"
     with Server(tmp_path, before=before) as own:
         choose_game(page, own, name)
         page.script("document.getElementById('speed').value = 0")
         begin(page)
-        page.until(lambda: page.find_all("#choices button"))
+        page.until(lambda: page.find_all(target))
         for screen in ("phone", "landscape", "low laptop"):
             page.resize(screen)
-            page.until(lambda: page.can_see("#choices button") and page.can_see("#undo"))
-            assert min(page.box("#choices button")[side] for side in ("width", "height")) >= 36
+            page.until(lambda: page.can_see(target) and page.can_see("#undo"))
+            assert min(page.box(target)[side] for side in ("width", "height")) >= 36
         play_by_clicks(page)
         length = int(page.text("#counter").split()[-1])
         review(page, length + 1)

@@ -46,7 +46,7 @@ def test_no_words_spill_out_of_their_place(page, server, name):
         visit(page, server, part if frames[made]["choices"] else unseated(part))
         for screen in SCREENS | LAPTOPS:
             page.resize(screen)
-            spilt = page.run(OVERFLOWING, ".card h3, #dock")
+            spilt = page.run(OVERFLOWING, ".card h3, #dock, #dock button")
             assert spilt == [], screen
             if made:
                 told, last = page.box("#told"), page.box("#told p:last-child")

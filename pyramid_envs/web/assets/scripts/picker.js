@@ -1,25 +1,31 @@
 // Making a move: its spots in turn, by pointer or by keys, and buttons for the rest.
+//
+// A click on the picture makes a move only if it can mean nothing else. Otherwise it selects, and
+// the move gets a button.
 
 import { byId, html, svg } from "./dom.js";
-import { ignoreRepeats } from "./repeats.js";
+import { showKeypad } from "./keypad.js";
+import { boxOf, distance, notePress, pressOf } from "./presses.js";
 
 const REACH = 18; // how far a finger may miss, in pixels
 const SURE_SIZE = { finger: 44, mouse: 24 }; // a smaller spot is too easily hit by mistake
 const HAND_HELD = matchMedia("(pointer: coarse), (width < 960px)");
 const FEW = 2; // as few moves as this all get buttons
-const IN_A_ROW = 3; // a game that ever has more buttons gets more room for them, and keeps it
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Picker {
   #choices = [];
+  #keypad = null;
   #picked = [];
+  #otherwise = []; // the moves that the last click would have made, had it not selected a piece
   #byKeys = false; // whether the focus should follow the move as it is made
   #play;
 
   constructor(play) {
     this.#play = play;
-    ignoreRepeats();
-    byId("picture").onclick = (event) => this.#click(event);
+    byId("picture").onclick = (click) => {
+      if (!click.target.closest("#keypad, .choice")) this.#click(click);
+    };
     byId("picture").onkeydown = (event) => this.#press(event);
     addEventListener("pointerdown", () => (this.#byKeys = false));
     addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
@@ -31,84 +37,101 @@ export class Picker {
     });
   }
 
-  offer(choices) {
-    [this.#choices, this.#picked] = [choices, []];
-    this.#mark();
+  offer(choices, keypad = this.#keypad) {
+    [this.#choices, this.#keypad] = [choices, keypad];
+    this.#pick([]);
   }
 
-  /** The moves that begin with the spots picked. */
+  #beginning(picked) {
+    return this.#choices.filter(({ spots }) => picked.every((name, step) => spots[step] === name));
+  }
+
   get #open() {
-    return this.#choices.filter(({ spots }) =>
-      this.#picked.every((name, step) => spots[step] === name),
-    );
+    return this.#beginning(this.#picked);
   }
 
-  /** Unless the spot `isMeant` beyond doubt, a move that it completes waits for its button. */
+  /** The moves that a click on this spot would complete, if it leads to no longer one. */
+  #completedBy(name) {
+    const moves = this.#beginning([...this.#picked, name]);
+    return moves.every(({ spots }) => spots.length === this.#picked.length + 1) ? moves : [];
+  }
+
+  #isAmbiguous(name) {
+    const beginsOthers = this.#picked.length > 0 && this.#beginning([name]).length > 0;
+    return beginsOthers && this.#completedBy(name).length > 0;
+  }
+
+  /** True if that made a move, which takes a spot that `isMeant` beyond doubt. */
   #choose(name, isMeant) {
-    const step = this.#picked.indexOf(name);
-    if (step >= 0) this.#pick(this.#picked.slice(0, step));
-    else if (this.#open.some(({ spots }) => spots[this.#picked.length] === name))
-      this.#pick([...this.#picked, name], isMeant);
-    else this.#pick([name]);
+    const [picked, completed] = [this.#picked, this.#completedBy(name)];
+    const [only] = completed;
+    if (picked.includes(name)) this.#pick(picked.slice(0, picked.indexOf(name)));
+    else if (this.#isAmbiguous(name)) this.#pick([name], completed);
+    else if (isMeant && completed.length === 1 && !only.confirmed && !only.cost)
+      return this.#make(only);
+    else this.#pick(this.#beginning([...picked, name]).length ? [...picked, name] : [name]);
+    return false;
   }
 
-  #pick(spots, isMeant = false) {
-    this.#picked = spots;
-    const [only, ...others] = this.#open;
-    const complete = isMeant && !others.length && only.spots.length === spots.length;
-    if (complete && !only.confirmed && !only.cost) this.#make(only);
-    else this.#mark();
+  #pick(spots, otherwise = []) {
+    [this.#picked, this.#otherwise] = [spots, otherwise];
+    this.#markSpots();
+    this.#showButtons();
+    if (this.#byKeys) this.#focus();
   }
 
   #make({ name }) {
     this.offer([]);
     this.#play(name);
+    return true;
   }
 
-  #mark() {
-    const [open, step] = [this.#open, this.#picked.length];
+  #markSpots() {
     const labelled = new Set();
     for (const spot of byId("picture").querySelectorAll("[data-spot]")) {
       const name = spot.dataset.spot;
-      const leading = open.filter(({ spots }) => spots[step] === name);
-      const isFirst = this.#choices.some(({ spots }) => spots[0] === name);
-      const state = this.#picked.includes(name)
-        ? "picked"
-        : leading.length
-          ? "open"
-          : isFirst
-            ? "other"
-            : "";
-      const ending =
-        leading.length === 1 && leading[0].spots.length === step + 1 ? leading[0] : null;
-      // Of pieces that are alike, the first stands for all.
-      dress(
-        spot,
-        state === "picked" && labelled.has(name) ? "other" : state,
-        ending?.words ?? name,
-        !labelled.has(name),
-      );
+      const completed = this.#isAmbiguous(name) ? [] : this.#completedBy(name);
+      const ending = completed.length === 1 ? completed[0] : null;
+      const isFirst = !labelled.has(name); // of pieces that are alike, the first stands for all
+      dress(spot, this.#stateOf(name, isFirst), ending?.words ?? name, isFirst);
       spot.classList.toggle("costly", Boolean(ending?.cost));
       labelled.add(name);
     }
-    const buttons = open
-      .filter(({ spots }) => spots.length === step || open.length <= FEW)
-      .map((choice) =>
-        html("button", { class: "primary", onclick: () => this.#make(choice) }, choice.words),
-      );
+    byId("picture").classList.toggle("midway", this.#picked.length > 0);
+  }
+
+  #stateOf(name, isFirst) {
+    if (this.#picked.includes(name)) return isFirst ? "picked" : "other";
+    if (this.#beginning([...this.#picked, name]).length) return "open";
+    return this.#beginning([name]).length ? "other" : "";
+  }
+
+  #showButtons() {
+    const [open, step] = [this.#keypad ? [] : this.#open, this.#picked.length];
+    const areFew = open.length <= FEW && !this.#otherwise.length;
+    const offered = open.filter(({ spots }) => areFew || spots.length === step);
     const cost = open.find(({ spots, cost }) => cost && spots.length === step + 1)?.cost;
+    const button = (choice) => this.#button(choice);
     byId("choices").replaceChildren(
-      ...buttons,
+      ...[...this.#otherwise, ...offered].map(button),
       ...(cost ? [html("small", {}, `Dotted blue costs ${cost}`)] : []),
     );
-    if (buttons.length > IN_A_ROW) byId("dock").classList.add("roomy");
-    byId("picture").classList.toggle("midway", step > 0);
-    if (this.#byKeys) this.#focus();
+    if (this.#keypad) showKeypad(this.#keypad, this.#choices, button);
+  }
+
+  #button(choice) {
+    const onclick = (click) => {
+      const press = pressOf(click);
+      if (press?.isRepeat) click.currentTarget.animate({ opacity: [0.3, 1] }, 400);
+      else notePress(press, this.#make(choice));
+    };
+    return html("button", { class: "primary choice", onclick }, choice.words);
   }
 
   #focus() {
-    const [spot, button] = [this.#stops()[0], byId("choices").querySelector("button")];
-    const order = this.#open.length === 1 ? [button] : [this.#stops(".open")[0], button, spot];
+    const button = document.querySelector(".choice");
+    const isDecided = this.#open.length === 1 || this.#otherwise.length > 0;
+    const order = isDecided ? [button] : [this.#stops(".open")[0], button, this.#stops()[0]];
     order.find(Boolean)?.focus();
   }
 
@@ -117,9 +140,12 @@ export class Picker {
   }
 
   /** Of spots that lie one within another, such as a piece and its cell, the inner one is hit. */
-  #click({ clientX, clientY, pointerType }) {
+  #click(click) {
+    const press = pressOf(click);
     const spots = [...byId("picture").querySelectorAll(":is(.picked, .open, .other)[data-spot]")];
-    const away = (spot) => distance(spot, clientX, clientY);
+    if (!press)
+      return spots.includes(click.target) && this.#choose(click.target.dataset.spot, true);
+    const away = (spot) => distance(press, spot);
     const hit = nearest(
       spots.filter((spot) => away(spot) === 0),
       breadth,
@@ -128,10 +154,11 @@ export class Picker {
     const isOpen = (spot) => spot.matches(".open");
     const spot = hit ?? nearest(spots.filter(isOpen), away, REACH);
     if (!spot) return this.#pick([]);
-    const byFinger = pointerType === "touch" || HAND_HELD.matches;
-    const isLarge = breadth(spot) >= SURE_SIZE[byFinger ? "finger" : "mouse"];
+    const isLarge =
+      breadth(spot) >= SURE_SIZE[press.isFinger || HAND_HELD.matches ? "finger" : "mouse"];
     const holdsOthers = spots.some((other) => other !== spot && holds(spot, other));
-    this.#choose(spot.dataset.spot, spot === hit && isLarge && !holdsOthers);
+    const isMeant = spot === hit && isLarge && !holdsOthers && !press.isRepeat;
+    notePress(press, this.#choose(spot.dataset.spot, isMeant));
   }
 
   #press(event) {
@@ -170,19 +197,14 @@ function nearest(spots, measure, limit) {
   return spots.filter((spot) => measure(spot) <= limit).sort((a, b) => measure(a) - measure(b))[0];
 }
 
-function distance(spot, x, y) {
-  const { left, right, top, bottom } = spot.getBoundingClientRect();
-  return Math.hypot(Math.max(left - x, 0, x - right), Math.max(top - y, 0, y - bottom));
-}
-
 function breadth(spot) {
-  const { width, height } = spot.getBoundingClientRect();
+  const { width, height } = boxOf(spot);
   return Math.min(width, height);
 }
 
 function holds(spot, other) {
-  const { x, y, width, height } = other.getBoundingClientRect();
-  return distance(spot, x + width / 2, y + height / 2) === 0;
+  const { x, y, width, height } = boxOf(other);
+  return distance({ x: x + width / 2, y: y + height / 2 }, spot) === 0;
 }
 
 /** How far `to` lies in a direction, with any way to the side counting double. */

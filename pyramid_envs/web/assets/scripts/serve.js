@@ -5,6 +5,7 @@ import { Adviser } from "./adviser.js";
 import { ask, catalogue, LOST } from "./api.js";
 import { byId, html } from "./dom.js";
 import { Game, randomId } from "./game.js";
+import { layOutKeypad } from "./keypad.js";
 import { showLibrary } from "./library.js";
 import { showLines } from "./line-list.js";
 import { Line, PERSON } from "./line.js";
@@ -48,6 +49,7 @@ async function open(find, { isInAddress = false } = {}) {
   line.onGrow = () => line === viewer.line && (viewer.refresh(), showGame());
   line.game.onChange = () => line === viewer.line && showGame();
   const place = placeInAddress(Infinity);
+  layOutKeypad(line.keypad);
   viewer.open(line);
   showGame();
   await viewer.jump(...place);
@@ -63,7 +65,7 @@ function showGame() {
 
 function offerActions({ choices }) {
   const { line, at, considered, isAtEnd } = viewer;
-  picker.offer(isAtEnd && line.waitsForPerson && !opener ? choices : []);
+  picker.offer(isAtEnd && line.waitsForPerson && !opener ? choices : [], line.keypad);
   byId("hint").disabled = choices.length === 0 || considered !== null;
   byId("undo").disabled = line.beforeDecision(at) < 0;
   showStatus();

@@ -62,15 +62,17 @@ function fit() {
     width: box[2],
     height: box[3],
   }));
-  const { direction, columns, boardScale, cardScale } = arrangement(
-    room,
-    board,
-    card,
-    shown.cards.length,
-  );
-  byId("picture").style.flexDirection = direction;
-  byId("board").style.width = `${board.width * boardScale}px`;
-  byId("cards").style.gridTemplateColumns = `repeat(${columns}, ${card.width * cardScale}px)`;
+  const arrange = (taken) => {
+    const height = room.height - taken;
+    const found = arrangement({ ...room, height }, board, card, shown.cards.length);
+    byId("picture").style.flexDirection = found.direction;
+    byId("stage").style.width = `${board.width * found.boardScale}px`;
+    byId("cards").style.gridTemplateColumns =
+      `repeat(${found.columns}, ${card.width * found.cardScale}px)`;
+  };
+  arrange(0);
+  // A keypad's height follows from the board's width. Making room for it may give it another row.
+  if (!byId("keypad").hidden) for (const _ of [1, 2]) arrange(byId("keypad").offsetHeight);
   keepLegible(byId("picture"));
   keepLegible(byId("dice"));
   drawArrows(arrows);
