@@ -123,6 +123,12 @@ def test_reviewing_again_removes_nothing(page, reviewed, whole, then):
     assert plotted(page) == whole
 
 
+def test_reviewing_again_says_that_there_is_no_more_to_do(page, reviewed, whole):
+    page.click("#review")
+    page.wait_for("#coverage", "Every move has been reviewed by heuristic already.")
+    assert plotted(page) == whole
+
+
 def test_a_run_that_has_been_trained_further_reviews_again(page, server, policy_for, tmp_path):
     file = server.folder / "learner.safetensors"
     shutil.copy(PRETRAINED / "freeze_tag" / "two_players.safetensors", file)

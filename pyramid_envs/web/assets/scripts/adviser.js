@@ -75,7 +75,8 @@ export class Adviser {
     };
     const work = async (signal, report) => {
       // Of a whole review, the last move is asked for again: the reply names the present edition.
-      let first = Math.min(game.results(by, nodes).length, nodes.length - 1);
+      const before = game.results(by, nodes);
+      let first = Math.min(before.length, nodes.length - 1);
       while (first < nodes.length) {
         const last = nodes.length - 1;
         const { notes, edition } = await line.ask("review", last, { by, first }, signal);
@@ -83,6 +84,8 @@ export class Adviser {
           game.addResult({ by, edition, position: nodes[note.number].position, note });
         await game.save();
         first = upToDate(edition);
+        if (first > last && before[last]?.edition === edition && before[0].edition === edition)
+          byId("coverage").textContent ||= `Every move has been reviewed by ${by} already.`;
         report(`Reviewing with ${by}: move ${first} of ${last}`, first / (last + 1));
       }
     };

@@ -14,12 +14,11 @@ export function showKeypad(names, choices, button) {
 /** Call when a line opens. Without `names`, there is no keypad. */
 export function layOutKeypad(names) {
   const pad = byId("keypad");
-  const letters = Math.max(
-    0,
-    ...(names ?? []).flatMap((name) => name.split(" ")).map((word) => word.length),
-  );
+  // A name may take two lines.
+  const widths = (name) => [name.length / 2 + 1, ...name.split(" ").map(({ length }) => length)];
+  const letters = Math.max(0, ...(names ?? []).flatMap(widths));
   pad.hidden = !names;
   pad.classList.toggle("scrolling", names?.length === 0);
-  pad.style.setProperty("--letters", letters || 12);
+  pad.style.setProperty("--letters", letters);
   showKeypad(names ?? [], [], () => {});
 }

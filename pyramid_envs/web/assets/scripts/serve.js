@@ -34,7 +34,6 @@ async function open(find, { isInAddress = false } = {}) {
   opener?.abort();
   const controller = (opener = new AbortController());
   const work = async (signal) => Line.open(await find(signal), signal);
-  if (viewer.line) viewer.stop();
   const line = await withProgress(`Opening the game. ${FIRST_USE}`, work, controller).finally(
     () => {
       if (opener === controller) opener = null;
@@ -65,7 +64,7 @@ function showGame() {
 
 function offerActions({ choices }) {
   const { line, at, considered, isAtEnd } = viewer;
-  picker.offer(isAtEnd && line.waitsForPerson && !opener ? choices : [], line.keypad);
+  picker.offer(isAtEnd && line.waitsForPerson ? choices : [], line.keypad);
   byId("hint").disabled = choices.length === 0 || considered !== null;
   byId("undo").disabled = line.beforeDecision(at) < 0;
   showStatus();
