@@ -10,7 +10,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene
-from pyramid_envs.kit.drawing.frame import has_lost, headline, note_on
+from pyramid_envs.kit.drawing.frame import ending, has_lost, headline, note_on
 from pyramid_envs.kit.drawing.scene import Move
 from pyramid_envs.kit.drawing.shapes import Box
 from pyramid_envs.kit.position import OVER, Header
@@ -97,8 +97,9 @@ def _news(story: Sequence[StateScene]) -> list[str]:
 
 def _sentence(game: Game, move: Move[Header], after: Header) -> str:
     before, said = move.before, [definition_of(game).narrate(move, after)]
-    if after.winner != before.winner:
-        said.append(f"p{after.winner} wins.")
+    if (result := ending(after)) != ending(before):
+        if result not in said[0]:
+            said.append(f"{result}.")
     elif after.player != OVER:
         gone = (s for s in range(game.num_players) if is_in(before, s) and not is_in(after, s))
         said += [f"p{seat} {'has finished' if after.ranked else 'is out'}." for seat in gone]

@@ -7,6 +7,8 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.engine.scenes import scenes
+from pyramid_envs.kit.position import OVER
+from pyramid_envs.kit.seats import leave
 from pyramid_envs.web.frames import frame
 from pyramid_envs.web.page import SCRIPTS
 from tests.render.positions import crowded_games, played_out
@@ -151,6 +153,25 @@ def test_a_card_gives_its_seats_place():
     *_, end = scenes(state)
     notes = sorted(zip(state.returns(), (c["note"] for c in frame(end)["cards"]), strict=True))
     assert [note for _, note in notes] == ["4th place", "3rd place", "2nd place", "1st place"]
+
+
+@pytest.mark.parametrize(
+    ("returns", "standing", "notes"),
+    [
+        ([0.25, -0.5, 0.25], "p0 and p2 share the win", ["shares the win", "lost"]),
+        ([0, 0, 0], "It is a tie", ["tied"] * 2),
+        ([0.5, -0.25, -0.25], "The win is divided", ["shares the win"] * 2),
+    ],
+)
+def test_an_ending_without_one_winner_is_worded_from_the_returns(returns, standing, notes):
+    state = replayed(pe.load("freeze_tag", num_players=3), ["roll s", "b1-b2"])
+    for seat, payment in enumerate(returns):
+        leave(state._position, seat, payment)
+    state._position.player = OVER
+    *_, end = scenes(state)
+    shown = frame(end)
+    assert shown["standing"] == standing and shown["told"][-1].endswith(f"b2. {standing}.")
+    assert [card["note"] for card in shown["cards"][:2]] == notes
 
 
 def test_safari_is_given_its_prefix():

@@ -10,11 +10,12 @@ from pyramid_envs.kit.drawing.pieces import seat_marker
 from pyramid_envs.kit.drawing.scene import Scene
 from pyramid_envs.kit.drawing.shapes import Box, arrowhead, rect, text
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Header
-from pyramid_envs.kit.seats import is_in
+from pyramid_envs.kit.seats import is_in, lowest_return
 
 BANNER = Box(0, 0, WIDTH, 72)
 
 _STATUS_X, _DICE_X = 312, 700
+_STATUS_ROOM = 630  # its size times its letters, to end before the dice
 _CARD_HEADING = 38
 _CARDS_IN_A_COLUMN = 4
 
@@ -33,7 +34,7 @@ def framed(scene: Scene[Header], picture: Picture) -> Iterator[str]:
 def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
     """The seat that matters now, or NOBODY; how things stand; and a line more."""
     if s.player == OVER:
-        standing = "No winner" if s.winner == NOBODY else f"p{s.winner} wins"
+        standing = ending(s) or "No winner"
         return s.winner, standing, "The decision limit was reached" if s.truncated else "Game over"
     if picture.setting_up:
         return NOBODY, "Setting up", picture.prompt
@@ -44,8 +45,22 @@ def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
     )
 
 
+def ending(s: Header) -> str:
+    """Who has won, by the returns where no one seat has; or nothing, if the game was cut short."""
+    if s.winner != NOBODY:
+        return f"p{s.winner} wins"
+    if s.seats_in:
+        return ""
+    names = [f"p{seat}" for seat in range(s.num_players) if not has_lost(s, seat)]
+    if len(names) < 2:
+        return "".join(f"{name} wins" for name in names)
+    if len(names) == s.num_players:
+        return "It is a tie" if _is_even(s) else "The win is divided"
+    return f"{', '.join(names[:-1])} and {names[-1]} share the win"
+
+
 def has_lost(s: Header, seat: int) -> bool:
-    return not (is_in(s, seat) or s.ranked or s.returns[seat] >= 0)
+    return not (is_in(s, seat) or s.ranked or s.returns[seat] > lowest_return(s))
 
 
 def note_on(s: Header, seat: int, card: Card) -> str:
@@ -55,11 +70,15 @@ def note_on(s: Header, seat: int, card: Card) -> str:
     if is_in(s, seat):
         return card.note
     if s.winner == NOBODY and not has_lost(s, seat):
-        return "tied"
+        return "tied" if _is_even(s) else "shares the win"
     if not s.ranked:
         return "lost" if s.player == OVER else "out"
     place = 1 + round((1 - s.returns[seat]) * (s.num_players - 1) / 2)
     return f"{place}{({2: 'nd', 3: 'rd'}).get(place, 'th')} place"
+
+
+def _is_even(s: Header) -> bool:
+    return len({*s.returns[: s.num_players]}) == 1
 
 
 def _in_focus(s: Header) -> int:
@@ -73,7 +92,7 @@ def _banner(scene: Scene[Header], picture: Picture) -> Iterator[str]:
     seat, standing, prompt = headline(scene.position, picture)
     if seat != NOBODY:
         yield seat_marker(seat).around((_STATUS_X - 26, 36), 1.2)
-    yield text((_STATUS_X, 25), standing, 21, WHITE, "start")
+    yield text((_STATUS_X, 25), standing, min(21, _STATUS_ROOM / len(standing)), WHITE, "start")
     yield text((_STATUS_X, 50), prompt, 15, MIST, "start")
     for place, die in enumerate(picture.dice):
         yield die.around((_DICE_X + 56 * (place - (len(picture.dice) - 1) / 2), 36))
