@@ -10,7 +10,7 @@ from pyramid_envs.engine.scenes import scenes
 from tests.render.positions import played_out
 from tests.web.browser import SIZES
 from tests.web.serving import Server, record, unseated
-from tests.web.steps import await_requests, await_turn, moves, play, sit_down, visit
+from tests.web.steps import SLOW, await_requests, await_turn, moves, play, sit_down, visit
 from tests.web.test_frames import TILES
 from tests.web.test_wording_fits import OVERFLOWING
 
@@ -273,6 +273,17 @@ def test_a_past_position_and_a_pause_say_so_and_offer_the_way_on(page, server):
     page.wait_for("#play", "Pause")
     visit(page, server, unseated(record()))
     page.wait_for("#status", "Empty seat")
+
+
+def test_a_move_that_comes_after_a_pause_is_counted(page, server):
+    sit_down(page, server)
+    page.script(SLOW, "advance")
+    play(page, "b1-b2")
+    page.wait_for("#play", "Pause")
+    page.click("#play")
+    page.script("window.release()")
+    page.wait_for("#counter", "Move 2 of 3")
+    assert page.text("#status") == "Earlier position"
 
 
 def test_the_page_tells_all_since_my_move(page, server):

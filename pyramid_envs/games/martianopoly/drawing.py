@@ -79,7 +79,10 @@ def draw(scene: Scene[Position]) -> Picture:
 
 
 def _card(s: Position, seat: int, room: Box) -> Iterator[str]:
-    """A compartment for each kind of piece, all of which is the target for a click."""
+    """On a page, each kind of piece has a compartment, all of which is the target for a click."""
+    if room != HAND:
+        yield tray(room.inset(3), _hand(s, seat))
+        return
     yield spot(hand_name(seat), room.inset(3))
     held = [piece for piece in range(PIECES) if s.hand[seat, piece]]
     for piece, box in zip(held, compartments(room.inset(2), len(held), 80), strict=True):
@@ -188,6 +191,10 @@ def _piece(piece: int) -> Sprite:
     return lettered_pyramid(points_of(piece), COLOUR_LETTERS[colour_of(piece)])
 
 
+def _hand(s: Position, holder: int) -> list[Sprite]:
+    return [_piece(piece) for piece in range(PIECES) for _ in range(s.hand[holder, piece])]
+
+
 def _planet() -> str:
     craters = [((-26, -28), 13), ((28, -8), 9), ((-8, 30), 17), ((34, 32), 6), ((10, -44), 5)]
     surface, shade = mix(PAPER, DUST, 0.55), mix(PAPER, DUST, 0.95)
@@ -201,9 +208,7 @@ def _middle(s: Position) -> Iterator[str]:
     yield text((x, MIDDLE.y + 20), f"The centre, points: {s.wealth[CENTRE]}", 15)
     pot = MIDDLE.trim(36, 8, 96, 8)
     yield moved(_planet(), pot.centre)
-    yield tray(
-        pot, [_piece(piece) for piece in range(PIECES) for _ in range(s.hand[CENTRE, piece])]
-    )
+    yield tray(pot, _hand(s, CENTRE))
     if s.laid < LOTS:
         return
     key = MIDDLE.trim(top=MIDDLE.height - 90).inset(4)

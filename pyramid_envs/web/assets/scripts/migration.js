@@ -12,8 +12,8 @@ export async function migrate() {
   if (!entries) return;
   const reviews = await oldReviews().catch(() => new Map());
   const games = [];
-  for (const entry of entries) games.push(await migrated(entry, reviews));
-  if (!games.every(({ isKept }) => isKept)) return;
+  for (const entry of entries) games.push(await migrated(entry, reviews).catch(() => null));
+  if (!games.every((game) => game?.isKept)) return;
   remember("games", null);
   indexedDB.deleteDatabase(DATABASE);
 }

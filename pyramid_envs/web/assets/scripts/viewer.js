@@ -52,12 +52,15 @@ export class Viewer {
     document.title = byId("title").textContent = line.title;
     byId("rules").innerHTML = line.rules;
     this.#ranking.meet(line);
-    this.refresh();
+    this.#list.show(line.first, line.moves);
   }
 
   /** Call when the line has grown. */
   refresh() {
     this.#list.show(this.line.first, this.line.moves);
+    if (this.isPlaying) return;
+    showPlace(this.line.first, this.at, this.last); // a bot may answer after a pause has begun
+    this.#onPause();
   }
 
   /** A `review` has `notes` on this line's moves. One that `isPartial` stops before the last. */
