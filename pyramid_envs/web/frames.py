@@ -10,11 +10,11 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene
-from pyramid_envs.kit.drawing.frame import ending, has_lost, headline, note_on
+from pyramid_envs.kit.drawing.frame import has_lost, headline, note_on
 from pyramid_envs.kit.drawing.scene import Move
 from pyramid_envs.kit.drawing.shapes import Box
 from pyramid_envs.kit.position import OVER, Header
-from pyramid_envs.kit.seats import is_in
+from pyramid_envs.kit.seats import is_in, result_of
 from pyramid_envs.render.pages import game_page
 from pyramid_envs.support.console import printable
 
@@ -97,8 +97,8 @@ def _news(story: Sequence[StateScene]) -> list[str]:
 
 def _sentence(game: Game, move: Move[Header], after: Header) -> str:
     before, said = move.before, [definition_of(game).narrate(move, after)]
-    if (result := ending(after)) != ending(before):
-        if result not in said[0]:
+    if (result := result_of(after)) != result_of(before):
+        if result not in said[0]:  # the default narration gives a shared one
             said.append(f"{result}.")
     elif after.player != OVER:
         gone = (s for s in range(game.num_players) if is_in(before, s) and not is_in(after, s))

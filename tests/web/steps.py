@@ -47,11 +47,16 @@ def await_turn(page):
     page.until(page.spots)
 
 
+def load(page, address):
+    """The page afresh, as far as the dialog for a new game."""
+    page.driver.get("about:blank")
+    page.driver.get(address)
+    page.until(page.find("#setup").is_displayed)
+
+
 def visit(page, server, content, address=None):
     """Open a record in a page that has just loaded."""
-    page.driver.get("about:blank")
-    page.driver.get(address or server.address)
-    page.until(page.find("#setup").is_displayed)
+    load(page, address or server.address)
     open_file(page, content)
 
 
@@ -118,7 +123,7 @@ def await_seats(page, count):
 
 
 def choose_game(page, server, name):
-    page.driver.get(server.address)
+    load(page, server.address)
     await_seats(page, 2)
     page.click(f"#games [value={name}]")
     page.until(lambda: page.find_all("#options label"))

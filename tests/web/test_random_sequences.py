@@ -10,6 +10,7 @@ from tests.web.steps import (
     RATIONED,
     begin,
     choose_line,
+    load,
     moves,
     opening,
     play_on,
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.full
 
 REVIEWERS = ["heuristic", "pretrained"]
 AT_REST = """
-const over = document.getElementById("prompt").textContent === "Game over";
+const over = /wins|No winner/.test(document.getElementById("standing").textContent);
 return over || Boolean(document.querySelector("[data-spot].open, .choice"));
 """
 # For each move: each seat's chances, and the alternatives with theirs.
@@ -70,7 +71,7 @@ class Person:
 
     def play(self):
         page, before = self.page, len(moves(self.page))
-        while len(moves(page)) == before and page.text("#prompt") != "Game over":
+        while len(moves(page)) == before and "to move" in page.text("#standing"):
             targets = page.find_all(".open[tabindex], .choice")
             page.script("arguments[0].focus()", self.lots.choice(targets))
             page.press("ENTER")
@@ -168,8 +169,7 @@ def test_no_move_or_result_goes_missing_and_a_review_equals_the_commands(
     for action in person.lots.choices(ACTIONS, k=40):
         person.act(action)
 
-    page.driver.get(server.address)
-    page.until(page.find("#setup").is_displayed)
+    load(page, server.address)
     page.click("#open-instead")
     page.until(lambda: page.find_all("#kept a"))
     opening(page, lambda: page.click("#kept a"))

@@ -13,6 +13,7 @@ from tests.web.steps import (
     await_turn,
     begin,
     choose_game,
+    load,
     open_file,
     play_on,
     saved,
@@ -23,6 +24,11 @@ from tests.web.steps import (
 )
 
 pytestmark = pytest.mark.full
+
+FAIL_ONCE = """
+const real = window.fetch.bind(window);
+window.fetch = () => ((window.fetch = real), Promise.reject(new TypeError()));
+"""
 
 
 def test_a_typed_bot_keeps_its_seat_when_an_option_changes(page, server):
@@ -89,7 +95,7 @@ def test_a_seat_that_is_removed_and_added_again_has_its_bot(page, chosen):
 def test_the_bots_stay_when_a_request(page, chosen, how):
     page.click("#setup-cancel")
     if how == "fails":
-        page.script("const real = fetch; fetch = () => ((fetch = real), Promise.reject(Error()))")
+        page.script(FAIL_ONCE)
     else:
         page.script(SLOW, "setup")
     page.click("#new-game")
@@ -194,7 +200,7 @@ def test_an_emptied_list_is_the_default_and_the_settings_are_remembered(page, se
     page.choose("#seats label:nth-child(3) select", "random")
     begin(page)
     assert saved(page, "snowman").state.game == pe.load("snowman", num_players=3)
-    page.driver.get(server.address)
+    load(page, server.address)
     await_seats(page, 3)
     assert seats(page) == ["human", "heuristic", "random"]
     assert page.find_all("#options [name=suns]")

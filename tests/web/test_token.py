@@ -12,7 +12,7 @@ import pytest
 
 from pyramid_envs.web.routes import Api
 from tests.web.serving import Server, record
-from tests.web.steps import await_seats, play, sit_down
+from tests.web.steps import await_seats, load, play, sit_down
 
 ENTER = "\ue007"
 
@@ -103,7 +103,7 @@ def test_open_leads_to_the_page_and_the_token_leaves_the_address(page, tmp_path)
 def test_two_servers_keep_their_own_cookies(page, server, tmp_path):
     with Server(tmp_path) as other:
         for address in (server.address, f"{other.root}?token={other.token}", server.root):
-            page.driver.get(address)
+            load(page, address)
             await_seats(page, 2)
             assert "token" not in page.driver.current_url
 
@@ -121,7 +121,11 @@ def test_a_server_that_is_started_again_asks_for_its_new_token(page, tmp_path, p
         if pasted == "in the dialog":
             page.find("#token").send_keys(second.address, ENTER)
         else:
+            page.script("window.isOld = true")
             page.driver.get(second.address)
+            page.until(
+                lambda: page.script("return !window.isOld && document.readyState") == "complete"
+            )
             await_seats(page, 2)
             page.click("#open-instead")
             page.until(lambda: page.find_all("#kept a"))[0].click()

@@ -10,7 +10,7 @@ from pyramid_envs.kit.drawing.pieces import seat_marker
 from pyramid_envs.kit.drawing.scene import Scene
 from pyramid_envs.kit.drawing.shapes import Box, arrowhead, rect, text
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Header
-from pyramid_envs.kit.seats import is_in, lowest_return
+from pyramid_envs.kit.seats import is_in, lowest_return, result_of
 
 BANNER = Box(0, 0, WIDTH, 72)
 
@@ -34,7 +34,7 @@ def framed(scene: Scene[Header], picture: Picture) -> Iterator[str]:
 def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
     """The seat that matters now, or NOBODY; how things stand; and a line more."""
     if s.player == OVER:
-        standing = ending(s) or "No winner"
+        standing = result_of(s) or "No winner"
         return s.winner, standing, "The decision limit was reached" if s.truncated else "Game over"
     if picture.setting_up:
         return NOBODY, "Setting up", picture.prompt
@@ -43,20 +43,6 @@ def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
         f"p{_in_focus(s)} to {'roll' if s.player == CHANCE else 'move'}",
         picture.prompt,
     )
-
-
-def ending(s: Header) -> str:
-    """Who has won, by the returns where no one seat has; or nothing, if the game was cut short."""
-    if s.winner != NOBODY:
-        return f"p{s.winner} wins"
-    if s.seats_in:
-        return ""
-    names = [f"p{seat}" for seat in range(s.num_players) if not has_lost(s, seat)]
-    if len(names) < 2:
-        return "".join(f"{name} wins" for name in names)
-    if len(names) == s.num_players:
-        return "It is a tie" if _is_even(s) else "The win is divided"
-    return f"{', '.join(names[:-1])} and {names[-1]} share the win"
 
 
 def has_lost(s: Header, seat: int) -> bool:
@@ -70,15 +56,11 @@ def note_on(s: Header, seat: int, card: Card) -> str:
     if is_in(s, seat):
         return card.note
     if s.winner == NOBODY and not has_lost(s, seat):
-        return "tied" if _is_even(s) else "shares the win"
+        return "tied" if len({*s.returns[: s.num_players]}) == 1 else "shares the win"
     if not s.ranked:
         return "lost" if s.player == OVER else "out"
     place = 1 + round((1 - s.returns[seat]) * (s.num_players - 1) / 2)
     return f"{place}{({2: 'nd', 3: 'rd'}).get(place, 'th')} place"
-
-
-def _is_even(s: Header) -> bool:
-    return len({*s.returns[: s.num_players]}) == 1
 
 
 def _in_focus(s: Header) -> int:
