@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import pickle
 import re
 import select
 import shutil
@@ -10,14 +11,13 @@ import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.processes import Processes
+from pyramid_envs.arena import processes
 from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.engine.record_format import MAX_BYTES
 from pyramid_envs.web import roster
@@ -295,16 +295,16 @@ def test_no_process_outlives_the_server(tmp_path, ending):
 
 
 def half_an_answer(flag):
-    def stall(connection, _):
-        os.write(connection.fileno(), (1000).to_bytes(4) + b"only the start")
+    def stall(pipe, _):
+        os.write(pipe.fileno(), pickle.dumps(bytes(1000))[:500])
         Path(flag.decode()).touch()
         time.sleep(60)
 
-    Connection._send_bytes = stall
+    processes._send = stall
 
 
 def test_a_worker_can_be_ended_in_the_middle_of_its_answer(tmp_path):
-    worker = Processes()
+    worker = processes.Processes()
     answer = worker.submit(half_an_answer, bytes(tmp_path / "stalled"))
     while not (tmp_path / "stalled").exists() and not answer.done():
         time.sleep(0.01)
