@@ -1,5 +1,6 @@
 """The bots that a page may ask for: the built-in ones, and the policies under one folder."""
 
+from pyramid_envs.bots.names import USERS_BOTS
 import os
 import re
 from collections import deque
@@ -36,7 +37,8 @@ class Roster:
 
     def names_for(self, game: Game) -> list[str]:
         """The bots that can play this game."""
-        built_in = [*BOT_NAMES, *[f"{PREFIX}expert"] * bool(self.objection("expert", game))]
+        built_in = [*BOT_NAMES, *USERS_BOTS]
+        built_in += [f"{PREFIX}expert"] * bool(self.objection("expert", game))
         return [name for name in (*built_in, *self._policies()) if not self.objection(name, game)]
 
     def objection(self, name: str, game: Game) -> str | None:
@@ -59,7 +61,7 @@ class Roster:
 
     def spec(self, name: str) -> str:
         """What `make_bot` calls the bot that a page calls `name`."""
-        if name in BOT_NAMES:
+        if name in BOT_NAMES or name in USERS_BOTS:
             return name
         parts = _BUILT_IN.fullmatch(name) or _OVER_A_POLICY.fullmatch(name)
         assert parts

@@ -55,7 +55,7 @@ def test_a_model_enters_a_tournament_and_is_told_from_its_later_self(tmp_path):
     model = model_of(contrib.MaskablePPO)
     assert len(pe.tournament([model, "random"], GAME, games=4, out=tmp_path).ratings) == 2
     model.policy.action_net.bias.data += 1
-    with pytest.raises(ValueError, match=r"fingerprints\.MaskablePPO"):
+    with pytest.raises(ValueError, match="before a change of 'MaskablePPO'"):
         pe.tournament([model, "random"], GAME, games=4, out=tmp_path)
 
 

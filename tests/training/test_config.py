@@ -79,7 +79,7 @@ REFUSED = [
     ("shaping: 0,5", "must be a valid number without commas"),
     ("n_timesteps: !!float 2e5", "n_timesteps: unknown key (here that is total_timesteps)"),
     ("policy_kwargs: dict(net_arch=[64])", "here that is network"),
-    ("normalize: true", "leave it out: the network scales observations"),
+    ("frame_stack: 4", "leave it out: an observation holds the whole position"),
     ("CartPole-v1: {n_envs: 8}", "a config is for one game"),
     (
         "ppo: {clip_range: lin_0.2}",

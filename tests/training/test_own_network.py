@@ -1,5 +1,6 @@
 """A user's torch module gets what our networks get."""
 
+from concurrent.futures import ThreadPoolExecutor
 import json
 import subprocess
 import sys
@@ -59,20 +60,15 @@ def small(network, **settings):
     return TD(network, GAME, **{"num_envs": 8, "n_steps": 8, "seed": 0, **settings})
 
 
-def test_a_run_resumes_bit_for_bit_whatever_other_threads_draw(run, tmp_path):
-    stop = threading.Event()
+def test_runs_resume_bit_for_bit_even_side_by_side_in_threads(run, tmp_path):
+    def stopped_and_resumed(folder):
+        train(CONFIG, folder, quiet=True, callback=StopAt(200))
+        return weights(resume(folder, quiet=True))
 
-    def draw():
-        while not stop.wait(0.001):
-            torch.rand(1)
-
-    threading.Thread(target=draw, daemon=True).start()
-    try:
-        train(CONFIG, tmp_path, quiet=True, callback=StopAt(200))
-        resume(tmp_path, quiet=True)
-    finally:
-        stop.set()
-    assert weights(tmp_path) == weights(run)
+    with ThreadPoolExecutor(2) as pool:
+        assert [*pool.map(stopped_and_resumed, (tmp_path / "a", tmp_path / "b"))] == [
+            weights(run)
+        ] * 2
 
 
 def test_the_file_names_the_network_and_plays_wherever_a_run_does(run):

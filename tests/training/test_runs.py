@@ -53,7 +53,7 @@ def test_evaluation_begins_at_step_0_and_imitation_comes_before_ppo(finished):
     assert list(logged(finished, "imitation/policy_loss")) == [64, 128]
     assert list(logged(finished, "rollout/pool_size").values()) == [0, 1, 2, 2, 2, 2]
     rates = list(logged(finished, "train/learning_rate").values())
-    assert rates == pytest.approx([3e-3, 1.75e-3, 2e-3, 1.525e-3, 1.05e-3, 0.575e-3])
+    assert rates == pytest.approx([3e-3, 1.75e-3, 1.525e-3, 1.05e-3, 0.575e-3, 1e-4])
 
 
 def test_a_round_counts_the_decisions_of_all_seats_with_the_forced_ones(tmp_path):

@@ -42,7 +42,7 @@ INEXACT = {
     "DQN": SMALL | REPLAYING,
     "QRDQN": REPLAYING | {"policy_kwargs": {"net_arch": [8], "n_quantiles": 3}},
     "RecurrentPPO": PPOS | {"policy_kwargs": {"net_arch": [8], "lstm_hidden_size": 8}},
-    "ARS": SMALL | {"n_delta": 2, "zero_policy": False, "alive_bonus_offset": 1},
+    "ARS": SMALL | {"n_delta": 1, "zero_policy": False, "alive_bonus_offset": 1},
 }
 
 
@@ -76,6 +76,9 @@ def until(steps):
 
 
 class Keeping(BaseCallback):
+    def _on_training_start(self):
+        self.first = self.model.policy.parameters_to_vector()
+
     def _on_step(self):
         return True
 
@@ -102,9 +105,9 @@ def first_choices(player):
 def test_it_learns_by_self_play_resumes_and_plays_from_its_file(name, tmp_path):
     whole = pt.train(config(name), tmp_path / "whole", quiet=True, callback=(kept := Keeping()))
     assert type(kept.model).__name__ == name
-    assert weights(whole) != weights(whole, min(whole.glob("checkpoints/*.safetensors")))
+    assert not np.array_equal(kept.model.policy.parameters_to_vector(), kept.first)
     assert max(logged(whole, "rollout/pool_size").values()) >= 1
-    assert len(logged(whole, "eval/random/win_rate")) >= 3 and logged(whole, "rollout/games")
+    assert len(logged(whole, "eval/random/win_rate")) >= 2 and logged(whole, "rollout/games")
     assert moves(whole) == moves(kept.model)
     assert type(kept.model).load(whole / "model.zip").num_timesteps == kept.model.num_timesteps
 

@@ -225,7 +225,7 @@ def test_a_model_is_saved_both_ways(tmp_path):
     assert {key: value.tolist() for key, value in tensors.items()} == weights(tmp_path)
     assert loaded.learn(256, reset_num_timesteps=False).num_timesteps == 768
     with safetensors.safe_open(tmp_path / "policy.safetensors", "np") as file:
-        assert json.loads(file.metadata()["pyramid-envs policy"])["format_version"] == 2
+        assert json.loads(file.metadata()["pyramid-envs policy"])["format_version"] == 4
 
 
 @pytest.mark.parametrize(

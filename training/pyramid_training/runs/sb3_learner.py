@@ -91,8 +91,9 @@ class Sb3Learner(Learner):
         model.logger.name_to_value.clear()
         if state and not hasattr(model.policy, "lstm_actor"):  # whose memory is of these games
             self._load_games(state["games"])
-        elif state:
+        else:
             self._games.batch.reseed(sequence(self._config.seed, GAMES_SEED, model.num_timesteps))
+            model._setup_learn(0, reset_num_timesteps=False)  # the first games, and their errors
         self._counted.take_metrics()
 
     def state_dict(self) -> dict[str, Any]:
@@ -177,7 +178,6 @@ class Sb3Learner(Learner):
             skip_forced=True,
             keep_moves=not isinstance(teacher, BuiltInBot | None),
         )
-        batch.reseed(sequence(config.seed, GAMES_SEED))
         self._games = GameVecEnv(batch, dtype)
         env: VecEnv
         env = self._counted = RunGames(self._games)

@@ -16,7 +16,7 @@ from pyramid_training.sb3.mlp import plain_policy, set_weights
 def model_file(model: BaseAlgorithm, game: Game) -> bytes:
     """What `save` writes. A plain MLP loads without our classes, since its weights scale too."""
     saved: Any = copy.copy(model)
-    saved.observation_space = observation_box(game)
+    saved.observation_space = copy.copy(observation_box(game))  # of Gymnasium's own class
     if (
         type(model.policy) is FactPolicy
         and not model.policy.facts

@@ -85,7 +85,8 @@ class ImitatingPPO(FastMaskablePPO):
         if not (self.teaching and self.teaching.labels):
             return super().train()
         settings, labels = self.teaching.settings, self.teaching.labels
-        rate = settings.learning_rate(self.teaching.remaining)
+        at_the_start = self.teaching.remaining + len(labels) * self.n_envs / self.teaching.steps
+        rate = settings.learning_rate(at_the_start)  # of this rollout
         update_learning_rate(self.policy.optimizer, rate)
         self.policy.set_training_mode(True)
         rollout = self._rollout()._replace(actions=np.concatenate(labels))
