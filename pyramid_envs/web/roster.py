@@ -1,6 +1,5 @@
 """The bots that a page may ask for: the built-in ones, and the policies under one folder."""
 
-from pyramid_envs.bots.names import USERS_BOTS
 import os
 import re
 from collections import deque
@@ -12,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from pyramid_envs.bots.factory import BOT_NAMES, is_bot_name, make_bot
+from pyramid_envs.bots.names import USERS_BOTS
 from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
 from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.bots.scripted.optimal import is_solvable

@@ -1,10 +1,9 @@
 """A user's torch module gets what our networks get."""
 
-from concurrent.futures import ThreadPoolExecutor
 import json
 import subprocess
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest

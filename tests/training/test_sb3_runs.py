@@ -22,7 +22,7 @@ from pyramid_envs.bots.networks.policy import Policy
 from pyramid_envs.bots.networks.policy_file import HEADER_KEY, load_policy
 from pyramid_envs.support import registrations, registry
 from pyramid_envs.support.checksummed import read_tensors, write_tensors
-from tests.training.support import logged, outcome, weights
+from tests.training.support import logged, outcome
 
 pytestmark = pytest.mark.usefixtures("no_pictures")
 

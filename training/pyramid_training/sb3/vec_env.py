@@ -163,9 +163,9 @@ class GameVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "action_masks" and indices is None:  # at every step, so not env by env
+            return list(self.action_masks())
         rows = self._rows(indices)
-        if method_name == "action_masks":  # asked at every step, so not env by env
-            return list(self.action_masks()[rows])
         if method_name == "set_opponents":
             if len(set(rows)) < self.num_envs:
                 raise ValueError("the envs of this VecEnv share their opponents: give no indices")
