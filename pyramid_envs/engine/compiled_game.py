@@ -13,9 +13,12 @@ from pyramid_envs.engine.uncompiled import uncompiled
 from pyramid_envs.kit import defaults
 from pyramid_envs.kit.definition import GameDefinition, Options
 from pyramid_envs.kit.limits import COMPILED_PARTS
+from pyramid_envs.kit.plain import plain_constant
 from pyramid_envs.kit.position import Array, fields, layout
+from pyramid_envs.support.checked.arrays import record_type
 from pyramid_envs.support.compiling import address_of, rule
 from pyramid_envs.support.forks import cached_property
+from pyramid_envs.support.frozen import Freezer
 from pyramid_envs.support.rule_errors import Place, RuleError, is_users
 
 _SIGNATURES = {
@@ -53,7 +56,7 @@ class CompiledGame:
             if game.chance_weights is None
             else np.array(game.chance_weights, float),
         )
-        self._plain = plain
+        self.is_plain = plain
         for part in filter(None, (getattr(given, part) for part in COMPILED_PARTS)):
             rule(part)  # so that one may call another
 
@@ -101,6 +104,15 @@ class CompiledGame:
             bits[offset : offset + kind.itemsize] = 255 * part.bears_on_play
         return bits.view(np.uint64)
 
+    @cached_property
+    def plain_parts(self) -> dict[str, Callable[..., Any]]:
+        """The user's own compiled parts, for Python to call with a position from `kit.plain`."""
+        parts = {part: getattr(self.definition, part) for part in COMPILED_PARTS}
+        own = {
+            part: function for part, function in parts.items() if function and is_users(function)
+        }
+        return Freezer(own.values(), plain_constant)(own)
+
     def _address(self, part: str, default: Any = None) -> int:
         function, signature = getattr(self.definition, part), _SIGNATURES[part]
         if function is None:  # it reads only the header, so all games share its code
@@ -115,11 +127,13 @@ class CompiledGame:
 
     def _guarded(self, part: str) -> Callable[..., Any]:
         function = getattr(self.definition, part)
-        called = uncompiled(function, _SIGNATURES[part], self.layout) if self._plain else function
-        return getattr(guards, part)(called, str(Place.of(function)), self.limits)
+        who = str(Place.of(function))
+        if self.is_plain:
+            function = uncompiled(self.plain_parts[part], _SIGNATURES[part], self.layout)
+        return getattr(guards, part)(function, who, self.limits)
 
     def _compile(self, function: Callable[..., Any], signature: Any, checked: bool = False) -> int:
-        own = signature.return_type(numba.from_dtype(self.layout), *signature.args[1:])
+        own = signature.return_type(record_type(self.layout), *signature.args[1:])
         try:
             return address_of(function, own, self.definition.title, checked)
         except RuleError as error:  # without its pages of Numba's frames

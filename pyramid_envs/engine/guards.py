@@ -1,6 +1,7 @@
 """What stands between a user's rules and our loops, which trust what a rule gives them.
 
 Each guard takes a user's function, and gives one to compile that also tests its promises.
+It passes seats and moves as small integers, from which LLVM sees that most sums cannot overflow.
 """
 
 import math
@@ -14,6 +15,7 @@ from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_envs.kit.machine import clear, first_of, scratch
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
+from pyramid_envs.support.checked.operations import narrow
 from pyramid_envs.support.compiling import rule
 from pyramid_envs.support.rule_errors import BrokenPromise
 
@@ -46,7 +48,7 @@ def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]
 
     def legal_actions(s: Header, legal: Array) -> int:
         listed, legal = scratch(np.int16, room), first_of(legal, most)
-        count = function(s, listed)
+        count = narrow(function(s, listed))
         if count is None:
             raise BrokenPromise(no_count, who)
         if count < 1:
@@ -80,7 +82,7 @@ def chance_outcomes(function: Any, who: str, limits: Limits) -> Callable[..., An
     all_possible = bool(possible.all())
 
     def chance_outcomes(s: Header, outcomes: Array) -> int:
-        count = function(s, outcomes)
+        count = narrow(function(s, outcomes))
         if count is None or not 1 <= count <= MAX_MOVES:
             raise BrokenPromise(no_count, who)
         for i in range(count):
@@ -102,7 +104,7 @@ def chance_outcomes(function: Any, who: str, limits: Limits) -> Callable[..., An
 _HEADER_FAULTS = (
     "",
     "{0} changed s.num_players, which is fixed",
-    "{0} gave a win or a loss to a seat that is not one from 0 to {3}",
+    "{0} set s.winner or s.out, which only the endings may",
     "{0} set s.player after the game had ended: write `return win(s, seat)`",
     "{0} set s.player to CHANCE (-1), but the game has no chance_names",
     "{0} set s.player to {1}, which is neither CHANCE nor a seat from 0 to {3}",
@@ -141,7 +143,7 @@ def apply_action(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
 
     def apply_action(s: Header, move: int) -> None:
         before = s.num_players, s.player, s.turn
-        function(s, move)
+        function(s, np.int16(move))
         fault = header_fault(s, before[0], has_chance)
         if fault:
             player, turn = s.player, s.turn
@@ -172,7 +174,7 @@ def observe(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
 
     def observe(s: Header, seat: int, view: Array) -> None:
         seen = first_of(view, size)
-        function(s, seat, seen)
+        function(s, np.int8(seat), seen)
         fits = True
         for i in range(size):  # with no branch, so as to use vector instructions
             fits &= np.uint8(seen[i]) <= high[i]
@@ -206,7 +208,7 @@ def standing(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
     not_finite = "{} must return a finite number"
 
     def standing(s: Header, seat: int) -> float:
-        value = function(s, seat)
+        value = narrow(function(s, np.int8(seat)))
         if value is None or not math.isfinite(value):
             raise BrokenPromise(not_finite, who)
         return value

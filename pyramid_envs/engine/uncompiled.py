@@ -10,7 +10,7 @@ from numba import types
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.machine import python_caller
 from pyramid_envs.kit.plain import plain
-from pyramid_envs.support.checks import as_integer, shown
+from pyramid_envs.support.checks import shown
 from pyramid_envs.support.rule_errors import Place, RuleError, blaming
 
 
@@ -32,9 +32,9 @@ def uncompiled(function: Callable[..., Any], signature: Any, layout: np.dtype[An
             answer = plain(function(*arguments))
         if result == types.none:
             return 0
-        if as_integer(answer) is None and not (result == types.float64 and type(answer) is float):
+        if not isinstance(answer, int) and not (result == types.float64 and type(answer) is float):
             raise RuleError(f"{place} must return a number, not {shown(answer)}")
-        return answer
+        return answer + 0  # True counts as 1
 
     return python_caller(call, types.int64 if result == types.none else result)
 

@@ -16,6 +16,7 @@ from pyramid_envs.engine.game import as_name
 from pyramid_envs.games import GAMES, OURS, Registration
 from pyramid_envs.kit.definition import GameDefinition
 from pyramid_envs.support.checks import flag, shown
+from pyramid_envs.support.frozen import Freezer
 from pyramid_envs.support.importing import import_module
 from pyramid_envs.support.registrations import share
 
@@ -28,13 +29,15 @@ listeners: list[Callable[[str], None]] = []  # each is told the name of a game t
 def register(name: str, definition: GameDefinition[Any], *, plain: bool = False) -> None:
     """Make a game of your own known by this name, in place of any earlier one of yours.
 
+    It keeps the globals that its functions read as they are now.
     With `plain`, its rules run as plain Python, for `print` and a debugger.
     """
     name = _free_name(name)
     if not isinstance(definition, GameDefinition):
         raise ValueError(f"a game is registered with a GameDefinition, not {shown(definition)}")
     plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
-    _register(name, Registration(definition, plain, game_fingerprints(definition)))
+    frozen = Freezer(vars(definition).values())(definition)
+    _register(name, Registration(frozen, plain, game_fingerprints(definition)))
 
 
 def _register(name: str, game: Registration) -> None:

@@ -8,13 +8,13 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
+from pyramid_envs.kit.machine import compiled_as
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import limited_rule
+from pyramid_envs.support.compiling import CHECKING, rule
 
 MAX_INPUTS = 144  # in one seat's list
-_listing = limited_rule(f"went past the limit of {MAX_INPUTS} inputs for one seat")
+_TOO_MANY = f"this goes past the limit of {MAX_INPUTS} inputs for one seat"
 
 Block: TypeAlias = tuple[int, ...]  # its first input, and then the length of each axis
 
@@ -50,17 +50,18 @@ class Blocks:
         return first, *shape
 
 
-@_listing
+@rule
 def weigh(inputs: Inputs, block: Block, cell: tuple[int, ...], value: float) -> None:
     """Add to an input. Past either end of an axis, the cell at that end stands in."""
-    place = np.uint8(
-        inputs.count
-    )  # so small that it cannot point at the count, which is not reread
+    if CHECKING and inputs.count >= MAX_INPUTS:
+        raise IndexError(_TOO_MANY)
+    # So small that it cannot point at the count, which is then not read again.
+    place = np.uint8(inputs.count)
     inputs.index[place], inputs.value[place] = _index(block, cell), value
     inputs.count += value != 0
 
 
-@_listing
+@rule
 def tick(inputs: Inputs, block: Block, cell: tuple[int, ...]) -> None:
     weigh(inputs, block, cell, 1.0)
 
@@ -83,4 +84,6 @@ def _number_of_cell(typing: Any, block: Any, cell: Any) -> Any:
     return types.int64(block, cell), generate
 
 
-_index: Any = intrinsic(_number_of_cell)
+@compiled_as(_number_of_cell)
+def _index(block: Block, cell: tuple[int, ...]) -> int:
+    return block[0] + int(np.ravel_multi_index([*map(int, cell)], block[1:], mode="clip"))

@@ -1,9 +1,10 @@
 """The few machine-level tools of compiled code. Python can call those that a game may use.
 
 `scratch` and `copy_of` live on the calling function's stack: pass them down, never return them.
-Only this file and `support/compiler.py` use Numba's private names.
+This file uses Numba's private names, as `support/compiler.py` and `support/checked/` do.
 """
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,9 @@ from numba import types
 from numba.core import cgutils, extending
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
+
+from pyramid_envs.kit.plain import plain
+from pyramid_envs.support.checked.numbers import WIDE
 
 AHEAD = 4  # rows: how far on a loop over many should `prefetch`
 _CACHE_LINE = 64
@@ -83,7 +87,7 @@ def _scratch(typing: Any, dtype: Any, size: Any) -> Any:
 @compiled_as(_scratch, literals=True)
 def scratch(dtype: Any, size: int) -> Any:
     """An uninitialised array of constant size."""
-    return np.empty(size, dtype)
+    return plain(np.zeros(size, dtype))
 
 
 def _first_of(typing: Any, array: Any, size: Any) -> Any:
@@ -99,16 +103,20 @@ def _first_of(typing: Any, array: Any, size: Any) -> Any:
 
 
 def _copy_of(typing: Any, position: Any) -> Any:
-    """`copy_of(s)`: a copy of a position, to try moves on."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        copy = cgutils.alloca_once(builder, context.get_data_type(position))
-        copy.align = 16
+        room = cgutils.alloca_once(builder, context.get_data_type(position))
+        room.align = 16
         size = context.get_constant(types.intp, position.size)
-        copy_bytes(builder, copy, arguments[0], size)
-        return copy
+        copy_bytes(builder, room, arguments[0], size)
+        return room
 
     return position(position), generate
+
+
+@compiled_as(_copy_of)
+def copy_of(s: Any) -> Any:
+    """A copy of a position, to try moves on."""
+    return copy.copy(s)
 
 
 def _overwrite(typing: Any, target: Any, source: Any, size: Any) -> Any:
@@ -224,22 +232,34 @@ def reader(record: Any) -> Any:
     return intrinsic(read)
 
 
-def _lowest(typing: Any, members: Any) -> Any:
-    """`lowest(members)`: the least member of a bit set, or 64 if it is empty."""
+def _as_word(members: Any) -> Any:
+    return types.uint64 if members == WIDE else types.int64
 
+
+def _lowest(typing: Any, members: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
 
-    return types.int64(types.int64), generate
+    return types.int64(_as_word(members)), generate
+
+
+@compiled_as(_lowest)
+def lowest(members: int) -> int:
+    """The least member of a bit set, or 64 if it is empty."""
+    return count_of(~int(members) & (int(members) - 1))
 
 
 def _count(typing: Any, members: Any) -> Any:
-    """`count_of(members)`: the size of a bit set."""
-
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
-    return types.int64(types.int64), generate
+    return types.int64(_as_word(members)), generate
+
+
+@compiled_as(_count)
+def count_of(members: int) -> int:
+    """The size of a bit set."""
+    return (int(members) % 2**64).bit_count()
 
 
 def _claim(typing: Any, counter: Any, amount: Any) -> Any:
@@ -253,10 +273,7 @@ def _claim(typing: Any, counter: Any, amount: Any) -> Any:
 
 
 first_of: Any = intrinsic(prefer_literal=True)(_first_of)
-copy_of: Any = intrinsic(_copy_of)
 overwrite: Any = intrinsic(_overwrite)
 clear: Any = intrinsic(_clear)
 prefetch: Any = intrinsic(_prefetch)
-lowest: Any = intrinsic(_lowest)
-count_of: Any = intrinsic(_count)
 claim: Any = intrinsic(_claim)

@@ -1,15 +1,15 @@
 """Writing an observation. Each call takes the position, the view, a feature and an index in it.
 
-`mark_set` and `mark_values` write many entries with vector instructions, in compiled code only.
+`mark_set` and `mark_values` write many entries with vector instructions.
 """
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from pyramid_envs.kit.machine import copy_bytes, field_in, place_in
+from pyramid_envs.kit.machine import compiled_as, copy_bytes, field_in, place_in
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.support.compiling import rule
 
@@ -39,7 +39,6 @@ def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 def _mark_set(
     typing: Any, s: Any, view: Any, feature: Any, index: Any, members: Any, size: Any
 ) -> Any:
-    """Write a bit set as `size` zeros and ones, for a constant `size` of up to 64."""
     if not isinstance(size, types.IntegerLiteral):
         return None
     count = size.literal_value
@@ -70,10 +69,22 @@ def _copier(kind: Any) -> Any:
         result = types.none(s, view, types.int64, types.int64, values, types.int64)
         return (result, generate) if (values.dtype, values.layout) == (kind, "C") else None
 
-    return intrinsic(copy)
+    return copy
 
 
-mark_set: Any = intrinsic(prefer_literal=True)(_mark_set)
-# Write `size` entries from a contiguous array: of int8, or of uint16 that each hold two.
-mark_values: Any = _copier(types.int8)
-mark_pairs: Any = _copier(types.uint16)
+@compiled_as(_mark_set, literals=True)
+def mark_set(s: Header, view: Array, feature: int, index: int, members: int, size: int) -> None:
+    """Write a bit set as `size` zeros and ones, for a constant `size` of up to 64."""
+    mark_values(s, view, feature, index, [members >> bit & 1 for bit in range(size)], size)
+
+
+@compiled_as(_copier(types.int8))
+def mark_values(s: Header, view: Array, feature: int, index: int, values: Any, size: int) -> None:
+    """Write `size` entries from a contiguous array of int8."""
+    view[s.offsets[feature] + index :][:size] = np.ravel(values)[:size]
+
+
+@compiled_as(_copier(types.uint16))
+def mark_pairs(s: Header, view: Array, feature: int, index: int, pairs: Array, size: int) -> None:
+    """The same from an array of uint16, each of which holds two."""
+    mark_values(s, view, feature, index, pairs.view(np.int8), size)

@@ -30,8 +30,6 @@ def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True, per_seat: b
 
     With `per_seat`, its first axis is the seat, and the picture shows it on the seats' cards.
     """
-    if shape and np.dtype(kind) == np.bool_:  # Numba takes no array of booleans in a record
-        kind = np.uint8
     return Field(kind, shape, bears_on_play, per_seat)
 
 

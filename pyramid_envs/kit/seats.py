@@ -84,7 +84,7 @@ def steps_to(s: Header, seat: int, other: int) -> int:
 @rule
 def next_seat_in(s: Header, seat: int) -> int:
     _check_seat(s, seat)
-    return _NEXT_OF[seat, only(int(s.num_players)) - 1 - s.out]
+    return int(_NEXT_OF[seat, only(int(s.num_players)) - 1 - s.out])
 
 
 @rule

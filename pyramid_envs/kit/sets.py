@@ -37,5 +37,5 @@ def when(condition: bool, members: int) -> int:
 
 @rule
 def pop(members: int) -> tuple[int, int]:
-    """The least member, and the rest. Compiled code only."""
+    """The least member, and the rest."""
     return lowest(members), members & (members - 1)

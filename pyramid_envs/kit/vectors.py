@@ -1,4 +1,4 @@
-"""Doing one thing to several neighbouring entries of an array at once. Compiled code only.
+"""Doing one thing to several neighbouring entries of an array at once.
 
 Arrays are contiguous, and each `count` is a constant power of two.
 """
@@ -7,9 +7,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from pyramid_envs.kit.machine import place_in
+from pyramid_envs.kit.machine import compiled_as, place_in
+from pyramid_envs.kit.position import Array
 
 _WORD = ir.IntType(64)
 
@@ -40,7 +40,7 @@ def _finder(comparison: str) -> Any:
 
         return types.int64(values, types.int64, count, types.int64), generate
 
-    return intrinsic(prefer_literal=True)(find)
+    return find
 
 
 def _copy_plus(typing: Any, target: Any, first: Any, source: Any, count: Any, amount: Any) -> Any:
@@ -66,11 +66,22 @@ def _fill(typing: Any, target: Any, first: Any, count: Any, number: Any) -> Any:
     return types.none(target, types.int64, count, types.int64), generate
 
 
-# `(values, first, count, number)`: the set of places, counted from `first`, that compare so with a
-# number. That must be within the range of the array's type.
-places_equal: Any = _finder("==")
-places_at_least: Any = _finder(">=")
-# `(target, first, source, count, amount)`: `target[first:][:count] = source[:count] + amount`.
-copy_plus: Any = intrinsic(prefer_literal=True)(_copy_plus)
-# `(target, first, count, number)`: `target[first:][:count] = number`.
-fill: Any = intrinsic(prefer_literal=True)(_fill)
+@compiled_as(_finder("=="), literals=True)
+def places_equal(values: Array, first: int, count: int, number: int) -> int:
+    """The set of places, counted from `first`, that hold a number which the array's type can."""
+    return sum((values.flat[first + place] == number) << place for place in range(count))
+
+
+@compiled_as(_finder(">="), literals=True)
+def places_at_least(values: Array, first: int, count: int, number: int) -> int:
+    return sum((values.flat[first + place] >= number) << place for place in range(count))
+
+
+@compiled_as(_copy_plus, literals=True)
+def copy_plus(target: Array, first: int, source: Array, count: int, amount: int) -> None:
+    target[first:][:count] = source[:count] + amount
+
+
+@compiled_as(_fill, literals=True)
+def fill(target: Array, first: int, count: int, number: int) -> None:
+    target.flat[first : first + count] = number

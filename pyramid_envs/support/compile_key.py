@@ -24,6 +24,14 @@ class _Inexact(Exception):
     """There is a value whose changes the key could miss."""
 
 
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that it mentions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)
+
+
 def key_of(function: Any, kinds: tuple[Any, ...]) -> str | None:
     """None if the function reaches a value that cannot be described exactly."""
     digest = hashlib.sha256(_tools() + compiler.configuration().encode())
@@ -79,6 +87,8 @@ class _Walk:
             yield from self.each((type(value), *value), names)
         elif isinstance(value, set | frozenset) and {*map(type, value)} <= _WHOLE_IN_REPR:
             yield repr(sorted(map(repr, value)))
+        elif isinstance(value, slice):  # a constant of the code, from Python 3.14
+            yield from self.each((slice, value.start, value.stop, value.step), names)
         elif isinstance(value, dict):
             yield from self.each(value.items(), names)
         elif isinstance(value, type):
@@ -101,7 +111,7 @@ class _Walk:
             yield f"{home} {value.__name__}"
             return
         if isinstance(value, FunctionType):
-            names = _names(value.__code__)
+            names = tuple(names_in(value.__code__))
         if (value, names) in self._seen:
             yield f"as number {self._seen[value, names]}"
             return
@@ -145,8 +155,3 @@ def _is_a_library_function(value: Any) -> bool:
 
 def _name(value: Any) -> str:
     return str(getattr(value, "__name__", ""))
-
-
-def _names(code: CodeType) -> tuple[str, ...]:
-    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return sum(inner, code.co_names)

@@ -1,8 +1,7 @@
-"""Numba's compiler, driven by its private names. Only this file and `kit/machine.py` use them."""
+"""Numba's compiler, driven by its private names. `checked/` and `kit/machine.py` use some too."""
 
 import gc
 import pickle
-import random
 import re
 import secrets
 from collections.abc import Callable, Iterator
@@ -11,20 +10,20 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 import numba
-import numpy as np
 from llvmlite import binding
 from numba import types
-from numba.core import callconv, codegen, compiler, cpu_options, ir, lowering, runtime, serialize
+from numba.core import codegen, compiler, cpu_options, runtime, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import AbstractTemplate, builtin_registry, infer_global
 from numba.extending import lower_builtin
 from numba.np import arrayobj
 
 from pyramid_envs.support.compile_errors import explained
 from pyramid_envs.support.forks import hold_while_forking
-from pyramid_envs.support.rule_errors import Place, RuleError, is_users, located
+from pyramid_envs.support.rule_errors import Place, RuleError, is_users
 
+TYPING = cpu_target.typing_context
 LOCK = global_compiler_lock
 hold_while_forking(binding.ffi.lib._lock)
 hold_while_forking(LOCK)
@@ -33,10 +32,7 @@ Settings = dict[str, Any]  # Numba's flags, by name
 _CONFIG: Any = numba.config
 # Settings that cannot change our code. Schedulers set some of them for each worker.
 _IDLE_SETTING = re.compile("NUM_THREADS|THREADING_|^CACHE_|CUDA|DISABLE_JIT")
-_OUR_CODE = ("pyramid_envs.", "pyramid_training.")
 _NUMBAS_INDEXING: Any = arrayobj.fix_integer_index
-_NUMBAS_LOWERING: Any = lowering.Lower.lower_inst
-_NUMBAS_RAISING: Any = callconv.CPUCallConv.build_excinfo_struct
 # A user's game behaves as Python does, as far as it can: it may allocate, and its mistakes raise.
 _CHECKED = {"nrt": True, "boundscheck": True, "error_model": "python"}
 
@@ -57,6 +53,11 @@ def source_of(value: Any) -> Any:
     if isinstance(value, numba.core.extending._Intrinsic):
         return value._defn
     return value.py_func if isinstance(value, Entry) else value
+
+
+def is_overloaded(function: Any) -> bool:
+    """Whether Numba has been taught to call this very function, as by `register_jitable`."""
+    return any(known is function for known, _ in builtin_registry.globals)
 
 
 def address(compiled: Any) -> int:
@@ -104,57 +105,76 @@ class _Draft(codegen.JITCodeLibrary):  # type: ignore[misc]
 class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
     """A function and its rules. Made private, they need not be passed what they never read."""
 
+    has_checks = False
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = binding.Linkage.internal
+        if self.has_checks:
+            self._remove_idle_checks()
         super()._optimize_final_module()
+
+    def _remove_idle_checks(self) -> None:
+        """A round of optimising that leaves loops whole. Numba's own can then vectorise them."""
+        inlining, builder = self._codegen._module_pass_manager(opt=0, cost="cheap")
+        inlining.run(self._final_module, builder)  # as Numba begins: or tuples make no tables
+        tuning = binding.create_pipeline_tuning_options(speed_level=1)
+        tuning.loop_vectorization = tuning.loop_unrolling = False
+        builder = binding.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
 class _Job(NamedTuple):
     """One function being compiled, with all the rules that it calls."""
 
-    checked: bool
+    pipeline: Any  # for a user's rules, and for all that they call; None in our own code
     drafts: dict[Any, Any]
-    callers: list[Any]  # the functions whose translation is under way
-    places: list[Place | None]  # for each that is being lowered: its line, if it is a user's
+    callers: list[tuple[Any, Any]]  # the functions under translation, with their pipelines
+
+    def pipeline_for(self, function: Any) -> Any:
+        inherited = self.callers[-1][1] if self.callers else None
+        return self.pipeline if is_users(function) else inherited
 
 
 _jobs: list[_Job] = []
 _drafts: dict[Any, dict[Any, Any]] = {}
 
 
-def compile_whole(function: Any, arguments: Any, result: Any, checked: bool, **flags: Any) -> Any:
-    """`checked` is for a user's game. That may have been edited since, so it shares no drafts."""
-    drafts = _drafts.setdefault(object() if checked else configuration(), {})
+def compile_whole(function: Any, arguments: Any, result: Any, pipeline: Any, **flags: Any) -> Any:
+    """A `pipeline` is for a user's game, which may be edited, and so shares no drafts."""
+    drafts = {} if pipeline else _drafts.setdefault(configuration(), {})
     with ExitStack() as stack:
         stack.enter_context(_compiling())
-        _jobs.append(_Job(checked, drafts, [], []))
+        _jobs.append(_Job(pipeline, drafts, []))
         stack.callback(_jobs.pop)
-        if checked:
-            stack.enter_context(_replaced(_CONFIG, "BOUNDSCHECK", None))
-            stack.enter_context(_replaced(lowering.Lower, "lower_inst", _lower_with_checks))
-            stack.enter_context(_replaced(callconv.CPUCallConv, "build_excinfo_struct", _raising))
+        if pipeline:
+            stack.enter_context(replaced(_CONFIG, "BOUNDSCHECK", None))
         library = _Whole(cpu_target.target_context.codegen(), function.__qualname__)
+        library.has_checks = bool(pipeline)
         library.enable_object_caching()
         compiled = _translate(function, arguments, result, library, flags)
-    if checked:  # a draft that prints, or raises with values, needs its environment
+    if pipeline:  # a draft that prints, or raises with values, needs its environment
         for environment in compiled._find_referenced_environments():
             compiled.library.codegen.set_env(environment.env_name, environment)
     return compiled
 
 
-def make_callable(function: Any, flags: Settings, overrun: str) -> None:
-    """Let compiled code call `function`. `overrun` tells a user why it went out of bounds."""
+def _job() -> _Job:
+    return _jobs[-1] if _jobs else _Job(None, _drafts.setdefault(configuration(), {}), [])
+
+
+def make_callable(function: Any, flags: Settings) -> None:
+    """Let compiled code call `function`."""
 
     def draft(arguments: tuple[Any, ...]) -> Any:
-        drafts = _jobs[-1].drafts if _jobs else _drafts.setdefault(configuration(), {})
-        if (function, arguments) not in drafts:
+        job = _job()
+        key = function, arguments, job.pipeline_for(function)
+        if key not in job.drafts:
             library = _Draft(cpu_target.target_context.codegen(), function.__qualname__)
-            drafts[function, arguments] = _translate(
-                function, arguments, None, library, flags | {"no_compile": True}
-            )
-        return drafts[function, arguments]
+            settings = flags | {"no_compile": True}
+            job.drafts[key] = _translate(function, arguments, None, library, settings)
+        return job.drafts[key]
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = function
@@ -174,15 +194,7 @@ def make_callable(function: Any, flags: Settings, overrun: str) -> None:
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         callee = draft(signature.args)
         context.add_linking_libs(callee.library.with_callees())
-        if is_users(function) or not _users_place():
-            return context.call_internal(builder, callee.fndesc, signature, values)
-        status, result = context.call_internal_no_propagate(
-            builder, callee.fndesc, signature, values
-        )
-        with builder.if_then(status.is_error, likely=False):  # the user's line is the one to blame
-            said = f"{function.__name__} {overrun}"
-            context.call_conv.return_user_exc(builder, IndexError, (said,))
-        return result
+        return context.call_internal(builder, callee.fndesc, signature, values)
 
     infer_global(function, types.Function(Typing))
     lower_builtin(function, types.VarArg(types.Any))(call)
@@ -195,25 +207,27 @@ def _widened(kind: Any) -> Any:
 
 
 def _translate(function: Any, arguments: Any, result: Any, library: Any, settings: Settings) -> Any:
-    job = _jobs[-1] if _jobs else _Job(False, {}, [], [])
-    flags = compiler.Flags()
+    job, flags = _job(), compiler.Flags()
+    pipeline = job.pipeline_for(function)
     # Without Numba's runtime nothing can allocate, and no array is reference-counted.
     flags.nrt, flags.error_model = False, "numpy"
     flags.no_cfunc_wrapper = flags.no_cpython_wrapper = True
-    for name, value in (settings | (_CHECKED if job.checked else {})).items():
+    for name, value in (settings | (_CHECKED if job.pipeline else {})).items():
         setattr(flags, name, cpu_options.FastMathOptions(value) if name == "fastmath" else value)
-    if function in job.callers:
+    if (function, pipeline) in job.callers:
         raise RuleError(f"{Place.of(function)} calls itself, which a rule cannot: use a loop")
-    contexts = cpu_target.typing_context, cpu_target.target_context
+    contexts = TYPING, cpu_target.target_context
     # Letting a negative index count from the end would slow our code by a tenth.
-    indexing = _index_as_it_is if str(function.__module__).startswith(_OUR_CODE) else None
-    source = _with_a_name_of_its_own(function) if job.checked else _unchecked(function)
-    job.callers.append(function)
+    indexing = _NUMBAS_INDEXING if pipeline or is_users(function) else _index_as_it_is
+    source = function if pipeline else _unchecked(function)
+    source = _with_a_name_of_its_own(source) if job.pipeline else source
+    work: Any = *contexts, source, arguments, result, flags, {}, library
+    job.callers.append((function, pipeline))
     try:
-        with _replaced(arrayobj, "fix_integer_index", indexing or _NUMBAS_INDEXING):
-            return compiler.compile_extra(*contexts, source, arguments, result, flags, {}, library)
+        with replaced(arrayobj, "fix_integer_index", indexing):
+            return compiler.compile_extra(*work, pipeline_class=pipeline or compiler.Compiler)
     except Exception as error:
-        if job.checked and is_users(function) and not isinstance(error, RuleError):
+        if pipeline and is_users(function) and not isinstance(error, RuleError):
             raise explained(function, error) from None
         raise
     finally:
@@ -242,68 +256,8 @@ def _with_a_name_of_its_own(function: Any) -> Any:
     return twin
 
 
-def _users_place() -> Place | None:
-    return _jobs[-1].places[-1] if _jobs and _jobs[-1].places else None
-
-
-def _lower_with_checks(lower: Any, instruction: Any) -> None:
-    function, place = lower.func_ir.func_id.func, None
-    if getattr(function, "is_users", False):
-        place = Place.of(function)._replace(line=instruction.loc.line)
-    _jobs[-1].places.append(place)
-    try:
-        if place and isinstance(instruction, ir.SetItem | ir.StaticSetItem | ir.SetAttr):
-            _check_that_it_fits(lower, instruction)
-        if place and isinstance(instruction, ir.Assign):
-            _refuse_own_dice(lower.typeof(instruction.target.name), place)
-        _NUMBAS_LOWERING(lower, instruction)
-    finally:
-        _jobs[-1].places.pop()
-
-
-def _check_that_it_fits(lower: Any, store: Any) -> None:
-    """Left alone, 144 would be stored in an int8 as -112, and 0.5 as 0."""
-    target, given = lower.typeof(store.target.name), types.unliteral(lower.typeof(store.value.name))
-    is_field = isinstance(store, ir.SetAttr) and isinstance(target, types.Record)
-    room = target.typeof(store.attr) if is_field else getattr(target, "dtype", None)
-    if given == room or not isinstance(room, types.Integer):
-        return
-    if isinstance(given, types.Integer | types.Float):
-        context, builder = lower.context, lower.builder
-        wide = types.int64 if isinstance(given, types.Integer) else types.float64
-        value = context.cast(builder, lower.loadvar(store.value.name), given, wide)
-        kept = context.cast(builder, context.cast(builder, value, wide, room), room, wide)
-        compare = builder.icmp_signed if wide == types.int64 else builder.fcmp_unordered
-        with builder.if_then(compare("!=", value, kept), likely=False):
-            said = f"{room} holds only whole numbers from {room.minval:,} to {room.maxval:,}"
-            context.call_conv.return_user_exc(builder, OverflowError, (said,))
-
-
-def _refuse_own_dice(kind: Any, place: Place) -> None:
-    owner = getattr(getattr(kind, "typing_key", None), "__self__", None)
-    if isinstance(owner, random.Random | np.random.RandomState):
-        advice = "set s.player = CHANCE, and apply_chance is given the outcome"
-        raise RuleError(place.saying(f"a rule cannot draw random numbers: {advice}"))
-
-
-class _Located(NamedTuple):
-    """Numba keeps an error's class as a pickle. This one turns into a class as it is raised."""
-
-    kind: type[BaseException]
-    place: Place
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return located, tuple(self)
-
-
-def _raising(convention: Any, kind: Any, arguments: Any, *where: Any) -> tuple[Any, ...]:
-    if kind and (place := _users_place()):
-        return _Located(kind, place), arguments, tuple(place)
-    return _NUMBAS_RAISING(convention, kind, arguments, *where)
-
-
 @contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+def replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -319,7 +273,7 @@ def _compiling() -> Iterator[None]:
     gc.disable()  # the compiler makes millions of objects, and keeps most of them
     _let_llvm_add_branches(False)
     try:
-        with _replaced(_CONFIG, "DISABLE_JIT", False):
+        with replaced(_CONFIG, "DISABLE_JIT", False):
             yield
     finally:
         _let_llvm_add_branches(True)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from pyramid_envs.support import compiler
+from pyramid_envs.support.checked import pipeline
 from pyramid_envs.support.compile_cache import cached
 from pyramid_envs.support.files import cache_folder
 
@@ -13,8 +14,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # `if CHECKING and ...` tests an argument of a user's. Our own games' machine code leaves it out.
 CHECKING = True
-
-_OVERRUN = "was given a seat or an index that is out of bounds"
 
 
 def rule(function: Function) -> Function:
@@ -32,9 +31,10 @@ def vector_rule(function: Function) -> Function:
     return _as_rule(function, {"forceinline": True, "fastmath": {"reassoc", "contract"}})
 
 
-def limited_rule(overrun: str) -> Callable[[Function], Function]:
-    """A `rule` of the kit, with what to tell a user whose game makes it go out of bounds."""
-    return lambda function: _as_rule(function, {"forceinline": True}, overrun)
+def as_a_rule_like(function: Function, original: Any) -> Function:
+    """Make a copy of a function the same kind of rule, if that is one."""
+    marked = vars(original).get("as_rule")
+    return _as_rule(function, marked.flags) if marked and marked.function is original else function
 
 
 def entry(function: Function) -> Function:
@@ -47,7 +47,7 @@ def address_of(
 ) -> int:
     """Compile a rule by itself, for `machine.caller`. `title` is what a person is waiting for.
 
-    Its arguments must not overlap in memory. `checked` is for a user's game: see `compiler`.
+    Its arguments must not overlap in memory. `checked` is for a user's game: see `checked/`.
     """
     result = signature.return_type
     return compiler.address(_machine_code(function, signature.args, result, title, checked))
@@ -58,21 +58,20 @@ class _Rule(NamedTuple):
 
     function: Callable[..., Any]
     flags: compiler.Settings
-    overrun: str
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _declared, tuple(self)
 
 
-def _declared(function: Callable[..., Any], flags: compiler.Settings, overrun: str) -> _Rule:
-    compiler.make_callable(function, flags, overrun)
-    return _Rule(function, flags, overrun)
+def _declared(function: Callable[..., Any], flags: compiler.Settings) -> _Rule:
+    compiler.make_callable(function, flags)
+    return _Rule(function, flags)
 
 
-def _as_rule(function: Function, flags: compiler.Settings, overrun: str = _OVERRUN) -> Function:
+def _as_rule(function: Function, flags: compiler.Settings) -> Function:
     marks = vars(function)
     if "as_rule" not in marks or marks["as_rule"].function is not function:  # `wraps` copies it
-        marks["as_rule"] = _declared(function, flags, overrun)
+        marks["as_rule"] = _declared(function, flags)
     return function
 
 
@@ -88,10 +87,11 @@ def _machine_code(
         if title:
             _announce(title)
         flags = {"noalias": True} if title else {"no_cpython_wrapper": False, "release_gil": True}
-        return compiler.compile_whole(function, arguments, result, checked, **flags)
+        steps = pipeline.Pipeline if checked else None
+        return compiler.compile_whole(function, arguments, result, steps, **flags)
 
     with compiler.LOCK:
-        return cached(function, (*arguments, result, checked), compile_now)
+        return cached(function, (*arguments, result, checked and pipeline.sources()), compile_now)
 
 
 @cache

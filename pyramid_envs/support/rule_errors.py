@@ -45,6 +45,12 @@ def is_users(function: Callable[..., Any]) -> bool:
     return not str(getattr(function, "__module__", None)).startswith(_OUR_PACKAGES)
 
 
+def file_of(function: Any) -> str:
+    """Empty, unless it is a function of a user's."""
+    is_own = is_users(function) and hasattr(function, "__code__")
+    return function.__code__.co_filename if is_own else ""
+
+
 @cache
 def located(kind: type[BaseException], place: Place) -> type[BaseException]:
     """A subclass of `kind`, and of RuleError, whose message begins with the place."""
@@ -60,7 +66,7 @@ def located(kind: type[BaseException], place: Place) -> type[BaseException]:
 
     bases = (RuleError,) if issubclass(RuleError, kind) else (kind, RuleError)
     members = {"__str__": message, "__reduce__": pickled, "__module__": kind.__module__}
-    return type(kind.__name__, bases, members)
+    return type(kind.__name__, bases, members | {"kind": kind, "place": place})
 
 
 def _located_error(kind: Any, place: Place, args: tuple[Any, ...]) -> BaseException:

@@ -19,8 +19,8 @@ import pyramid_envs as pe
 from pyramid_envs.kit import *
 
 class Position(Header):
+    spare = stored(np.int8, 3)  # not in alphabetical order, into which a pickle puts them
     heap = stored(np.int8)
-    spare = stored(np.int8, 3)
 
 def set_up(s, options):
     s.heap = 21

@@ -6,16 +6,19 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.inside import compiled_game, header_of
+from pyramid_envs.engine.loops.calls import at
+from pyramid_envs.engine.loops.scripted import draw_with_luck
+from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit import (
     CHANCE,
     NOBODY,
     Feature,
     GameDefinition,
     Header,
-    Option,
     divide,
     eliminate,
+    entry,
     finish,
     stored,
     tie,
@@ -29,10 +32,6 @@ OUT_TWICE, TOO_FEW = 8, 9
 class Position(Header):
     numbers = stored(np.float64, 4, per_seat=True)
     loser = stored(np.int8)
-
-
-def set_up(s, options):
-    s.numbers[:], s.loser = [float(number) for number in options["numbers"]], options["loser"]
 
 
 def every_ending(s, legal):
@@ -69,17 +68,11 @@ def observe(s, seat, view):
     view[0] = s.player == seat
 
 
-def given(name, default):
-    return Option(name, "", lambda value, _: default if value is None else value)
-
-
 PARTS = dict(  # noqa: C408
     title="Endings",
     min_players=3,
     max_players=4,
-    own_options=[given("numbers", [0] * 4), given("loser", NOBODY)],
     position=Position,
-    set_up=set_up,
     actions=[f"ending {number}" for number in range(10)],
     legal_actions=every_ending,
     apply_action=end,
@@ -93,7 +86,8 @@ def ended(request):
     pe.register("endings", GameDefinition(**PARTS), plain=request.param)
 
     def play(action, numbers=(0, 0, 0, 0), loser=NOBODY):
-        state = pe.load("endings", num_players=4, numbers=list(numbers), loser=loser).new_state()
+        state = pe.load("endings", num_players=4).new_state()
+        header_of(state).numbers, header_of(state).loser = numbers, loser
         state.apply(action)
         return state
 
@@ -131,16 +125,16 @@ REFUSED = {
     "a winner who is out": (OUT_WINS, [0] * 4, 1, "p1 is already out"),
     "out twice": (OUT_TWICE, [0] * 4, 2, "p2 is already out"),
     "too few scores": (TOO_FEW, [0] * 4, NOBODY, "4 seats need as many numbers, not 2"),
-    "a score that is none": (FINISH, [0, "nan", 0, 0], NOBODY, "score of p1 is not a number"),
+    "a score that is none": (FINISH, [0, np.nan, 0, 0], NOBODY, "score of p1 is not a number"),
     "no stakes": (DIVIDE, [0, 0, 0, 1], 3, "no seat that is still in has a weight"),
     "a debt": (DIVIDE, [1, -1, 0, 1], NOBODY, "weight of p1 must be .* not -1"),
-    "an endless stake": (DIVIDE, [1, "inf", 0, 1], NOBODY, "weight of p1 must be .* not inf"),
+    "an endless stake": (DIVIDE, [1, np.inf, 0, 1], NOBODY, "weight of p1 must be .* not inf"),
 }
 
 
 @pytest.mark.parametrize(("action", "numbers", "loser", "said"), REFUSED.values(), ids=REFUSED)
 def test_an_ending_that_makes_no_sense_is_refused(ended, action, numbers, loser, said):
-    with pytest.raises(ValueError, match=r"end \(test_endings.py, line \d+\)"):
+    with pytest.raises(ValueError, match=rf"end \(test_endings.py, line \d+\): .*{said}"):
         ended(action, numbers, loser)
 
 
@@ -166,11 +160,10 @@ def rolled_seat_wins(s, outcome):
 
 
 @pytest.mark.parametrize(
-    ("listing", "odds"), [(None, [1.5, 2000, 0, 6]), (some_outcomes, [3, 0, 0, 6])]
+    ("listing", "odds"), [(None, [1.5, 2.5, 0, 6]), (some_outcomes, [3, 0, 0, 6])]
 )
 def test_chance_goes_by_its_weights_everywhere(listing, odds):
-    weights = [1.5, 2.5 if listing is None else 2000, 0, 6]
-    odds = weights if listing is None else odds
+    weights = [1.5, 2.5, 0, 6]
     dice = {"chance_names": list("abcd"), "chance_weights": weights, "chance_outcomes": listing}
     moves = {"apply_action": roll, "apply_chance": rolled_seat_wins}
     pe.register("dice", GameDefinition(**PARTS | dice | moves))
@@ -184,6 +177,22 @@ def test_chance_goes_by_its_weights_everywhere(listing, odds):
     assert {name: count / 2000 for name, count in drawn.items()} == pytest.approx(exact, abs=0.04)
     wins = (pe.random_playouts(game, 20_000, 0).returns == 1).mean(axis=0)
     assert wins == pytest.approx(chances, abs=0.015) and wins[2] == 0
+
+
+@entry
+def luck_of_a_roll(rules, heuristic, position, dice):
+    return draw_with_luck(rules, heuristic, at(position, 0), dice[0], 0)
+
+
+@pytest.mark.full
+def test_luck_is_reckoned_by_the_weights():
+    dice = {"chance_names": ["p0", "p1"], "chance_weights": [3, 1], "apply_action": roll}
+    pe.register("dice", GameDefinition(**PARTS | DICE | dice))
+    state = pe.load("dice").new_state()
+    state.apply(0)
+    parts = compiled_game(state.game).rules, compiled_game(state.game).heuristic
+    drawn, luck = luck_of_a_roll(*parts, state._bytes, new_streams(0, 1))
+    assert luck == (1, -0.5)[drawn] - (0.75 * 1 + 0.25 * -0.5)
 
 
 DICE = {"chance_names": ["a", "b"], "apply_chance": rolled_seat_wins}

@@ -101,8 +101,11 @@ IN_PLAY = {
     "text and a number": ((TAKE, "s.heap -= 'a'"), IN_APPLY + "it cannot be compiled"),
     "an import": ((TAKE, "import os"), IN_APPLY + "it cannot be compiled"),
     "its own dice": ((TAKE, "s.heap -= np.random.randint(2)"), IN_APPLY + ".*s.player = CHANCE"),
-    "a winner who is no seat": ((TAKE, "return win(s, 2)"), IN_APPLY),
-    "a winner far from a seat": ((TAKE, "win(s, -1)"), IN_APPLY + "IndexError: win was given"),
+    "a winner who is no seat": (
+        (TAKE, "return win(s, 2)"),
+        IN_APPLY + ".* 2 is not one from 0 to 1",
+    ),
+    "a winner far from a seat": ((TAKE, "win(s, -1)"), IN_APPLY + "the seat -1 is not one"),
     "play after a win": (("return win", "win"), "apply_action .* after the game had ended"),
     "play after a tie": ((TAKE, "tie(s)"), "apply_action .* after the game had ended"),
     "a player that is no seat": ((PASS_ON, "s.player = 2"), "apply_action .* s.player to 2"),

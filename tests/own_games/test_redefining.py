@@ -1,11 +1,14 @@
 """Defining a game again takes effect, whatever was changed, and old code is never used."""
 
 import pickle
+import types
 
 import numba
 import pytest
 
 import pyramid_envs as pe
+from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.kit.position import Header, layout
 from pyramid_envs.support import compile_cache
 from pyramid_envs.support.compile_key import key_of
 from tests.own_games.conftest import NIM
@@ -47,7 +50,9 @@ def test_a_tournament_does_not_carry_on_under_other_rules(nim, tmp_path):
         return pe.tournament(["random", "heuristic"], game, 10, out=tmp_path, workers=1).ratings
 
     assert run(nim()) == run(nim())
-    with pytest.raises(ValueError, match=r"another tournament \(rules was"):
+    with pytest.raises(
+        ValueError, match="another tournament, from before a change of the game's rules"
+    ):
         run(nim("= 21\n", "= 20\n"))
 
 
@@ -67,6 +72,7 @@ def key(source):
         "X = np.array([1 + {}e-12]),",
         "X = np.zeros(1, [('f{}', 'i1')])",
         "X = collections.namedtuple('X', ['A', 'B'][::(1, -1)[{} - 1]])",
+        "X = slice(1, {})",
         "X = types.ModuleType('m'); X.A = {}",
         "@rule\ndef X(a={}): return a",
         "X = (lambda a: rule(lambda: a))({})",
@@ -102,3 +108,26 @@ def test_a_table_too_large_to_copy_into_the_code_is_not_cached(nim, monkeypatch)
     monkeypatch.setattr(compile_cache, "write_checksummed", lambda path, _: written.append(path))
     assert heap_after_a_move(game) == 17
     assert not [path for path in written if "apply_action" in path.name]
+
+
+def test_a_game_keeps_the_constants_that_it_was_registered_with():
+    settings = types.ModuleType("settings")
+    settings.EXTRA = 0
+    notebook = {"__name__": "__main__", "settings": settings}
+    source = NIM.replace("= 21\n", "= START[0]\n").replace(TAKE, "take(s)")
+    more = "START, N, TABLE = [21], 1, np.zeros(1, int)\n@rule\n"
+    more += "def take(s): s.heap -= N + TABLE[0] + settings.EXTRA"
+    exec(source.replace("# more", more), notebook)
+    notebook["START"][0], notebook["N"], notebook["TABLE"][0], settings.EXTRA = 15, 2, 3, 4
+    first = pe.load("nim")  # nothing of it has been run or compiled so far
+    pe.register("nim", notebook["GameDefinition"](**notebook["PARTS"]))
+    assert [heap_after_a_move(game) for game in (first, pe.load("nim"))] == [20, 6]
+
+
+def test_a_position_keeps_the_order_of_its_fields_in_a_worker(nim):
+    """There, its class is made anew and given its attributes in alphabetical order."""
+    position = definition_of(nim()).position
+    arrived = type("Position", (Header,), {})
+    for name, value in sorted(vars(position).items()):
+        setattr(arrived, name, value)
+    assert layout(arrived) == layout(position) and layout(position).names[-2:] == ("spare", "heap")
