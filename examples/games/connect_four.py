@@ -3,7 +3,7 @@
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.kit import Feature, GameDefinition, Header, rule, stored, tie, win
+from pyramid_envs.kit import Board, Feature, GameDefinition, Header, rule, stored, tie, win
 
 ROWS, COLUMNS, EMPTY = 6, 7, -1
 
@@ -69,5 +69,6 @@ pe.register("connect_four", GameDefinition(
     title="Connect Four", summary="Drop discs into the columns in turn. Four in a line win.",
     position=Position, set_up=set_up, actions=[f"column {n + 1}" for n in range(COLUMNS)],
     legal_actions=legal_actions, apply_action=apply_action, observe=observe,
+    boards=[Board("board", empty=EMPTY, pieces={0: 0, 1: 1}, cell_of=lambda n: np.s_[:, n])],
     features=[Feature("discs", (2, ROWS, COLUMNS), 1, "My discs, and then the other seat's."),
               Feature("mine", (1,), 1, "It is my move.")]))  # fmt: skip

@@ -10,6 +10,7 @@ from pyramid_envs.kit.definition import (
     SearchSettings,
     switch,
 )
+from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
 from pyramid_envs.kit.marks import mark, mark_pairs, mark_row, mark_set, mark_values

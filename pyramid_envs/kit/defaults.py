@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,9 @@ from pyramid_envs.kit.position import OVER, Array, Header, stored
 from pyramid_envs.kit.seats import equal_share, result_of, sharers
 from pyramid_envs.support.checks import whole_number
 from pyramid_envs.support.compiling import rule
-from pyramid_envs.support.rule_errors import blaming, is_users
+from pyramid_envs.support.rule_errors import blaming, file_of, is_users
+
+CHANCE_COUNTER = "chance_moves_in_a_row"
 
 _ROUNDING = 1e-12  # of a return
 
@@ -45,7 +46,14 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
     whole_number("the number of actions", count, 1, MAX_ACTIONS)
     if actions and len(actions) != count:
         raise ValueError(f"actions has {len(actions):,} names, but action_groups has {count:,}")
-    view = FieldView(game.position, partial(_start, set_up, options))
+    boards = [replace(each, cell_of=_named_in_errors(each.cell_of)) for each in game.boards]
+    view = FieldView(game.position, boards, count)
+
+    def choice(s: Header, action: int) -> Choice:
+        return Choice(
+            name_of(s, int(s.player), action), () if given["draw"] else view.spots(action)
+        )
+
     return replace(
         game,
         position=_counting_chance(game.position) if _is_own_chance(game) else game.position,
@@ -57,25 +65,19 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
         action_name=name_of,
         features=features,
         describe=given["describe"] or view.describe,
-        draw=given["draw"] or view.draw,
-        choice=given["choice"] or (lambda s, action: Choice(name_of(s, int(s.player), action))),
-        narrate=given["narrate"] or _narrate,
+        draw=_named_in_errors(game.draw) or view.draw,
+        choice=given["choice"] or choice,
+        narrate=_named_in_errors(game.narrate) or _narrate,
     )
 
 
 def _for_options(part: Any, options: Options) -> Any:
-    if not callable(part):
-        return part
-    with blaming(_file_of(part)):
-        return part(options)
+    return _named_in_errors(part)(options) if callable(part) else part
 
 
-def _file_of(function: Any) -> str:
-    return (
-        function.__code__.co_filename
-        if is_users(function) and hasattr(function, "__code__")
-        else ""
-    )
+def _named_in_errors(function: Any) -> Any:
+    file = file_of(function)
+    return blaming(file)(function) if file else function
 
 
 def _as_python(function: Any) -> Any:
@@ -84,15 +86,10 @@ def _as_python(function: Any) -> Any:
         return function
 
     def call(s: Header, *arguments: Any) -> Any:
-        with blaming(_file_of(function)):
+        with blaming(file_of(function)):
             return function(plain(s), *arguments)
 
     return call
-
-
-def _start(set_up: Callable[[Any, Options], None], options: Options, s: Any) -> None:
-    s["num_players"] = s["seats_in"] = options["num_players"]
-    set_up(s, options)
 
 
 def _groups(actions: Sequence[str]) -> list[ActionGroup]:
@@ -105,7 +102,7 @@ def _is_own_chance(game: GameDefinition[Any]) -> bool:
 
 def _counting_chance(position: type[Header]) -> type[Header]:
     """With a field by which `engine.guards` notices that chance would move for ever."""
-    counter = {"chance_moves_in_a_row": stored(np.int32, bears_on_play=False)}
+    counter = {CHANCE_COUNTER: stored(np.int32, bears_on_play=False)}
     return type(position.__name__, (position,), counter)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 
+from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.drawing.frame import framed
 from pyramid_envs.kit.drawing.picture import Choice, Picture
 from pyramid_envs.kit.drawing.scene import Move, P, Scene
@@ -144,6 +145,7 @@ class GameDefinition(Generic[P]):
     encode: Callable[[P, Array], None] | None = None  # compiled; fills `Inputs` for each seat in
     search: SearchSettings = USUAL_SEARCH
 
+    boards: Sequence[Board] = ()  # for the default text, picture and choice
     describe: Callable[[P], str] = DEFAULT
     draw: Callable[[Scene[P]], Picture] = DEFAULT
     choice: Callable[[P, int], Choice] = DEFAULT  # for a legal action

@@ -5,14 +5,15 @@ import math
 import numbers
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.position import MAX_FEATURES, MAX_SEATS, Header, fields, layout
-from pyramid_envs.support.checks import as_integer, shown, whole_number
+from pyramid_envs.support.checks import as_integer, one_of, shown, whole_number
 from pyramid_envs.support.rule_errors import Place
 
 # Compiled loops keep lists and positions on the stack, in room of these two sizes.
@@ -76,6 +77,9 @@ def check_parts(game: Any) -> None:
     if not callable(game.features):
         check_features(game.features)
     _check_options(game)
+    _check_boards(game)
+    for part in ("designers", "summary"):
+        _check_text(part, getattr(game, part))
 
 
 def check_names(part: str, names: Any, most: int = 1) -> None:
@@ -97,7 +101,9 @@ def check_features(features: Any) -> None:
         raise ValueError(f"features must be a list of Feature, not {shown(features)}")
     whole_number("the number of features", len(features), 1, MAX_FEATURES)
     _check_distinct("features", [feature.name for feature in features])
-    for name, shape, high, _ in features:
+    for name, shape, high, meaning in features:
+        _check_text("a feature's name", name)
+        _check_text(f"the meaning of the feature {name!r}", meaning)
         if not isinstance(shape, tuple) or any((as_integer(n) or 0) < (n != 0) for n in shape):
             raise ValueError(f"the feature {name!r} needs a shape such as (3,), not {shown(shape)}")
         try:
@@ -111,6 +117,11 @@ def check_features(features: Any) -> None:
             )
     entries = sum(math.prod(feature.shape) for feature in features)
     whole_number("the number of entries in all features", entries, 1, MAX_ENTRIES)
+
+
+def _check_text(what: str, text: Any) -> None:
+    if not isinstance(text, str):
+        raise ValueError(f"{what} must be text, not {shown(text)}")
 
 
 def _check_distinct(part: str, names: list[str]) -> None:
@@ -179,6 +190,41 @@ def _check_options(game: Any) -> None:
         raise ValueError(f"own_options must be a list of Option, not {shown(own)}")
     _check_distinct("the list of options", [option.name for option in game.options])
     for option in own:
+        _check_text(f"the meaning of the option {shown(option.name)}", option.meaning)
         _check_function(f"the resolve of {shown(option.name)}", option.resolve, "value, earlier")
         if option.name in _OUR_KEYWORDS or not re.fullmatch(r"[a-z]\w*", option.name):
             raise ValueError(f"an option cannot be called {shown(option.name)}")
+
+
+def _check_boards(game: Any) -> None:
+    boards = game.boards
+    if not isinstance(boards, Sequence) or not all(isinstance(each, Board) for each in boards):
+        raise ValueError(f"boards must be a list of Board, not {shown(boards)}")
+    own = {name: f for name, f in fields(game.position).items() if name not in fields(Header)}
+    for board in boards:
+        name = one_of("field for a Board", board.field, own)
+        shape = own[name].shape[own[name].per_seat :]
+        if not shape:
+            raise ValueError(f"a Board needs an array of cells, and {name} is one number")
+        for part, length in zip(("columns", "rows"), (*shape[::-1], 1), strict=False):
+            names = getattr(board, part)
+            if not isinstance(names, Sequence) or len(names) not in (0, length):
+                raise ValueError(f"{part} must name the {length} of {name}, not be {shown(names)}")
+        if not isinstance(board.pieces or {}, Mapping):
+            raise ValueError(f"pieces must map values to seats, not be {shown(board.pieces)}")
+        for value, seat in (board.pieces or {}).items():
+            _check_cell(name, own[name].kind, value)
+            whole_number(f"the seat of the piece {value}", seat, 0, game.max_players - 1)
+            if value == board.empty:
+                raise ValueError(f"on {name}, {value} cannot be both a piece and an empty cell")
+        if board.empty is not None:
+            _check_cell(name, own[name].kind, board.empty)
+        if board.cell_of is not None:
+            _check_function("cell_of", board.cell_of, "action")
+    _check_distinct("boards", [board.field for board in boards])
+
+
+def _check_cell(name: str, kind: Any, value: Any) -> None:
+    is_number = isinstance(value, numbers.Real | np.bool_)
+    if not (is_number and np.array(value).astype(kind) == value):
+        raise ValueError(f"{name} holds {np.dtype(kind)}, so no cell of it can be {shown(value)}")

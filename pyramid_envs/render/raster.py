@@ -20,7 +20,9 @@ _DECISION_MS, _CHANCE_MS, _END_MS = 700, 300, 3_000
 
 def png(svg: str, width: int | None = None) -> bytes:
     resvg = require("resvg_py", "render", "A picture")
-    return resvg.svg_to_bytes(svg, width=width, skip_system_fonts=True, font_files=[str(FONT)])
+    is_covered = svg.replace("\N{MULTIPLICATION SIGN}", "").isascii()  # by our own font
+    fonts = {"skip_system_fonts": is_covered, "font_files": [str(FONT)]}
+    return resvg.svg_to_bytes(svg, width=width, **fonts)
 
 
 def pixels(svg: str) -> Array:
