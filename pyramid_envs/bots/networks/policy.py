@@ -12,6 +12,7 @@ import numpy as np
 from pyramid_envs.bots.base import BuiltInBot, check_fit
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.inside import are_in, definition_of, estimates, observation_high
+from pyramid_envs.engine.partners import partners
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import draw_lots
@@ -93,7 +94,7 @@ class Policy:
         return _softmax(self.logits(observations, masks))
 
     def priors_and_values(self, positions: Positions) -> tuple[Array, Array]:
-        """The critic speaks for the mover, and the other seats that are in share what is left."""
+        """The critic speaks for the mover and its partners. The others still in share the rest."""
         seen, movers = (
             positions.observation(),
             (np.arange(len(positions)), positions.current_player),
@@ -102,9 +103,10 @@ class Policy:
         if self.shaping:
             own += self.shaping * estimates(positions)[movers]
         paid, playing = positions.returns(), are_in(positions)
-        rest = -(paid.sum(axis=1) + own) / (playing.sum(axis=1) - 1)
-        values = np.where(playing, rest[:, None], paid)
-        values[movers] = own
+        side = partners(positions.game)[positions.current_player] & playing
+        rivals = np.maximum((playing & ~side).sum(axis=1), 1)
+        rest = -(paid.sum(axis=1) + own * side.sum(axis=1)) / rivals
+        values = np.where(side, own[:, None], np.where(playing, rest[:, None], paid))
         return self.probabilities(seen, positions.action_mask()), values
 
     def value(self, state: State) -> float:

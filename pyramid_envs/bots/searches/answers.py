@@ -13,16 +13,20 @@ from pyramid_envs.support.checks import as_array, shown
 _ROUNDING = 1e-4  # by which a value may pass its range unremarked
 
 
-def within_range(values: Array, warn: bool) -> Array:
-    """An estimate never outbids a real win, or makes a real loss look like a way out."""
-    if (furthest := np.abs(values).max()) <= 1:
+def within_range(values: Array, best: Array, warn: bool) -> Array:
+    """An estimate never outbids a real win, or makes a real loss look like a way out.
+
+    `best` is what each seat gets for a win, as float32.
+    """
+    if values.min() >= -1 and (values <= best).all():
         return values
-    if warn and furthest > 1 + _ROUNDING:
+    if warn and np.abs(values).max() > 1 + _ROUNDING:
         warnings.warn(
             "the evaluator returned values outside -1 to 1, the range of returns; they are clipped",
             stacklevel=1,
         )
-    return np.where(np.abs(values) > 1, np.float32(HASTE) * np.sign(values), values)
+    clipped = values.clip(-1, best)
+    return np.where(clipped != values, np.float32(HASTE) * clipped, values)
 
 
 def checked_answer(answer: Any, game: Game, rows: int) -> tuple[Array, Array]:

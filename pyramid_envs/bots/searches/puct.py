@@ -32,6 +32,7 @@ from pyramid_envs.bots.searches.tree import (
 from pyramid_envs.engine.inside import bytes_of, compiled_game
 from pyramid_envs.engine.loops.calls import Rules, at, copied
 from pyramid_envs.engine.loops.play import draw
+from pyramid_envs.engine.partners import best_returns
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.streams import Stream, below
 from pyramid_envs.kit.machine import prefetch
@@ -76,7 +77,7 @@ def search(
         if count := simulate(rules, walks, answers, noise, leaves):
             answers = ask(from_bytes(game, leaves[:count]))
     simulate(rules, walks, answers, noise, roots[:0])
-    conclude(trees, streams, found)
+    conclude(trees, best_returns(game), streams, found)
 
 
 @entry
@@ -226,14 +227,14 @@ def walk_up(group: Walks, values: Array) -> None:
 
 
 @rule
-def chosen_action(tree: Tree, stream: Stream) -> int:
+def chosen_action(tree: Tree, wins_pay: Array, stream: Stream) -> int:
     """A move that was seen to win; else the most visited, the best, the likeliest, or by lot."""
     root = tree.nodes[ROOT]
     action, best, ties = 0, (False, -1.0, 0.0, 0.0), 0
     for index in children_of(root):
         child = tree.nodes[index]
         value = tree.values[index, root.player] + 0.0
-        wins = value == 1 and child.visits > 0 and not child.children
+        wins = value == wins_pay[root.player] and child.visits > 0 and not child.children
         merit = wins, child.visits + 0.0, value, child.prior + 0.0
         if merit >= best:
             best, ties = merit, 1 + ties * (merit == best)
@@ -243,12 +244,12 @@ def chosen_action(tree: Tree, stream: Stream) -> int:
 
 
 @entry
-def conclude(trees: Tree, streams: Array, found: Found) -> None:
+def conclude(trees: Tree, wins_pay: Array, streams: Array, found: Found) -> None:
     actions, visits, action_values, values = found
     for row in range(len(actions)):
         tree = tree_of(trees, row)
         report(tree, visits[row], action_values[row], False)
         if tree.nodes[ROOT].children and tree.nodes[ROOT].player != CHANCE:
-            actions[row] = chosen_action(tree, streams[row])
+            actions[row] = chosen_action(tree, wins_pay, streams[row])
         for seat in range(values.shape[1]):
             values[row, seat] = tree.values[ROOT, seat]

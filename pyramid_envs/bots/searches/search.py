@@ -27,6 +27,7 @@ from pyramid_envs.bots.searches.answers import checked_answer, within_range
 from pyramid_envs.bots.searches.transpositions import ENTRIES, ENTRY, NO_ENTRIES
 from pyramid_envs.bots.searches.tree import Found
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.partners import best_returns
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.kit.position import Array
@@ -163,7 +164,9 @@ class Search(BuiltInBot):
     def _ask(self, function: Function, leaves: Positions) -> tuple[Array, Array]:
         count = len(leaves)
         priors, values = checked_answer(function(leaves), self.game, count)
-        return priors, within_range(values, warn=function is self._evaluator)
+        return priors, within_range(
+            values, best_returns(self.game), warn=function is self._evaluator
+        )
 
 
 def evaluator_of(

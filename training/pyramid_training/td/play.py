@@ -57,7 +57,7 @@ class Samples(NamedTuple):
     positions: Array  # [sample, byte]
     ahead: Array  # [sample, seat]: the return by looking ahead, to which `find_targets` adds
     reached: Array  # [sample, seat]: the return by the value of the position that was reached
-    targets: Array  # [sample, seat]: the chance of winning
+    targets: Array  # [sample, seat]: the expected share of the win
     ends: Array  # [sample]: whether the game ended with this step
     goes_on: Array  # [sample]: whether the game went on, by the dice or by the best move
 
