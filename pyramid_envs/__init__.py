@@ -10,7 +10,7 @@ from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.names import register_bot
 from pyramid_envs.bots.searches.search import Search
-from pyramid_envs.engine.checking import check_game
+from pyramid_envs.engine.checking.promises import check_game
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.playouts import random_playouts
 from pyramid_envs.engine.positions import Positions

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from pyramid_envs.cli import arguments
-from pyramid_envs.engine.checking import check_table, tables_of
+from pyramid_envs.engine.checking.promises import check_table, tables_of
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.inside import definition_of
 from pyramid_envs.render.pages import common_page, game_page

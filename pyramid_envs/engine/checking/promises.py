@@ -2,28 +2,35 @@
 
 import json
 import math
+import pickle
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from pyramid_envs.engine import inside
+from pyramid_envs.engine.checking.comparing import PlainTwin, encode
+from pyramid_envs.engine.checking.showing import check_scene, check_text
+from pyramid_envs.engine.checking.turns import Turns
 from pyramid_envs.engine.game import Game, as_game, load
-from pyramid_envs.engine.loops import calls, scripted
+from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import parse_record, tidy_move
-from pyramid_envs.engine.scenes import scene_svg, scenes
+from pyramid_envs.engine.scenes import scene_of, scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import new_streams, sequence
+from pyramid_envs.games import OURS
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.support.checks import whole_number
-from pyramid_envs.support.compiling import entry
+from pyramid_envs.support.pickling import pickled_as_it_is
 from pyramid_envs.support.rule_errors import RuleError
 
 _PATIENCE = 10  # games, of which one must end
+# Python is slow to describe and observe, so after so many positions it does one in so many.
+_ALL_ASKED, _ONE_IN = 500, 17
 _SCENES_DRAWN = 30
 _MOVES_SHOWN = 200
 _TIE_BREAKS = new_streams(0, 1)
@@ -53,11 +60,15 @@ def tables_of(game: Game | str) -> list[Game]:
 def check_table(game: Game, games: int, seed: int) -> Checked:
     rng = np.random.default_rng(sequence(seed))
     decisions = truncated = 0
+    turns = Turns(game)
+    thoroughness = (n < _ALL_ASKED or n % _ONE_IN == 0 for n in count())
+    if game.name not in OURS:
+        _check_sending(game)
     for played in range(1, whole_number("games", games, 1) + 1):
         state = game.new_state()
         moves: list[str] = []
         try:
-            for move in _checked_moves(state, rng):
+            for move in _checked_moves(state, turns, thoroughness, rng):
                 moves.append(move)
             _check_ending(state, thoroughly=played == 1)
             decisions += int(inside.header_of(state).decisions)
@@ -65,10 +76,14 @@ def check_table(game: Game, games: int, seed: int) -> Checked:
             _promise(
                 truncated < min(games, _PATIENCE) or truncated < played,
                 f"none of {played} random games ended within max_decisions: "
-                "end the game with win, eliminate or tie, or raise that limit",
+                "end the game with win, finish or another ending, or raise that limit",
             )
         except RuleError as error:
             raise RuleError(f"{error}\n{_story(game, moves)}") from None
+    try:
+        turns.check(rng)
+    except RuleError as error:
+        raise RuleError(f"{error}\nin {game!r}") from None
     return Checked(decisions, truncated)
 
 
@@ -84,23 +99,37 @@ def _story(game: Game, moves: list[str]) -> str:
     return f"in {game!r}, by move {len(moves):,} of: {left_out}{', '.join(moves[-_MOVES_SHOWN:])}"
 
 
-def _checked_moves(state: State, rng: np.random.Generator) -> Iterator[str]:
+def _checked_moves(
+    state: State, turns: Turns, thoroughness: Iterator[bool], rng: np.random.Generator
+) -> Iterator[str]:
     """Play to the end. Each move's name is yielded before the move is made."""
-    twin = state.copy()
-    while choices := _check_position(state):
+    copy, twin = state.copy(), PlainTwin(state)
+    while True:
+        choices, views = _check_position(state)
+        if is_thorough := next(thoroughness) or state.is_over:
+            check_text("describe", state.game._compiled.definition.describe(state._position))
+            _promise(_same(state, copy), "describe changed the position, which it may only read")
+            twin.check_views(views)
+        if state.is_over:
+            return
+        twin.check_listing(choices)
+        if is_thorough:
+            twin.check_advice(choices)
+        if state.current_player != CHANCE:
+            turns.note(state, views)
         move = state._at_random(choices, rng)
         yield state._name(move)
-        state._make(move)
-        twin._make(move)
-        _promise(_same(state, twin), "two copies of a position differ after the same move")
+        twin.make(move)
+        copy._make(move)
+        _promise(_same(state, copy), "two copies of a position differ after the same move")
 
 
 def _same(state: State, other: State) -> bool:
     return state._bytes.tobytes() == other._bytes.tobytes()
 
 
-def _check_position(state: State) -> list[int]:
-    """Ask it all that can be asked. Gives the moves that are open."""
+def _check_position(state: State) -> tuple[list[int], list[Array]]:
+    """Ask it all that can be asked. Gives the moves that are open, and each seat's view."""
     game, before = state.game, state._bytes.tobytes()
     compiled, high = inside.compiled_game(game), inside.observation_high(game).view(np.uint8)
 
@@ -112,29 +141,25 @@ def _check_position(state: State) -> list[int]:
     only_read("chance_outcomes" if state.current_player == CHANCE else "legal_actions")
     _promise(choices or state.is_over, "no move is open, though the game is not over")
     _promise(choices == state._choices(), "the same position gave two different lists of moves")
-    names = {move: tidy_move(state._name(move)) for move in choices}
-    _promise(len({*names.values()}) == len(names), "two open moves have the same name")
-    for seat in range(game.num_players):
-        seen = state.observation(seat)
-        only_read("observe")
+    names = [state._name(move) for move in {*choices}]
+    check_text("action_name", *names)
+    _promise(len({*map(tidy_move, names)}) == len(names), "two open moves have the same name")
+    views = [state.observation(seat) for seat in range(game.num_players)]
+    only_read("observe")
+    for seat, seen in enumerate(views):
         _promise((seen.view(np.uint8) <= high).all(), f"p{seat}'s view is outside its bounds")
     if not state.is_over:
         estimates = np.empty((1, game.num_players))
         scripted.estimate(compiled.heuristic, state._bytes, estimates)
         only_read("standing")
         if compiled.definition.encode:
-            _encode(compiled.encoder, state._bytes, np.zeros(game.num_players, INPUTS))
+            encode(compiled.encoder, state._bytes, np.zeros(game.num_players, INPUTS))
             only_read("encode")
     if choices and state.current_player != CHANCE:
         parts = compiled.rules, compiled.heuristic, state._bytes
         scripted.choose(scripted.HEURISTIC, *parts, _TIE_BREAKS.copy(), np.empty(1, np.int64))
         only_read("rate_actions")
-    return choices
-
-
-@entry
-def _encode(encoder: calls.Encoder, position: Array, inputs: Array) -> None:
-    calls.encode(encoder, calls.at(position, 0), inputs)
+    return choices, views
 
 
 def _check_ending(state: State, thoroughly: bool) -> None:
@@ -145,8 +170,12 @@ def _check_ending(state: State, thoroughly: bool) -> None:
     )
     if thoroughly:
         _check_record(state)
-        _check_pictures(state)
+        told = list(scenes(state))
+        for scene in (*told[:: -(-len(told) // _SCENES_DRAWN)], told[-1]):
+            check_scene(scene)
         Positions([state]).hashes()
+    else:
+        check_scene(scene_of(state))
 
 
 def _check_record(state: State) -> None:
@@ -161,14 +190,12 @@ def _check_record(state: State) -> None:
     _promise(_same(replayed, state), "its record replays to another position")
 
 
-def _check_pictures(state: State) -> None:
-    game, told = inside.definition_of(state.game), list(scenes(state))
-    for scene in (*islice(told, 0, None, -(-len(told) // _SCENES_DRAWN)), told[-1]):
-        before = scene.state._without_history()
-        _promise(isinstance(game.describe(scene.position), str), "describe must return text")
-        scene_svg(scene)
-        for action in scene.state.legal_actions():
-            game.choice(scene.position, action)
-        if scene.last:
-            game.narrate(scene.last, scene.position)
-        _promise(_same(scene.state, before), "describing or drawing changed the position")
+def _check_sending(game: Game) -> None:
+    """A worker gets a user's definition as a pickle, with all that its functions read."""
+    for part, given in vars(game._registration.definition).items():
+        try:
+            pickle.loads(pickled_as_it_is(given))
+        except Exception as error:
+            raise RuleError(
+                f"{part}, or a global that it reads, cannot be sent to a worker: {error}"
+            ) from None

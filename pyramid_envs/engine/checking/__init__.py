@@ -1,0 +1,1 @@
+"""`check_game`: testing a game in random play."""
