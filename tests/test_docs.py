@@ -23,6 +23,7 @@ API = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
         "docs/evaluation.md",
         "docs/bring-your-own.md",
         "docs/bots.md",
+        "docs/sb3.md",
         "docs/value-learning.md",
     ],
 )

@@ -10,6 +10,7 @@ import pytest
 import pyramid_envs as pe
 from pyramid_envs.support.files import cache_folder
 from pyramid_training import train
+from pyramid_training.runs.metrics import read_progress
 from tests.arena.ray_cluster import two_nodes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -111,3 +112,17 @@ def test_rllibs_check_of_an_env_passes_whichever_action_it_draws():
         for _ in range(10):
             checks.check_multiagent_environments(env)
             assert not env.env.game_state.is_over
+
+
+@pytest.mark.full
+def test_optuna_finds_settings_and_prunes_others():
+    study = runpy.run_path(str(EXAMPLES / "tune_with_optuna.py"))["main"](trials=8, steps=150_000)
+    assert {trial.state.name for trial in study.trials} == {"COMPLETE", "PRUNED"}
+    assert study.best_value > study.best_trial.intermediate_values[0]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", ["snowman_dqn", "freeze_tag_cnn"])
+def test_the_shipped_sb3_configs_learn(name, tmp_path):
+    progress = read_progress(train(name, tmp_path, quiet=True) / "progress.csv")
+    assert progress["eval/heuristic/low"][-1] > progress["eval/heuristic/high"][0] + 0.1

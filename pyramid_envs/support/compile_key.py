@@ -1,5 +1,6 @@
 """A name for machine code, from everything that it is made from."""
 
+import dis
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator
@@ -30,6 +31,13 @@ def names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from names_in(constant)
+
+
+def _reads_global(code: CodeType, name: str) -> bool:
+    """And does not merely mention an attribute that is called the same."""
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    steps = ((step.opname, step.argval) for step in dis.get_instructions(code))
+    return ("LOAD_GLOBAL", name) in steps or any(_reads_global(each, name) for each in inner)
 
 
 def key_of(function: Any, kinds: tuple[Any, ...]) -> str | None:
@@ -130,8 +138,11 @@ class _Walk:
             parameters = code.co_varnames[: code.co_argcount], value.__defaults__
             yield from self.each((code, how, parameters, value.__kwdefaults__, *held), names)
         for name in names:
-            if name in scope:
-                yield from self.each((name, scope[name]), names)
+            try:
+                yield from self.each((name, scope[name]) if name in scope else (), names)
+            except _Inexact:
+                if isinstance(value, ModuleType) or _reads_global(value.__code__, name):
+                    raise
 
     def _class(self, kind: Any) -> Iterator[str | bytes]:
         yield f"{kind.__module__} {kind.__qualname__}"

@@ -16,6 +16,9 @@ ROOT = Path(__file__).parents[2]
 UNREACHED = """
 import importlib, pathlib, re
 from pyramid_envs.cli.warm import warm_command
+from pyramid_envs.support import compile_cache
+key_of = compile_cache.key_of
+compile_cache.key_of = lambda f, kinds: key_of(f, kinds) or print(f.__name__, "MISSED the cache")
 warm_command(["snowman"], workers=1)
 for top in (pathlib.Path("."), pathlib.Path("training")):
     for file in top.glob("pyramid_*/**/*.py"):
@@ -32,8 +35,8 @@ def python(*words, **variables):
     return done.stdout
 
 
-def test_every_compiled_loop_is_reached():
-    loops = python("-c", UNREACHED).splitlines()[1:]
+def test_every_compiled_loop_is_reached_and_can_be_cached():
+    loops = python("-c", UNREACHED).splitlines()
     assert len(loops) > 30
     assert [loop for loop in loops if "MISSED" in loop] == []
 

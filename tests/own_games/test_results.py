@@ -103,7 +103,7 @@ def test_the_best_checkpoint_has_the_highest_return(tmp_path, monkeypatch):
         found = vars(evaluate(*arguments, **keywords))
         return Evaluation(**found | {"win_rate": rate, "mean_return": paid})
 
-    monkeypatch.setattr(pe, "evaluate", invented)
+    monkeypatch.setattr("pyramid_training.sb3.evaluation.evaluate", invented)
     every = {"total_timesteps": 16, "checkpoint_every": 8, "num_envs": 2, "td": {"n_steps": 4}}
     evaluation = {"every": 8, "games": 3, "against": "random"}
     config = every | {"game": "stakes", "algorithm": "td", "evaluation": evaluation}
