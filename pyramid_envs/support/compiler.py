@@ -138,6 +138,7 @@ class _Job(NamedTuple):
 
 
 _jobs: list[_Job] = []
+_environments: list[Any] = []  # machine code points to them, but does not keep them alive
 _drafts: dict[Any, dict[Any, Any]] = {}
 
 
@@ -157,6 +158,7 @@ def compile_whole(function: Any, arguments: Any, result: Any, pipeline: Any, **f
     if pipeline:  # a draft that prints, or raises with values, needs its environment
         for environment in compiled._find_referenced_environments():
             compiled.library.codegen.set_env(environment.env_name, environment)
+            _environments.append(environment)
     return compiled
 
 

@@ -156,3 +156,28 @@ def test_an_unusable_cache_folder_is_passed_over(tmp_path, monkeypatch):
     monkeypatch.setenv("PYRAMID_ENVS_CACHE", str(tmp_path / "file" / "cache"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "usual"))
     assert cache_folder.__wrapped__() == tmp_path / "usual" / "pyramid-envs"
+
+
+ENDING_TWICE = """
+import gc, dataclasses, runpy
+import pyramid_envs as pe
+from pyramid_envs.kit import win
+from pyramid_envs.support import compile_cache
+store = compile_cache._store
+compile_cache._store = lambda *given: (gc.collect(), store(*given))[1]
+runpy.run_path({pig!r})
+def end_twice(s, action):
+    win(s, 0)
+    win(s, 1)
+pig = pe.load("pig")._registration.definition
+pe.register("twice", dataclasses.replace(pig, apply_action=end_twice))
+pe.random_playouts("twice", 1, 0)
+"""
+
+
+def test_a_rules_error_is_told_by_code_from_the_cache_too(tmp_path):
+    pig = Path(__file__).parents[2] / "examples/games/pig.py"
+    (script := tmp_path / "twice.py").write_text(ENDING_TWICE.format(pig=str(pig)))
+    for _ in range(2):
+        done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+        assert "the game has already ended" in done.stderr.splitlines()[-2]
