@@ -8,7 +8,7 @@ import pyramid_envs as pe
 from benchmarks.page import described, write_row
 from benchmarks.sections import SECTIONS, Figure, Section
 from benchmarks.timing import CPU_TIME, pin
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 
 GAMES = ("snowman_meltdown", "snowball_fight", "snowman", "freeze_tag", "martianopoly")
 

@@ -6,14 +6,14 @@ import numpy as np
 
 import pyramid_envs as pe
 from benchmarks.timing import Work, rate
-from pyramid_envs.bots.networks.crafted import CraftedPass, add_logits, encode_rows, inputs_of
-from pyramid_envs.bots.networks.shipped import expert_network
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign
-from pyramid_envs.bots.networks.weights import CHUNK, Weights
-from pyramid_envs.engine.inside import bytes_of
+from pyramid_envs.engine.internals import bytes_of
+from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import entry
+from pyramid_envs.nn.crafted import CraftedPass, add_logits, encode_rows, inputs_of
+from pyramid_envs.nn.shipped import expert_network
+from pyramid_envs.nn.simd import SIMD_WIDTH, add_multiple, assign
+from pyramid_envs.nn.weights import CHUNK, Weights
 
 _REPEATS = 200
 

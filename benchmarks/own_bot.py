@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, Work, compare
-from pyramid_envs.bots.networks.policy import Policy
-from pyramid_envs.bots.networks.policy_file import save_policy
+from pyramid_envs.nn.policy import Policy
+from pyramid_envs.nn.policy_file import save_policy
 from pyramid_training.compute.hardware import cpu_settings
 
 HIDDEN, GAMES = (128, 128), 512

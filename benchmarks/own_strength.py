@@ -9,7 +9,7 @@ import numpy as np
 
 import pyramid_envs as pe
 from benchmarks.own_games import EXAMPLES, example
-from pyramid_envs.arena.statistics import mean_interval
+from pyramid_envs.evaluation.matches.statistics import mean_interval
 from pyramid_envs.kit import Array
 
 GOAL = 100

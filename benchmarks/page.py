@@ -4,7 +4,7 @@ from pathlib import Path
 
 from benchmarks.sections import Figure
 from benchmarks.timing import Comparison
-from pyramid_envs.support.files import write_file
+from pyramid_envs.io.files import write_file
 
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 RATE = "a second"  # the heading of the column that spans our rates in all games

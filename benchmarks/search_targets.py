@@ -8,7 +8,7 @@ import numpy as np
 
 import pyramid_envs as pe
 from benchmarks.own_games import example
-from pyramid_envs.arena.statistics import mean_interval
+from pyramid_envs.evaluation.matches.statistics import mean_interval
 from pyramid_training import TD
 
 OPENING_MOVES = 4  # at random, so that games without dice differ

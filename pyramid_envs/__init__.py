@@ -1,15 +1,10 @@
 """Five tabletop games as reinforcement-learning environments. docs/api.md is the reference."""
 
-import pyramid_envs.support.interrupts as _interrupts  # noqa: F401  (before what is slow)
-from pyramid_envs.arena.analysis.measuring import Analysis, analyse
-from pyramid_envs.arena.evaluation import evaluate, tournament
-from pyramid_envs.arena.results import Evaluation
-from pyramid_envs.arena.scoring import Score, score
-from pyramid_envs.arena.standings import Standings
+import pyramid_envs.old_pickles as _old_pickles  # noqa: F401
 from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.names import register_bot
-from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.bots.search import Search
 from pyramid_envs.engine.checking.promises import check_game
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.playouts import random_playouts
@@ -21,6 +16,12 @@ from pyramid_envs.envs.aec import GameEnv as env
 from pyramid_envs.envs.batch import BatchEnv as batch_env
 from pyramid_envs.envs.registry import register
 from pyramid_envs.envs.single_seat import SingleSeatEnv as single_seat
+from pyramid_envs.evaluation.analysis.measuring import Analysis, analyse
+from pyramid_envs.evaluation.benchmark.scoring import Score, score
+from pyramid_envs.evaluation.matches.evaluate import evaluate
+from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.evaluation.tournaments.round_robin import tournament
+from pyramid_envs.evaluation.tournaments.standings import Standings
 from pyramid_envs.kit.position import CHANCE, OVER
 
 __all__ = [

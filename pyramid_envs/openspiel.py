@@ -1,6 +1,6 @@
 """Importing this module registers every game with OpenSpiel, as `pyramid_<name>`."""
 
-from pyramid_envs.support.extras import require as _require
+from pyramid_envs.io.extras import require as _require
 
 _require("pyspiel", "openspiel", "Playing through OpenSpiel")
 

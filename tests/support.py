@@ -5,7 +5,7 @@ import pytest
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 
 
 def play(state, *moves):

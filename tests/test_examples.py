@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.support.files import cache_folder
+from pyramid_envs.io.files import cache_folder
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
-from tests.arena.ray_cluster import two_nodes
+from tests.parallel.ray_cluster import two_nodes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

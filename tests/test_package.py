@@ -119,3 +119,10 @@ def test_the_base_install_works_without_torch(wheel, tmp_path, version):
         *(tools / "pyramid-envs", "eval", "pretrained", "--game", "freeze_tag", "--games", "20"),
         cwd=tmp_path,
     )
+
+
+def test_one_module_imports_from_inside_numba():
+    sources = [*ROOT.glob("pyramid_envs/**/*.py"), *ROOT.glob("training/**/*.py")]
+    inner = re.compile(r"^\s*(from|import) numba\.(?!extending)", re.MULTILINE)
+    found = [file.name for file in sources if inner.search(file.read_text("utf-8"))]
+    assert found == ["numba_internals.py"]

@@ -7,8 +7,8 @@ written whenever a method has another seed. `--collect` only writes them, from t
 import argparse
 from pathlib import Path
 
-from pyramid_envs.render.tables import table
-from pyramid_envs.support.files import write_file
+from pyramid_envs.io.files import write_file
+from pyramid_envs.render.markdown import table
 from pyramid_training.experiments.benchmark import baselines
 from pyramid_training.experiments.benchmark.launch import Benchmark, finished_curves
 from pyramid_training.experiments.benchmark.plan import Method

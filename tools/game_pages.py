@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pyramid_envs as pe
-from pyramid_envs.render.tables import TABLES
-from pyramid_envs.support.files import write_file
+from pyramid_envs.io.files import write_file
+from pyramid_envs.render.markdown import TABLES
 
 PAGES = Path(__file__).parents[1] / "docs" / "games"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

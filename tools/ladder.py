@@ -15,9 +15,9 @@ from typing import Any
 from filelock import FileLock
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.render.tables import table
-from pyramid_envs.support.files import write_file
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.io.files import write_file
+from pyramid_envs.render.markdown import table
 from tools.game_pages import BLOCK
 from tools.simple_bots import STYLES
 
@@ -93,8 +93,8 @@ def exploited(game: pe.Game) -> Result:
     settings = {"opponents": "expert:0", "evaluation.against": [], "checkpoint_every": 10**9}
     with tempfile.TemporaryDirectory() as folder:
         probe = settings | {"imitation": None, "total_timesteps": 100_000}
-        pace = read_progress(train(config, f"{folder}/probe", probe, quiet=True) / "progress.csv")
-        steps, seconds = (pace[name][-1] - pace[name][1] for name in (STEPS, "time/cpu_seconds"))
+        stops = read_progress(train(config, f"{folder}/probe", probe, quiet=True) / "progress.csv")
+        steps, seconds = (stops[name][-1] - stops[name][1] for name in (STEPS, "time/cpu_seconds"))
         settings["total_timesteps"] = int(EXPLOITER_SECONDS * steps / seconds)
         run = train(config, f"{folder}/run", settings, quiet=True)
         spent = read_progress(run / "progress.csv")["time/cpu_seconds"][-1]

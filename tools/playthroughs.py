@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy import action_facts
-from pyramid_envs.engine.inside import definition_of, observation_high
-from pyramid_envs.support.files import write_file
+from pyramid_envs.engine.internals import definition_of, observation_high
+from pyramid_envs.io.files import write_file
+from pyramid_envs.nn.policy import action_facts
 
 FOLDER = Path(__file__).parents[1] / "tests" / "games" / "playthroughs"
 SPELL_OUT_EVERY = 25  # decisions; in between, observations are pinned by a digest

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from pyramid_envs.render.tables import table
-from pyramid_envs.support.files import write_file
+from pyramid_envs.io.files import write_file
+from pyramid_envs.render.markdown import table
 from pyramid_training.config.keys import Config
 from pyramid_training.runs.metrics import (
     EVALUATION_METRICS,

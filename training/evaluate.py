@@ -4,7 +4,7 @@ import argparse
 import sys
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy_file import load_policy
+from pyramid_envs.nn.policy_file import load_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("policy", help="a run folder or a policy file")

@@ -8,17 +8,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pyramid_envs.engine.fingerprints import RULES
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import fingerprints_of
+from pyramid_envs.engine.internals import check_fit
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON
 from pyramid_envs.engine.positions import Positions, are_legal, as_actions, state_at
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.state import State, illegal_action, status
 from pyramid_envs.engine.streams import new_streams, split
+from pyramid_envs.io.checks import as_integer, short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import as_integer, shown
-from pyramid_envs.support.fingerprints import changed
 
 
 class Bot(Protocol):
@@ -59,7 +57,7 @@ class BuiltInBot(ABC):
 
     def act(self, state: State) -> int:
         if not isinstance(state, State):
-            raise ValueError(f"act takes a State, not {shown(state)}")
+            raise ValueError(f"act takes a State, not {short_repr(state)}")
         if state.game is not self.game:
             check_fit("this bot", self.game, state.game)
         if not state.legal_actions():
@@ -69,7 +67,7 @@ class BuiltInBot(ABC):
     def act_batch(self, positions: Positions) -> Array:
         """A legal action for each row."""
         if not isinstance(positions, Positions):
-            raise ValueError(f"act_batch takes Positions, not {shown(positions)}")
+            raise ValueError(f"act_batch takes Positions, not {short_repr(positions)}")
         if positions.game is not self.game:
             check_fit("this bot", self.game, positions.game)
         if (idle := positions.current_player < 0).any():
@@ -82,22 +80,6 @@ class BuiltInBot(ABC):
     @abstractmethod
     def choose(self, positions: Positions, streams: Array) -> Array:
         """A legal int64 action for each row, drawing on that row of `streams` alone."""
-
-
-def check_fit(what: str, made_for: Game, game: Game) -> None:
-    """Refuse a game that differs in anything but `max_decisions`, naming the difference.
-
-    A game's versions differ only in their default options, so equal options make the same game.
-    """
-    ours, theirs = ({"game": g.name, **g.options} for g in (made_for, game))
-    for key, value in ours.items():
-        if key != "max_decisions" and theirs[key] != value:
-            misfit = f"{what} is for {key}={value!r}, not {key}={theirs[key]!r}"
-            if key != "game" and made_for.version != game.version:
-                misfit += f" (its game has version={made_for.version})"
-            raise ValueError(misfit)
-    if RULES in changed(fingerprints_of(made_for), fingerprints_of(game)):
-        raise ValueError(f"{what} is for the rules that {game.name} had before they were edited")
 
 
 def is_bot(value: object) -> bool:

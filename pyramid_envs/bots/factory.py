@@ -5,26 +5,28 @@ import re
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-from pyramid_envs.bots.base import Bot, BuiltInBot, check_fit, is_bot, prepare
+from pyramid_envs.bots.base import Bot, BuiltInBot, is_bot, prepare
+from pyramid_envs.bots.model_inputs import check_inputs
+from pyramid_envs.bots.models import model_bot, network_of
 from pyramid_envs.bots.names import BOT_NAMES as BOT_NAMES
 from pyramid_envs.bots.names import USERS_BOTS
 from pyramid_envs.bots.names import is_bot_name as is_bot_name
-from pyramid_envs.bots.networks.model import Normaliser, model_bot, network_of
-from pyramid_envs.bots.networks.model_inputs import check_inputs
-from pyramid_envs.bots.networks.policy import PolicyBot
-from pyramid_envs.bots.networks.policy_file import (
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.bots.policies import PolicyBot
+from pyramid_envs.bots.scripted import HeuristicBot, RandomBot
+from pyramid_envs.bots.search import Search
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.internals import check_fit
+from pyramid_envs.io.checks import one_of, short_repr
+from pyramid_envs.nn.normaliser import Normaliser
+from pyramid_envs.nn.policy_file import (
     existing_policy,
     no_such_policy,
 )
-from pyramid_envs.bots.networks.registered import Sb3Policy
-from pyramid_envs.bots.networks.shipped import expert_network, expert_simulations, pretrained_policy
-from pyramid_envs.bots.networks.transfer import PREFIX, SavedPolicy
-from pyramid_envs.bots.networks.value_network import ValueNetwork
-from pyramid_envs.bots.own_game import game_for
-from pyramid_envs.bots.scripted.simple import HeuristicBot, RandomBot
-from pyramid_envs.bots.searches.search import Search
-from pyramid_envs.engine.game import Game
-from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.nn.registered import Sb3Policy
+from pyramid_envs.nn.shipped import expert_network, expert_simulations, pretrained_policy
+from pyramid_envs.nn.transfer import PREFIX, SavedPolicy
+from pyramid_envs.nn.value_network import ValueNetwork
 
 BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
 
@@ -62,7 +64,7 @@ def make_bot(
         check_inputs(bot, game, is_normalised=normaliser.moments is not None)
         return player
     raise ValueError(
-        f"{shown(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
+        f"{short_repr(bot)} is not a bot: give a name, a path, a stable-baselines3 model, "
         "or an object with an act(state) or act_batch(positions) method"
     )
 
@@ -74,7 +76,7 @@ def policy_bot(
     if isinstance(policy, ValueNetwork):
         return Search(game, policy, 0, seed)
     if isinstance(policy, Sb3Policy):
-        return policy.bot(game, seed, deterministic)
+        return model_bot(policy.network, policy.normaliser, game, seed, deterministic)
     return PolicyBot(policy, game, seed, deterministic)
 
 
@@ -87,7 +89,7 @@ def search_of(name: str, game: Game, seed: int | None = None) -> Search:
         budget, colon, evaluator = rest.partition(":")
         if not evaluator:
             raise ValueError(
-                f"{shown(name)} must be search:SIMULATIONS:RUN, as in search:400:runs/first"
+                f"{short_repr(name)} must be search:SIMULATIONS:RUN, as in search:400:runs/first"
             )
         return Search(game, prefix + evaluator, _budget(budget), seed)
     if kind == "expert":
@@ -148,10 +150,10 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
     if name.startswith(PREFIX):
         return policy_bot(saved_network(name, game), game, seed, deterministic)
     if name == "optimal":
-        from pyramid_envs.bots.scripted.optimal import OptimalBot
+        from pyramid_envs.bots.optimal import OptimalBot
 
         return OptimalBot(game, seed)
-    from pyramid_envs.bots.searches.mcts import MctsBot
+    from pyramid_envs.bots.mcts import MctsBot
 
     return MctsBot(game, seed, None if name == "mcts" else _budget(name.removeprefix("mcts:")))
 

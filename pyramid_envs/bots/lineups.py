@@ -4,8 +4,8 @@ import numpy as np
 
 from pyramid_envs.bots.factory import BotSpec
 from pyramid_envs.engine.game import Game
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
 
 
 def checked_lineup(lineup: object, game: Game, instead_of: str, unwanted: BotSpec) -> list[BotSpec]:
@@ -15,7 +15,7 @@ def checked_lineup(lineup: object, game: Game, instead_of: str, unwanted: BotSpe
     if not isinstance(lineup, list | tuple) or len(lineup) != game.num_players - 1:
         raise ValueError(
             f"lineup must list one bot for each other seat, which is {game.num_players - 1} "
-            f"with num_players={game.num_players}, not {shown(lineup)}"
+            f"with num_players={game.num_players}, not {short_repr(lineup)}"
         )
     return list(lineup)
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.engine.game import Game
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.registry import Registry
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.nn.transfer import PREFIX
+from pyramid_envs.user_code.registry import Registry
 
 BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
 USERS_BOTS = Registry("bot", "pyramid_envs.register_bot")
@@ -33,5 +33,7 @@ def register_bot(name: str, make: Callable[[Game], Any]) -> None:
     if name in (*BOT_NAMES, *_OTHER_PLAYERS):
         raise ValueError(f"the name {name!r} is taken by one of our own players: choose another")
     if not callable(make):
-        raise ValueError(f"register_bot takes a function from a game to a bot, not {shown(make)}")
+        raise ValueError(
+            f"register_bot takes a function from a game to a bot, not {short_repr(make)}"
+        )
     USERS_BOTS.add(name, make)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pyramid_envs.bots.models import network_of
 from pyramid_envs.bots.names import is_bot_name
-from pyramid_envs.bots.networks.model import network_of
-from pyramid_envs.bots.networks.policy_file import load_policy
-from pyramid_envs.bots.networks.transfer import PREFIX
 from pyramid_envs.engine.game import Game, as_game, canonical_name
+from pyramid_envs.nn.policy_file import load_policy
+from pyramid_envs.nn.transfer import PREFIX
 
 
 def game_for(game: Game | str, players: Iterable[Any], **options: Any) -> Game:

@@ -22,9 +22,8 @@ from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.cli.warm import warm_command
 from pyramid_envs.envs.registry import PLAIN_VARIABLE
-from pyramid_envs.support.extras import MissingExtraError
-from pyramid_envs.support.importing import import_code
-from pyramid_envs.support.interrupts import interruptible
+from pyramid_envs.io.extras import MissingExtraError
+from pyramid_envs.user_code.importing import import_code
 
 app = typer.Typer(
     help="Five tabletop games as reinforcement-learning environments.",
@@ -68,7 +67,7 @@ def _before_any_command(
         typer.Option(
             "--import",
             metavar="FILE",
-            help="A Python file or module that registers a game or a network. May be repeated.",
+            help="A file or module that registers your game, bot or class. May be repeated.",
         ),
     ] = None,
     plain: Annotated[
@@ -84,8 +83,7 @@ def _before_any_command(
 
 def main() -> None:
     try:
-        with interruptible():
-            app()
+        app()
     except (ValueError, OSError, MissingExtraError, BotError) as error:
         named = isinstance(error, OSError) and error.filename
         cause = f"{error.filename}: {error.strerror}" if named else error  # type: ignore[union-attr]

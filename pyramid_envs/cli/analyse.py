@@ -7,21 +7,21 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from pyramid_envs.arena.analysis import figures
-from pyramid_envs.arena.analysis.measuring import Analysis, analyses
-from pyramid_envs.arena.analysis.picture import picture
-from pyramid_envs.arena.reports import as_json
-from pyramid_envs.arena.statistics import Estimate
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import check_outputs, console_beside, print_table, write_or_print
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.evaluation.analysis import figures
+from pyramid_envs.evaluation.analysis.measuring import Analysis, analyses
+from pyramid_envs.evaluation.analysis.picture import picture
+from pyramid_envs.evaluation.matches.statistics import Estimate
+from pyramid_envs.io.checks import one_of
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.extras import require
+from pyramid_envs.io.file_kinds import ANALYSIS, PICTURE, write_output
+from pyramid_envs.io.results_files import as_json
 from pyramid_envs.render.raster import png
-from pyramid_envs.support.checks import one_of
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.extras import require
-from pyramid_envs.support.file_kinds import ANALYSIS, PICTURE, write_output
 
 _ACTIONS_NAMED = 8
 

@@ -14,11 +14,11 @@ import typer
 
 from pyramid_envs.bots.base import is_bot
 from pyramid_envs.bots.factory import BotSpec, is_bot_name, no_such_player
-from pyramid_envs.bots.networks.model import network_of
+from pyramid_envs.bots.models import network_of
 from pyramid_envs.bots.own_game import trained_on
 from pyramid_envs.engine.game import Game, canonical_name, changed_options, load
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.settings import parse_setting, plain
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.settings import parse_setting, plain
 
 PLAYER_HELP = (
     "random, heuristic, mcts[:simulations], optimal, pretrained, expert[:simulations], "
@@ -65,11 +65,11 @@ def parse_options(pairs: Iterable[str] | None, flag: str = "--option") -> dict[s
         unquoted = re.sub("['\"]", "", pair)  # Windows' shell passes single quotes on
         key, listed = parse_setting(flag, unquoted, "num_players=3", "[{}]")
         if key in options:
-            raise ValueError(f"the option {shown(key)} is given twice")
+            raise ValueError(f"the option {short_repr(key)} is given twice")
         with listed.blaming():
             values = plain(listed.data)
         if not values:
-            raise ValueError(f"{flag} takes KEY=VALUE, and {shown(pair)} has no value")
+            raise ValueError(f"{flag} takes KEY=VALUE, and {short_repr(pair)} has no value")
         options[key] = values[0] if len(values) == 1 else values
     return options
 

@@ -10,27 +10,27 @@ from rich.console import Console
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import print_table
 from pyramid_envs.cli.sweep import raise_failures, tell
-from pyramid_envs.support.console import printable, shell_command
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.console import printable, shell_command
+from pyramid_envs.io.extras import require
 
 
 def benchmark_command(
     config: Annotated[
         str,
         typer.Argument(
-            help="A YAML file or a shipped config. {game} and {seats} in it stand for the table's."
+            help="A YAML file or a shipped config. {game} and {seats} in it stand for the task's."
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the runs go.")],
     more_games: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="GAME")] = None,
-    seeds: Annotated[int, typer.Option(metavar="N", help="Runs at each table.")] = 3,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs at each task.")] = 3,
     games: Annotated[
         list[str] | None,
         typer.Option(metavar="GAME ...", help="Some of the five, or your own. [default: the five]"),
     ] = None,
     overrides: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Override a key at every table."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a key for every task."),
     ] = None,
     cpu_seconds: Annotated[
         float | None,
@@ -39,7 +39,7 @@ def benchmark_command(
     workers: arguments.Workers = None,
     ray: arguments.RayAddress = None,
 ) -> None:
-    """Train a config at each of the benchmark's tables, and score it. Run it again to carry on."""
+    """Train a config at each of the benchmark's tasks, and score it. Run it again to carry on."""
     if more_games and not games:
         raise ValueError("a benchmark takes one CONFIG; name games after --games")
     launch = require("pyramid_training.experiments.benchmark.launch", "train", "a benchmark")
@@ -62,7 +62,7 @@ def report_command(
     ],
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="Where the report goes.")],
     score: Annotated[
-        bool, typer.Option(help="Score the runs and sweeps that are at the benchmark's tables.")
+        bool, typer.Option(help="Score the runs and sweeps that are at the benchmark's tasks.")
     ] = True,
     workers: arguments.Workers = None,
 ) -> None:

@@ -9,10 +9,6 @@ import typer
 from rich.console import Console
 from typer.core import TyperCommand
 
-from pyramid_envs.arena.evaluation import empty_folder, evaluate
-from pyramid_envs.arena.luck import luck_evaluator
-from pyramid_envs.arena.reports import as_json, conditions, evaluations_csv
-from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import (
@@ -23,9 +19,14 @@ from pyramid_envs.cli.printing import (
     write_or_print,
 )
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import EVALUATION
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.evaluation.matches.evaluate import empty_folder, evaluate
+from pyramid_envs.evaluation.matches.files import conditions, evaluations_csv
+from pyramid_envs.evaluation.matches.luck import luck_evaluator
+from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.file_kinds import EVALUATION
+from pyramid_envs.io.results_files import as_json
 
 USUAL_OPPONENTS = ["random", "heuristic"]
 

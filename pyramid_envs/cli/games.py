@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.table import Table
 
 from pyramid_envs.cli import arguments
-from pyramid_envs.engine.checking.promises import check_table, tables_of
+from pyramid_envs.engine.checking.promises import check_random_games, player_counts_of
 from pyramid_envs.engine.game import list_games, load
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.render.pages import common_page, game_page
 
 
@@ -46,12 +46,14 @@ def rules_command(
 def check_command(
     name: Annotated[str, typer.Argument(metavar="GAME")],
     options: arguments.GameOptions = None,
-    games: Annotated[int, typer.Option(min=1, help="Random games at each table.")] = 100,
+    games: Annotated[
+        int, typer.Option(min=1, help="Random games for each number of players.")
+    ] = 100,
     seed: arguments.Seed = 0,
 ) -> None:
     """Test a game's promises in random play: with these options, or with each number of seats."""
-    for game in tables_of(arguments.game_from(name, options) if options else name):
-        checked = check_table(game, games, seed)
+    for game in player_counts_of(arguments.game_from(name, options) if options else name):
+        checked = check_random_games(game, games, seed)
         typer.echo(
             f"{definition_of(game).title}, {game.num_players} players: no fault in "
             f"{games:,} games, of {checked.decisions / games:,.0f} decisions on average; "

@@ -11,11 +11,11 @@ from pyramid_envs.bots.factory import is_bot_name, make_bot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.terminal import TerminalGame, check_savable
 from pyramid_envs.engine.game import Game, canonical_name
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.records import Record, read_record
 from pyramid_envs.engine.streams import sequence
-from pyramid_envs.support.checks import shown, whole_number
-from pyramid_envs.support.console import printable
+from pyramid_envs.io.checks import short_repr, whole_number
+from pyramid_envs.io.console import printable
 
 PERSON = "human"  # what a record calls a seat that a person played
 DEFAULT_BOT = "heuristic"
@@ -123,7 +123,9 @@ def _continued(path: Path, name: str | None, options: list[str] | None) -> Recor
 def _recorded(player: str) -> str:
     """A name from a record. It is never imported as code, as one that was typed may be."""
     if not (is_bot_name(player) or Path(player).exists()):
-        raise ValueError(f"cannot seat the record's {shown(player)}; name the bots with --against")
+        raise ValueError(
+            f"cannot seat the record's {short_repr(player)}; name the bots with --against"
+        )
     return player
 
 

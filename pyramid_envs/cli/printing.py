@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pyramid_envs.arena.statistics import Interval
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import check_output, write_output
+from pyramid_envs.evaluation.matches.statistics import Interval
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.file_kinds import check_output, write_output
 
 _STANDARD_OUTPUT = Path("-")
 _UNLIMITED = 10_000
@@ -47,7 +47,7 @@ def check_outputs(files: Iterable[tuple[Path | None, str]], folder: Path | None 
 
 
 def console_beside(*files: Path | None) -> Console:
-    """Tables give way where a file is to be printed."""
+    """SeatedGames give way where a file is to be printed."""
     return Console(stderr=_STANDARD_OUTPUT in files)
 
 

@@ -8,21 +8,21 @@ import typer
 
 from pyramid_envs.bots.base import Bot, prepare
 from pyramid_envs.bots.factory import is_bot_name, make_bot
+from pyramid_envs.bots.models import RecurrentBot
 from pyramid_envs.bots.names import USERS_BOTS
-from pyramid_envs.bots.networks.model import RecurrentBot
-from pyramid_envs.bots.networks.policy import ScoringBot
-from pyramid_envs.bots.networks.policy_file import no_such_policy
-from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.bots.policies import ScoringBot
+from pyramid_envs.bots.search import Search
 from pyramid_envs.cli.arguments import player_from
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.internals import moves_of
 from pyramid_envs.engine.records import read_record
 from pyramid_envs.engine.scenes import scene_svg
+from pyramid_envs.io.checks import one_of, short_repr, whole_number
+from pyramid_envs.io.file_kinds import PAGE, PICTURE, check_output, write_output
+from pyramid_envs.nn.policy_file import no_such_policy
 from pyramid_envs.render import raster
 from pyramid_envs.render.story import Story
 from pyramid_envs.render.transcript import transcript
-from pyramid_envs.support.checks import one_of, shown, whole_number
-from pyramid_envs.support.file_kinds import PAGE, PICTURE, check_output, write_output
 from pyramid_envs.web.page import page
 
 _POLICIES = "a run, a policy file, pretrained, expert or module:function"
@@ -93,6 +93,6 @@ def _policy(name: str, game: Game) -> Bot:
         and not isinstance(bot, ScoringBot | RecurrentBot | Search)
         and spec not in USERS_BOTS
     ):
-        raise ValueError(f"--policy takes {_POLICIES}, not {shown(name)}")
+        raise ValueError(f"--policy takes {_POLICIES}, not {short_repr(name)}")
     prepare(bot, game, _SEED)
     return bot

@@ -8,20 +8,20 @@ import numpy as np
 import typer
 from rich.console import Console
 
-from pyramid_envs.arena.review import Verdict, costliest, measure, report, verdicts
-from pyramid_envs.arena.reviewers import Reviewer, usual_reviewer
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.bots.search import Search
 from pyramid_envs.cli.arguments import player_from
 from pyramid_envs.cli.printing import print_table
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.internals import moves_of
 from pyramid_envs.engine.records import read_record
 from pyramid_envs.engine.state import State
+from pyramid_envs.evaluation.review.reviewers import Reviewer, usual_reviewer
+from pyramid_envs.evaluation.review.verdicts import Verdict, costliest, measure, report, verdicts
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.file_kinds import REVIEW, check_output, write_output
 from pyramid_envs.render.figures import percent
 from pyramid_envs.render.story import Story
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import REVIEW, check_output, write_output
 
 _DECISIONS_LISTED = 10
 _MOMENTS_LISTED = 11

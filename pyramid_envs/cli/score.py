@@ -5,12 +5,8 @@ from typing import Annotated
 
 import typer
 
-from pyramid_envs.arena.fingerprints import bot_fingerprint
-from pyramid_envs.arena.protocol import table_for
-from pyramid_envs.arena.reports import as_json, conditions
-from pyramid_envs.arena.results import Evaluation
-from pyramid_envs.arena.scoring import score
 from pyramid_envs.bots.factory import make_bot
+from pyramid_envs.bots.fingerprints import bot_fingerprint
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import (
     check_outputs,
@@ -19,9 +15,14 @@ from pyramid_envs.cli.printing import (
     print_table,
     write_or_print,
 )
-from pyramid_envs.engine.inside import versioned_title
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.file_kinds import SCORE
+from pyramid_envs.engine.internals import versioned_title
+from pyramid_envs.evaluation.benchmark.scoring import score
+from pyramid_envs.evaluation.benchmark.tasks import task_for
+from pyramid_envs.evaluation.matches.files import conditions
+from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.file_kinds import SCORE
+from pyramid_envs.io.results_files import as_json
 
 
 def score_command(
@@ -37,8 +38,8 @@ def score_command(
 ) -> None:
     """Score a player on the benchmark's scale, where random play is 0 and expert:0 is 1."""
     game = arguments.game_from(game_name, options, [player])
-    if (table := table_for(game)) and "max_decisions" not in arguments.parse_options(options):
-        game = table.game  # whatever the player's training cut games short at
+    if (task := task_for(game)) and "max_decisions" not in arguments.parse_options(options):
+        game = task.game  # whatever the player's training cut games short at
     bot = arguments.player_from(player, game)
     check_outputs([(json, SCORE)])
     identity = bot_fingerprint(make_bot(bot, game))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pyramid_envs.engine.records import read_record
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.extras import require
 from pyramid_envs.web.launcher import opened_in_browser
 
 

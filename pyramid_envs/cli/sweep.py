@@ -9,8 +9,8 @@ from rich.console import Console
 
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import print_table
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.extras import require
 
 
 def sweep_command(

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from pyramid_envs.bots.base import Bot, ask
-from pyramid_envs.engine.inside import definition_of, moves_of, replayed
+from pyramid_envs.engine.internals import definition_of, moves_of, replayed
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.records import tidy_move
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import sequence
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.file_kinds import RECORD, check_writable
 from pyramid_envs.kit.position import CHANCE
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.file_kinds import RECORD, check_writable
 
 HELP = "Type a move's number or name, or: hint, undo, save [FILE], board, help, quit."
 
@@ -161,7 +161,7 @@ def _move_meant(typed: str, moves: list[str]) -> str:
     guess = f" Did you mean {nearest[0]}?" if nearest else ""
     first, *_, last = [*_numbered(moves)] * 2
     raise ValueError(
-        f"{shown(typed)} is not a legal move.{guess} Type {first} to {last}, a name, or help."
+        f"{short_repr(typed)} is not a legal move.{guess} Type {first} to {last}, a name, or help."
     )
 
 

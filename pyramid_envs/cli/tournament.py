@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pyramid_envs.arena.standings import Standings
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import print_table
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.evaluation.tournaments.standings import Standings
 
 
 def tournament_command(
@@ -32,7 +32,7 @@ def tournament_command(
     ray: arguments.RayAddress = None,
 ) -> None:
     """Play every player against every other, and rate them. Run it again to carry on."""
-    from pyramid_envs.arena.round_robin import RoundRobin, version_begun
+    from pyramid_envs.evaluation.tournaments.round_robin import RoundRobin, version_begun
 
     entries = [entry for player in players for entry in _entries(player, checkpoints)]
     begun = version_begun(out, game_name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.extras import require
 
 
 def train_command(

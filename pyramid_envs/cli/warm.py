@@ -12,16 +12,16 @@ import numpy as np
 import typer
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.crafted import CraftedNetwork, crafted_shapes
-from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes
-from pyramid_envs.bots.networks.value_network import Shapes
-from pyramid_envs.bots.scripted.simple import HeuristicBot
+from pyramid_envs.bots.scripted import HeuristicBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.compiled_game import CompiledGame
-from pyramid_envs.engine.inside import compiled_game, definition_of, records_of, starts
+from pyramid_envs.engine.internals import compiled_game, definition_of, records_of, starts
 from pyramid_envs.engine.stepper import NoDecisionError
-from pyramid_envs.support.extras import MissingExtraError, require
-from pyramid_envs.support.files import cache_folder
+from pyramid_envs.io.extras import MissingExtraError, require
+from pyramid_envs.io.files import cache_folder
+from pyramid_envs.nn.crafted import CraftedNetwork, crafted_shapes
+from pyramid_envs.nn.dense import DenseNetwork, dense_shapes
+from pyramid_envs.nn.value_network import Shapes
 
 _COMPILED_PARTS = [
     name for name, part in vars(CompiledGame).items() if isinstance(part, cached_property)
@@ -35,7 +35,7 @@ def warm_command(
     workers: arguments.Workers = None,
 ) -> None:
     """Compile everything now, so that no later program waits. For images and clusters."""
-    from pyramid_envs.arena.jobs import run_jobs
+    from pyramid_envs.parallel.jobs import run_jobs
 
     games = list(dict.fromkeys(pe.load(name) for name in names or pe.list_games()))
     if (folder := cache_folder()) is None:

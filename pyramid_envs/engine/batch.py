@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import starts
+from pyramid_envs.engine.internals import starts
 from pyramid_envs.engine.loops import batch as loops
 from pyramid_envs.engine.loops.play import EVERY_SEAT
 from pyramid_envs.engine.positions import Positions
@@ -18,7 +18,7 @@ from pyramid_envs.engine.stepper import tries
 from pyramid_envs.engine.streams import Seed, new_streams, sequence
 from pyramid_envs.engine.truncation import last_views
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.threads import ThreadPool
+from pyramid_envs.parallel.threads import ThreadPool
 
 MAX_THREADS = 256
 _NO_ACTIONS = np.empty(0, np.int64)
@@ -48,8 +48,8 @@ class Batch:
         self.is_ready, self._dtype = False, dtype
         self.positions = starts(game, count)
         self.endings = starts(game, count)  # where games stood when truncated
-        self._shares = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
-        self._bell = np.zeros(1, np.int64)  # counts the steps begun
+        self._ranges = np.array([*pairwise(count * i // threads for i in range(threads + 1))])
+        self._steps_begun = np.zeros(1, np.int64)
         self._skipped = EVERY_SEAT * skip_forced
         padded = game._compiled.definition.most_moves + loops.TWO_BLOCKS
         self._legal = np.zeros((count, padded), np.int16)
@@ -79,7 +79,7 @@ class Batch:
     def step(self, actions: Array, again: Positions | None = None) -> BatchStep:
         """Make int64 actions that are known to be legal. Games that end may begin `again`."""
         game, count = self.positions.game, len(self._counts)
-        out = (
+        results = loops.Results(
             np.empty((count, game.observation_size), np.int8),
             np.empty((count, game.num_actions), np.int8),
             np.empty(count, np.int64),
@@ -88,6 +88,7 @@ class Batch:
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
         )
+        out: Any = tuple(results)
         compiled, rows = game._compiled, self.positions._bytes
         fixed = (
             compiled.plain_rules,
@@ -95,26 +96,31 @@ class Batch:
             game._start if again is None else again._bytes,
             self._skipped,
         )
-        kept = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
+        envs = (rows, self._dice, self._legal, self._counts, self._paid, self.endings._bytes)
         self.is_ready = False  # stays so if the step is cut short
         finals: tuple[dict[int, Array], ...] = {}, {}
-        if self._share_out(fixed, actions, kept, out):
+        if self._run(fixed, actions, envs, out):
             if not self._counts.all():
-                any(not self._share_out(fixed, _NO_ACTIONS, kept, out) for _ in tries())
-            if out[-1].any():
-                finals = self._last_views(out[-1].nonzero()[0].tolist())
+                any(not self._run(fixed, _NO_ACTIONS, envs, out) for _ in tries())
+            if results.truncated.any():
+                finals = self._last_views(results.truncated.nonzero()[0].tolist())
         self.is_ready = True
-        return BatchStep(out[0].astype(self._dtype, copy=False), *out[1:], *finals)
+        return BatchStep(results.observations.astype(self._dtype, copy=False), *out[1:], *finals)
 
-    def _share_out(self, *work: Any) -> int:
+    def _run(self, *work: Any) -> int:
         """Gives what `loops.step` does. A helper that is late finds no work."""
-        if len(self._shares) == 1:
+        if len(self._ranges) == 1:
             return loops.step(*work)
-        progress, others = np.zeros(2, np.int64), range(1, len(self._shares))
-        crew = self._shares.copy(), progress, self._bell, self._bell.item() + 2  # the next step's
+        progress, others = np.zeros(2, np.int64), range(1, len(self._ranges))
+        shared = (
+            self._ranges.copy(),
+            progress,
+            self._steps_begun,
+            self._steps_begun.item() + 2,
+        )  # the next step's
         pool = _pool(os.getpid(), len(others))
-        helpers = [pool.submit(loops.step_together, i, crew, *work) for i in others]
-        if not loops.step_together(0, crew, *work):
+        helpers = [pool.submit(loops.step_in_thread, i, shared, *work) for i in others]
+        if not loops.step_in_thread(0, shared, *work):
             for helper in helpers:
                 helper.result()
         return progress[loops.UNUSUAL]

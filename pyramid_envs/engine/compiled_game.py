@@ -10,16 +10,16 @@ from numba import types
 from pyramid_envs.engine import guards
 from pyramid_envs.engine.loops import calls
 from pyramid_envs.engine.uncompiled import uncompiled
+from pyramid_envs.jit.checked.arrays import record_type
+from pyramid_envs.jit.decorators import address_of, rule
+from pyramid_envs.jit.frozen import Freezer
+from pyramid_envs.jit.rule_errors import Place, RuleError, is_users
 from pyramid_envs.kit import defaults
 from pyramid_envs.kit.definition import GameDefinition, Options
 from pyramid_envs.kit.limits import COMPILED_PARTS
 from pyramid_envs.kit.plain import plain_constant
 from pyramid_envs.kit.position import Array, fields, layout
-from pyramid_envs.support.checked.arrays import record_type
-from pyramid_envs.support.compiling import address_of, rule
-from pyramid_envs.support.forks import cached_property
-from pyramid_envs.support.frozen import Freezer
-from pyramid_envs.support.rule_errors import Place, RuleError, is_users
+from pyramid_envs.parallel.forks import cached_property
 
 _SIGNATURES = {
     "chance_outcomes": calls.LISTING,

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyramid_envs.kit.definition import Feature, GameDefinition
 from pyramid_envs.kit.position import Header, fields
-from pyramid_envs.support.fingerprints import Fingerprints, fingerprint
+from pyramid_envs.user_code.fingerprints import Fingerprints, fingerprint
 
 RULES, INPUTS, HEURISTIC = "rules", "standing and crafted inputs", "heuristic"
 _PARTS = {

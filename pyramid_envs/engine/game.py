@@ -14,9 +14,9 @@ from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.guards import check_start
 from pyramid_envs.engine.state import State
 from pyramid_envs.games import GAMES, OURS, Registration, registration
+from pyramid_envs.io.checks import as_integer, one_of, short_repr, whole_number
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import NOBODY, Array, Header
-from pyramid_envs.support.checks import as_integer, one_of, shown, whole_number
 
 
 def list_games() -> list[str]:
@@ -68,7 +68,7 @@ class Game:
         versions = GAMES[self.name]
         if as_integer(version) not in versions:
             known = ", ".join(map(str, versions))
-            raise ValueError(f"{self.name} has no version {shown(version)}; it has {known}")
+            raise ValueError(f"{self.name} has no version {short_repr(version)}; it has {known}")
         self.version = int(version)
         self._registration = registration(self.name, self.version)
         self._options = self._registration.definition.resolve(options)

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyramid_envs.jit.checked.operations import narrow
+from pyramid_envs.jit.decorators import rule
+from pyramid_envs.jit.rule_errors import BrokenPromise
 from pyramid_envs.kit.definition import MAX_MOVES, Feature
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_envs.kit.machine import clear, first_of, scratch
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
-from pyramid_envs.support.checked.operations import narrow
-from pyramid_envs.support.compiling import rule
-from pyramid_envs.support.rule_errors import BrokenPromise
 
 MAX_CHANCE_MOVES = 100_000  # in a row
 _SHORT_LIST = 16  # going through all its room is quicker than guessing where it ends

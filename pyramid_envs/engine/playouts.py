@@ -7,8 +7,8 @@ import numpy as np
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.streams import new_streams
+from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import whole_number
 
 MAX_GAMES = 10**8
 _GAMES_PER_CALL = 10_000  # Ctrl-C is heard between calls

@@ -18,10 +18,10 @@ from pyramid_envs.engine.state import (
     restore_state,
 )
 from pyramid_envs.engine.streams import STREAM
+from pyramid_envs.io.checks import as_array, number_type, short_repr
 from pyramid_envs.kit.position import OVER, Array
-from pyramid_envs.support.checks import as_array, number_type, shown
-from pyramid_envs.support.hardware import check_memory
-from pyramid_envs.support.large_arrays import converted, reused_empty
+from pyramid_envs.parallel.hardware import check_memory
+from pyramid_envs.parallel.large_arrays import converted, reused_empty
 
 
 class RowError(IndexError, ValueError):
@@ -46,7 +46,9 @@ class Positions:
         if listed and isinstance(listed[0], State):
             check_memory("that many positions", len(listed) * listed[0]._bytes.size)
         if not listed or not all(isinstance(state, State) for state in listed):
-            raise ValueError(f"Positions needs a list of one or more states, not {shown(states)}")
+            raise ValueError(
+                f"Positions needs a list of one or more states, not {short_repr(states)}"
+            )
         self._game = listed[0].game
         for state in listed:
             check_same_game(self._game, state.game)
@@ -65,7 +67,7 @@ class Positions:
     def __setitem__(self, rows: Any, other: "Positions") -> None:
         """`other` has a position for each of the rows, or one for them all."""
         if not isinstance(other, Positions):
-            raise ValueError(f"rows can be set only to Positions, not to {shown(other)}")
+            raise ValueError(f"rows can be set only to Positions, not to {short_repr(other)}")
         check_same_game(self._game, other._game)
         numbers = self._numbers(rows)
         if len(other) not in (1, len(numbers)):
@@ -145,9 +147,9 @@ class Positions:
             numbers = (reused_empty((count,), kind) for kind in (np.int64, np.int64, np.float64))
             return reused_empty((count, size), np.uint8), *numbers
 
-        born, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))
-        loops.children(rules, self._bytes, born, *facts)
-        return Children(from_bytes(self._game, born), *facts)
+        made, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))
+        loops.children(rules, self._bytes, made, *facts)
+        return Children(from_bytes(self._game, made), *facts)
 
     @property
     def _records(self) -> Array:
@@ -165,7 +167,8 @@ class Positions:
             return np.empty(0, np.int64)
         if index.ndim > 1 or index.dtype.kind not in "iu" or isinstance(rows, tuple):
             raise RowError(
-                f"rows must be integers, a slice or a mask of {count:,} booleans, not {shown(rows)}"
+                f"rows must be integers, a slice or a mask of {count:,} booleans, "
+                f"not {short_repr(rows)}"
             )
         for row in (int(index.min()), int(index.max())):
             if not -count <= row < count:
@@ -177,7 +180,8 @@ class Positions:
         fits = (array.dtype.kind in "iu" or not array.size) and array.shape in ((), (len(self),))
         if not fits or ((array < 0) | (array > last)).any():
             raise ValueError(
-                f"seats must be one seat or {len(self):,}, from 0 to {last}, not {shown(seats)}"
+                f"seats must be one seat or {len(self):,}, from 0 to {last}, "
+                f"not {short_repr(seats)}"
             )
         return np.full(len(self), array, np.int64)
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.files import write_file
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.files import write_file
 
 FORMAT = "pyramid-envs record"
 FORMAT_VERSION = 1
@@ -72,6 +72,6 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in pairs:
         if key in mapping:
-            raise ValueError(f"the key {shown(key)} appears twice")
+            raise ValueError(f"the key {short_repr(key)} appears twice")
         mapping[key] = value
     return mapping

@@ -13,9 +13,9 @@ from pyramid_envs.engine.record_format import (
     parsed_json,
 )
 from pyramid_envs.engine.state import State
-from pyramid_envs.support.checks import as_path, check_format_version, shown
-from pyramid_envs.support.file_kinds import RECORD, check_kind
-from pyramid_envs.support.files import decoded, read_file
+from pyramid_envs.io.checks import as_path, check_format_version, short_repr
+from pyramid_envs.io.file_kinds import RECORD, check_kind
+from pyramid_envs.io.files import decoded, read_file
 
 
 class Record(NamedTuple):
@@ -52,17 +52,19 @@ def _play(state: State, move: Any) -> None:
     for choice in state._choices():
         if tidy_move(state._name(choice)) == wanted:
             return state._make(choice)
-    raise state._refusal(f"move {shown(wanted)}")
+    raise state._refusal(f"move {short_repr(wanted)}")
 
 
 def _replay(record: Any) -> Record:
     found = record.get("format") if isinstance(record, dict) else None
     if found != FORMAT:
-        raise ValueError(f'not a game record: "format" must be {FORMAT!r}, not {shown(found)}')
+        raise ValueError(f'not a game record: "format" must be {FORMAT!r}, not {short_repr(found)}')
     check_format_version(record.get("format_version"), FORMAT_VERSION)
     for key, kind in {"game": str, "version": int, "options": dict, "moves": list}.items():
         if not isinstance(record.get(key), kind):
-            raise ValueError(f'"{key}" must be a {kind.__name__}, not {shown(record.get(key))}')
+            raise ValueError(
+                f'"{key}" must be a {kind.__name__}, not {short_repr(record.get(key))}'
+            )
     if len(record["moves"]) > MAX_LENGTH:
         raise ValueError(f"longer than the limit of {MAX_LENGTH:,} moves")
     state = Game(record["game"], record["version"], record["options"]).new_state()

@@ -9,12 +9,12 @@ import numpy as np
 
 from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.record_format import save_record
+from pyramid_envs.io.checks import as_integer, short_repr, whole_number
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.drawing.document import document
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import result_of
-from pyramid_envs.support.checks import as_integer, shown, whole_number
 
 if TYPE_CHECKING:  # a game makes its states, which only name it
     from pyramid_envs.engine.game import Game
@@ -105,7 +105,7 @@ class State:
         for choice in self._choices():
             if self._name(choice) == move:
                 return self._make(choice)
-        raise self._refusal(f"move {shown(move)}")
+        raise self._refusal(f"move {short_repr(move)}")
 
     def apply(self, action: int) -> None:
         """Make a move by number."""
@@ -209,7 +209,7 @@ def status(state: State) -> str:
 def illegal_action(state: State, action: object) -> IllegalMoveError:
     number, last = as_integer(action), state.game.num_actions - 1
     if number is None or not 0 <= number <= last:
-        return state._refusal(f"action {shown(action)} (not a whole number from 0 to {last})")
+        return state._refusal(f"action {short_repr(action)} (not a whole number from 0 to {last})")
     return state._refusal(f"action {number} ({state.action_name(number)})")
 
 
@@ -230,5 +230,5 @@ def restore_state(game: "Game", position: bytes, moves: Iterable[int]) -> State:
 
 def check_generator(rng: np.random.Generator) -> np.random.Generator:
     if not hasattr(rng, "integers"):
-        raise ValueError(f"rng must come from numpy.random.default_rng, not be {shown(rng)}")
+        raise ValueError(f"rng must come from numpy.random.default_rng, not be {short_repr(rng)}")
     return rng

@@ -8,11 +8,11 @@ from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.loops.calls import Observer, PlainRules, at, rules_in
 from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.engine.streams import Seed, new_streams
+from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit import seats
 from pyramid_envs.kit.limits import MAX_ENTRIES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import entry
 
 MAX_TRIES = 1000
 _NO_ACTION = -1

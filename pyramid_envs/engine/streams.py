@@ -5,8 +5,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pyramid_envs.support.checks import whole_number
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.io.checks import whole_number
+from pyramid_envs.jit.decorators import entry, rule
 
 STREAM = np.dtype([("state", np.uint64)], align=True)
 Seed: TypeAlias = int | np.random.SeedSequence | None
@@ -65,14 +65,14 @@ def split(stream: NDArray[Any], count: int) -> NDArray[Any]:
     return mixed(mixed(stream["state"]) + np.arange(count, dtype=np.uint64)).view(STREAM)
 
 
-def draw_lots(streams: NDArray[Any]) -> NDArray[np.float64]:
+def draw_uniforms(streams: NDArray[Any]) -> NDArray[np.float64]:
     """A number in [0, 1) from each stream."""
-    lots = np.empty(len(streams))
-    _draw_lots(streams, lots)
-    return lots
+    uniforms = np.empty(len(streams))
+    _draw_uniforms(streams, uniforms)
+    return uniforms
 
 
 @entry
-def _draw_lots(streams: NDArray[Any], lots: NDArray[Any]) -> None:
-    for row in range(len(lots)):
-        lots[row] = uniform(streams[row])
+def _draw_uniforms(streams: NDArray[Any], uniforms: NDArray[Any]) -> None:
+    for row in range(len(uniforms)):
+        uniforms[row] = uniform(streams[row])

@@ -7,15 +7,15 @@ on in a copy of the game, up to the decision that the seat would have faced next
 import numpy as np
 
 from pyramid_envs.engine.loops.calls import Heuristic, Rules, at
-from pyramid_envs.engine.loops.play import EVERY_SEAT, Pace, decide, play_on
+from pyramid_envs.engine.loops.play import EVERY_SEAT, Stops, decide, play_on
 from pyramid_envs.engine.loops.scripted import HEURISTIC, scripted_action
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import STREAM
+from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.seats import resume
-from pyramid_envs.support.compiling import entry
 
 _MOST_DECISIONS = 1000  # past the limit, for a seat whose moves are all forced
 
@@ -62,8 +62,8 @@ def _play_to_decisions(
 ) -> None:
     legal, no_log = scratch(np.int16, MAX_MOVES), scratch(np.int32, 0)
     for row in range(len(positions)):
-        s, pace = at(positions, row), Pace(skipped, seats[row], True)
-        count = play_on(rules, s, dice[row], pace, legal, no_log)
+        s, stops = at(positions, row), Stops(skipped, seats[row], True)
+        count = play_on(rules, s, dice[row], stops, legal, no_log)
         while count and s.player != seats[row]:
             decide(rules, s, scripted_action(HEURISTIC, heuristic, s, legal, count, dice[row]))
-            count = play_on(rules, s, dice[row], pace, legal, no_log)
+            count = play_on(rules, s, dice[row], stops, legal, no_log)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.jit.rule_errors import Place, RuleError, blaming
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.machine import python_caller
 from pyramid_envs.kit.plain import plain
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.rule_errors import Place, RuleError, blaming
 
 
 def uncompiled(function: Callable[..., Any], signature: Any, layout: np.dtype[Any]) -> Any:
@@ -33,7 +33,7 @@ def uncompiled(function: Callable[..., Any], signature: Any, layout: np.dtype[An
         if result == types.none:
             return 0
         if not isinstance(answer, int) and not (result == types.float64 and type(answer) is float):
-            raise RuleError(f"{place} must return a number, not {shown(answer)}")
+            raise RuleError(f"{place} must return a number, not {short_repr(answer)}")
         return answer + 0  # True counts as 1
 
     return python_caller(call, types.int64 if result == types.none else result)

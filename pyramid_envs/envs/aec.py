@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
-from pyramid_envs.bots.scripted.simple import RandomBot
+from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.internals import header_of
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State, illegal_action
 from pyramid_envs.engine.stepper import LiveState, Stepper, float_view, forfeit, tries, view
@@ -25,9 +25,9 @@ from pyramid_envs.envs.common import (
 )
 from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.starts import given_state
+from pyramid_envs.io.checks import as_integer, flag, number_type, one_of
 from pyramid_envs.kit.position import OVER, Array
 from pyramid_envs.kit.sets import has
-from pyramid_envs.support.checks import as_integer, flag, number_type, one_of
 
 
 class _Turns(AECIterable):  # type: ignore[misc]

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pyramid_envs.engine.batch import MAX_THREADS, Batch, BatchStep
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import starts
+from pyramid_envs.engine.internals import starts
 from pyramid_envs.engine.positions import Positions, as_actions, check_same_game, state_at
 from pyramid_envs.engine.state import illegal_action
 from pyramid_envs.envs.common import checked_num_envs, in_env
+from pyramid_envs.io.checks import flag, number_type, short_repr, whole_number
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import flag, number_type, shown, whole_number
 
 
 class BatchEnv:
@@ -67,7 +67,7 @@ class BatchEnv:
         if not isinstance(positions, Positions) or len(positions) not in (1, self.num_envs):
             raise ValueError(
                 f"positions must be Positions with 1 row or {self.num_envs:,}, "
-                f"not {shown(positions)}"
+                f"not {short_repr(positions)}"
             )
         check_same_game(self.game, positions.game)
         if (over := positions.is_over).any():

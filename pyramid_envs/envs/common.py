@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import compiled_game, observation_high
+from pyramid_envs.engine.internals import compiled_game, observation_high
 from pyramid_envs.engine.state import IllegalMoveError
-from pyramid_envs.support.checks import as_integer, one_of, whole_number
-from pyramid_envs.support.hardware import check_memory
+from pyramid_envs.io.checks import as_integer, one_of, whole_number
+from pyramid_envs.parallel.hardware import check_memory
 
 MAX_ENVS = 2**24
 _SETTINGS = "game", "seat", "dtype", "on_illegal", "skip_forced", "end_together", "render_mode"

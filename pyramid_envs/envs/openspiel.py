@@ -7,13 +7,13 @@ import pyspiel
 from open_spiel.python.observation import IIGObserverForPublicInfoGame
 
 from pyramid_envs.engine.game import Game, list_games, load
-from pyramid_envs.engine.inside import definition_of, header_of
+from pyramid_envs.engine.internals import definition_of, header_of
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.stepper import LiveState
 from pyramid_envs.envs.registry import listeners
+from pyramid_envs.io.checks import short_repr, whole_number
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import CHANCE
-from pyramid_envs.support.checks import shown, whole_number
 
 _classes: dict[str, type] = {}
 
@@ -85,7 +85,7 @@ def _options(defaults: Options, parameters: Options) -> dict[str, Any]:
         if isinstance(default, list) and name in options:
             text = options[name]
             if not isinstance(text, str):
-                raise ValueError(f"{name} must be text such as '[a;b]', not {shown(text)}")
+                raise ValueError(f"{name} must be text such as '[a;b]', not {short_repr(text)}")
             items = [item.strip() for item in text.strip("[]").split(";") if item.strip()]
             options[name] = [int(i) if i.isdecimal() else i for i in items] if text else None
     return options
@@ -120,7 +120,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         if isinstance(kind, dict):  # how OpenSpiel's C++ calls this when it has no kind
             kind, parameters = None, kind
         if parameters:
-            raise ValueError(f"observations take no parameters, but got {shown(parameters)}")
+            raise ValueError(f"observations take no parameters, but got {short_repr(parameters)}")
         if kind is not None and not kind.public_info:  # and nothing here is private
             return IIGObserverForPublicInfoGame(kind, parameters)
         return Observer(self.game, recalls=kind is not None and kind.perfect_recall)

@@ -11,8 +11,8 @@ from pyramid_envs.bots.factory import BotSpec, make_bot
 from pyramid_envs.bots.lineups import checked_lineup, places_after
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops.seated import CALLER
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
 
 
 class Pool(NamedTuple):
@@ -30,7 +30,7 @@ def opponent_pool(opponents: BotSpec, game: Game, lineup: Sequence[BotSpec] | No
         if not all(map(_is_weight, weights)) or not any(weights):
             raise ValueError(
                 "opponents needs at least one bot, with weights from 0 to 1e300, not all 0, "
-                f"not {shown(opponents)}"
+                f"not {short_repr(opponents)}"
             )
         chances = np.array(weights, float) / sum(map(float, weights))
     return Pool([make_bot(spec, game, deterministic=False) for spec in specs], chances)

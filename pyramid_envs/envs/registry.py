@@ -14,11 +14,11 @@ import pettingzoo
 from pyramid_envs.engine.fingerprints import game_fingerprints
 from pyramid_envs.engine.game import as_name
 from pyramid_envs.games import GAMES, OURS, Registration
+from pyramid_envs.io.checks import flag, short_repr
+from pyramid_envs.jit.frozen import Freezer
 from pyramid_envs.kit.definition import GameDefinition
-from pyramid_envs.support.checks import flag, shown
-from pyramid_envs.support.frozen import Freezer
-from pyramid_envs.support.importing import import_module
-from pyramid_envs.support.registrations import share
+from pyramid_envs.parallel.registrations import share
+from pyramid_envs.user_code.importing import import_module
 
 ENTRY_POINTS = "pyramid_envs.games"
 PLAIN_VARIABLE = "PYRAMID_ENVS_PLAIN"
@@ -34,7 +34,9 @@ def register(name: str, definition: GameDefinition[Any], *, plain: bool = False)
     """
     name = _free_name(name)
     if not isinstance(definition, GameDefinition):
-        raise ValueError(f"a game is registered with a GameDefinition, not {shown(definition)}")
+        raise ValueError(
+            f"a game is registered with a GameDefinition, not {short_repr(definition)}"
+        )
     plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
     frozen = Freezer(vars(definition).values())(definition)
     _register(name, Registration(frozen, plain, game_fingerprints(definition)))
@@ -63,7 +65,7 @@ def register_installed_games() -> None:
 def _free_name(given: object) -> str:
     name = as_name(given) if isinstance(given, str) else ""
     if not re.fullmatch("[a-z][a-z0-9_]{0,59}", name):
-        raise ValueError(f"a game's name is like 'connect_four', not {shown(given)}")
+        raise ValueError(f"a game's name is like 'connect_four', not {short_repr(given)}")
     if name in OURS:
         raise ValueError(f"{name} is a built-in game: choose another name")
     return name

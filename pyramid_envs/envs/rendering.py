@@ -3,10 +3,10 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.state import State, state_svg
-from pyramid_envs.support.checks import one_of
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.checks import one_of
+from pyramid_envs.io.extras import require
 
 if TYPE_CHECKING:
     from pyramid_envs.render.window import Window

@@ -21,8 +21,8 @@ from pyramid_envs.envs.common import checked_seat, refuse_setting, settings_of
 from pyramid_envs.envs.opponents import draw_seating, opponent_pool
 from pyramid_envs.envs.rendering import metadata
 from pyramid_envs.envs.starts import given_state, open_seats
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
 
 _LIBRARIES = "gymnasium.", "stable_baselines3.", "sb3_contrib."
 _MOST_WRAPPERS = 32
@@ -56,7 +56,9 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         lineup: Sequence[BotSpec] | None = None,
     ) -> None:
         if not isinstance(getattr(env, "unwrapped", None), GameEnv):
-            raise ValueError(f"single_seat needs an env made by pyramid_envs.env, not {shown(env)}")
+            raise ValueError(
+                f"single_seat needs an env made by pyramid_envs.env, not {short_repr(env)}"
+            )
         self._env = env
         self.render_mode = env.unwrapped.render_mode
         self.game: Game = env.unwrapped.game  # from here on, `__setattr__` guards the settings

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.internals import header_of
 from pyramid_envs.engine.positions import check_same_game
 from pyramid_envs.engine.state import State
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.kit.seats import is_in
-from pyramid_envs.support.checks import shown
 
 
 def given_state(options: object, game: Game) -> State | None:
@@ -19,7 +19,7 @@ def given_state(options: object, game: Game) -> State | None:
     if state is None:
         return None
     if not isinstance(state, State):
-        raise ValueError(f'options["state"] must be a State, not {shown(state)}')
+        raise ValueError(f'options["state"] must be a State, not {short_repr(state)}')
     check_same_game(game, state.game)
     if state.is_over:
         raise ValueError("cannot start from this state: its game is over")

@@ -19,8 +19,8 @@ from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.envs.starts import given_state
+from pyramid_envs.io.checks import as_array, number_type, one_of, short_repr, whole_number
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import as_array, number_type, one_of, shown, whole_number
 
 _MODES = {mode.value: mode for mode in AutoresetMode}
 
@@ -130,8 +130,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         """A frame for each env; a window shows the first."""
         self._started()
         if self.render_mode in (None, "human"):
-            return self._renderer.render(self._batch.tables.state(0))
-        states = map(self._batch.tables.state, range(self.num_envs))
+            return self._renderer.render(self._batch.seated.state(0))
+        states = map(self._batch.seated.state, range(self.num_envs))
         return tuple(map(self._renderer.render, states))
 
     def close_extras(self, **kwargs: Any) -> None:
@@ -146,7 +146,9 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         given = options.get("reset_mask") if isinstance(options, Mapping) else None
         mask = np.ones(self.num_envs, np.bool_) if given is None else as_array(given)
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise ValueError(f"reset_mask must be {self.num_envs:,} booleans, not {shown(given)}")
+            raise ValueError(
+                f"reset_mask must be {self.num_envs:,} booleans, not {short_repr(given)}"
+            )
         return mask
 
     def _reseed(self, seed: Any, chosen: Array) -> None:
@@ -158,7 +160,9 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
                 return self._batch.reseed(first)
             seed = range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
-            raise ValueError(f"seed must be one number or {self.num_envs:,}, not {shown(seed)}")
+            raise ValueError(
+                f"seed must be one number or {self.num_envs:,}, not {short_repr(seed)}"
+            )
         seeds = [None if one is None else whole_number("seed", one, 0) for one in seed]
         for row in np.flatnonzero(chosen).tolist():
             if seeds[row] is not None:

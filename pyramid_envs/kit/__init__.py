@@ -1,5 +1,7 @@
 """What a game is written with. Its picture is made with `kit.drawing`."""
 
+from pyramid_envs.io.checks import as_integer, flag, one_of, short_repr, whole_number
+from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import (
     ActionGroup,
     Feature,
@@ -37,5 +39,3 @@ from pyramid_envs.kit.seats import (
 )
 from pyramid_envs.kit.sets import has, only, pop, set_of, when, wide
 from pyramid_envs.kit.vectors import fill, places_at_least, places_equal
-from pyramid_envs.support.checks import as_integer, flag, one_of, shown, whole_number
-from pyramid_envs.support.compiling import entry, large_rule, rule

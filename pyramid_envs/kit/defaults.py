@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pyramid_envs.io.checks import whole_number
+from pyramid_envs.jit.decorators import rule
+from pyramid_envs.jit.rule_errors import blaming, file_of, is_users
 from pyramid_envs.kit.definition import ActionGroup, GameDefinition, Options
 from pyramid_envs.kit.drawing.fields import FieldView
 from pyramid_envs.kit.drawing.picture import Choice
@@ -21,9 +24,6 @@ from pyramid_envs.kit.machine import copy_of
 from pyramid_envs.kit.plain import plain
 from pyramid_envs.kit.position import OVER, Array, Header, stored
 from pyramid_envs.kit.seats import equal_share, result_of, sharers
-from pyramid_envs.support.checks import whole_number
-from pyramid_envs.support.compiling import rule
-from pyramid_envs.support.rule_errors import blaming, file_of, is_users
 
 CHANCE_COUNTER = "chance_moves_in_a_row"
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
 
+from pyramid_envs.io.checks import flag, one_of, whole_number
 from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.drawing.frame import framed
 from pyramid_envs.kit.drawing.picture import Choice, Picture
@@ -13,7 +14,6 @@ from pyramid_envs.kit.limits import MAX_DECISIONS, check_parts
 from pyramid_envs.kit.limits import MAX_MOVES as MAX_MOVES
 from pyramid_envs.kit.limits import MAX_POSITION_BYTES as MAX_POSITION_BYTES
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import flag, one_of, whole_number
 
 Options: TypeAlias = Mapping[str, Any]
 

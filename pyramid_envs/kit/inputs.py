@@ -9,9 +9,9 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numba import types
 
+from pyramid_envs.jit.decorators import CHECKING, rule
 from pyramid_envs.kit.machine import compiled_as
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import CHECKING, rule
 
 MAX_INPUTS = 144  # in one seat's list
 _TOO_MANY = f"this goes past the limit of {MAX_INPUTS} inputs for one seat"

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from pyramid_envs.io.checks import as_integer, one_of, short_repr, whole_number
+from pyramid_envs.jit.rule_errors import Place
 from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.position import MAX_FEATURES, MAX_SEATS, Header, fields, layout
-from pyramid_envs.support.checks import as_integer, one_of, shown, whole_number
-from pyramid_envs.support.rule_errors import Place
 
 # Compiled loops keep lists and positions on the stack, in room of these two sizes.
 MAX_MOVES = 1024  # in one list
@@ -85,27 +85,31 @@ def check_parts(game: Any) -> None:
 def check_names(part: str, names: Any, most: int = 1) -> None:
     """A record gives a move by its name, in any case and spacing."""
     if isinstance(names, str) or not isinstance(names, Sequence):
-        raise ValueError(f"{part} must be a list of names, not {shown(names)}")
+        raise ValueError(f"{part} must be a list of names, not {short_repr(names)}")
     if len(names) > most:
         raise ValueError(f"{part} has {len(names):,} names, and the limit is {most:,}")
     for name in names:
         if not (isinstance(name, str) and name.strip() and name.isprintable()):
-            raise ValueError(f"{part} must be text on one line, not {shown(name)}")
+            raise ValueError(f"{part} must be text on one line, not {short_repr(name)}")
         if len(name) > MAX_NAME:
-            raise ValueError(f"{part} has {shown(name)}, past the limit of {MAX_NAME} characters")
+            raise ValueError(
+                f"{part} has {short_repr(name)}, past the limit of {MAX_NAME} characters"
+            )
     _check_distinct(part, [" ".join(name.lower().split()) for name in names])
 
 
 def check_features(features: Any) -> None:
     if not isinstance(features, Sequence) or not all(hasattr(f, "high") for f in features):
-        raise ValueError(f"features must be a list of Feature, not {shown(features)}")
+        raise ValueError(f"features must be a list of Feature, not {short_repr(features)}")
     whole_number("the number of features", len(features), 1, MAX_FEATURES)
     _check_distinct("features", [feature.name for feature in features])
     for name, shape, high, meaning in features:
         _check_text("a feature's name", name)
         _check_text(f"the meaning of the feature {name!r}", meaning)
         if not isinstance(shape, tuple) or any((as_integer(n) or 0) < (n != 0) for n in shape):
-            raise ValueError(f"the feature {name!r} needs a shape such as (3,), not {shown(shape)}")
+            raise ValueError(
+                f"the feature {name!r} needs a shape such as (3,), not {short_repr(shape)}"
+            )
         try:
             highs = np.broadcast_to(high, shape)
         except ValueError:
@@ -113,7 +117,7 @@ def check_features(features: Any) -> None:
         if highs.dtype.kind not in "iub" or not ((highs >= 1) & (highs <= MAX_HIGH)).all():
             raise ValueError(
                 f"the high of the feature {name!r} must be a whole number from 1 to {MAX_HIGH}, "
-                f"not {shown(high)}: observations are int8, so scale a larger number or split it"
+                f"not {short_repr(high)}: observations are int8, so scale a large one or split it"
             )
     entries = sum(math.prod(feature.shape) for feature in features)
     whole_number("the number of entries in all features", entries, 1, MAX_ENTRIES)
@@ -121,18 +125,18 @@ def check_features(features: Any) -> None:
 
 def _check_text(what: str, text: Any) -> None:
     if not isinstance(text, str):
-        raise ValueError(f"{what} must be text, not {shown(text)}")
+        raise ValueError(f"{what} must be text, not {short_repr(text)}")
 
 
 def _check_distinct(part: str, names: list[str]) -> None:
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            raise ValueError(f"{part} has {shown(name)} more than once")
+            raise ValueError(f"{part} has {short_repr(name)} more than once")
 
 
 def _check_weights(weights: Any, names: Sequence[str]) -> None:
     if not isinstance(weights, Sequence | np.ndarray) or not np.iterable(weights):
-        raise ValueError(f"chance_weights must be a list of numbers, not {shown(weights)}")
+        raise ValueError(f"chance_weights must be a list of numbers, not {short_repr(weights)}")
     if len(weights) != len(names):
         raise ValueError(
             f"chance_weights has {len(weights):,} weights, but chance_names has {len(names):,}"
@@ -141,7 +145,7 @@ def _check_weights(weights: Any, names: Sequence[str]) -> None:
         if not (isinstance(weight, numbers.Real) and 0 <= weight < MAX_WEIGHT):  # type: ignore[operator]
             raise ValueError(
                 f"chance_weights must be finite numbers of at least 0, "
-                f"but that of {name!r} is {shown(weight)}"
+                f"but that of {name!r} is {short_repr(weight)}"
             )
     if not any(weights):
         raise ValueError("chance_weights must have a weight above 0")
@@ -149,7 +153,7 @@ def _check_weights(weights: Any, names: Sequence[str]) -> None:
 
 def _check_position(position: Any, seats: int) -> None:
     if not (isinstance(position, type) and issubclass(position, Header)):
-        raise ValueError(f"position must be a subclass of Header, not {shown(position)}")
+        raise ValueError(f"position must be a subclass of Header, not {short_repr(position)}")
     header = fields(Header)
     for name in header:
         if getattr(position, name) is not header[name]:
@@ -175,7 +179,7 @@ def _check_position(position: Any, seats: int) -> None:
 def _check_function(part: str, function: Any, parameters: str) -> None:
     if not (isinstance(function, FunctionType) if part in COMPILED_PARTS else callable(function)):
         raise ValueError(
-            f"{part} must be a plain function of ({parameters}), not {shown(function)}"
+            f"{part} must be a plain function of ({parameters}), not {short_repr(function)}"
         )
     try:
         inspect.signature(function).bind(*parameters.split(", "))
@@ -187,19 +191,21 @@ def _check_function(part: str, function: Any, parameters: str) -> None:
 def _check_options(game: Any) -> None:
     own = game.own_options
     if not isinstance(own, Sequence) or not all(hasattr(option, "resolve") for option in own):
-        raise ValueError(f"own_options must be a list of Option, not {shown(own)}")
+        raise ValueError(f"own_options must be a list of Option, not {short_repr(own)}")
     _check_distinct("the list of options", [option.name for option in game.options])
     for option in own:
-        _check_text(f"the meaning of the option {shown(option.name)}", option.meaning)
-        _check_function(f"the resolve of {shown(option.name)}", option.resolve, "value, earlier")
+        _check_text(f"the meaning of the option {short_repr(option.name)}", option.meaning)
+        _check_function(
+            f"the resolve of {short_repr(option.name)}", option.resolve, "value, earlier"
+        )
         if option.name in _OUR_KEYWORDS or not re.fullmatch(r"[a-z]\w*", option.name):
-            raise ValueError(f"an option cannot be called {shown(option.name)}")
+            raise ValueError(f"an option cannot be called {short_repr(option.name)}")
 
 
 def _check_boards(game: Any) -> None:
     boards = game.boards
     if not isinstance(boards, Sequence) or not all(isinstance(each, Board) for each in boards):
-        raise ValueError(f"boards must be a list of Board, not {shown(boards)}")
+        raise ValueError(f"boards must be a list of Board, not {short_repr(boards)}")
     own = {name: f for name, f in fields(game.position).items() if name not in fields(Header)}
     for board in boards:
         name = one_of("field for a Board", board.field, own)
@@ -209,9 +215,11 @@ def _check_boards(game: Any) -> None:
         for part, length in zip(("columns", "rows"), (*shape[::-1], 1), strict=False):
             names = getattr(board, part)
             if not isinstance(names, Sequence) or len(names) not in (0, length):
-                raise ValueError(f"{part} must name the {length} of {name}, not be {shown(names)}")
+                raise ValueError(
+                    f"{part} must name the {length} of {name}, not be {short_repr(names)}"
+                )
         if not isinstance(board.pieces or {}, Mapping):
-            raise ValueError(f"pieces must map values to seats, not be {shown(board.pieces)}")
+            raise ValueError(f"pieces must map values to seats, not be {short_repr(board.pieces)}")
         for value, seat in (board.pieces or {}).items():
             _check_cell(name, own[name].kind, value)
             whole_number(f"the seat of the piece {value}", seat, 0, game.max_players - 1)
@@ -227,4 +235,6 @@ def _check_boards(game: Any) -> None:
 def _check_cell(name: str, kind: Any, value: Any) -> None:
     is_number = isinstance(value, numbers.Real | np.bool_)
     if not (is_number and np.array(value).astype(kind) == value):
-        raise ValueError(f"{name} holds {np.dtype(kind)}, so no cell of it can be {shown(value)}")
+        raise ValueError(
+            f"{name} holds {np.dtype(kind)}, so no cell of it can be {short_repr(value)}"
+        )

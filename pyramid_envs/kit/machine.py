@@ -11,18 +11,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, extending
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
+from pyramid_envs.jit.checked.numbers import WIDE
+from pyramid_envs.jit.numba_internals import Intrinsic, arrayobj, cgutils, registered, value_of
 from pyramid_envs.kit.plain import plain
-from pyramid_envs.support.checked.numbers import WIDE
 
 AHEAD = 4  # rows: how far on a loop over many should `prefetch`
 _CACHE_LINE = 64
 
 
-class _TwoFaced(extending._Intrinsic):  # type: ignore[misc]
+class _TwoFaced(Intrinsic):  # type: ignore[misc]
     """An intrinsic that plain Python can call too."""
 
     def __call__(self, *arguments: Any) -> Any:
@@ -37,7 +36,7 @@ def compiled_as(typing: Callable[..., Any], literals: bool = False) -> Callable[
 
     def join(function: Callable[..., Any]) -> Any:
         both = _TwoFaced(function.__name__, typing, prefer_literal=literals)
-        both._register()
+        registered(both)
         both.in_python = function
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(both, name, getattr(function, name))
@@ -68,8 +67,8 @@ def copy_bytes(builder: Any, target: Any, source: Any, count: Any) -> None:
 def _array_at(context: Any, builder: Any, kind: Any, data: Any, size: int) -> Any:
     item_size = context.get_constant(types.intp, context.get_abi_sizeof(data.type.pointee))
     array, shape = context.make_array(kind)(context, builder), [cgutils.intp_t(size)]
-    populate_array(array, data, shape, [item_size], item_size, meminfo=None)
-    return array._getvalue()
+    arrayobj.populate_array(array, data, shape, [item_size], item_size, meminfo=None)
+    return value_of(array)
 
 
 def _scratch(typing: Any, dtype: Any, size: Any) -> Any:

@@ -9,9 +9,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
+from pyramid_envs.jit.decorators import rule
 from pyramid_envs.kit.machine import compiled_as, copy_bytes, field_in, place_in
 from pyramid_envs.kit.position import Array, Header
-from pyramid_envs.support.compiling import rule
 
 
 @rule

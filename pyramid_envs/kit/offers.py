@@ -6,11 +6,11 @@ excess is never counted, but a game's `most_moves` must leave room for it.
 
 import numpy as np
 
+from pyramid_envs.jit.decorators import rule
 from pyramid_envs.kit.machine import count_of
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.sets import has, pop
 from pyramid_envs.kit.vectors import copy_plus
-from pyramid_envs.support.compiling import rule
 
 AT_ONCE = 8  # the most that any call writes past the end
 _MEMBERS = np.array(  # of each set of AT_ONCE, in order, and then the others

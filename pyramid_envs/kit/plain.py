@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from pyramid_envs.jit.checked import library
 from pyramid_envs.kit.position import Array, Header, fields
-from pyramid_envs.support.checked import library
 
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
 _WHOLE = {np.dtype(code).type for code in np.typecodes["AllInteger"]}

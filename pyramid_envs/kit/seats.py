@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from pyramid_envs.jit.decorators import CHECKING, large_rule, rule
+from pyramid_envs.jit.rule_errors import BrokenPromise
 from pyramid_envs.kit.limits import MAX_WEIGHT
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import MAX_SEATS, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.sets import has, only
-from pyramid_envs.support.compiling import CHECKING, large_rule, rule
-from pyramid_envs.support.rule_errors import BrokenPromise
 
 BySeat: TypeAlias = Array | Sequence[float]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pyramid_envs.jit.decorators import rule
 from pyramid_envs.kit.machine import lowest
-from pyramid_envs.support.compiling import rule
 
 wide: Any = np.int64  # gives a variable room for any set, whatever small field it starts from
 

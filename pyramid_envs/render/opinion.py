@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from pyramid_envs.bots.base import Bot, ask
-from pyramid_envs.bots.networks.policy import PolicyBot, ScoringBot
-from pyramid_envs.bots.searches.search import Search
+from pyramid_envs.bots.policies import PolicyBot, ScoringBot
+from pyramid_envs.bots.search import Search
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import Array

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from pyramid_envs.engine.game import Game, canonical_name, load
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.games import OURS
-from pyramid_envs.render.tables import TABLES
+from pyramid_envs.render.markdown import TABLES
 
 _HERE = Path(__file__).parent
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.engine.scenes import StateScene, scene_svg
+from pyramid_envs.io.extras import require
 from pyramid_envs.kit.drawing.document import FONT
 from pyramid_envs.kit.position import Array
 from pyramid_envs.render.story import Story
-from pyramid_envs.support.extras import require
 
 MAX_GIF_MOVES = 1_000
 _GIF_WIDTH = 768

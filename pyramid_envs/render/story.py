@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pyramid_envs.bots.base import Bot
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene, scenes
+from pyramid_envs.io.console import printable
 from pyramid_envs.render.opinion import Opinion, opinion_of
-from pyramid_envs.support.console import printable
 
 
 @dataclass(frozen=True)

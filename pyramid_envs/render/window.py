@@ -5,9 +5,9 @@ import warnings
 from typing import Any, ClassVar
 from weakref import WeakSet
 
+from pyramid_envs.io.extras import require
 from pyramid_envs.kit.drawing.layout import HEIGHT, WIDTH
 from pyramid_envs.render.raster import pixels
-from pyramid_envs.support.extras import require
 
 _WITHOUT_A_SCREEN = ("dummy", "offscreen")
 

@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 from markdown_it import MarkdownIt
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene
+from pyramid_envs.io.console import printable
 from pyramid_envs.kit.drawing.frame import has_lost, headline, note_on
 from pyramid_envs.kit.drawing.scene import Move
 from pyramid_envs.kit.drawing.shapes import Box
 from pyramid_envs.kit.position import OVER, Header
 from pyramid_envs.kit.seats import is_in, result_of
 from pyramid_envs.render.pages import game_page
-from pyramid_envs.support.console import printable
 
 Json: TypeAlias = dict[str, Any]
 

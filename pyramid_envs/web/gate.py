@@ -9,7 +9,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pyramid_envs.support.checks import shown
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.web.page import SERVED_POLICY
 
 _THIS_COMPUTER = ("127.0.0.1", "localhost", "[::1]")  # on any port, as a tunnel changes it
@@ -40,7 +40,9 @@ class Site(NamedTuple):
 
 def allowed_site(text: str) -> Site:
     if not (site := Site.of(text)).host:
-        raise ValueError(f"--allow-host takes a host such as hub.example.org, not {shown(text)}")
+        raise ValueError(
+            f"--allow-host takes a host such as hub.example.org, not {short_repr(text)}"
+        )
     return site
 
 

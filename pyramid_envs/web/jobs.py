@@ -6,15 +6,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyramid_envs.arena.review import chances_by_move, measure, verdicts
-from pyramid_envs.arena.reviewers import Reviewer, usual_reviewer
 from pyramid_envs.bots.base import ask
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.engine.internals import moves_of
 from pyramid_envs.engine.records import Record, parse_record
 from pyramid_envs.engine.streams import sequence
+from pyramid_envs.evaluation.review.reviewers import Reviewer, usual_reviewer
+from pyramid_envs.evaluation.review.verdicts import chances_by_move, measure, verdicts
+from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import CHANCE
-from pyramid_envs.support.checks import whole_number
 from pyramid_envs.web import replies
 from pyramid_envs.web.frames import MAX_PAGE_MOVES, PERSON, Json
 from pyramid_envs.web.notes import LEGEND

@@ -1,6 +1,6 @@
 """What a review or a policy says of a move, in one form for the page."""
 
-from pyramid_envs.arena.review import GRADES, Verdict
+from pyramid_envs.evaluation.review.verdicts import GRADES, Verdict
 from pyramid_envs.kit.drawing.scene import Move
 from pyramid_envs.kit.position import Header
 from pyramid_envs.kit.seats import lowest_return

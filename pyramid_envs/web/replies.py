@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from pyramid_envs.arena.review import Verdict, measure
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of, header_of
+from pyramid_envs.engine.internals import definition_of, header_of
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.engine.state import State
+from pyramid_envs.evaluation.review.verdicts import Verdict, measure
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.figures import percent
 from pyramid_envs.web.frames import PERSON, Json, about, frame, listed

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from pyramid_envs.bots.factory import BOT_NAMES, is_bot_name, make_bot
 from pyramid_envs.bots.names import USERS_BOTS
-from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
-from pyramid_envs.bots.networks.transfer import PREFIX
-from pyramid_envs.bots.scripted.optimal import is_solvable
+from pyramid_envs.bots.optimal import is_solvable
 from pyramid_envs.engine.game import Game
-from pyramid_envs.support.checks import shown
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.nn.policy_file import FINAL_POLICY
+from pyramid_envs.nn.transfer import PREFIX
 from pyramid_envs.web.frames import PERSON
 
 MAX_SIMULATIONS = 20_000
@@ -66,7 +66,9 @@ class Roster:
         parts = _BUILT_IN.fullmatch(name) or _OVER_A_POLICY.fullmatch(name)
         assert parts
         if int(parts["budget"] or 0) > MAX_SIMULATIONS:
-            raise ValueError(f"{shown(name)} is past the limit of {MAX_SIMULATIONS:,} simulations")
+            raise ValueError(
+                f"{short_repr(name)} is past the limit of {MAX_SIMULATIONS:,} simulations"
+            )
         policy = parts.groupdict().get("policy")
         if policy is None or policy in (*_SHIPPED, "heuristic"):
             return name
@@ -89,7 +91,7 @@ class Roster:
             if is_inside and file.suffix == ".safetensors" and file.resolve() == file:
                 return str(path)
         raise ValueError(
-            f"there is no bot called {shown(name)}: choose a built-in one, such as mcts:500, "
+            f"there is no bot called {short_repr(name)}: choose a built-in one, such as mcts:500, "
             "or a run or policy under the folder where the server started"
         )
 

@@ -19,7 +19,7 @@ from starlette.routing import Mount, Route
 from pyramid_envs.bots.base import BotError
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
-from pyramid_envs.support.console import printable
+from pyramid_envs.io.console import printable
 from pyramid_envs.web.gate import Gate, allowed_site
 from pyramid_envs.web.jobs import within_limit
 from pyramid_envs.web.page import SCRIPTS, served_page

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from pyramid_envs.arena.processes import Processes
-from pyramid_envs.support.registrations import registrations
+from pyramid_envs.parallel.processes import Processes
+from pyramid_envs.parallel.registrations import registrations
 
 MAX_WORKERS = 6  # for play; they start as they are needed
 MAX_REVIEWERS = 2  # and these besides, so that no number of reviews holds up a game

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy_file import load_policy
-from tests.arena.support import small_snowman, untrained_policy
+from pyramid_envs.nn.policy_file import load_policy
+from tests.evaluation.support import small_snowman, untrained_policy
 from tests.support import play, replayed
 
 GAME = pe.load("freeze_tag", max_decisions=80)

@@ -6,10 +6,10 @@ import pytest
 import safetensors.numpy
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy import Policy
-from pyramid_envs.bots.networks.policy_file import HEADER_KEY, load_policy, save_policy
-from pyramid_envs.bots.tables import Tables
-from pyramid_envs.engine.inside import moves_of
+from pyramid_envs.bots.seated_games import SeatedGames
+from pyramid_envs.engine.internals import moves_of
+from pyramid_envs.nn.policy import Policy
+from pyramid_envs.nn.policy_file import HEADER_KEY, load_policy, save_policy
 from tests.games.test_freeze_tag import position
 from tests.support import play, random_walk
 
@@ -63,7 +63,7 @@ def test_a_search_bot_cannot_foresee_the_dice():
     """Its choice in one position varies with its own lots, and never with the rolls to come."""
 
     def choices_and_next_rolls(shared):
-        tables = Tables(GAME, 64, [pe.make_bot("mcts:30", GAME)], seed=0, keep_moves=True)
+        tables = SeatedGames(GAME, 64, [pe.make_bot("mcts:30", GAME)], seed=0, keep_moves=True)
         assert not np.isin(tables.bot_streams["state"], tables.dice["state"]).any()
         tables.positions[:] = pe.Positions([play(GAME.new_state(), "roll s")])
         tables.seating[:, 0] = 0

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.shipped import NETWORKS, expert_network
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
+from pyramid_envs.nn.shipped import NETWORKS, expert_network
 from pyramid_training import load_config
 from tests.support import random_walk
 from tools import ladder
@@ -61,7 +61,7 @@ def test_it_varies_its_play_only_in_a_game_that_drags_on():
 
     best = np.nanmax(pe.Search(game, "expert", 0).run(positions).action_values, axis=1)
     assert all((values_chosen(seed) == best).all() for seed in range(20))
-    inside.bytes_of(positions).view(inside.compiled_game(game).layout)["decisions"] = 2000
+    internals.bytes_of(positions).view(internals.compiled_game(game).layout)["decisions"] = 2000
     varied = np.mean([values_chosen(seed) < best for seed in range(20)])
     assert 0 < varied < 1 / 8
 

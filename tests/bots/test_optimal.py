@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.scripted import optimal
-from pyramid_envs.bots.scripted.optimal import OptimalBot, is_solvable, solution_for
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.bots import optimal
+from pyramid_envs.bots.optimal import OptimalBot, is_solvable, solution_for
+from pyramid_envs.engine.internals import definition_of
 from tests.bots.brute_force import BruteForce
 from tests.games.snowman_positions import laid_out
 from tests.support import play

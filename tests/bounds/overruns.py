@@ -7,7 +7,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.engine.compiled_game import CompiledGame
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.kit import rule
 from pyramid_training.sb3.sparse import layer_loops as sparse_loops
 from tests.support import play

@@ -15,13 +15,13 @@ TESTS = [
     "envs/test_every_game.py::test_the_vector_env_agrees_with_state",
     "envs/test_every_game.py::test_random_playouts",
     "bots/test_bots.py::test_bots_play_legal_moves_that_follow_from_their_seed",
-    "bots/test_search.py::test_a_result_describes_every_kind_of_row",
-    "bots/test_search.py::test_a_tree_that_is_full_stops_growing_and_the_search_goes_on",
-    "training/test_td.py::test_torch_and_compiled_code_give_the_same_values",
+    "search/test_search.py::test_a_result_describes_every_kind_of_row",
+    "search/test_search.py::test_a_tree_that_is_full_stops_growing_and_the_search_goes_on",
+    "training/td/test_td.py::test_torch_and_compiled_code_give_the_same_values",
     "envs/test_starts.py",
     "envs/test_opponents.py",
-    "training/test_ppo.py",
-    "training/test_action_facts.py",
+    "training/sb3/test_ppo.py",
+    "training/sb3/test_action_facts.py",
 ]
 
 

@@ -1,1 +1,1 @@
-from tests.arena.conftest import cli  # noqa: F401
+from tests.evaluation.conftest import cli  # noqa: F401

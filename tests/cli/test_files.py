@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.match import Match
-from pyramid_envs.bots.networks.policy_file import load_policy
+from pyramid_envs.evaluation.matches.match import Match
+from pyramid_envs.nn.policy_file import load_policy
 from pyramid_training import load_config, resume, train
-from tests.arena.support import small_snowman, untrained_policy
+from tests.evaluation.support import small_snowman, untrained_policy
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1"
 EVAL = "eval random --game snowman --against random --games 2 --no-solve".split()

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 UNREACHED = """
 import importlib, pathlib, re
 from pyramid_envs.cli.warm import warm_command
-from pyramid_envs.support import compile_cache
+from pyramid_envs.jit import cache as compile_cache
 key_of = compile_cache.key_of
 compile_cache.key_of = lambda f, kinds: key_of(f, kinds) or print(f.__name__, "MISSED the cache")
 warm_command(["snowman"], workers=1)

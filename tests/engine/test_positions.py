@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import bytes_of, definition_of
+from pyramid_envs.engine.internals import bytes_of, definition_of
 from tests.support import play, random_walk
 
 TABLES = [(name, {}) for name in pe.list_games()]
@@ -283,7 +283,7 @@ def test_more_rows_than_fit_in_memory_are_refused_before_any_is_read(three, rows
 
 def test_results_that_do_not_fit_in_memory_are_refused(three, monkeypatch):
     many = three[np.zeros(1000, int)]
-    monkeypatch.setattr("pyramid_envs.support.hardware.total_memory", lambda: 100_000)
+    monkeypatch.setattr("pyramid_envs.parallel.hardware.total_memory", lambda: 100_000)
     states = [GAME.new_state()] * 1000
     for call in (many.children, many.observation, many.action_mask, lambda: pe.Positions(states)):
         with pytest.raises(ValueError, match=r"needs about .* GiB"):

@@ -12,7 +12,7 @@ from pettingzoo.test import api_test, seed_test
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import are_in
+from pyramid_envs.engine.internals import are_in
 from pyramid_envs.engine.truncation import last_views
 from tests.support import every_game, pick, random_walk, replayed
 
@@ -154,7 +154,7 @@ def test_the_vector_env_agrees_with_state(name, players):
         assert envs.observation_space.contains(observations)
         assert not rewards[~(terminated | truncated)].any()
         for row in np.flatnonzero(terminated | truncated):
-            state = replayed(envs.game, envs._batch.tables.state(row).history)
+            state = replayed(envs.game, envs._batch.seated.state(row).history)
             seat, endings = info["seat"][row], endings + 1
             assert (observations[row] == state.observation(seat)).all()
             assert rewards[row] == state.returns()[seat]

@@ -50,15 +50,15 @@ def test_the_batch_hands_out_fresh_arrays_and_keeps_none():
 def test_a_batch_is_not_done_while_another_thread_has_rows(monkeypatch, acts):
     batch, answers = pe.batch_env("freeze_tag", 2, seed=1, threads=2), []
     batch.reset()
-    step_together = batch_loops.step_together
+    step_in_thread = batch_loops.step_in_thread
 
     def with_a_row_still_out(mine, crew, *work):
         if mine == 0:
             shares, *rest = crew
-            answers.append(step_together(mine, (shares[:1], *rest), *work))
-            return step_together(mine, crew, *work)
+            answers.append(step_in_thread(mine, (shares[:1], *rest), *work))
+            return step_in_thread(mine, crew, *work)
 
-    monkeypatch.setattr(batch_loops, "step_together", with_a_row_still_out)
+    monkeypatch.setattr(batch_loops, "step_in_thread", with_a_row_still_out)
     batch.step(batch.random_actions()) if acts else batch.reset()
     assert answers == [False]
 

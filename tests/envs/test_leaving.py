@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from tests.support import pick
 
 LEAVING = {

@@ -63,7 +63,7 @@ def test_an_impossible_num_envs_is_refused(num_envs):
 
 
 def test_a_batch_larger_than_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("pyramid_envs.support.hardware.total_memory", lambda: 2**24)
+    monkeypatch.setattr("pyramid_envs.parallel.hardware.total_memory", lambda: 2**24)
     with pytest.raises(ValueError, match=r"num_envs=100,000 needs about .* GiB"):
         pe.batch_env("freeze_tag", num_envs=100_000)
 

@@ -10,7 +10,7 @@ from open_spiel.python.observation import make_observation
 
 import pyramid_envs as pe
 import pyramid_envs.openspiel
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 
 EXTREMES = [
     (name, n) for name in pe.list_games() for n in (2, definition_of(pe.load(name)).max_players)

@@ -94,7 +94,7 @@ def test_replaced_opponents_keep_their_memory_until_they_leave_and_are_then_let_
         envs.set_opponents([Rememberer(), "random"])
         envs = pickle.loads(pickle.dumps(envs))
         step(envs)
-        assert len(envs._batch.tables.bots) <= 2 + 4
+        assert len(envs._batch.seated.bots) <= 2 + 4
 
 
 @pytest.mark.filterwarnings("error")
@@ -131,5 +131,5 @@ def test_the_vector_envs_replacements_are_uniform():
     envs = gymnasium.make_vec(ID, 3000, on_illegal="random", render_mode="ansi")
     envs.reset(seed=0, options={"state": state})
     envs.step(envs.action_masks().argmin(axis=1))
-    counts = np.bincount(envs._batch.tables._logs[:, 2])[state.legal_actions()]
+    counts = np.bincount(envs._batch.seated._logs[:, 2])[state.legal_actions()]
     assert counts / 3000 == pytest.approx(1 / len(counts), abs=0.025)

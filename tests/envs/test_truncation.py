@@ -6,7 +6,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import are_in
+from pyramid_envs.engine.internals import are_in
 from pyramid_envs.engine.truncation import next_decisions
 from pyramid_training import make_vec_env
 from tests.support import pick
@@ -49,7 +49,7 @@ def vector_cuts(rng):
     infos = envs.reset(seed=0)[1]
     while True:
         _, rewards, _, truncated, infos = envs.step(picks(infos["action_mask"], rng))
-        shares = envs._batch.tables.positions.returns()[np.arange(16), infos["seat"]]
+        shares = envs._batch.seated.positions.returns()[np.arange(16), infos["seat"]]
         yield from zip(
             *(x[truncated] for x in (rewards, infos["action_mask"], shares)), strict=True
         )

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.round_robin import RoundRobin
-from pyramid_envs.bots.networks.shipped import PRETRAINED
-from pyramid_envs.bots.scripted.optimal import solution_for
+from pyramid_envs.bots.optimal import solution_for
+from pyramid_envs.evaluation.tournaments.round_robin import RoundRobin
 from pyramid_envs.games import GAMES, OURS, registration
+from pyramid_envs.nn.shipped import PRETRAINED
 from tests.games import martianopoly_positions, snowman_positions
 from tests.support import play, random_walk
 

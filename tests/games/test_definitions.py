@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
 from pyramid_envs.engine.loops import calls
 from pyramid_envs.kit import GameDefinition, entry
 from pyramid_envs.kit.machine import caller
@@ -20,7 +20,7 @@ _observe = caller(calls.OBSERVING)
 
 @pytest.mark.parametrize("part", NEEDED)
 def test_a_definition_that_leaves_out_a_part_fails_with_its_name(part):
-    whole = inside.definition_of(pe.load("freeze_tag"))
+    whole = internals.definition_of(pe.load("freeze_tag"))
     parts = {name: getattr(whole, name) for name in NEEDED}
     GameDefinition(**parts, actions=["pass"])
     del parts[part]
@@ -35,20 +35,20 @@ def observe_without_clearing(observer, rows, seat, view):
 
 def check_slices(game):
     """Set the features apart, with a pattern between them that any stray write would spoil."""
-    features = inside.features_of(game)
+    features = internals.features_of(game)
     sizes = np.array([np.prod(feature.shape) for feature in features], int)
     starts = np.cumsum(sizes + GAP) - sizes
     own = np.concatenate([np.arange(size) + at for size, at in zip(sizes, starts, strict=True)])
     for state in islice(random_walk(game, 0), 0, 400, 3):
         positions = pe.Positions([state])
-        inside.records_of(positions)["offsets"][0, : len(starts)] = starts
+        internals.records_of(positions)["offsets"][0, : len(starts)] = starts
         for seat in range(game.num_players):
             view = np.full(own[-1] + GAP, -1, np.int8)
             view[own] = 0
             expected = view.copy()
             expected[own] = state.observation(seat)
-            observer = inside.compiled_game(game).observer
-            observe_without_clearing(observer, inside.bytes_of(positions), seat, view)
+            observer = internals.compiled_game(game).observer
+            observe_without_clearing(observer, internals.bytes_of(positions), seat, view)
             assert np.array_equal(view, expected)
 
 

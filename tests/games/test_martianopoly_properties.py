@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine import internals
+from pyramid_envs.engine.internals import observation_high
 from pyramid_envs.games.martianopoly import heuristic, rules
 from pyramid_envs.games.martianopoly.board import LOT_BESIDE, NONE
 from pyramid_envs.games.martianopoly.pieces import CENTRE
@@ -76,7 +76,7 @@ def test_every_position_can_be_observed_rated_and_named(game, choices):
             assert view.min() >= 0 and (view <= observation_high(game)).all()
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()
-        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+        estimates[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
         assert estimates.sum() == pytest.approx(0)
     names = {state.action_name(action) for action in range(game.num_actions)}
     assert len(names) == game.num_actions

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
 from tests.games.snowball_fight_positions import hand, melee, position
 from tests.support import play
 
@@ -40,7 +40,7 @@ def bot_turn(state):
 
 def estimates(state):
     returns = np.zeros((1, state.game.num_players))
-    returns[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+    returns[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
     return returns[0]
 
 

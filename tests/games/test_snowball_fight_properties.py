@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine import internals
+from pyramid_envs.engine.internals import observation_high
 from pyramid_envs.games.snowball_fight import rules
 from pyramid_envs.games.snowball_fight.pieces import (
     COPIES,
@@ -60,7 +60,7 @@ def test_observations_standings_and_the_heuristic_are_valid_everywhere(game, cho
     for state in chosen_walk(game, choices):
         views = np.array([state.observation(seat) for seat in range(game.num_players)])
         assert ((views >= 0) & (views <= observation_high(game))).all()
-        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+        estimates[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
         assert estimates.sum() == pytest.approx(0, abs=1e-9)
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()

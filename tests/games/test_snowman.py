@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
 from pyramid_envs.games.snowman import rules
 from tests.games.snowman_positions import laid_out, layout, position
 from tests.support import play
@@ -284,5 +284,5 @@ def test_the_heuristic_beats_random(variant, floor):
 def test_a_whole_snowman_stands_better_than_scattered_parts_that_are_further_on():
     state = laid_out(pe.load("snowman", variant="piggyback"), [(11, 8, 5), (5, 5, 5)])
     estimates = np.zeros((1, 2))
-    estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+    estimates[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
     assert estimates[0, 1] > 0 > estimates[0, 0]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
 from tests.games.snowman_meltdown_positions import TILES, coins, laid, position, seen, snowmen
 from tests.support import play
 
@@ -345,7 +345,7 @@ def test_the_bot_buys_a_field_only_when_it_is_needed():
 def test_the_standing_favours_the_seat_with_more_pieces_and_coins():
     def estimate(state):
         estimates = np.zeros((1, 2))
-        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+        estimates[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
         return estimates[0, 0]
 
     behind, level = position("b2:1", "b4:3"), position("b2:3", "b4:3")

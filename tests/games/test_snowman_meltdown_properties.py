@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine.internals import observation_high
 from pyramid_envs.games.snowman_meltdown import rules
 from pyramid_envs.games.snowman_meltdown.board import SUITS
 from pyramid_envs.games.snowman_meltdown.position import SET_UP

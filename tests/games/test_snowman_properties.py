@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pyramid_envs as pe
-from pyramid_envs.engine import inside
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine import internals
+from pyramid_envs.engine.internals import observation_high
 from tests.games.snowman_positions import layout
 from tests.support import chosen_walk, move_choices
 
@@ -100,7 +100,7 @@ def test_observations_the_heuristic_and_the_standing_are_sound_everywhere(game, 
     for state in chosen_walk(game, choices):
         views = np.array([state.observation(seat) for seat in range(game.num_players)])
         assert ((views >= 0) & (views <= observation_high(game))).all()
-        estimates[:, : state.game.num_players] = inside.estimates(pe.Positions([state]))
+        estimates[:, : state.game.num_players] = internals.estimates(pe.Positions([state]))
         assert abs(estimates.sum()) < 1e-9
         if state.legal_actions():
             assert bot.act(state) in state.legal_actions()

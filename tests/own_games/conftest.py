@@ -9,8 +9,8 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.games import GAMES
-from pyramid_envs.support import registrations
-from tests.arena.support import run_here
+from pyramid_envs.parallel import registrations
+from tests.evaluation.support import run_here
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "games"
 NIM = """\

@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import compiled_game, header_of
+from pyramid_envs.engine.internals import compiled_game, header_of
 from pyramid_envs.kit.plain import plain
 from pyramid_envs.kit.position import Header, fields
 

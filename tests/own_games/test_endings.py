@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import compiled_game, header_of
+from pyramid_envs.engine.internals import compiled_game, header_of
 from pyramid_envs.engine.loops.calls import at
 from pyramid_envs.engine.loops.scripted import draw_with_luck
 from pyramid_envs.engine.streams import new_streams

@@ -18,9 +18,9 @@ from pettingzoo.test import api_test
 import pyramid_envs as pe
 import pyramid_envs.openspiel
 import pyramid_training
-from tests.arena.ray_cluster import two_nodes
-from tests.arena.support import finish, run_here, start
+from tests.evaluation.support import finish, run_here, start
 from tests.own_games.conftest import succeeding
+from tests.parallel.ray_cluster import two_nodes
 from tests.support import play, random_walk
 
 TAKE = "s.heap -= action + 1"

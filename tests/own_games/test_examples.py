@@ -11,7 +11,7 @@ import pytest
 
 import pyramid_envs as pe
 from benchmarks.own_strength import OptimalPig
-from pyramid_envs.engine.inside import header_of
+from pyramid_envs.engine.internals import header_of
 from pyramid_training import load_config, train
 from tests.own_games.conftest import EXAMPLES, succeeding
 from tests.support import play

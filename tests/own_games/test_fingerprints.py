@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.fingerprints import bot_fingerprint
-from pyramid_envs.arena.match import Match
-from pyramid_envs.bots.networks.registered import NETWORKS
-from pyramid_envs.engine.inside import fingerprints_of
+from pyramid_envs.bots.fingerprints import bot_fingerprint
+from pyramid_envs.engine.internals import fingerprints_of
+from pyramid_envs.evaluation.matches.match import Match
+from pyramid_envs.nn.registered import NETWORKS
 from pyramid_training import TD, resume, train
-from tests.arena.support import run_here, untrained_policy
+from tests.evaluation.support import run_here, untrained_policy
 from tests.own_games.conftest import NIM
 
 MISERE = "win(s, s.turn)", "win(s, 1 - s.turn)"
@@ -101,7 +101,7 @@ def test_rules_without_a_source_go_by_their_bytecode():
 @pytest.mark.full
 @pytest.mark.parametrize("python", ["python3.12", "python3.13"])
 def test_another_python_reads_a_function_alike(python):
-    file = Path(pe.__file__).with_name("support") / "source_trees.py"
+    file = Path(pe.__file__).with_name("user_code") / "source_trees.py"
     program = f"""
 import runpy
 module = runpy.run_path({str(file)!r})

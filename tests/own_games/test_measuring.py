@@ -7,7 +7,7 @@ import pytest
 
 import pyramid_envs as pe
 from pyramid_training.experiments.benchmark.scores import read_curves
-from tests.arena.support import run_here
+from tests.evaluation.support import run_here
 
 TIED_AT_FOUR = "    s.player =", "    if s.heap == 4:\n        return tie(s)\n    s.player ="
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes
-from pyramid_envs.bots.networks.evaluator import new_evaluator
-from pyramid_envs.bots.networks.policy import Policy
-from pyramid_envs.engine.inside import starts
+from pyramid_envs.engine.internals import starts
 from pyramid_envs.engine.partners import partners
 from pyramid_envs.engine.streams import new_streams
+from pyramid_envs.nn.dense import DenseNetwork, dense_shapes
+from pyramid_envs.nn.evaluator import new_evaluator
+from pyramid_envs.nn.policy import Policy
 from pyramid_training.td import play as td_play
 from tests.support import play
 

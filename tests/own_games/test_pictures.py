@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.kit.drawing.palette import GLOW, SEATS
 from pyramid_envs.kit.drawing.shapes import Box

@@ -7,10 +7,10 @@ import numba
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.jit import cache as compile_cache
+from pyramid_envs.jit.cache_key import key_of
 from pyramid_envs.kit.position import Header, layout
-from pyramid_envs.support import compile_cache
-from pyramid_envs.support.compile_key import key_of
 from tests.own_games.conftest import NIM
 
 TAKE = "s.heap -= action + 1"

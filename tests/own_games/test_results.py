@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.results import Evaluation
+from pyramid_envs.evaluation.matches.results import Evaluation
 from pyramid_training import train
 from pyramid_training.runs.metrics import read_progress
-from tests.arena.support import run_here
+from tests.evaluation.support import run_here
 
 # Each seat in turn stays or folds. Those who stay share the win.
 STAKES = """

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.match import Match
-from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
+from pyramid_envs.evaluation.matches.match import Match
+from pyramid_envs.io.checksummed import read_checksummed, write_checksummed
 from pyramid_training import resume
 from pyramid_training.runs.metrics import STEPS, read_progress
-from tests.arena.support import run_here, small_snowman
+from tests.evaluation.support import run_here, small_snowman
 from tests.release.support import STORED
 
 RUN = Path("sweep/setting_1/seed_0")
@@ -22,7 +22,7 @@ TOURNAMENT += ["--option", "version=0"]
 @pytest.fixture(autouse=True)
 def after_an_upgrade(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED / "0.1", tmp_path / "stored"))
-    monkeypatch.setattr("pyramid_envs.arena.reports.version", lambda package: "99.0")
+    monkeypatch.setattr("pyramid_envs.io.results_files.version", lambda package: "99.0")
 
 
 def test_an_interrupted_tournament_carries_on_in_its_usual_folder(monkeypatch, capsys):

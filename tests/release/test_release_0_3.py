@@ -3,6 +3,8 @@
 import pickle
 import runpy
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import gymnasium
@@ -11,10 +13,10 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
-from pyramid_envs.arena.match import Match
 from pyramid_envs.bots.own_game import trained_on
+from pyramid_envs.evaluation.matches.match import Match
 from pyramid_envs.games import GAMES
-from pyramid_envs.support.checksummed import read_checksummed, write_checksummed
+from pyramid_envs.io.checksummed import read_checksummed, write_checksummed
 from pyramid_training import TD, load_config, resume, train
 from tests.release import support
 from tests.release.support import command, logged, lost_keys, read_json, states_along
@@ -211,3 +213,19 @@ def test_an_unfinished_benchmark_carries_on():
     now, before = (read_json(f"{each}/summary.json")["runs"] for each in (out, "benchmark"))
     assert [x["options"] for x in now] == [x["options"] for x in before]
     assert now[0]["values"] == pytest.approx(before[0]["values"], abs=0.05)
+
+
+def test_a_model_that_a_callback_saved_loads_and_learns_on():
+    code = f"""
+import numpy as np, torch
+from sb3_contrib import MaskablePPO
+model = MaskablePPO.load({str(STORED / "callback_model.zip")!r})
+policy = type(model.policy).load({str(STORED / "callback_policy.pt")!r})
+assert policy.action_net.weight.shape == model.policy.action_net.weight.shape
+moments = model.policy.optimizer.state.items()
+assert moments and all(x["exp_avg"].stride() == weight.stride() for weight, x in moments)
+import pyramid_envs as pe, pyramid_training
+model.set_env(pyramid_training.make_vec_env("freeze_tag", 2))
+assert pe.evaluate(model.learn(8), "freeze_tag", games=2).games == 2
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

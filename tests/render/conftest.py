@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.bots.networks.policy import Policy
-from pyramid_envs.bots.networks.policy_file import save_policy
 from pyramid_envs.cli import main
+from pyramid_envs.nn.policy import Policy
+from pyramid_envs.nn.policy_file import save_policy
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Games to look at."""
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from tests.support import random_walk
 
 

@@ -17,10 +17,10 @@ from pyramid_envs.kit.drawing.pieces import Sprite
 from pyramid_envs.kit.drawing.shapes import Box, text
 from pyramid_envs.kit.drawing.tray import tray
 from pyramid_envs.kit.seats import forfeit
-from pyramid_envs.render import gallery
 from pyramid_envs.render.raster import pixels
 from tests.render.positions import crowded_games, played_out
 from tests.support import every_game, play
+from tools import gallery
 
 FONT_CHARACTERS = set(map(chr, TTFont(FONT).getBestCmap()))
 

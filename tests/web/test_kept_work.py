@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena.review import costliest, verdicts
-from pyramid_envs.arena.reviewers import Reviewer
-from pyramid_envs.bots.networks.shipped import PRETRAINED
+from pyramid_envs.evaluation.review.reviewers import Reviewer
+from pyramid_envs.evaluation.review.verdicts import costliest, verdicts
+from pyramid_envs.nn.shipped import PRETRAINED
 from tests.release.support import STORED
 from tests.render.positions import played_out
 from tests.web.serving import record, unseated

@@ -17,9 +17,9 @@ import psutil
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.arena import processes
-from pyramid_envs.bots.networks.shipped import PRETRAINED
 from pyramid_envs.engine.record_format import MAX_BYTES
+from pyramid_envs.nn.shipped import PRETRAINED
+from pyramid_envs.parallel import processes
 from pyramid_envs.web import roster
 from pyramid_envs.web.frames import MAX_PAGE_MOVES
 from tests.support import replayed
@@ -273,7 +273,7 @@ def test_a_game_has_a_limit_of_moves(server):
 
 def workers(server):
     children = psutil.Process(server.process.pid).children()
-    return [child for child in children if "arena.processes" in " ".join(child.cmdline())]
+    return [child for child in children if "parallel.processes" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL], ids=lambda each: each.name)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.record_format import MAX_BYTES, save_record
 from tests.render.positions import played_out
 from tests.web.serving import Server, record, unseated

@@ -1,7 +1,8 @@
 """Train agents with stable-baselines3. docs/training.md is the guide."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
+
+from pyramid_envs.io.extras import require
 
 if TYPE_CHECKING:
     from pyramid_training.board_cnn import BoardCnn
@@ -61,5 +62,4 @@ def __getattr__(name: str) -> Any:
     """Import on first use, since torch takes seconds and may not be installed."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    extras = importlib.import_module("pyramid_envs.support.extras")
-    return getattr(extras.require(f"{__name__}.{_HOMES[name]}", "train", "training"), name)
+    return getattr(require(f"{__name__}.{_HOMES[name]}", "train", "training"), name)

@@ -8,7 +8,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of, observation_high
+from pyramid_envs.engine.internals import definition_of, observation_high
 
 
 class BoardCnn(BaseFeaturesExtractor):

@@ -11,8 +11,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, MlpExtractor
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game
+from pyramid_envs.nn.policy import action_facts
 
 
 class ScaledObservations(BaseFeaturesExtractor):

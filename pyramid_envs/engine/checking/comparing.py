@@ -6,14 +6,14 @@ import numpy as np
 
 from pyramid_envs.engine.loops import calls
 from pyramid_envs.engine.state import State
+from pyramid_envs.jit.decorators import entry
+from pyramid_envs.jit.rule_errors import Place, RuleError, blaming
 from pyramid_envs.kit.defaults import CHANCE_COUNTER
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.plain import plain
 from pyramid_envs.kit.position import CHANCE, Array, Header, fields
 from pyramid_envs.kit.seats import is_in
-from pyramid_envs.support.compiling import entry
-from pyramid_envs.support.rule_errors import Place, RuleError, blaming
 
 _ROUNDING = 1e-6  # floats may be added in another order
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.engine import inside
+from pyramid_envs.engine import internals
 from pyramid_envs.engine.checking.comparing import PlainTwin, encode
 from pyramid_envs.engine.checking.showing import check_scene, check_text
 from pyramid_envs.engine.checking.turns import Turns
@@ -22,13 +22,13 @@ from pyramid_envs.engine.scenes import scene_of, scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import new_streams, sequence
 from pyramid_envs.games import OURS
+from pyramid_envs.io.checks import whole_number
+from pyramid_envs.jit.rule_errors import RuleError
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.position import CHANCE, Array
-from pyramid_envs.support.checks import whole_number
-from pyramid_envs.support.pickling import pickled_as_it_is
-from pyramid_envs.support.rule_errors import RuleError
+from pyramid_envs.parallel.pickling import pickled_as_it_is
 
-_PATIENCE = 10  # games, of which one must end
+_LONG_GAME = 10  # games, of which one must end
 # Python is slow to describe and observe, so after so many positions it does one in so many.
 _ALL_ASKED, _ONE_IN = 500, 17
 _SCENES_DRAWN = 30
@@ -46,18 +46,18 @@ def check_game(game: Game | str, games: int = 100, seed: int = 0) -> None:
 
     A name is checked with each number of seats.
     """
-    for table in tables_of(game):
-        check_table(table, games, seed)
+    for seated in player_counts_of(game):
+        check_random_games(seated, games, seed)
 
 
-def tables_of(game: Game | str) -> list[Game]:
+def player_counts_of(game: Game | str) -> list[Game]:
     if isinstance(game, Game):
         return [game]
-    seat_counts = inside.definition_of(as_game(game)).seat_counts
+    seat_counts = internals.definition_of(as_game(game)).seat_counts
     return [load(game, num_players=seats) for seats in seat_counts]
 
 
-def check_table(game: Game, games: int, seed: int) -> Checked:
+def check_random_games(game: Game, games: int, seed: int) -> Checked:
     rng = np.random.default_rng(sequence(seed))
     decisions = truncated = 0
     turns = Turns(game)
@@ -71,10 +71,10 @@ def check_table(game: Game, games: int, seed: int) -> Checked:
             for move in _checked_moves(state, turns, thoroughness, rng):
                 moves.append(move)
             _check_ending(state, thoroughly=played == 1)
-            decisions += int(inside.header_of(state).decisions)
+            decisions += int(internals.header_of(state).decisions)
             truncated += state.is_truncated
             _promise(
-                truncated < min(games, _PATIENCE) or truncated < played,
+                truncated < min(games, _LONG_GAME) or truncated < played,
                 f"none of {played} random games ended within max_decisions: "
                 "end the game with win, finish or another ending, or raise that limit",
             )
@@ -131,7 +131,7 @@ def _same(state: State, other: State) -> bool:
 def _check_position(state: State) -> tuple[list[int], list[Array]]:
     """Ask it all that can be asked. Gives the moves that are open, and each seat's view."""
     game, before = state.game, state._bytes.tobytes()
-    compiled, high = inside.compiled_game(game), inside.observation_high(game).view(np.uint8)
+    compiled, high = internals.compiled_game(game), internals.observation_high(game).view(np.uint8)
 
     def only_read(part: str) -> None:
         if state._bytes.tobytes() != before:

@@ -5,9 +5,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from pyramid_envs.engine.scenes import StateScene, scene_svg
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.jit.rule_errors import RuleError, blaming, file_of
 from pyramid_envs.kit.drawing.picture import Choice, Picture
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.rule_errors import RuleError, blaming, file_of
 
 
 def check_scene(scene: StateScene) -> None:
@@ -25,7 +25,7 @@ def _check_scene(scene: StateScene) -> None:
     picture = game.draw(scene)
     seats = scene.state.game.num_players
     if not isinstance(picture, Picture) or len(picture.cards) != seats:
-        raise RuleError(f"draw must return a Picture with {seats} cards, not {shown(picture)}")
+        raise RuleError(f"draw must return a Picture with {seats} cards, not {short_repr(picture)}")
     check_text("draw, for a prompt or a note,", picture.prompt, *(c.note for c in picture.cards))
     # The page paints each part in a box of its own.
     parts = [*picture.board(picture.board_alone), *(die.svg for die in picture.dice)]
@@ -42,7 +42,7 @@ def _check_scene(scene: StateScene) -> None:
 def check_text(part: str, *answers: Any) -> None:
     for answer in answers:
         if not isinstance(answer, str):
-            raise RuleError(f"{part} must return text, not {shown(answer)}")
+            raise RuleError(f"{part} must return text, not {short_repr(answer)}")
 
 
 def _spots_in(svg: Iterable[str]) -> set[str | None]:
@@ -54,10 +54,14 @@ def _spots_in(svg: Iterable[str]) -> set[str | None]:
 
 def _check_choice(choice: Any, spots: set[str | None]) -> None:
     if not (isinstance(choice, Choice) and isinstance(choice.spots, tuple | list)):
-        raise RuleError(f"choice must return a Choice of words and spots, not {shown(choice)}")
+        raise RuleError(f"choice must return a Choice of words and spots, not {short_repr(choice)}")
     check_text("choice, for its words and cost,", choice.words, choice.cost)
     if not isinstance(choice.confirmed, bool):
-        raise RuleError(f"a Choice's confirmed is True or False, not {shown(choice.confirmed)}")
+        raise RuleError(
+            f"a Choice's confirmed is True or False, not {short_repr(choice.confirmed)}"
+        )
     for name in choice.spots:
         if name not in spots:
-            raise RuleError(f"{choice.words!r} is made on {shown(name)}, which the picture lacks")
+            raise RuleError(
+                f"{choice.words!r} is made on {short_repr(name)}, which the picture lacks"
+            )

@@ -7,8 +7,8 @@ import numpy as np
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.state import State
+from pyramid_envs.jit.rule_errors import Place, RuleError
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.rule_errors import Place, RuleError
 
 _FURTHER_GAMES = 200  # before a seat is said never to move
 _SAMPLES = 200  # decisions

@@ -9,10 +9,10 @@ from typing import NamedTuple, NewType, TypeAlias
 import numba
 from numba import types
 
+from pyramid_envs.jit.decorators import rule
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.machine import caller, clear, overwrite, reader
 from pyramid_envs.kit.position import Array, Header, layout
-from pyramid_envs.support.compiling import rule
 
 
 class Rules(NamedTuple):

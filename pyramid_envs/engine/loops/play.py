@@ -16,18 +16,18 @@ from pyramid_envs.engine.loops.calls import (
     rules_in,
 )
 from pyramid_envs.engine.streams import Stream, below, uniform
+from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
 from pyramid_envs.kit.machine import clear, copy_of, scratch
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in, truncate
 from pyramid_envs.kit.sets import has
-from pyramid_envs.support.compiling import entry, large_rule, rule
 
 EVERY_SEAT = -1
 ENDED, PAUSED, ILLEGAL = 0, -1, -2
 
 
-class Pace(NamedTuple):
+class Stops(NamedTuple):
     """How far `play_on` goes."""
 
     skipped: int  # the set of seats whose forced moves it makes
@@ -57,14 +57,14 @@ def draw(rules: Rules, s: Header, dice: Stream) -> int:
 
 
 @large_rule
-def _by_weight(rules: Rules, s: Header, outcomes: Array, count: int, lot: float) -> int:
-    """The place in a list of outcomes on which a lot from 0 to 1 falls."""
+def _by_weight(rules: Rules, s: Header, outcomes: Array, count: int, drawn: float) -> int:
+    """The place in a list of outcomes on which a number from 0 to 1 falls."""
     weights, total, place = scratch(np.float64, MAX_MOVES), 0.0, 0
     calls.weigh_outcomes(rules, s, outcomes, count, weights)
     for i in range(count):
         weights[i] = total = total + weights[i]
     for i in range(count - 1):
-        place += weights[i] <= lot * total
+        place += weights[i] <= drawn * total
     return place
 
 
@@ -78,7 +78,7 @@ def list_moves(rules: Rules, s: Header, moves: Array) -> int:
 
 @rule
 def distinct_moves(rules: Rules, s: Header, moves: Array, shares: Array) -> int:
-    """List the moves in ascending order, each once, with its probability if drawn by lot."""
+    """List the moves in ascending order, each once, with its probability if drawn at random."""
     listed, count = list_moves(rules, s, moves), 0
     for i in range(1, listed):  # an insertion sort: Numba's own allocate, and most are in order
         move = moves[i]
@@ -148,19 +148,19 @@ def note(log: Array, move: int) -> None:
 
 
 @rule
-def play_on(rules: Rules, s: Header, dice: Stream, pace: Pace, legal: Array, log: Array) -> int:
+def play_on(rules: Rules, s: Header, dice: Stream, stops: Stops, legal: Array, log: Array) -> int:
     """Play to the next decision, and list its actions. Gives their number, ENDED or PAUSED.
 
     It pauses before a log is full, so that there is always room for the decision.
     """
-    while s.player != OVER and (pace.followed == NOBODY or is_in(s, pace.followed)):
-        if (len(log) and log[0] + 1 == len(log)) or (s.player == CHANCE and not pace.rolls):
+    while s.player != OVER and (stops.followed == NOBODY or is_in(s, stops.followed)):
+        if (len(log) and log[0] + 1 == len(log)) or (s.player == CHANCE and not stops.rolls):
             return PAUSED
         if s.player == CHANCE:
             note(log, draw(rules, s, dice))
         else:
             count = legal_actions(rules, s, legal)
-            if count > 1 or not has(pace.skipped, s.player):
+            if count > 1 or not has(stops.skipped, s.player):
                 return count
             decide(rules, s, legal[0])
             note(log, legal[0])
@@ -208,7 +208,7 @@ def step_one(
             return ILLEGAL, log[0], s.player, s.out
         decide(rules, s, action)
         note(log, action)
-    stop = play_on(rules, s, dice[0], Pace(skipped, NOBODY, True), legal, log)
+    stop = play_on(rules, s, dice[0], Stops(skipped, NOBODY, True), legal, log)
     return stop, log[0], s.player, s.out
 
 

@@ -13,10 +13,10 @@ from pyramid_envs.engine.loops.play import (
     make_move,
 )
 from pyramid_envs.engine.streams import mixed
+from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.machine import AHEAD, prefetch, scratch
 from pyramid_envs.kit.position import CHANCE, Array
-from pyramid_envs.support.compiling import entry
 
 
 @entry
@@ -68,14 +68,14 @@ def hashes(words: Array, hashed_bits: Array, digests: Array) -> None:
 
 @entry
 def children(
-    rules: Rules, positions: Array, born: Array, parents: Array, moves: Array, chances: Array
+    rules: Rules, positions: Array, made: Array, parents: Array, moves: Array, chances: Array
 ) -> int:
-    """Give the number of children, and make them unless `born` is empty."""
+    """Give the number of children, and make them unless `made` is empty."""
     listed, shares, total = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_MOVES), 0
     for row in range(len(positions)):
         prefetch(positions, row + AHEAD, 1)
         s = at(positions, row)
-        if not len(born):
+        if not len(made):
             total += (
                 distinct_moves(rules, s, listed, shares)
                 if s.player == CHANCE
@@ -83,8 +83,8 @@ def children(
             )
             continue
         for i in range(distinct_moves(rules, s, listed, shares)):
-            prefetch(born, total + AHEAD, 1)
-            make_move(rules, copied(rules, s, born[total]), listed[i])
+            prefetch(made, total + AHEAD, 1)
+            make_move(rules, copied(rules, s, made[total]), listed[i])
             parents[total], moves[total] = row, listed[i]
             chances[total] = shares[i] if s.player == CHANCE else 1.0
             total += 1

@@ -8,11 +8,11 @@ from pyramid_envs.engine.loops import calls
 from pyramid_envs.engine.loops.calls import Heuristic, Rules, at, copied, legal_actions
 from pyramid_envs.engine.loops.play import draw
 from pyramid_envs.engine.streams import Stream, below
+from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import MAX_SEATS, OVER, Array, Header
 from pyramid_envs.kit.seats import equal_share, is_in, lowest_return
-from pyramid_envs.support.compiling import entry, large_rule, rule
 
 # How a bot is run.
 FROM_PYTHON, RANDOM, HEURISTIC = range(3)
@@ -23,7 +23,7 @@ NO_HEURISTIC = Heuristic(0, 0)  # for a loop that will not call it, to save comp
 def scripted_action(
     script: int, heuristic: Heuristic, s: Header, legal: Array, count: int, stream: Stream
 ) -> int:
-    """Any action, or the one that the game's heuristic rates highest, with ties drawn by lot."""
+    """Any action, or the one that the game's heuristic rates highest, with ties drawn at random."""
     if script == RANDOM:
         return legal[below(stream, count)]
     if count == 1:
@@ -49,7 +49,7 @@ def stakes(s: Header) -> tuple[float, float]:
 
 
 @rule
-def share_out(s: Header, values: Array) -> None:
+def logits_to_returns(s: Header, values: Array) -> None:
     """Turn the logits of the seats still in into expected returns, and add those of the others."""
     highest, total = -math.inf, 0.0
     for seat in range(s.num_players):
@@ -72,7 +72,7 @@ def estimate_returns(heuristic: Heuristic, s: Header, estimates: Array) -> None:
         playing = s.player != OVER and is_in(s, seat)
         estimates[seat] = calls.standing(heuristic, s, seat) if playing else s.returns[seat]
     if s.player != OVER:
-        share_out(s, estimates)
+        logits_to_returns(s, estimates)
 
 
 @large_rule

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.engine.loops.calls import Heuristic, Rules, at
-from pyramid_envs.engine.loops.play import ENDED, PAUSED, Pace, decide, note, play_on
+from pyramid_envs.engine.loops.play import ENDED, PAUSED, Stops, decide, note, play_on
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON, RANDOM, draw_with_luck, scripted_action
+from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.sets import wide
-from pyramid_envs.support.compiling import entry, rule
 
-# A table waits for a bot (its index, from 0), or for one of these.
+# A game waits for a bot (its index, from 0), or for one of these.
 CALLER, FINISHED, LOG_FULL = -1, -2, -3
 
 
@@ -26,26 +26,26 @@ def decide_rows(rules: Rules, positions: Array, rows: Array, actions: Array, log
 
 @entry
 def advance(
-    rules: Rules, heuristic: Heuristic, tables: Any, rows: Array, luck: Array | None, waiting: Array
+    rules: Rules, heuristic: Heuristic, games: Any, rows: Array, luck: Array | None, waiting: Array
 ) -> None:
     """Play each row until it needs Python, and say in `waiting` what for."""
     for i in range(len(rows)):
-        waiting[i] = advance_row(rules, heuristic, tables, rows[i], luck)
+        waiting[i] = advance_row(rules, heuristic, games, rows[i], luck)
 
 
 @rule
 def advance_row(
-    rules: Rules, heuristic: Heuristic, tables: Any, row: int, luck: Array | None
+    rules: Rules, heuristic: Heuristic, games: Any, row: int, luck: Array | None
 ) -> int:
     """`scripts` starts with the caller's. With None for `luck`, its code is not compiled."""
-    positions, dice, streams, seating, scripts, followed, skip_forced, logs = tables
+    positions, dice, streams, seating, scripts, followed, skip_forced, logs = games
     s, log, legal = at(positions, row), logs[row], scratch(np.int16, MAX_MOVES)
     skipped = 0
-    for seat in range(s.num_players):  # `random` draws a lot even for a forced move
+    for seat in range(s.num_players):  # `random` draws a number even for a forced move
         skipped |= (skip_forced and scripts[seating[row, seat] - CALLER] != RANDOM) << seat
-    pace = Pace(skipped, wide(followed[row]), luck is None)
+    stops = Stops(skipped, wide(followed[row]), luck is None)
     while True:
-        count = play_on(rules, s, dice[row], pace, legal, log)
+        count = play_on(rules, s, dice[row], stops, legal, log)
         if count == ENDED:
             return FINISHED
         if count != PAUSED:
@@ -58,6 +58,6 @@ def advance_row(
         elif len(log) and log[0] + 1 == len(log):
             return LOG_FULL
         elif luck is not None:
-            outcome, windfall = draw_with_luck(rules, heuristic, s, dice[row], followed[row])
-            luck[row] += windfall
+            outcome, gain = draw_with_luck(rules, heuristic, s, dice[row], followed[row])
+            luck[row] += gain
             note(log, outcome)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Option, Options, shown, switch, whole_number
+from pyramid_envs.kit import Option, Options, short_repr, switch, whole_number
 
 from .board import LOTS
 from .pieces import MOST_COLOURS
@@ -13,7 +13,9 @@ def _resolve_nests(value: object, earlier: Options) -> list[int]:
         return [5, 5, 5, 5]
     counts = value.tolist() if isinstance(value, np.ndarray) else value
     if not isinstance(counts, list | tuple) or not 1 <= len(counts) <= MOST_COLOURS:
-        raise ValueError(f"nests must be a list of 1 to {MOST_COLOURS} numbers, not {shown(value)}")
+        raise ValueError(
+            f"nests must be a list of 1 to {MOST_COLOURS} numbers, not {short_repr(value)}"
+        )
     nests = [whole_number("each entry of nests", count, 0, LOTS) for count in counts]
     if sum(nests) != LOTS:
         raise ValueError(f"nests must sum to {LOTS}, but {nests} sums to {sum(nests)}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Option, Options, one_of, shown, switch, whole_number
+from pyramid_envs.kit import Option, Options, one_of, short_repr, switch, whole_number
 
 VARIANTS = ("basic", "piggyback")
 SHORTEST_CIRCUIT, DEFAULT_CIRCUIT, LONGEST_CIRCUIT = 8, 24, 64
@@ -30,7 +30,7 @@ def _suns(value: object, earlier: Options) -> list[int]:
     if isinstance(value, np.ndarray) and value.size <= length:
         value = value.tolist()
     if not isinstance(value, list | tuple | range) or value[length:]:
-        raise ValueError(f"suns must be a list of squares of the circuit, not {shown(value)}")
+        raise ValueError(f"suns must be a list of squares of the circuit, not {short_repr(value)}")
     suns = sorted(whole_number("each square in suns", sun, 0, length - 1) for sun in value)
     for sun in suns:
         if suns.count(sun) > 1:

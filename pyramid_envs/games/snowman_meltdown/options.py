@@ -1,6 +1,6 @@
 """Snowman Meltdown's own options."""
 
-from pyramid_envs.kit import Option, Options, one_of, shown
+from pyramid_envs.kit import Option, Options, one_of, short_repr
 
 from .board import SUITS
 
@@ -10,7 +10,7 @@ def resolve_suits(value: object, earlier: Options) -> list[str]:
     if value is None:
         return list(SUITS[:n])
     if not isinstance(value, list | tuple) or len(value) != n:
-        raise ValueError(f"suits must be a list of {n} suits, one a seat, not {shown(value)}")
+        raise ValueError(f"suits must be a list of {n} suits, one a seat, not {short_repr(value)}")
     suits = [one_of("entry in suits", suit, SUITS) for suit in value]
     for suit in suits:
         if suits.count(suit) > 1:

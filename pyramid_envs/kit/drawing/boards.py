@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
-from pyramid_envs.support.checks import as_integer, shown
+from pyramid_envs.io.checks import as_integer, short_repr
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def regions_of(board: Board, shape: tuple[int, ...], action: int) -> list[Region
         return [*dict.fromkeys(Region(board.field, _spans(cell, shape)) for cell in cells)]
     except (TypeError, ValueError, IndexError):
         raise ValueError(
-            f"cell_of({action}) gave {shown(given)}, which is neither a cell of {board.field}, "
+            f"cell_of({action}) gave {short_repr(given)}, "
+            f"which is neither a cell of {board.field}, "
             f"whose shape is {shape}, nor a list of cells, nor None"
         ) from None
 

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign
-from pyramid_envs.bots.networks.weights import Weights, packed, unpack
+from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.machine import scratch
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.nn.simd import SIMD_WIDTH, add_multiple, assign
+from pyramid_envs.nn.weights import Weights, packed, unpack
 from pyramid_training.compute.hooks import is_step_watched
 from pyramid_training.compute.threads import in_threads
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from pyramid_envs.support.forks import hold_while_forking
+from pyramid_envs.parallel.forks import hold_while_forking
 
 GAMES_SEED, LEARNER_SEED, EVALUATION_SEED = range(10, 13)  # the parts of a config's seed
 _TORCH = threading.RLock()

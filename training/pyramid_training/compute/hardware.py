@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 from threadpoolctl import threadpool_limits
 
-from pyramid_envs.support.forks import around_forks
+from pyramid_envs.parallel.forks import around_forks
 
 _OMP_PAUSE_SOFT = 1
 

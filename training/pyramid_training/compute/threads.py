@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from pyramid_envs.support.threads import ThreadPool
+from pyramid_envs.parallel.threads import ThreadPool
 
 Result = TypeVar("Result")
 

@@ -15,9 +15,9 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.sb2_compat.rmsprop_tf_like import RMSpropTFLike
 
-from pyramid_envs.bots.networks.registered import NETWORKS
 from pyramid_envs.engine.game import Game
-from pyramid_envs.support.checks import one_of, shown
+from pyramid_envs.io.checks import one_of, short_repr
+from pyramid_envs.nn.registered import NETWORKS
 from pyramid_training.board_cnn import BoardCnn
 from pyramid_training.config.registries import ALGORITHMS
 from pyramid_training.fact_policy import FactPolicy, ScaledObservations
@@ -91,7 +91,7 @@ def _algorithms() -> dict[str, Any]:
 def _named(what: str, name: Any, known: dict[str, Any], registry: Any, base: type) -> Any:
     """A name of the libraries' may be in any case, and begin as in code: `nn.ReLU`."""
     if not isinstance(name, str):
-        raise ValueError(f"must be the name of a class, not {shown(name)}")
+        raise ValueError(f"must be the name of a class, not {short_repr(name)}")
     if registry is not None and name in registry:
         if not issubclass(registry[name], base):
             raise ValueError(f"{name} is registered, but is no subclass of {base.__name__}")

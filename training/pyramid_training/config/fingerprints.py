@@ -1,10 +1,10 @@
 """All that a config names, and that could change while its text stays the same."""
 
-from pyramid_envs.arena.fingerprints import bot_fingerprint
 from pyramid_envs.bots.factory import BOT_NAMES, make_bot
-from pyramid_envs.bots.networks.registered import NETWORKS
-from pyramid_envs.engine.inside import fingerprints_of
-from pyramid_envs.support.fingerprints import Fingerprints
+from pyramid_envs.bots.fingerprints import bot_fingerprint
+from pyramid_envs.engine.internals import fingerprints_of
+from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.user_code.fingerprints import Fingerprints
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.labels import labels_in
 from pyramid_training.config.loading import sb3_of

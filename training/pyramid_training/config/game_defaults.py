@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pyramid_envs.bots.networks.policy import Policy, action_facts
-from pyramid_envs.bots.networks.transfer import SavedPolicy
 from pyramid_envs.engine.game import Game
+from pyramid_envs.nn.policy import Policy, action_facts
+from pyramid_envs.nn.transfer import SavedPolicy
 from pyramid_training.config.keys import Config
 
 # Whoever gives one of these has chosen what the learner is told of the game, and gets no more.

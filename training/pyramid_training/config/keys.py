@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from pyramid_envs.bots.networks.dense import MAX_UNITS
 from pyramid_envs.engine.game import Game, canonical_name, load
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.settings import plain
-from pyramid_envs.support.yaml_file import yaml_text
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.settings import plain
+from pyramid_envs.io.yaml_file import yaml_text
+from pyramid_envs.nn.dense import MAX_UNITS
 from pyramid_training.config.schema import (
     AnyCase,
     KeyProblem,
@@ -120,7 +120,9 @@ def _callback_entries(value: Any) -> list[Any]:
     entries: list[Any] = []
     for entry in as_list(value):
         if not isinstance(entry, str | dict):
-            raise ValueError(f"must be names, or `name: {{keyword: value}}`, not {shown(entry)}")
+            raise ValueError(
+                f"must be names, or `name: {{keyword: value}}`, not {short_repr(entry)}"
+            )
         entries += [entry] if isinstance(entry, str) else [{k: x} for k, x in entry.items()]
     return entries
 
@@ -268,7 +270,7 @@ class Config(Section):
     cancel_luck: bool = False
     """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
     initial_policy: str | None = None
-    """A saved policy, `expert` or `pretrained` to start from, at any table that its weights fit."""
+    """A saved policy, `expert` or `pretrained` to start from, wherever its weights fit."""
     network: Network = Network()
     ppo: Ppo = Ppo()
     self_play: Pool = Pool()
@@ -326,14 +328,14 @@ class Config(Section):
             return opponents
         names = as_list(opponents)
         if not all(isinstance(name, str) for name in names):
-            raise ValueError(f"must be names, or `name: weight` lines, not {shown(opponents)}")
+            raise ValueError(f"must be names, or `name: weight` lines, not {short_repr(opponents)}")
         return {name: names.count(name) for name in names}
 
     @field_validator("device")
     @classmethod
     def _known_device(cls, device: str) -> str:
         if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]{1,2})?", device.lower()):
-            raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {shown(device)}")
+            raise ValueError(f"must be auto, cpu, cuda, cuda:N or mps, not {short_repr(device)}")
         return device.lower()
 
     @model_serializer(mode="wrap")
@@ -350,7 +352,7 @@ class Config(Section):
     def _not_a_class(cls, name: Any) -> Any:
         if isinstance(name, str) and name.lower() not in OWN_KEYS:
             raise ValueError(
-                f"must be ppo, sb3 or td, not {shown(name)}. For a class of stable-baselines3, "
+                f"must be ppo, sb3 or td, not {short_repr(name)}. For a class of SB3's, "
                 f"write `algorithm: sb3` and `sb3: {{class: {name[:40]}}}`"
             )
         return name

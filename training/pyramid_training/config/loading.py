@@ -10,21 +10,21 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pyramid_envs.bots.factory import is_bot_name, make_bot, no_such_player, saved_network
-from pyramid_envs.bots.networks.policy import Policy, action_facts
-from pyramid_envs.bots.networks.policy_file import no_such_policy
-from pyramid_envs.bots.networks.registered import NETWORKS, Sb3Policy
-from pyramid_envs.bots.networks.transfer import PREFIX, SavedPolicy
-from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.bots.optimal import is_solvable
 from pyramid_envs.bots.own_game import game_for
-from pyramid_envs.bots.scripted.optimal import is_solvable
 from pyramid_envs.engine.game import Game, load
-from pyramid_envs.engine.inside import definition_of
-from pyramid_envs.support.checks import one_of, shown
-from pyramid_envs.support.extras import require
-from pyramid_envs.support.file_kinds import CONFIG, check_kind
-from pyramid_envs.support.files import user_path
-from pyramid_envs.support.settings import parse_setting
-from pyramid_envs.support.yaml_file import MAX_DEPTH, Document, Key, read_yaml
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.io.checks import one_of, short_repr
+from pyramid_envs.io.extras import require
+from pyramid_envs.io.file_kinds import CONFIG, check_kind
+from pyramid_envs.io.files import user_path
+from pyramid_envs.io.settings import parse_setting
+from pyramid_envs.io.yaml_file import MAX_DEPTH, Document, Key, read_yaml
+from pyramid_envs.nn.policy import Policy, action_facts
+from pyramid_envs.nn.policy_file import no_such_policy
+from pyramid_envs.nn.registered import NETWORKS, Sb3Policy
+from pyramid_envs.nn.transfer import PREFIX, SavedPolicy
+from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.game_defaults import defaults_for, shape_of
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.registries import ALGORITHMS, CALLBACKS, is_users_class
@@ -75,7 +75,7 @@ def config_document(config: ConfigSource) -> Document:
     check_kind(path := _found(config), CONFIG)
     document = read_yaml(path)
     if not isinstance(document.data, dict | None):
-        cause = f"must be a mapping of `key: value` lines, not {shown(document.data)}"
+        cause = f"must be a mapping of `key: value` lines, not {short_repr(document.data)}"
         raise document.error((), cause)
     return document
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pyramid_envs.bots.networks.registered import NETWORKS
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.extras import require
-from pyramid_envs.support.registry import Registry
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.extras import require
+from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.user_code.registry import Registry
 
 ALGORITHMS = Registry("algorithm", "pyramid_training.register_algorithm")
 CALLBACKS = Registry("callback", "pyramid_training.register_callback")
@@ -62,5 +62,5 @@ def checked_network(network: Any) -> Any:
 def _subclass(what: str, kind: Any, module: str, base: str) -> Any:
     wanted = getattr(require(module, "train", "training"), base)
     if not (isinstance(kind, type) and issubclass(kind, wanted)):
-        raise ValueError(f"{what} must be a subclass of {module}.{base}, not {shown(kind)}")
+        raise ValueError(f"{what} must be a subclass of {module}.{base}, not {short_repr(kind)}")
     return kind

@@ -16,14 +16,14 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.utils import LinearSchedule
 from torch.optim import Optimizer
 
-from pyramid_envs.bots.networks.dense import MAX_UNITS
-from pyramid_envs.bots.networks.registered import NETWORKS
 from pyramid_envs.engine.game import Game
 from pyramid_envs.envs.common import observation_box
-from pyramid_envs.support.checks import one_of, shown
-from pyramid_envs.support.fingerprints import Fingerprints
-from pyramid_envs.support.settings import plain
-from pyramid_envs.support.yaml_file import Document, Key
+from pyramid_envs.io.checks import one_of, short_repr
+from pyramid_envs.io.settings import plain
+from pyramid_envs.io.yaml_file import Document, Key
+from pyramid_envs.nn.dense import MAX_UNITS
+from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.user_code.fingerprints import Fingerprints
 from pyramid_training.config import classes
 from pyramid_training.config.keys import MAX_ROLLOUT, Epochs, Line, Share, Widths
 from pyramid_training.config.neighbours import advice_on_key
@@ -149,7 +149,7 @@ def trial_model(settings: Sb3Settings, game: Game) -> BaseAlgorithm:
 def _arguments(kind: type, given: Any, document: Document, key: Key, game: Game) -> dict[str, Any]:
     if not isinstance(given, dict | None):
         cause = "must be a mapping, as in {net_arch: [64, 64]}; a config is never evaluated"
-        raise document.error(key, f"{cause}, so it cannot be {shown(given)}")
+        raise document.error(key, f"{cause}, so it cannot be {short_repr(given)}")
     known = {k: x for k, x in classes.parameters_of(kind).items() if k[0] != "_" and k != "game"}
     arguments = {}
     for name, value in (given or {}).items():

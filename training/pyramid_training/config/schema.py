@@ -13,9 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from pyramid_envs.support.checks import check_format_version, shown
-from pyramid_envs.support.settings import plain, real
-from pyramid_envs.support.yaml_file import Document, Key
+from pyramid_envs.io.checks import check_format_version, short_repr
+from pyramid_envs.io.settings import plain, real
+from pyramid_envs.io.yaml_file import Document, Key
 from pyramid_training.config.neighbours import advice_on_key, advice_on_value
 
 Model = TypeVar("Model", bound="Section")
@@ -115,4 +115,4 @@ def explained(model: type[Section], problem: Any) -> tuple[Key, object]:
             return key, advice
         case "int_type" | "float_type" if isinstance(given, str) and "," in given:
             wanted += " without commas, as in 1_000_000 or 0.5"
-    return key, f"{wanted}, not {'empty' if given is None else shown(given)}"
+    return key, f"{wanted}, not {'empty' if given is None else short_repr(given)}"

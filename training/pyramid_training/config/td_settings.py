@@ -4,12 +4,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from pyramid_envs.bots.networks.crafted import MAX_WIDTH
-from pyramid_envs.bots.networks.registered import NETWORKS
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH
-from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.nn.crafted import MAX_WIDTH
+from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.nn.simd import SIMD_WIDTH
+from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
 ON_THE_OBSERVATION: dict[str, Any] = {  # the defaults that differ from those for crafted inputs

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.engine.game import Game
-from pyramid_envs.support.ledger import Ledger
+from pyramid_envs.io.ledger import Ledger
 
 
 class BestPolicy:
@@ -23,7 +23,7 @@ class BestPolicy:
                 save(draft)
             self._score, self._content = score, self._path.read_bytes()
 
-    def mend(self, game: Game, warn: Callable[[str], None]) -> bool:
+    def restore_if_lost(self, game: Game, warn: Callable[[str], None]) -> bool:
         """Check the file of a resumed run. Gives False if it is lost for good."""
         if self._score == -math.inf:
             return True

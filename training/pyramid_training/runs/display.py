@@ -47,7 +47,7 @@ class Display:
             disable=quiet or not self._console.is_terminal,
         )
         self._task = self._bar.add_task("", speed=0, wins="")
-        self._forgiven: set[str] = set()
+        self._warned_of: set[str] = set()
 
     def say(self, text: str) -> None:
         if not self._quiet:
@@ -57,13 +57,13 @@ class Display:
         self._console.print(f"warning: {text}", soft_wrap=True)
 
     @contextmanager
-    def forgiving(self) -> Iterator[None]:
+    def warning_of_failure(self) -> Iterator[None]:
         """Around the writing of a log, whose failure is worth one warning and never the run."""
         try:
             yield
         except OSError as error:
-            if str(error) not in self._forgiven:
-                self._forgiven.add(str(error))
+            if str(error) not in self._warned_of:
+                self._warned_of.add(str(error))
                 self.warn(f"{error}; training goes on without it")
 
     @contextmanager

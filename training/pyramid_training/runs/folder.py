@@ -12,16 +12,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from pyramid_envs.arena.reports import as_json
-from pyramid_envs.arena.workspace import read_settings
-from pyramid_envs.bots.networks.policy_file import FINAL_POLICY
-from pyramid_envs.support.checks import check_format_version, whole_number
-from pyramid_envs.support.checksummed import DamagedFile, read_checksummed, write_checksummed
-from pyramid_envs.support.console import shell_command
-from pyramid_envs.support.files import read_file, write_file
-from pyramid_envs.support.fingerprints import Fingerprints, are_comparable, changed
-from pyramid_envs.support.ledger import LEDGER, Ledger
-from pyramid_envs.support.yaml_file import read_yaml
+from pyramid_envs.evaluation.workspace import read_settings
+from pyramid_envs.io.checks import check_format_version, whole_number
+from pyramid_envs.io.checksummed import DamagedFile, read_checksummed, write_checksummed
+from pyramid_envs.io.console import shell_command
+from pyramid_envs.io.files import read_file, write_file
+from pyramid_envs.io.ledger import LEDGER, Ledger
+from pyramid_envs.io.results_files import as_json
+from pyramid_envs.io.yaml_file import read_yaml
+from pyramid_envs.nn.policy_file import FINAL_POLICY
+from pyramid_envs.user_code.fingerprints import Fingerprints, are_comparable, changed
 
 FORMAT_VERSION = 1
 STATES_KEPT = 2

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pyramid_envs.support.extras import require
-from pyramid_envs.support.files import user_path
+from pyramid_envs.io.extras import require
+from pyramid_envs.io.files import user_path
 from pyramid_training.config.fingerprints import run_fingerprints
 from pyramid_training.config.identity import check_same_run, identity
 from pyramid_training.config.keys import Config
@@ -54,7 +54,7 @@ def train(
         folder.check_unedited(fingerprints := run_fingerprints(config))
         trainer = make(config, folder, display, (callback, logger))
         folder.note_fingerprints(fingerprints, display.warn)
-        with display.forgiving():
+        with display.warning_of_failure():
             folder.note_versions(starts, trainer.steps)
         _run(trainer, folder, display, stops)
     return folder.path

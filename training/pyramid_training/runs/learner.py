@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from pyramid_envs.bots.factory import saved_network
-from pyramid_envs.bots.networks.value_network import ValueNetwork
+from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Config
 from pyramid_training.runs.metrics import TD_METRICS
 from pyramid_training.td.algorithm import TD

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_training.config.keys import Config
 from pyramid_training.config.labels import labels_in
 from pyramid_training.runs.learner import Learner

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pyramid_envs.support.checks import check_format_version
+from pyramid_envs.io.checks import check_format_version
 
 FORMAT_VERSION = 1
 STEPS = "time/total_timesteps"

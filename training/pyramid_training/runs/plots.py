@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from pyramid_envs.support.files import replacing
-from pyramid_envs.support.forks import hold_while_forking
+from pyramid_envs.io.files import replacing
+from pyramid_envs.parallel.forks import hold_while_forking
 
 _DRAWING = threading.Lock()  # matplotlib's settings are the whole process's
 hold_while_forking(_DRAWING)

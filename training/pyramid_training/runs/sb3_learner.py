@@ -17,11 +17,11 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.bots.factory import make_bot, saved_network
-from pyramid_envs.bots.networks.model import Normaliser
-from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.streams import sequence
 from pyramid_envs.envs.common import checked_num_envs
 from pyramid_envs.envs.seat_batch import SeatBatch
+from pyramid_envs.nn.normaliser import Normaliser
+from pyramid_envs.nn.policy import action_facts
 from pyramid_training.compute.generators import (
     GAMES_SEED,
     LEARNER_SEED,

@@ -9,9 +9,9 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from pyramid_envs.bots.networks.policy_file import save_policy
-from pyramid_envs.engine.inside import definition_of
+from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.streams import sequence
+from pyramid_envs.nn.policy_file import save_policy
 from pyramid_training.compute.generators import EVALUATION_SEED
 from pyramid_training.compute.hardware import cpu_settings
 from pyramid_training.config.identity import identity
@@ -72,7 +72,7 @@ class Trainer(BaseCallback):
         self.model.set_logger(as_logger(logger))
         self._total, self._evaluations = learner.total_steps, self._evaluators()
         logged = columns(learner.columns, [self._labels[x] for x in config.evaluation.against])
-        self._history = History(folder, ledger, logged, display.forgiving)
+        self._history = History(folder, ledger, logged, display.warning_of_failure)
         if state:
             self._restore(state)
 
@@ -90,7 +90,7 @@ class Trainer(BaseCallback):
                 if (left := self._total - self.steps) > 0:
                     self.model.learn(left, callbacks, None, reset_num_timesteps=False)  # type: ignore[arg-type]
                 else:
-                    self._take_stock()
+                    self._before_the_first_round()
                     self._finish()
             except _Stop:
                 self._finish()
@@ -98,11 +98,12 @@ class Trainer(BaseCallback):
             finally:
                 self._logged.take(self.logger)
                 self._learner.close()
+                self._history.close()
         return self.steps >= self._total
 
     def _on_rollout_start(self) -> None:
         if self._round_began < 0:
-            self._take_stock()
+            self._before_the_first_round()
         elif has_passed(self._learner.steps_per_round, self._round_began, self.steps):
             self._end_round()
         else:
@@ -124,9 +125,9 @@ class Trainer(BaseCallback):
         self._end_round()
         self._finish()
 
-    def _take_stock(self) -> None:
+    def _before_the_first_round(self) -> None:
         """Before the first round."""
-        if not self._best.mend(self._game, self._display.warn):
+        if not self._best.restore_if_lost(self._game, self._display.warn):
             for name in self._evaluate():  # it belongs to no row
                 self.logger.name_to_value.pop(name), self.logger.name_to_excluded.pop(name)
         if not self._history.rows:
@@ -146,6 +147,7 @@ class Trainer(BaseCallback):
 
     def _finish(self) -> None:
         self._save_checkpoint()
+        self._history.write()
         self._draw()
         if self.steps >= self._total:
             for name, content in self._learner.model_files().items():
@@ -191,7 +193,6 @@ class Trainer(BaseCallback):
 
     def _open(self) -> None:
         self._folder.checkpoints.mkdir(exist_ok=True)
-        self._history.catch_up()
         last = self._history.rows[-1] if self._history.rows else {}
         self._clock_zero = time.perf_counter() - last.get("time/time_elapsed", 0)
         self._cpu_zero = time.process_time() - last.get("time/cpu_seconds", 0)
@@ -246,10 +247,13 @@ class Trainer(BaseCallback):
         state["total_steps"] = self._total
         self._folder.save_state(self.steps, state)
         self._saved_at = self.steps
-        self._history.catch_up()
+        self._history.write()
 
     def _draw(self) -> None:
-        with self._display.forgiving(), self._ledger.replacing(self._folder.curve) as draft:
+        with (
+            self._display.warning_of_failure(),
+            self._ledger.replacing(self._folder.curve) as draft,
+        ):
             draw_learning_curve(draft, self._history.rows, self._config, self._learner)
         self._drawn_at = time.perf_counter()
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 
-from pyramid_envs.support.checks import shown
+from pyramid_envs.io.checks import short_repr
 
 Callback: TypeAlias = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool]
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
@@ -56,7 +56,7 @@ def _as_callback(callback: object) -> BaseCallback:
         return ConvertCallback(callback)
     raise ValueError(
         "callback must be an instance of stable-baselines3's BaseCallback, a function of "
-        f"(locals, globals), or a list of these, not {shown(callback)}"
+        f"(locals, globals), or a list of these, not {short_repr(callback)}"
     )
 
 
@@ -66,5 +66,5 @@ def as_logger(logger: object) -> Logger:
     if isinstance(logger, KVWriter | None):
         return Logger(None, [] if logger is None else [logger])
     raise ValueError(
-        f"logger must be an instance of stable-baselines3's Logger or KVWriter, not {shown(logger)}"
+        f"logger must be stable-baselines3's Logger or KVWriter, not {short_repr(logger)}"
     )

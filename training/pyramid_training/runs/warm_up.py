@@ -6,10 +6,10 @@ from typing import Any
 import torch
 
 from pyramid_envs import evaluate
-from pyramid_envs.bots.networks.crafted import inputs_of
-from pyramid_envs.bots.networks.policy import action_facts
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import definition_of, starts
+from pyramid_envs.engine.internals import definition_of, starts
+from pyramid_envs.nn.crafted import inputs_of
+from pyramid_envs.nn.policy import action_facts
 from pyramid_training.runs.launch import train
 from pyramid_training.td.algorithm import TD
 

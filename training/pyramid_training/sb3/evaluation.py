@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from pyramid_envs.arena.evaluation import evaluate
-from pyramid_envs.arena.match import fixed_seed
-from pyramid_envs.arena.results import Evaluation
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.support.checks import flag, whole_number
+from pyramid_envs.evaluation.matches.evaluate import evaluate
+from pyramid_envs.evaluation.matches.match import fixed_seed
+from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.io.checks import flag, whole_number
 from pyramid_training.config.labels import labels_of
 from pyramid_training.sb3.live_model import check_that_it_can_play, frozen_bot, game_of, has_passed
 

@@ -17,7 +17,7 @@ from pyramid_envs.bots.base import (
     remembers,
     takes_batches,
 )
-from pyramid_envs.bots.scripted.simple import RandomBot
+from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.kit.position import Array
 from pyramid_training.config.keys import Imitation
@@ -45,9 +45,9 @@ class Teaching(VecEnvWrapper):
 
     def step_async(self, actions: Array) -> None:
         if self.steps_taken < self.steps:
-            tables, taught = self._batch.tables, self._taught()
+            seated, taught = self._batch.seated, self._taught()
             smoothed, led = self._batch.rng.random((2, self.num_envs))
-            at_random = tables.choices_of(self._random, tables.rows)
+            at_random = seated.choices_of(self._random, seated.rows)
             self.labels.append(np.where(smoothed < self.settings.smoothing, at_random, taught))
             actions = np.where(led < self.settings.teacher_share(self.remaining), taught, actions)
         self.steps_taken += self.num_envs
@@ -60,13 +60,13 @@ class Teaching(VecEnvWrapper):
         return step
 
     def _taught(self) -> Array:
-        tables, teacher = self._batch.tables, self._teacher
+        seated, teacher = self._batch.seated, self._teacher
         if isinstance(teacher, BuiltInBot):
-            return tables.choices_of(teacher, tables.rows)
+            return seated.choices_of(teacher, seated.rows)
         if takes_batches(teacher):
-            return ask_batch(teacher, tables.positions, tables.state)
+            return ask_batch(teacher, seated.positions, seated.state)
         return np.array(
-            [ask(self._teacher_in(row), tables.state(row)) for row in range(self.num_envs)]
+            [ask(self._teacher_in(row), seated.state(row)) for row in range(self.num_envs)]
         )
 
     def _teacher_in(self, row: int) -> Bot:

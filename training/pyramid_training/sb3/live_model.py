@@ -8,10 +8,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from pyramid_envs.bots.base import Bot
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.networks.model import Normaliser, model_bot
-from pyramid_envs.bots.networks.policy import PolicyBot
+from pyramid_envs.bots.models import model_bot
 from pyramid_envs.bots.own_game import trained_on
+from pyramid_envs.bots.policies import PolicyBot
 from pyramid_envs.engine.game import Game
+from pyramid_envs.nn.normaliser import Normaliser
 from pyramid_training.sb3.mlp import plain_policy
 from pyramid_training.sb3.sparse.packing import sampling_bot
 

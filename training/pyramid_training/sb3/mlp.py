@@ -10,10 +10,10 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor, MlpExtractor
 from torch import nn
 
-from pyramid_envs.bots.networks.policy import Layers, Policy
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.engine.internals import observation_high
 from pyramid_envs.kit.position import Array
+from pyramid_envs.nn.policy import Layers, Policy
 from pyramid_training.fact_policy import FactLayer, FactPolicy, KeepingInputs, ScaledObservations
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}

@@ -13,18 +13,18 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import ConstantSchedule
 
 from pyramid_envs.bots.factory import make_bot
-from pyramid_envs.bots.networks import policy_file
-from pyramid_envs.bots.networks.model import Normaliser
-from pyramid_envs.bots.networks.policy import Policy
-from pyramid_envs.bots.networks.registered import NETWORKS, Sb3Policy
-from pyramid_envs.bots.networks.transfer import SavedPolicy
-from pyramid_envs.bots.networks.value_network import check_tensors
 from pyramid_envs.bots.own_game import game_for, trained_on
 from pyramid_envs.engine.game import Game
 from pyramid_envs.envs.common import observation_box
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.fingerprints import Fingerprints
-from pyramid_envs.support.yaml_file import Document
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.yaml_file import Document
+from pyramid_envs.nn import policy_file
+from pyramid_envs.nn.normaliser import Normaliser
+from pyramid_envs.nn.policy import Policy
+from pyramid_envs.nn.registered import NETWORKS, Sb3Policy
+from pyramid_envs.nn.transfer import SavedPolicy
+from pyramid_envs.nn.value_network import check_tensors
+from pyramid_envs.user_code.fingerprints import Fingerprints
 from pyramid_training.compute.generators import seeded_torch
 from pyramid_training.compute.saving import as_arrays, as_tensors
 from pyramid_training.config.classes import class_named, names_a_class, parameters_of, policy_named
@@ -54,7 +54,7 @@ def save_policy(
         >>> pe.evaluate("dqn.safetensors", "freeze_tag")
     """
     if not isinstance(model, BaseAlgorithm):
-        raise ValueError(f"save_policy takes a stable-baselines3 model, not {shown(model)}")
+        raise ValueError(f"save_policy takes a stable-baselines3 model, not {short_repr(model)}")
     if not (game := trained_on(model) if game is None else game_for(game, [model])):
         raise ValueError("this model has no env of ours, so say which game it plays, with game=")
     make_bot(model, game)  # refuses one that learnt behind a wrapper, or another game
@@ -147,8 +147,8 @@ def _as_json(arguments: dict[str, Any]) -> dict[str, Any]:
             return json.loads(json.dumps(value))
         except TypeError:
             raise ValueError(
-                f"a policy file holds no code, so it cannot keep {key}={shown(value)}: give plain "
-                "values, and classes only as activation_fn or under a name that ends in _class"
+                f"a policy file holds no code, so it cannot keep {key}={short_repr(value)}: "
+                "give plain values, and classes only under activation_fn or a name like x_class"
             ) from None
 
     return plain("policy_kwargs", arguments)

@@ -15,13 +15,14 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from pyramid_envs.bots.base import Bot, BuiltInBot
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
-from pyramid_envs.bots.networks.model import Moments, model_bot
-from pyramid_envs.bots.networks.policy import PolicyBot
-from pyramid_envs.engine.inside import lowest_return_in
+from pyramid_envs.bots.models import model_bot
+from pyramid_envs.bots.policies import PolicyBot
+from pyramid_envs.engine.internals import lowest_return_in
 from pyramid_envs.engine.positions import Positions
+from pyramid_envs.io.checks import short_repr, whole_number
+from pyramid_envs.io.yaml_file import Document
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown, whole_number
-from pyramid_envs.support.yaml_file import Document
+from pyramid_envs.nn.normaliser import Moments
 from pyramid_training.compute.saving import as_arrays, as_tensors
 from pyramid_training.config.keys import LATEST, PAST, SB3_ROUND, Line
 from pyramid_training.config.labels import labels_of
@@ -82,7 +83,7 @@ class SelfPlay(BaseCallback):
         self._pool_size = whole_number("pool_size", pool_size, 1)
         self._refresh_every = whole_number("refresh_every", refresh_every, 1)
         if not isinstance(opponents, Mapping | None):
-            raise ValueError(f"opponents must map names to weights, not {shown(opponents)}")
+            raise ValueError(f"opponents must map names to weights, not {short_repr(opponents)}")
         given = {LATEST: 1.0, PAST: 1.0} if opponents is None else opponents
         self._weights = {spec: _checked_weight(weight) for spec, weight in given.items()}
         self._specs = [spec for spec in given if spec not in (LATEST, PAST)]
@@ -226,6 +227,6 @@ def _checked_weight(weight: Any) -> Any:
         return validate(Line, Document(dict(weight), {(): "a weight in opponents"}))
     if not (callable(weight) or (isinstance(weight, Real) and 0 <= float(weight) < math.inf)):
         raise ValueError(
-            f"the weights of opponents must be numbers from 0 up, or schedules, not {shown(weight)}"
+            f"opponents' weights must be numbers from 0 up, or schedules, not {short_repr(weight)}"
         )
     return weight

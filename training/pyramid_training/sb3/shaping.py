@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
-from pyramid_envs.engine.inside import estimates
+from pyramid_envs.engine.internals import estimates
 from pyramid_envs.engine.positions import Positions
+from pyramid_envs.io.checks import flag, short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import flag, shown
 from pyramid_training.sb3.vec_env import GameVecEnv
 
 
@@ -32,12 +32,12 @@ class VecShaping(VecEnvWrapper):
         self, env: VecEnv, shaping: float = 1.0, *, gamma: float = 0.99, cancel_luck: bool = False
     ) -> None:
         if not isinstance(games := getattr(env, "unwrapped", None), GameVecEnv):
-            raise ValueError(f"VecShaping wraps an env from make_vec_env, not {shown(env)}")
+            raise ValueError(f"VecShaping wraps an env from make_vec_env, not {short_repr(env)}")
         super().__init__(env)
         self.shaping, self._gamma, self._games = float(shaping), float(gamma), games
         self._before: Array | None = None
         self._luck = np.zeros(self.num_envs)
-        games.batch.tables.luck = self._luck if flag("cancel_luck", cancel_luck) else None
+        games.batch.seated.luck = self._luck if flag("cancel_luck", cancel_luck) else None
 
     def reset(self) -> Any:
         self._before = None
@@ -65,7 +65,7 @@ class VecShaping(VecEnvWrapper):
         return observations, rewards.astype(np.float32), dones, infos
 
     def _potentials_now(self) -> Array:
-        return self._potentials(self._games.batch.tables.positions, self._games.batch.seats)
+        return self._potentials(self._games.batch.seated.positions, self._games.batch.seats)
 
     def _potentials(self, positions: Positions, seats: Array) -> Array:
         if not self.shaping:

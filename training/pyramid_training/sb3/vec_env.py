@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 from pyramid_envs.bots.factory import BotSpec
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import bytes_of, layout_text, stored_positions
+from pyramid_envs.engine.internals import bytes_of, layout_text, stored_positions
 from pyramid_envs.engine.loops.seated import CALLER
 from pyramid_envs.engine.positions import Positions, as_actions
 from pyramid_envs.engine.state import State
@@ -25,9 +25,9 @@ from pyramid_envs.envs.opponents import opponent_pool
 from pyramid_envs.envs.rendering import Renderer, metadata
 from pyramid_envs.envs.seat_batch import Outcome, SeatBatch
 from pyramid_envs.envs.starts import given_state
+from pyramid_envs.io.checks import number_type, short_repr, whole_number
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import number_type, shown, whole_number
-from pyramid_envs.support.forks import cached_property
+from pyramid_envs.parallel.forks import cached_property
 
 
 class Endings(NamedTuple):
@@ -101,7 +101,9 @@ class GameVecEnv(VecEnv):
         """For the next `reset`. A `state` is where that env begins; other keys are ignored."""
         each = options if isinstance(options, list) else [options] * self.num_envs
         if len(each) != self.num_envs:
-            raise ValueError(f"options must be one dict or {self.num_envs:,}, not {shown(options)}")
+            raise ValueError(
+                f"options must be one dict or {self.num_envs:,}, not {short_repr(options)}"
+            )
         starts = [given_state(one, self.game) for one in each]
         for start in starts:
             self.batch.open_seats(start)  # refuses a state in which the learner's seat is out
@@ -197,9 +199,9 @@ class GameVecEnv(VecEnv):
         """The games in progress and their generators."""
         return {
             **{name: array.copy() for name, array in self._arrays().items()},
-            "positions": bytes_of(self.batch.tables.positions).flatten(),
+            "positions": bytes_of(self.batch.seated.positions).flatten(),
             "layout": layout_text(self.game),
-            "moves": self.batch.tables.move_logs(),
+            "moves": self.batch.seated.move_logs(),
             "rng": self.batch.rng.bit_generator.state,
         }
 
@@ -207,9 +209,9 @@ class GameVecEnv(VecEnv):
         """In place of `reset`, and with the opponents that it had. Gives the observations."""
         for name, array in self._arrays().items():
             array[...] = state[name]
-        tables = self.batch.tables
-        tables.positions[:] = stored_positions(self.game, state["positions"], state["layout"])
-        tables.carry_on(state.get("moves", np.empty((self.num_envs, 0), np.int32)))
+        seated = self.batch.seated
+        seated.positions[:] = stored_positions(self.game, state["positions"], state["layout"])
+        seated.carry_on(state.get("moves", np.empty((self.num_envs, 0), np.int32)))
         self.batch.rng.bit_generator.state = state["rng"]
         self._begin(rows=np.empty(0, np.int64))
         return self._observations.astype(self._dtype)
@@ -238,17 +240,17 @@ class GameVecEnv(VecEnv):
             self._lengths[rows],
             outcome.truncated[rows],
             batch.seats[rows],
-            batch.tables.seating[rows],
+            batch.seated.seating[rows],
             batch.faced(rows),
-            np.zeros(len(rows)) if batch.tables.luck is None else batch.tables.luck[rows],
+            np.zeros(len(rows)) if batch.seated.luck is None else batch.seated.luck[rows],
         )
 
     def _arrays(self) -> dict[str, Array]:
-        tables = self.batch.tables
+        seated = self.batch.seated
         return {
-            "dice": tables.dice.view(np.uint64),
-            "whims": tables.bot_streams.view(np.uint64),  # their name in stored checkpoints
-            "seating": tables.seating,
+            "dice": seated.dice.view(np.uint64),
+            "whims": seated.bot_streams.view(np.uint64),  # their name in stored checkpoints
+            "seating": seated.seating,
             "seats": self.batch.seats,
             "lengths": self._lengths,
         }
@@ -282,7 +284,7 @@ class _OneEnv:
 
     @property
     def game_state(self) -> State:
-        return self._batch.tables.state(self._row)
+        return self._batch.seated.state(self._row)
 
     @property
     def seat(self) -> int:

@@ -22,17 +22,17 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from torch import nn
 
 from pyramid_envs.bots.factory import saved_network
-from pyramid_envs.bots.networks.policy_file import fingerprints_for, save_policy
-from pyramid_envs.bots.networks.registered import NETWORKS
-from pyramid_envs.bots.networks.transfer import fitted
-from pyramid_envs.bots.networks.value_network import ValueNetwork
 from pyramid_envs.bots.own_game import trained_on
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.inside import bytes_of, layout_text, starts, stored_positions
+from pyramid_envs.engine.internals import bytes_of, layout_text, starts, stored_positions
 from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence
-from pyramid_envs.support.checks import one_of, shown, whole_number
-from pyramid_envs.support.fingerprints import changed
-from pyramid_envs.support.yaml_file import Document
+from pyramid_envs.io.checks import one_of, short_repr, whole_number
+from pyramid_envs.io.yaml_file import Document
+from pyramid_envs.nn.policy_file import fingerprints_for, save_policy
+from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.nn.transfer import fitted
+from pyramid_envs.nn.value_network import ValueNetwork
+from pyramid_envs.user_code.fingerprints import changed
 from pyramid_training.compute.generators import GAMES_SEED, LEARNER_SEED
 from pyramid_training.compute.hardware import checked_device, cpu_settings
 from pyramid_training.compute.saving import load_network_state, network_state
@@ -122,7 +122,9 @@ class TD(BaseAlgorithm):
         """A model with the weights of a TD run, a policy file or "expert", wherever they fit."""
         game = trained_on(os.fspath(source)) if game is None else _game_of(game)[0]
         if game is None:
-            raise ValueError(f"{shown(source)} is no run or policy file; for 'expert', give a game")
+            raise ValueError(
+                f"{short_repr(source)} is no run or policy file; for 'expert', give a game"
+            )
         network = saved_network(source, game)
         if not isinstance(network, ValueNetwork):
             raise ValueError(f"{source} was not trained by TD, and has no value network for it")
@@ -190,7 +192,7 @@ class TD(BaseAlgorithm):
             super().__setattr__(name, value)
 
     def set_env(self, env: Any, force_reset: bool = False) -> None:
-        """Go on at another table that the weights fit, or with a vector env's number of games."""
+        """Go on in another game that the weights fit, or with a vector env's number of games."""
         game, count = _game_of(env)
         if game != self.game:
             fitted("this model", self.value_network(), game, transfer=True)
@@ -279,7 +281,7 @@ class TD(BaseAlgorithm):
             return
         rate = self.lr_schedule(self._current_progress_remaining)
         if not (isinstance(rate, Real) and math.isfinite(rate) and rate >= 0):
-            raise ValueError(f"learning_rate gave {shown(rate)}, which is no step size")
+            raise ValueError(f"learning_rate gave {short_repr(rate)}, which is no step size")
         update_learning_rate(self.policy.optimizer, rate)
         count, size = len(self._samples.ends), self.settings.batch_size
         epochs = [
@@ -449,7 +451,7 @@ def _game_of(env: Any) -> tuple[Game, int | None]:
     else:
         game = getattr(getattr(env, "unwrapped", env), "game", None)
     if not isinstance(game, Game):
-        raise ValueError(f"TD takes a game, its name or one of our envs, not {shown(env)}")
+        raise ValueError(f"TD takes a game, its name or one of our envs, not {short_repr(env)}")
     return game, getattr(env, "num_envs", None)
 
 

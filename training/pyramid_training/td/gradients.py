@@ -8,20 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.crafted import (
+from pyramid_envs.engine.loops.calls import at
+from pyramid_envs.jit.decorators import rule
+from pyramid_envs.kit.machine import clear, scratch
+from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.seats import steps_to
+from pyramid_envs.kit.sets import pop
+from pyramid_envs.nn.crafted import (
     EVERYONE,
+    JOINT,
     LOGIT,
     MEANS,
     SEAT,
-    TABLE,
     CraftedPass,
     first_row,
     sources_of,
 )
-from pyramid_envs.bots.networks.dense import DensePass, viewer_of, weight_of
-from pyramid_envs.bots.networks.evaluator import CompiledEvaluator
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, dot, gate, new_vectors
-from pyramid_envs.bots.networks.weights import (
+from pyramid_envs.nn.dense import DensePass, viewer_of, weight_of
+from pyramid_envs.nn.evaluator import CompiledEvaluator
+from pyramid_envs.nn.simd import SIMD_WIDTH, add_multiple, assign, dot, gate, new_vectors
+from pyramid_envs.nn.weights import (
     STANDING,
     Weights,
     back_through_listed,
@@ -29,18 +35,12 @@ from pyramid_envs.bots.networks.weights import (
     groups_of,
     layer_of,
 )
-from pyramid_envs.engine.loops.calls import at
-from pyramid_envs.kit.machine import clear, scratch
-from pyramid_envs.kit.position import Array
-from pyramid_envs.kit.seats import steps_to
-from pyramid_envs.kit.sets import pop
-from pyramid_envs.support.compiling import rule
 
 
 class Gradient(NamedTuple):
     weights: Weights  # the sums
     units: Array  # room for the gradient by the units, laid out like them
-    hidden: Array  # and by one group of a crafted network's table layer
+    hidden: Array  # and by one group of a crafted network's joint layer
 
 
 def new_room(evaluator: CompiledEvaluator) -> tuple[Array, Array]:
@@ -67,11 +67,11 @@ def back_through_active(
 
 
 @rule
-def back_through_table(
+def back_through_joint(
     work: CraftedPass, weights: Weights, gradient: Gradient, listed: int, errors: Array, group: int
 ) -> None:
-    table, last = layer_of(weights, TABLE, group)[0], first_of(weights, LOGIT, group)
-    of_table, of_bias = layer_of(gradient.weights, TABLE, group)
+    joint, last = layer_of(weights, JOINT, group)[0], first_of(weights, LOGIT, group)
+    of_joint, of_bias = layer_of(gradient.weights, JOINT, group)
     clear(gradient.hidden[:listed])
     clear(gradient.hidden[MEANS:])
     for slot in range(listed):
@@ -88,8 +88,8 @@ def back_through_table(
             source = work.sources[whose, i]
             back_through_active(
                 gradient.hidden[source if whose == EVERYONE else i],
-                table[first:],
-                of_table[first:],
+                joint[first:],
+                of_joint[first:],
                 work.units[source],
                 gradient.units[source],
                 work.active[source],
@@ -108,8 +108,8 @@ def back_through_crafted(
     if work is not None:
         clear(gradient.units[:listed])
         clear(gradient.units[MEANS:])
-        for group in range(groups_of(weights, TABLE)):
-            back_through_table(work, weights, gradient, listed, errors, group)
+        for group in range(groups_of(weights, JOINT)):
+            back_through_joint(work, weights, gradient, listed, errors, group)
         for group in range(groups_of(weights, SEAT)):
             of_rows, of_bias = layer_of(gradient.weights, SEAT, group)
             for slot in range(listed):

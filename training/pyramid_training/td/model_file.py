@@ -9,9 +9,9 @@ from typing import Any
 
 import safetensors.numpy
 
-from pyramid_envs.support.checks import check_format_version
-from pyramid_envs.support.checksummed import as_json_and_arrays, from_json_and_arrays
-from pyramid_envs.support.files import make_folder, write_file
+from pyramid_envs.io.checks import check_format_version
+from pyramid_envs.io.checksummed import as_json_and_arrays, from_json_and_arrays
+from pyramid_envs.io.files import make_folder, write_file
 from pyramid_training.td.pickles import migrated
 
 FORMAT, FORMAT_VERSION = "pyramid-envs TD model", 2

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.evaluator import Evaluator, returns_by_view
-from pyramid_envs.bots.networks.registered import NETWORKS, RegisteredNetwork
-from pyramid_envs.bots.networks.value_network import Shapes, ValueNetwork
 from pyramid_envs.engine.game import Game
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.pickling import is_users_file
+from pyramid_envs.nn.evaluator import Evaluator, returns_by_view
+from pyramid_envs.nn.registered import NETWORKS, RegisteredNetwork
+from pyramid_envs.nn.value_network import Shapes, ValueNetwork
+from pyramid_envs.parallel.pickling import is_users_file
 from pyramid_training.compute.generators import seeded_torch
 from pyramid_training.config.keys import Td
 from pyramid_training.td.policies import ObservationPolicy
@@ -40,7 +40,7 @@ def built(kind: type[nn.Module], game: Game, arguments: dict[str, Any], seed: in
         with seeded_torch(seed):
             return kind(game, **copy.deepcopy(arguments))
     except Exception as error:
-        call = ", ".join(["game", *(f"{key}={shown(x)}" for key, x in arguments.items())])
+        call = ", ".join(["game", *(f"{key}={short_repr(x)}" for key, x in arguments.items())])
         raise ValueError(f"{kind.__name__}({call}) raised {error!r}") from error
 
 
@@ -77,7 +77,7 @@ def checked_logits(module: nn.Module, observations: Tensor, game: Game) -> Tenso
         given = f"observations of shape {tuple(observations.shape)}"
         raise ValueError(f"{name}.forward raised {error!r}, on {given}") from error
     if not isinstance(logits, Tensor) or logits.shape != wanted:
-        found = f"shape {tuple(logits.shape)}" if isinstance(logits, Tensor) else shown(logits)
+        found = f"shape {tuple(logits.shape)}" if isinstance(logits, Tensor) else short_repr(logits)
         raise ValueError(
             f"{name}.forward must give a tensor of logits with shape [row, seat] = {wanted}, "
             f"not {found}"

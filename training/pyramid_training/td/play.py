@@ -13,37 +13,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, Evaluator
-from pyramid_envs.bots.searches.afterstates import (
-    AfterstateSearch,
-    enough_visits,
-    grow,
-    grow_trees,
-    new_search,
-)
-from pyramid_envs.bots.searches.tree import (
-    ROOT,
-    Tree,
-    children_of,
-    move_on,
-    new_trees,
-    rolled_child,
-    tree_of,
-)
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import bytes_of, compiled_game, starts
+from pyramid_envs.engine.internals import bytes_of, compiled_game, starts
 from pyramid_envs.engine.loops.calls import Rules, at, copied
 from pyramid_envs.engine.loops.play import draw
 from pyramid_envs.engine.loops.scripted import stakes
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.stepper import MAX_TRIES
 from pyramid_envs.engine.streams import below, uniform
+from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.machine import claim
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
-from pyramid_envs.support.compiling import entry, large_rule, rule
-from pyramid_envs.support.hardware import check_memory
-from pyramid_envs.support.large_arrays import reused_empty
+from pyramid_envs.nn.evaluator import CompiledEvaluator, Evaluator
+from pyramid_envs.parallel.hardware import check_memory
+from pyramid_envs.parallel.large_arrays import reused_empty
+from pyramid_envs.search.afterstates import (
+    AfterstateSearch,
+    enough_visits,
+    grow,
+    grow_trees,
+    new_search,
+)
+from pyramid_envs.search.tree import (
+    ROOT,
+    Tree,
+    children_of,
+    move_on,
+    new_trees,
+    sampled_child,
+    tree_of,
+)
 from pyramid_training.compute.threads import in_threads
 
 # The columns of a tally: games that ended, those truncated, their decisions, and all decisions.
@@ -168,7 +168,7 @@ def take_step(work: Round, row: int, step: int, tree: Tree) -> None:
     copied(work.rules, s, samples.positions[sample])
     ahead = samples.ahead[sample]
     if s.player == CHANCE:
-        best = chosen = rolled_child(tree, root, dice)
+        best = chosen = sampled_child(tree, root, dice)
         for seat in range(s.num_players):
             ahead[seat] = 0
             for child in children_of(root):

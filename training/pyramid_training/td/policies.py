@@ -1,4 +1,4 @@
-"""The value networks of `pyramid_envs.bots.networks` in torch, for learning."""
+"""The value networks of `pyramid_envs.nn` in torch, for learning."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -10,7 +10,12 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BaseModel
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.crafted import (
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.internals import are_in
+from pyramid_envs.engine.positions import Positions
+from pyramid_envs.envs.common import observation_box
+from pyramid_envs.kit.position import Array
+from pyramid_envs.nn.crafted import (
     EVERYONE,
     NEXT,
     OWN,
@@ -18,14 +23,9 @@ from pyramid_envs.bots.networks.crafted import (
     crafted_shapes,
     inputs_of,
 )
-from pyramid_envs.bots.networks.dense import DenseNetwork, dense_shapes, input_scale, viewers
-from pyramid_envs.bots.networks.evaluator import Evaluator, new_evaluator, standings_of
-from pyramid_envs.bots.networks.value_network import ValueNetwork
-from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.inside import are_in
-from pyramid_envs.engine.positions import Positions
-from pyramid_envs.envs.common import observation_box
-from pyramid_envs.kit.position import Array
+from pyramid_envs.nn.dense import DenseNetwork, dense_shapes, input_scale, viewers
+from pyramid_envs.nn.evaluator import Evaluator, new_evaluator, standings_of
+from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
 _TYPICAL_INPUTS = 30  # that are not zero

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from pyramid_envs.bots.networks.evaluator import CompiledEvaluator, find_logits, new_evaluator
-from pyramid_envs.bots.networks.simd import empty_vectors
-from pyramid_envs.bots.networks.weights import CHUNK, STANDING, Weights
-from pyramid_envs.engine.loops.batch import await_count
+from pyramid_envs.engine.loops.batch import spin_until
 from pyramid_envs.engine.loops.calls import at
 from pyramid_envs.engine.positions import from_bytes
+from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.machine import claim, clear, scratch
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.kit.seats import is_in
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.nn.evaluator import CompiledEvaluator, find_logits, new_evaluator
+from pyramid_envs.nn.simd import empty_vectors
+from pyramid_envs.nn.weights import CHUNK, STANDING, Weights
 from pyramid_training.compute.adam import Adam, BorrowedAdam, is_plain_adam, take_step
 from pyramid_training.compute.generators import seeded_torch
 from pyramid_training.compute.hooks import is_watched
@@ -195,7 +195,7 @@ def take_shards(
     """Take each phase's shard `mine`, and any that is left. False if others kept it waiting."""
     count, weights = len(shards.gradients), evaluator.weights.vectors
     for phase in range(len(shards.taken)):
-        if not await_count(shards.done, phase * count):
+        if not spin_until(shards.done, phase * count):
             return False
         for turn in range(count):
             shard = (mine + turn) % count

@@ -1,1 +1,1 @@
-"""One method, trained and scored at each table of the protocol."""
+"""One method, trained and scored at each task of the protocol."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pyramid_envs.arena.protocol import TABLES
+from pyramid_envs.evaluation.benchmark.tasks import TASKS
 from pyramid_training.experiments.benchmark.scores import read_curves
 from pyramid_training.experiments.sweeps.curves import Curve
 
@@ -13,7 +13,7 @@ CONFIGS = {
     "TD open": "{game}_td_{seats}p",
 }
 SEEDS, CPU_SECONDS = 3, 100
-RUNS = len(CONFIGS) * len(TABLES) * SEEDS
+RUNS = len(CONFIGS) * len(TASKS) * SEEDS
 
 
 def shipped_baselines() -> list[Curve]:

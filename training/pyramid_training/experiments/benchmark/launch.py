@@ -1,16 +1,16 @@
-"""Training and scoring every run of a benchmark. It is a sweep whose settings are the tables."""
+"""Training and scoring every run of a benchmark. It is a sweep whose settings are the tasks."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from pyramid_envs.arena.jobs import run_jobs
-from pyramid_envs.arena.protocol import VERSION, table_for
-from pyramid_envs.arena.workspace import workspace
-from pyramid_envs.support.checks import whole_number
+from pyramid_envs.evaluation.benchmark.tasks import VERSION, task_for
+from pyramid_envs.evaluation.workspace import workspace
+from pyramid_envs.io.checks import whole_number
+from pyramid_envs.parallel.jobs import run_jobs
 from pyramid_training.config.keys import Config
 from pyramid_training.experiments.benchmark.pace import steps_in
-from pyramid_training.experiments.benchmark.plan import Method, table_name, tables_of
+from pyramid_training.experiments.benchmark.plan import Method, task_name, tasks_of
 from pyramid_training.experiments.benchmark.scores import (
     SCORES,
     score_run,
@@ -34,16 +34,16 @@ from pyramid_training.runs.folder import RunFolder
 
 class _ScoredRun(Run):
     def finish(self, log: RunLog) -> None:
-        if table := table_for(log.config.load_game()):
-            score_run(log, table, log.folder.path / SCORES)
+        if task := task_for(log.config.load_game()):
+            score_run(log, task, log.folder.path / SCORES)
 
 
 class Benchmark:
-    """Every table's config is checked as it is made."""
+    """Every task's config is checked as it is made."""
 
     def __init__(self, method: Method, games: Sequence[str], seeds: int) -> None:
         self.method = method
-        self._games = {table_name(game): game for game in tables_of(games)}
+        self._games = {task_name(game): game for game in tasks_of(games)}
         self.configs = {name: method.at(game) for name, game in self._games.items()}
         self.seeds = range(whole_number("--seeds", seeds, 1, MAX_RUNS // len(self.configs)))
 
@@ -62,8 +62,8 @@ class Benchmark:
         settings = {"protocol": VERSION, "config": Path(method.config).name}
         settings |= {"set": sorted(method.overrides), "cpu_seconds": method.cpu_seconds}
         with workspace(out, "benchmark", settings, ["summary.json"]) as ledger:
-            tables = [Setting(name, {}, c) for name, c in self._sized(out, workers, ray).items()]
-            runs = [_ScoredRun(each, seed, out.resolve()) for seed in self.seeds for each in tables]
+            tasks = [Setting(name, {}, c) for name, c in self._sized(out, workers, ray).items()]
+            runs = [_ScoredRun(each, seed, out.resolve()) for seed in self.seeds for each in tasks]
             undone = [run for run in runs if not curves_of(RunFolder(run.folder), run.name)]
             failures = train_runs(undone, workers, ray, tell, "Benchmark")
             curves = finished_curves(out, out.resolve().name)
@@ -72,7 +72,7 @@ class Benchmark:
         return curves, failures
 
     def _sized(self, out: Path, workers: int | None, ray: str | None) -> dict[str, Config]:
-        """A table that has begun keeps its number of steps, so that its seeds can be pooled."""
+        """A task that has begun keeps its number of steps, so that its seeds can be pooled."""
         configs, budget = dict(self.configs), self.method.cpu_seconds
         untried = []
         for name, game in self._games.items():
@@ -106,7 +106,7 @@ def curves_of(run: RunFolder, method: str) -> list[Curve]:
     """Its scores, or its win rates in a game that has none. Nothing, until it is done."""
     if not (log := RunLog.finished(run)):
         return []
-    if not table_for(log.config.load_game()):
+    if not task_for(log.config.load_game()):
         return list(log.win_rates(method))
     curve = stored_score(log, run.path / SCORES)
     return [curve.model_copy(update={"method": method})] if curve else []

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from pyramid_envs.arena.protocol import VERSION, Table
-from pyramid_envs.arena.reports import FORMAT_VERSION, as_json
-from pyramid_envs.arena.scoring import score
-from pyramid_envs.support.checks import check_format_version, shown
-from pyramid_envs.support.files import read_file, write_file
-from pyramid_envs.support.fingerprints import changed
+from pyramid_envs.evaluation.benchmark.scoring import score
+from pyramid_envs.evaluation.benchmark.tasks import VERSION, Task
+from pyramid_envs.io.checks import check_format_version, short_repr
+from pyramid_envs.io.files import read_file, write_file
+from pyramid_envs.io.results_files import FORMAT_VERSION, as_json
+from pyramid_envs.user_code.fingerprints import changed
 from pyramid_training.experiments.sweeps.curves import Curve, Panel
 from pyramid_training.experiments.sweeps.run_log import RunLog
 
@@ -25,18 +25,16 @@ _KIND = "benchmark"
 _MAX_BYTES = 2**26
 
 
-def score_run(run: RunLog, table: Table, file: Path) -> None:
+def score_run(run: RunLog, task: Task, file: Path) -> None:
     """Write its curve of scores, unless the file has it."""
     if stored_score(run, file):
         return
-    end, fewer = run.steps[-1], math.ceil(_SHARE_OF_GAMES * table.games)
+    end, fewer = run.steps[-1], math.ceil(_SHARE_OF_GAMES * task.games)
     saved = [step for step in run.steps if 0 < step < end and run.folder.policy_at(step).exists()]
     nearest = (min(saved, key=lambda s: abs(math.log(s / end / x))) for x in _ON_THE_WAY if saved)
-    values = {
-        s: score(run.folder.policy_at(s), table.game, fewer).score for s in sorted({*nearest})
-    }
-    last = score(run.folder.final_policy, table.game)
-    curve = run.curve("", Panel(table.game, None), values | {end: last.score}, last.interval)
+    values = {s: score(run.folder.policy_at(s), task.game, fewer).score for s in sorted({*nearest})}
+    last = score(run.folder.final_policy, task.game)
+    curve = run.curve("", Panel(task.game, None), values | {end: last.score}, last.interval)
     win_rates = {result.against: result.win_rate for result in last.results}
     write_curves(file, [curve.model_copy(update={"win_rates": win_rates})])
 
@@ -60,7 +58,7 @@ def read_curves(file: Path) -> list[Curve]:
             raise ValueError("it is not the results of a benchmark")
         check_format_version(content.get("format_version"), FORMAT_VERSION)
         if (protocol := content.get("protocol")) != VERSION:
-            raise ValueError(f"protocol {shown(protocol)} cannot be compared with {VERSION}")
+            raise ValueError(f"protocol {short_repr(protocol)} cannot be compared with {VERSION}")
         return TypeAdapter(list[Curve]).validate_python(content.get("runs"))
     except ValidationError as error:
         problem = error.errors()[0]

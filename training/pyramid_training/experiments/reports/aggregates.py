@@ -1,11 +1,11 @@
-"""Statistics over tables and seeds, after Agarwal et al. (2021). Scores are [seed, table]."""
+"""Statistics over tasks and seeds, after Agarwal et al. (2021). Scores are [seed, task]."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pyramid_envs.arena.statistics import TAIL
+from pyramid_envs.evaluation.matches.statistics import TAIL
 from pyramid_envs.kit.position import Array
 
 RESAMPLES = 2000
@@ -22,12 +22,12 @@ def performance_profile(scores: Array, thresholds: Array) -> Array:
 
 
 def chance_of_improvement(scores: Array, others: Array) -> float:
-    """That a run beats one of the others at the same table, drawn at random. A tie counts half."""
+    """That a run beats one of the others at the same task, drawn at random. A tie counts half."""
     return float((np.sign(scores[:, None] - others).mean() + 1) / 2)
 
 
 def bootstrap_interval(statistic: Callable[..., Any], *methods: Array) -> Array:
-    """The 95% percentile interval, as [end, ...]. Seeds are drawn again within each table."""
+    """The 95% percentile interval, as [end, ...]. Seeds are drawn again within each task."""
     rng = np.random.default_rng(0)
 
     def resampled(scores: Array) -> Array:

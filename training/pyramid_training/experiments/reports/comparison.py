@@ -1,4 +1,4 @@
-"""Which methods can be aggregated, over which tables, and what that shows."""
+"""Which methods can be aggregated, over which tasks, and what that shows."""
 
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyramid_envs.arena.protocol import TABLES
+from pyramid_envs.evaluation.benchmark.tasks import TASKS
 from pyramid_envs.kit.position import Array
 from pyramid_training.experiments.reports import aggregates
 from pyramid_training.experiments.sweeps.curves import Band, Panel
@@ -19,7 +19,7 @@ TOO_FEW = "too few seeds to tell"
 
 _AMPLE_SEEDS = 10
 _ALIKE_BUDGETS = 1.5  # the largest ratio of CPU times that goes without remark
-_PANELS = [Panel(table.game, None) for table in TABLES if table.aggregated]
+_PANELS = [Panel(task.game, None) for task in TASKS if task.aggregated]
 
 
 class Figure(NamedTuple):
@@ -29,7 +29,7 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """One method, at all the tables of a comparison."""
+    """One method, at all the tasks of a comparison."""
 
     bands: list[Band]
 
@@ -49,7 +49,7 @@ class Entry:
 
     @cached_property
     def scores(self) -> Array:
-        """[seed, table], with as many seeds as every table has."""
+        """[seed, task], with as many seeds as every task has."""
         return np.array(list(zip(*(band.final for band in self.bands), strict=False)))
 
     @cached_property
@@ -61,7 +61,7 @@ class Entry:
 
 
 class Comparison:
-    """Over the aggregated tables that all of `own` share. Other methods join if they have those."""
+    """Over the aggregated tasks that all of `own` share. Other methods join if they have those."""
 
     def __init__(self, bands: Sequence[Band], own: Collection[str], shown: Collection[str]) -> None:
         found: dict[str, dict[Panel, Band]] = {}
@@ -85,19 +85,19 @@ class Comparison:
     def cautions(self) -> Iterator[str]:
         if not self.entries:
             if self._found:
-                yield "Nothing is aggregated: the methods share none of the aggregated tables."
+                yield "Nothing is aggregated: the methods share none of the aggregated tasks."
             return
         if len(self.panels) < len(_PANELS):
             yield (
-                f"The aggregates cover {len(self.panels)} of the protocol's {len(_PANELS)} tables, "
+                f"The aggregates cover {len(self.panels)} of the protocol's {len(_PANELS)} tasks, "
                 "so they cannot be compared with aggregates over all."
             )
         for method in sorted(self._found.keys() - {entry.method for entry in self.entries}):
-            yield f"{method} lacks some of those tables, and is not aggregated."
+            yield f"{method} lacks some of those tasks, and is not aggregated."
         for entry in self.entries:
             seeds = len(entry.scores)
             if any(len(band.curves) > seeds for band in entry.bands):
-                yield f"{entry.method} has more seeds at some tables; {seeds} of each are used."
+                yield f"{entry.method} has more seeds at some tasks; {seeds} of each are used."
         if few := [entry.method for entry in self.entries if entry.iqm.interval is None]:
             yield (
                 f"There are {TOO_FEW} how good these are: {'; '.join(few)}. An interval needs "

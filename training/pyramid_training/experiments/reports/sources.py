@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from pyramid_envs.arena.jobs import run_jobs
-from pyramid_envs.arena.protocol import table_for
-from pyramid_envs.arena.workspace import read_settings
+from pyramid_envs.evaluation.benchmark.tasks import task_for
+from pyramid_envs.evaluation.workspace import read_settings
+from pyramid_envs.parallel.jobs import run_jobs
 from pyramid_training.experiments.benchmark.launch import curves_of
 from pyramid_training.experiments.benchmark.scores import (
     SCORES,
@@ -50,14 +50,14 @@ class Sources:
         return self._ready + [curve for name, log in self._logs for curve in log.win_rates(name)]
 
     def scores(self, cache: Path, workers: int | None) -> list[Curve]:
-        """Of the other runs that are at one of the protocol's tables. Their folders stay as is."""
+        """Of the other runs that are at one of the protocol's tasks. Their folders stay as is."""
         jobs, files = [], []
         for name, log in self._logs:
-            if table := table_for(log.config.load_game()):
+            if task := task_for(log.config.load_game()):
                 if not stored_score(log, file := log.folder.path / SCORES):
                     cache.mkdir(exist_ok=True)
                     file = cache / f"{_digest(log.folder)}.json"
-                    jobs += [] if file.exists() else [partial(score_run, log, table, file)]
+                    jobs += [] if file.exists() else [partial(score_run, log, task, file)]
                 files.append((name, file))
         run_jobs(jobs, lambda *_: None, workers=workers, title="Scoring")
         return [read_curves(file)[0].model_copy(update={"method": name}) for name, file in files]
@@ -77,7 +77,7 @@ class Sources:
             self._logs += [(method, log) for log in self._finished(runs_under(folder / setting))]
 
     def _add_loose(self, paths: Sequence[Path]) -> None:
-        """Runs that differ only in their seed or their table are one method."""
+        """Runs that differ only in their seed or their task are one method."""
         names, alike = _named(paths), dict[str, list[RunLog]]()
         for log in self._finished(list(map(RunFolder, paths))):
             alike.setdefault(recipe_of(log.config), []).append(log)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from pyramid_envs.support.console import printable
+from pyramid_envs.io.console import printable
 from pyramid_training.experiments.reports.comparison import Comparison, Figure, verdict
 from pyramid_training.experiments.sweeps.curves import Band
 
@@ -101,7 +101,7 @@ def final_tables(bands: Sequence[Band]) -> Iterator[Table]:
         some = methods[first : first + _METHODS_ACROSS]
         rows = [
             [
-                panel.table,
+                panel.title,
                 *filter(None, [panel.against]),
                 *(cells.get((panel, m), "") for m in some),
             ]

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from pyramid_envs.arena.protocol import OPPONENTS, SCALES, VERSION
-from pyramid_envs.arena.reports import FORMAT_VERSION, as_csv
-from pyramid_envs.support.console import progress_bar
-from pyramid_envs.support.files import make_folder
-from pyramid_envs.support.ledger import Ledger
+from pyramid_envs.evaluation.benchmark.tasks import OPPONENTS, SCALES, VERSION
+from pyramid_envs.io.console import progress_bar
+from pyramid_envs.io.files import make_folder
+from pyramid_envs.io.ledger import Ledger
+from pyramid_envs.io.results_files import FORMAT_VERSION, as_csv
 from pyramid_training.experiments.benchmark import baselines
 from pyramid_training.experiments.reports import figures
 from pyramid_training.experiments.reports.comparison import FEWEST_SEEDS, TOO_FEW, Comparison

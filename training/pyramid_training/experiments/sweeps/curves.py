@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pyramid_envs.arena.protocol import table_for
 from pyramid_envs.engine.game import Game, changed_options
-from pyramid_envs.engine.inside import versioned_title
+from pyramid_envs.engine.internals import versioned_title
+from pyramid_envs.evaluation.benchmark.tasks import task_for
+from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.fingerprints import changed
+from pyramid_envs.user_code.fingerprints import changed
 
 Axis: TypeAlias = Literal["decisions", "cpu_seconds", "steps"]
 Track: TypeAlias = Literal["scratch", "open"]
@@ -29,7 +29,7 @@ class Panel(NamedTuple):
     against: str | None  # for a win rate; None is the benchmark's score
 
     @property
-    def table(self) -> str:
+    def title(self) -> str:
         changed = (f", {key}={value}" for key, value in changed_options(self.game).items())
         return f"{versioned_title(self.game)}, {self.game.num_players} seats{''.join(changed)}"
 
@@ -64,9 +64,9 @@ class Curve(BaseModel):
         lists = self.values, self.decisions, self.cpu_seconds
         if any(len(each) != len(self.steps) for each in lists if each is not None):
             raise ValueError("its lists differ in length")
-        table = table_for(self.panel.game)
-        if not self.against and (table is None or table.game != self.panel.game):
-            raise ValueError("it has a score, but is not at one of the protocol's tables")
+        task = task_for(self.panel.game)
+        if not self.against and (task is None or task.game != self.panel.game):
+            raise ValueError("it has a score, but is not at one of the protocol's tasks")
         return self
 
 
@@ -97,7 +97,7 @@ def pooled(curves: Iterable[Curve]) -> list[Band]:
     for curve in curves:
         groups.setdefault((curve.method, curve.panel), []).append(curve)
     for (method, panel), runs in groups.items():
-        refusal = f"cannot pool the runs of {shown(method)} at {panel.table}"
+        refusal = f"cannot pool the runs of {short_repr(method)} at {panel.title}"
         if len({run.steps[-1] for run in runs}) > 1:
             raise ValueError(f"{refusal}: they trained for different numbers of steps")
         if len({run.recipe for run in runs}) > 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pyramid_envs.support.extras import require
+from pyramid_envs.io.extras import require
 
 
 @contextmanager

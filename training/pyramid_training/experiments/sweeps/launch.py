@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyramid_envs.arena.jobs import run_jobs
-from pyramid_envs.arena.workspace import workspace
+from pyramid_envs.evaluation.workspace import workspace
+from pyramid_envs.parallel.jobs import run_jobs
 from pyramid_training.experiments.sweeps.gpus import own_gpu
 from pyramid_training.experiments.sweeps.results import OUTPUTS, Spread, publish, spreads_of
 from pyramid_training.experiments.sweeps.run_log import RunLog, check_unedited

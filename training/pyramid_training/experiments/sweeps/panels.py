@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from pyramid_envs.arena.svg import shortened
-from pyramid_envs.support.console import printable
-from pyramid_envs.support.files import replacing
+from pyramid_envs.evaluation.svg import shortened
+from pyramid_envs.io.console import printable
+from pyramid_envs.io.files import replacing
 from pyramid_training.config.labels import labels_of
 from pyramid_training.experiments.sweeps.curves import Axis, Band, Panel
 from pyramid_training.runs.plots import picture
@@ -130,7 +130,7 @@ def _draw_band(axes: Axes, band: Band, axis: Axis, look: dict[str, Any]) -> None
 
 
 def _label(axes: Axes, panel: Panel, rivals: list[str], width: int) -> None:
-    title, _, setting = panel.table.partition(", ")
+    title, _, setting = panel.title.partition(", ")
     if panel.against:
         setting += f", against {labels_of(rivals)[panel.against]}"
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")

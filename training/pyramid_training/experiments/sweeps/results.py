@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pyramid_envs.arena.reports import as_csv, as_json
-from pyramid_envs.support.ledger import Ledger
+from pyramid_envs.io.ledger import Ledger
+from pyramid_envs.io.results_files import as_csv, as_json
 from pyramid_training.experiments.sweeps.curves import Band, pooled
 from pyramid_training.experiments.sweeps.panels import draw_curves, leading_looks
 from pyramid_training.experiments.sweeps.run_log import RunLog

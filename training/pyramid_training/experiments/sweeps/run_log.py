@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from pyramid_envs.engine.game import changed_options
-from pyramid_envs.support.yaml_file import read_yaml
+from pyramid_envs.io.yaml_file import read_yaml
 from pyramid_training.config.fingerprints import run_fingerprints
 from pyramid_training.config.identity import identity
 from pyramid_training.config.keys import LATEST, PAST, Config

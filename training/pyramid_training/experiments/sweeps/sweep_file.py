@@ -11,9 +11,9 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from pyramid_envs.support.checks import shown
-from pyramid_envs.support.file_kinds import SWEEP, check_kind
-from pyramid_envs.support.yaml_file import Document, Key, read_yaml
+from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.file_kinds import SWEEP, check_kind
+from pyramid_envs.io.yaml_file import Document, Key, read_yaml
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import config_document, dotted_key, resolved
 from pyramid_training.config.schema import KeyProblem, MayBeEmpty, Section, Whole, validate
@@ -29,7 +29,9 @@ _TABLE_KEYS = "game", "options.num_players"
 def _alternatives(values: Any) -> Any:
     if not isinstance(values, list) or not values:
         hint = " (write inner keys with dots, as in ppo.n_steps)" * isinstance(values, dict)
-        raise ValueError(f"must be a list of values, such as [1, 2], not {shown(values)}{hint}")
+        raise ValueError(
+            f"must be a list of values, such as [1, 2], not {short_repr(values)}{hint}"
+        )
     return values
 
 
@@ -77,7 +79,7 @@ class _SweepFile(Section):
             raise KeyProblem(("seeds",), "a seed appears twice")
         runs = math.prod(map(len, (self.seeds, self.sources, *self.grid.values())))
         if runs > MAX_RUNS:
-            cause = f"makes {shown(runs)} runs with the seeds, and the limit is {MAX_RUNS:,}"
+            cause = f"makes {short_repr(runs)} runs with the seeds, and the limit is {MAX_RUNS:,}"
             raise KeyProblem(("grid" if self.grid else "configs",), cause)
         return self
 

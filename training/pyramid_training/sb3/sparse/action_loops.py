@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.compiling import entry, rule
 
 FACT = np.dtype([("kind", np.uint32), ("entry", np.uint32), ("scale", np.float32)])
 # A fact that is not 0: a logit gains the output that is its weight, times its value.
@@ -116,10 +116,10 @@ def gradient(
 
 
 @entry
-def draw(choices: Choices, lots: Array, places: Array) -> None:
-    """If rounding leaves some of a lot over, the last legal action takes it."""
-    for row in range(len(lots)):
-        left = lots[row]
+def draw(choices: Choices, uniforms: Array, places: Array) -> None:
+    """If rounding leaves some of a draw over, the last legal action takes it."""
+    for row in range(len(uniforms)):
+        left = uniforms[row]
         for i in places_of(choices, row):
             places[row] = i
             left -= choices.probs[i]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.large_arrays import reused_empty
+from pyramid_envs.parallel.large_arrays import reused_empty
 from pyramid_training.sb3.sparse import action_loops as loops
 from pyramid_training.sb3.sparse.action_loops import FACT, TERM, Choices, Facts
 from pyramid_training.sb3.sparse.layer_loops import Layer

@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pyramid_envs.bots.networks.simd import SIMD_WIDTH, add_multiple, assign, dot, gate, rectify
-from pyramid_envs.bots.networks.weights import add_listed, back_through_listed
+from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.machine import clear, scratch
 from pyramid_envs.kit.position import Array
 from pyramid_envs.kit.sets import only, pop
-from pyramid_envs.support.compiling import entry, rule
+from pyramid_envs.nn.simd import SIMD_WIDTH, add_multiple, assign, dot, gate, rectify
+from pyramid_envs.nn.weights import add_listed, back_through_listed
 
 SLAB = 64  # rows that are taken together, while they are in the nearest cache
 

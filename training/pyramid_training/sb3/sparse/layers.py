@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.bots.networks.simd import empty_vectors, new_vectors
-from pyramid_envs.bots.networks.weights import matrices_of, packed
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.large_arrays import reused_empty
+from pyramid_envs.nn.simd import empty_vectors, new_vectors
+from pyramid_envs.nn.weights import matrices_of, packed
+from pyramid_envs.parallel.large_arrays import reused_empty
 from pyramid_training.sb3.sparse import layer_loops as loops
 from pyramid_training.sb3.sparse.layer_loops import SLAB, Layer, Listed, Sparse
 

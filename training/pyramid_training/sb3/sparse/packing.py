@@ -9,13 +9,14 @@ import torch
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from torch import Tensor, nn
 
-from pyramid_envs.bots.networks.policy import Policy, PolicyBot, action_facts
-from pyramid_envs.bots.networks.weights import Weights, matrices_of, packed
-from pyramid_envs.engine.inside import observation_high
+from pyramid_envs.bots.policies import PolicyBot
+from pyramid_envs.engine.internals import observation_high
 from pyramid_envs.engine.positions import Positions
-from pyramid_envs.engine.streams import draw_lots
+from pyramid_envs.engine.streams import draw_uniforms
 from pyramid_envs.kit.position import Array
-from pyramid_envs.support.forks import cached_property
+from pyramid_envs.nn.policy import Policy, action_facts
+from pyramid_envs.nn.weights import Weights, matrices_of, packed
+from pyramid_envs.parallel.forks import cached_property
 from pyramid_training.compute.hooks import is_watched
 from pyramid_training.sb3.mlp import divisors, is_plain, linear_layers
 from pyramid_training.sb3.sparse.actor_critic import ForwardPass, SparseModel, listed_facts
@@ -85,7 +86,7 @@ class SparseBot(PolicyBot):
 
     def choose(self, positions: Positions, streams: Array) -> Array:
         forward = ForwardPass(self._model, positions.observation())
-        return forward.draw(positions.action_mask(), draw_lots(streams))[0]
+        return forward.draw(positions.action_mask(), draw_uniforms(streams))[0]
 
     @cached_property
     def _model(self) -> SparseModel:

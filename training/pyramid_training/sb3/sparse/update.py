@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from pyramid_envs.bots.networks.simd import empty_vectors
-from pyramid_envs.bots.networks.weights import unpack
 from pyramid_envs.kit.position import Array
+from pyramid_envs.nn.simd import empty_vectors
+from pyramid_envs.nn.weights import unpack
 from pyramid_training.compute.adam import BorrowedAdam, is_plain_adam, take_whole_step
 from pyramid_training.compute.threads import in_threads
 from pyramid_training.sb3.sparse.actor_critic import ForwardPass

@@ -1,1 +1,0 @@
-"""Matches between players, and the statistics of their results."""

@@ -1,1 +1,0 @@
-"""Players that neither search nor learn: random play, the heuristic and the solver."""

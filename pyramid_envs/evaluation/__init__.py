@@ -1,0 +1,1 @@
+"""How strong a player is, and what a game is like."""

@@ -1,0 +1,158 @@
+"""`analyse`, and what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
+from pyramid_envs.bots.own_game import game_for
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.internals import definition_of, lowest_return_in
+from pyramid_envs.evaluation.analysis.games import CUTS, TIE, TRUNCATED, GameStudy, Tally
+from pyramid_envs.evaluation.matches.evaluate import evaluate
+from pyramid_envs.evaluation.matches.evidence import evidence_in
+from pyramid_envs.evaluation.matches.luck import has_expert
+from pyramid_envs.evaluation.matches.match import MAX_GAMES, fixed_seed
+from pyramid_envs.evaluation.matches.statistics import (
+    Estimate,
+    Interval,
+    mean_interval,
+    quantile_interval,
+    ratio_interval,
+    student_interval,
+)
+from pyramid_envs.io.checks import whole_number
+from pyramid_envs.io.console import progress_bar
+from pyramid_envs.kit.position import Array
+
+PERCENTILES = (5, 50, 95)
+
+_GAMES_TO_A_RUNG_GAME = 25  # searches are slow, so each rung gets one game in so many,
+_FEWEST_RUNG_GAMES = 40  # but not fewer than this
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Shares are fractions, and intervals are 95%. docs/analysis.md explains each figure."""
+
+    options: dict[str, Any]
+    by: str
+    games: int
+    seat_shares: tuple[float, ...]
+    seat_intervals: tuple[Interval, ...]
+    tie_share: float
+    tie_interval: Interval
+    truncated_share: float
+    truncated_interval: Interval
+    mean_length: float
+    length_interval: Interval
+    length_percentiles: dict[int, Estimate]
+    length_counts: dict[int, int] = field(repr=False)
+    real_choices: Estimate
+    action_use: dict[str, Estimate | None]
+    unused_actions: tuple[str, ...]
+    ladder: dict[str, Estimate]
+    same_result: dict[float, Estimate]
+    distinct_games: int
+    seat_returns: tuple[Estimate, ...]
+
+
+def analyse(
+    game: Game | str,
+    by: BotSpec = "heuristic",
+    games: int = 10_000,
+    seed: int | None = 0,
+    *,
+    progress: bool = False,
+) -> Analysis:
+    """Play `games` games with `by` in every seat, and a few between bots of rising strength."""
+    return analyses([game_for(game, [by])], [by], games, seed, progress)[0]
+
+
+def analyses(
+    settings: Sequence[Game], bys: Sequence[BotSpec], games: int, seed: int | None, progress: bool
+) -> list[Analysis]:
+    """Of several settings, each with its own bot, and all with the same ladder."""
+    games, seed = whole_number("games", games, 2, MAX_GAMES), fixed_seed(seed)
+    bots = list(map(make_bot, bys, settings))
+    top = "expert:0" if all(map(has_expert, settings)) else "mcts:400"
+    rungs = "random", "heuristic", "mcts:50", top
+    found = []
+    for game, by, bot in zip(settings, bys, bots, strict=True):
+        with progress_bar(f"Playing {definition_of(game).title}" if progress else None, 1) as show:
+            tally = GameStudy(game, bot, games, seed).play(show)
+        ladder = _ladder(game, rungs, games, seed, progress)
+        found.append(_summary(game, name_of(by), tally, ladder))
+    return found
+
+
+def _ladder(
+    game: Game, rungs: Sequence[str], games: int, seed: int, progress: bool
+) -> dict[str, Estimate]:
+    count = max(games // _GAMES_TO_A_RUNG_GAME, min(games, _FEWEST_RUNG_GAMES))
+    results = (
+        evaluate(stronger, game, weaker, count, seed, progress=progress)
+        for weaker, stronger in pairwise(rungs)
+    )
+    return {
+        f"{r.player} against {r.against}": Estimate(r.win_share, r.share_interval) for r in results
+    }
+
+
+def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> Analysis:
+    evidence = evidence_in(game, tally.digests)
+    studied = evidence_in(game, tally.digests[: len(tally.choices)])
+    ways, lowest = (TIE, TRUNCATED, *range(game.num_players)), lowest_return_in(game)
+    ties, truncated, *seats = (_mean(tally.results == result, evidence) for result in ways)
+    lengths, (low, high) = tally.lengths, student_interval(tally.lengths, evidence)
+    kinds = definition_of(game).action_groups(game.options)
+    return Analysis(
+        options=game.options,
+        by=by,
+        games=len(lengths),
+        seat_shares=tuple(seat.value for seat in seats),
+        seat_intervals=tuple(seat.interval for seat in seats),
+        tie_share=ties.value,
+        tie_interval=ties.interval,
+        truncated_share=truncated.value,
+        truncated_interval=truncated.interval,
+        mean_length=float(lengths.mean()),
+        length_interval=(max(low, 0.0), min(high, game.options["max_decisions"])),
+        length_percentiles={
+            p: Estimate(
+                float(np.percentile(lengths, p)), quantile_interval(lengths, p / 100, evidence)
+            )
+            for p in PERCENTILES
+        },
+        length_counts={n: count for n, count in enumerate(np.bincount(lengths).tolist()) if count},
+        real_choices=_ratio(tally.choices, lengths[: len(tally.choices)], studied)
+        or Estimate(0, (0, 1)),
+        action_use={
+            kind.example: _ratio(taken, offered, studied)
+            for kind, taken, offered in zip(kinds, tally.taken.T, tally.offered.T, strict=True)
+            if kind.size
+        },
+        unused_actions=tuple(tally.names[a] for a in sorted(tally.names.keys() - tally.used)),
+        ladder=ladder,
+        same_result={
+            cut: _mean(x, studied) for cut, x in zip(CUTS, tally.same_result.T, strict=True)
+        },
+        distinct_games=len(np.unique(tally.digests)),
+        seat_returns=tuple(_mean(returns, evidence, lowest) for returns in tally.returns.T),
+    )
+
+
+def _mean(values: Array, evidence: float, lowest: float = 0.0) -> Estimate:
+    return Estimate(float(values.mean()), mean_interval(values * 1.0, lowest, evidence=evidence))
+
+
+def _ratio(amounts: Array, counts: Array, evidence: float) -> Estimate | None:
+    """The unit is the game. Never and always have no spread to make an interval from."""
+    if not counts.any():
+        return None
+    if amounts.sum() in (0, counts.sum()):
+        return _mean(amounts[counts > 0] > 0, evidence)
+    return Estimate(float(amounts.sum() / counts.sum()), ratio_interval(amounts, counts, evidence))

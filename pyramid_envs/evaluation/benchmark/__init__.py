@@ -1,0 +1,1 @@
+"""The benchmark's tasks, and a player's score at each."""

@@ -1,0 +1,1 @@
+"""One player against others, on paired seeds."""

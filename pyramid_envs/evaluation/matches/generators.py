@@ -1,0 +1,52 @@
+"""A bot's own random generator, of which each worker would get a copy and repeat the draws."""
+
+import io
+import pickle
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from pyramid_envs.bots.base import Bot
+from pyramid_envs.parallel.pickling import GLOBAL_GENERATORS
+
+_KINDS = random.Random, np.random.RandomState, np.random.BitGenerator
+
+
+@contextmanager
+def refusing_own_draws(bots: Iterable[Bot]) -> Iterator[None]:
+    """Raise if a bot that has no `reset(seed)` draws on a generator that was copied with it."""
+    owners = {each: bot for bot in bots if not hasattr(bot, "reset") for each in _generators(bot)}
+    before = {generator: _state(generator) for generator in owners}
+    yield
+    for generator, bot in owners.items():
+        if _state(generator) != before[generator]:
+            raise ValueError(
+                f"{type(bot).__name__} draws on a generator of its own, so each worker would "
+                "repeat the same draws. Seed it in a reset(seed) method, or use one worker"
+            )
+
+
+def _generators(bot: Bot) -> list[Any]:
+    found = []
+
+    class Finder(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> int | None:
+            is_torchs = (type(value).__module__, type(value).__name__) == ("torch._C", "Generator")
+            if not (is_torchs or isinstance(value, _KINDS)):
+                return None
+            if value not in GLOBAL_GENERATORS and not isinstance(value, random.SystemRandom):
+                found.append(value)
+            return 0
+
+    Finder(io.BytesIO()).dump(bot)
+    return found
+
+
+def _state(generator: Any) -> bytes:
+    if type(generator).__module__ == "torch._C":
+        return generator.get_state().numpy().tobytes()
+    return pickle.dumps(generator)

@@ -1,0 +1,155 @@
+"""What a match showed."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from pyramid_envs.bots.lineups import seating
+from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.internals import lowest_return_in
+from pyramid_envs.evaluation.matches.evidence import evidence_in
+from pyramid_envs.evaluation.matches.statistics import (
+    Interval,
+    mean_interval,
+    ratio_interval,
+    student_interval,
+)
+from pyramid_envs.kit.position import NOBODY, Array
+
+_ROUNDING = 1e-6  # of the evaluators' float32
+
+
+@dataclass(frozen=True)
+class SeatResult:
+    """The games in which the player had one seat."""
+
+    seat: int
+    games: int
+    win_rate: float
+    interval: Interval
+    mean_return: float
+    players: tuple[str, ...] = ()  # who sat in each seat
+
+
+@dataclass(frozen=True)
+class GivenAway:
+    """The winning chance that the player's unforced decisions lost against perfect play."""
+
+    per_decision: float
+    interval: Interval
+    decisions: int
+
+
+@dataclass(frozen=True)
+class LessLuck:
+    """Another estimate of the same win rate, with the luck of the dice taken out."""
+
+    win_rate: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One player's results against the same opponents. Rates are fractions; intervals are 95%."""
+
+    player: str
+    against: str
+    games: int
+    wins: int
+    win_rate: float
+    interval: Interval
+    baseline: float
+    mean_return: float
+    return_interval: Interval
+    truncated: int
+    distinct_games: int
+    mean_length: float
+    max_length: int
+    given_away: GivenAway | None
+    by_seat: tuple[SeatResult, ...] = field(repr=False)
+    lineup: tuple[str, ...] = ()  # the other seats, in playing order after the player's
+    less_luck: LessLuck | None = None
+    ties: int = 0  # games in which the player shared the win
+    win_share: float = 0.0  # like `win_rate`, with each of those counted by the player's part
+    share_interval: Interval = (0.0, 1.0)
+
+    def __str__(self) -> str:
+        won = f"won {self.win_rate:.1%} of {self.games:,} games {_in_brackets(self.interval)}"
+        tied = f"tied {self.ties:,} for {self.win_share:.1%} of the wins in all"
+        notes = [
+            *[f"{tied} {_in_brackets(self.share_interval)}"] * bool(self.ties),
+            f"{self.truncated:,} truncated",
+            *[f"only {self.distinct_games:,} different"] * (self.distinct_games < self.games),
+        ]
+        return f"{self.player} against {self.against}: {', '.join([won, *notes])}"
+
+
+def _in_brackets(interval: Interval) -> str:
+    return f"(95% interval {interval[0]:.1%} to {interval[1]:.1%})"
+
+
+def wins_in(outcomes: Array) -> Array:
+    """Whether the player won, as [group, seat]."""
+    return outcomes["winner"] == np.arange(outcomes.shape[1])
+
+
+def shares_in(game: Game, outcomes: Array) -> Array:
+    """The player's part of each win. A truncated game has none to share out."""
+    lowest = lowest_return_in(game)
+    is_shared = (outcomes["winner"] == NOBODY) & ~outcomes["truncated"]
+    return np.where(is_shared, (outcomes["returned"] - lowest) / (1 - lowest), wins_in(outcomes))
+
+
+def summarise(game: Game, names: tuple[str, ...], outcomes: Array) -> Evaluation:
+    """`names` are the player's, and then one opponent's or a lineup's."""
+    seatings = [tuple(names[i] for i in row) for row in seating(len(names), game.num_players)]
+    wins, returns = wins_in(outcomes), outcomes["returned"]
+    shares, evidence = shares_in(game, outcomes), evidence_in(game, outcomes["digest"])
+    interval = partial(mean_interval, evidence=evidence)
+    with_luck = "luck" in (outcomes.dtype.names or ())
+    return Evaluation(
+        player=names[0],
+        against=", ".join(names[1:]),
+        games=wins.size,
+        wins=int(wins.sum()),
+        win_rate=float(wins.mean()),
+        interval=interval(wins.mean(axis=1)),
+        baseline=1 / game.num_players,
+        mean_return=float(returns.mean()),
+        return_interval=interval(returns.mean(axis=1), lowest_return_in(game)),
+        truncated=int(outcomes["truncated"].sum()),
+        distinct_games=len(np.unique(outcomes["digest"])),
+        mean_length=float(outcomes["decisions"].mean()),
+        max_length=int(outcomes["decisions"].max()),
+        given_away=_given_away(outcomes),
+        by_seat=tuple(_seat_result(game, outcomes, *each) for each in enumerate(seatings)),
+        lineup=seatings[0][1:],
+        less_luck=_less_luck(shares, outcomes["luck"], evidence) if with_luck else None,
+        ties=int(((shares > 0) & ~wins).sum()),
+        win_share=float(shares.mean()),
+        share_interval=interval(shares.mean(axis=1)),
+    )
+
+
+def _seat_result(game: Game, outcomes: Array, seat: int, players: tuple[str, ...]) -> SeatResult:
+    wins, own = wins_in(outcomes)[:, seat] * 1.0, outcomes[:, seat]
+    interval = mean_interval(wins, evidence=evidence_in(game, own["digest"]))
+    mean_return = float(own["returned"].mean())
+    return SeatResult(seat, len(wins), float(wins.mean()), interval, mean_return, players)
+
+
+def _given_away(outcomes: Array) -> GivenAway | None:
+    amounts, counts = outcomes["given_away"].sum(axis=1), outcomes["choices"].sum(axis=1)
+    if not (decisions := int(counts.sum())):
+        return None
+    return GivenAway(float(amounts.sum() / decisions), ratio_interval(amounts, counts), decisions)
+
+
+def _less_luck(wins: Array, luck: Array, evidence: float) -> LessLuck:
+    """Student's interval rests on the spread. Where that says nothing, the plain rate stands."""
+    groups = (wins - luck).mean(axis=1)
+    if np.ptp(groups) < _ROUNDING or np.abs(luck).max() < _ROUNDING or np.ptp(wins) == 0:
+        return LessLuck(float(wins.mean()), mean_interval(wins.mean(axis=1), evidence=evidence))
+    rate, low, high = np.clip([groups.mean(), *student_interval(groups)], 0, 1).tolist()
+    return LessLuck(rate, (low, high))

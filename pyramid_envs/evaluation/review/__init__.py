@@ -1,0 +1,1 @@
+"""Where one game was won and lost."""

@@ -1,0 +1,1 @@
+"""Every player against every other, with ratings."""

@@ -1,0 +1,1 @@
+"""Arguments, files and the console. What comes in is checked, and what goes out is whole."""

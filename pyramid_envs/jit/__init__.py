@@ -1,0 +1,1 @@
+"""From Python to machine code, by Numba, with a cache on disk."""

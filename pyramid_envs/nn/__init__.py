@@ -1,0 +1,1 @@
+"""Trained networks without torch, and the files that hold them."""

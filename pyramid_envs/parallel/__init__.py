@@ -1,0 +1,1 @@
+"""Threads, worker processes and clusters, and the machine's cores and memory."""

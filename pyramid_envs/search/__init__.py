@@ -1,0 +1,1 @@
+"""The compiled tree searches. The bots that use them are in `bots`."""

@@ -1,1 +1,0 @@
-"""Plumbing that knows no game."""

@@ -1,0 +1,1 @@
+from tests.evaluation.conftest import cli  # noqa: F401
