@@ -28,9 +28,9 @@ def check_count(text: str) -> None:
 
 
 def check_list(text: str) -> None:
-    """`text` is a line with a list in brackets. [128,128] is no cause for doubt."""
+    """`text` is a list's items, spaced as they were typed. [128,128] is no cause for doubt."""
     found = [match[0] for match in _JOINED_ITEMS.finditer(text)]
-    set_apart = [item for item in re.split(r"[,:] |[][{}]", text) if item in found]
+    set_apart = [item for item in re.split("[,:] ", text) if item in found]
     for joined in found:
         thousands_to_9999 = len(joined) == len("1,536") and joined in set_apart
         if ",0" in joined or thousands_to_9999 or len(set_apart) > 1:

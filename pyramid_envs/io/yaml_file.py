@@ -100,15 +100,16 @@ def parse_yaml(text: str, name: str, *, numbered: bool = True) -> Document:
         if len(key) > MAX_DEPTH:
             raise document.error(key[:1], _TOO_DEEP)
         if tag := getattr(getattr(value, "tag", None), "value", None):
-            raise document.error(
-                key, f"the tag {short_repr(tag)} is not allowed; give plain values"
-            )
+            tag = short_repr(tag.replace("tag:yaml.org,2002:", "!!"))
+            raise document.error(key, f"the tag {tag} is not allowed; give plain values")
         if not isinstance(value, dict | list):
             return _scalar(value)
-        if value.fa.flow_style():  # type: ignore[union-attr]
+        node: Any = value
+        starts = node.lc.data or {}  # of its keys or items, as a line and a column
+        for number in {start[0] for start in starts.values()} if node.fa.flow_style() else ():
             with document.blaming(*key):
-                check_list(_QUOTED_OR_COMMENT.sub("", lines[value.lc.line]))  # type: ignore[union-attr]
-        starts = value.lc.data or {}  # type: ignore[union-attr]
+                for items in re.split(r"[][{}]", _QUOTED_OR_COMMENT.sub("", lines[number])):
+                    check_list(items)
         keys = (
             {k: str(k) for k in value}
             if isinstance(value, dict)
