@@ -47,7 +47,7 @@ def check_outputs(files: Iterable[tuple[Path | None, str]], folder: Path | None 
 
 
 def console_beside(*files: Path | None) -> Console:
-    """SeatedGames give way where a file is to be printed."""
+    """Tables give way where a file is to be printed."""
     return Console(stderr=_STANDARD_OUTPUT in files)
 
 

@@ -36,7 +36,41 @@ _FEWEST_RUNG_GAMES = 40  # but not fewer than this
 
 @dataclass(frozen=True)
 class Analysis:
-    """Shares are fractions, and intervals are 95%. docs/analysis.md explains each figure."""
+    """The result of `analyse`: a game's balance, length, choices and luck.
+
+    Shares are fractions from 0 to 1, and each interval is a 95% confidence interval, as
+    `(low, high)`. An `Estimate` has a `value` and an `interval`. The figures about choices, actions
+    and replays come from the first 1,000 games.
+
+    Attributes:
+        options: The game's options, defaults included.
+        by: The name of the bot that took every seat.
+        games: How many games it played.
+        seat_shares: For each seat, the share of the games that it won alone.
+        seat_intervals: The interval of each of those.
+        tie_share: The share of the games in which the win was shared.
+        tie_interval: The interval of `tie_share`.
+        truncated_share: The share of the games that reached `max_decisions` with no winner.
+        truncated_interval: The interval of `truncated_share`.
+        mean_length: The mean number of decisions in a game, by all seats.
+        length_interval: The interval of `mean_length`.
+        length_percentiles: The 5th, 50th and 95th percentiles of the length, under those numbers.
+        length_counts: For each length, how many games had it.
+        real_choices: The share of the decisions that had more than one legal action.
+        action_use: For each kind of action, named by an example, how often it was taken from a
+            real choice that offered it. None if no choice did.
+        unused_actions: The names of the actions that were offered and never taken.
+        ladder: Each bot's share of the wins against the next weaker one, among `random`,
+            `heuristic`, `mcts:50`, and `expert:0` or else `mcts:400`.
+        same_result: How often a game ends with the same winners when it is played again with new
+            dice. The key is the share of its decisions that was kept: 0, 0.25, 0.5, 0.75 or 0.9.
+        distinct_games: How many different sequences of moves were played.
+        seat_returns: Each seat's mean return, which also counts shared wins.
+
+    Example:
+        >>> analysis = pe.analyse("freeze_tag", games=200)
+        >>> print(analysis.seat_shares, analysis.real_choices.value)
+    """
 
     options: dict[str, Any]
     by: str
@@ -68,7 +102,25 @@ def analyse(
     *,
     progress: bool = False,
 ) -> Analysis:
-    """Play `games` games with `by` in every seat, and a few between bots of rising strength."""
+    """Measure a game's balance, length, choices and luck, as its designer would want to.
+
+    One bot takes every seat. To show how much skill counts, a few more games are played between
+    bots of rising strength.
+
+    Args:
+        game: A `Game`, or a game's name.
+        by: The bot that takes every seat. It may be anything that `make_bot` takes.
+        games: How many games it plays, from 2 to 10,000,000.
+        seed: The same seed gives the same games. None draws a fresh one.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The figures, each with its 95% interval.
+
+    Example:
+        >>> analysis = pe.analyse(pe.load("freeze_tag", num_players=3), games=200)
+        >>> print(analysis.seat_shares, analysis.mean_length)
+    """
     return analyses([game_for(game, [by])], [by], games, seed, progress)[0]
 
 

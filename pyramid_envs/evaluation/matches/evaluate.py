@@ -31,13 +31,41 @@ def evaluate(
     progress: bool = False,
     less_luck: BotSpec = None,
 ) -> Evaluation:
-    """Play `bot` in every seat in turn, on paired seeds, with `against` in all the other seats.
+    """Measure how often a player wins against the same opponents.
 
-    Or `lineup` has a bot for each other seat, in playing order after that of `bot`.
-    Each may be anything that `make_bot` takes. `games` goes up until the seats share it evenly.
-    Policies sample their moves if `deterministic` is False. With `solve`, a game that has an exact
-    solution also yields `given_away`. `save_games` names a new or empty folder for the records.
-    `less_luck` is the evaluator of the rolls, for a second win rate with their luck taken out.
+    The player takes each seat in turn on the same dice, so that no seat's advantage counts.
+
+    Args:
+        bot: The player: a bot's name, the path of a run or a policy file, a model, or an object
+            with `act` or `act_batch`. It may be anything that `make_bot` takes.
+        game: A `Game`, or a game's name.
+        against: The bot that takes all the other seats.
+        games: How many games to play, up to 10,000,000. It is raised if need be, so that the
+            player has each seat equally often.
+        seed: The same seed gives the same games. None draws a fresh one.
+        lineup: In place of `against`, one bot for each other seat, in playing order after the
+            player's.
+        deterministic: If False, policies on both sides sample their moves instead of playing the
+            likeliest.
+        solve: Whether to compare each of the player's moves with perfect play, in a game that has
+            an exact solution. The result is in `given_away`.
+        workers: The number of processes. The result is the same for any number. Each gets a copy
+            of your bot and of the globals that it reads, so these must be picklable.
+        save_games: A new or empty folder in which to keep each game's record, as
+            `GROUP-pSEAT.json`.
+        progress: Whether to show a progress bar.
+        less_luck: An evaluator of positions, such as `"expert:0"`, or True for the best that
+            ships. It values each roll of the dice, for a second win rate with their luck taken out.
+
+    Returns:
+        The win rate with its 95% interval, and the match's other figures.
+
+    Raises:
+        BotError: A bot raised an error, moved illegally or answered in the wrong shape.
+
+    Example:
+        >>> result = pe.evaluate("heuristic", "freeze_tag", against="random", games=200)
+        >>> print(result.win_rate, result.interval)
     """
     game = game_for(game, [bot, against, lineup])
     groups = group_count(game, games)

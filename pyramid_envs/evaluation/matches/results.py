@@ -22,19 +22,34 @@ _ROUNDING = 1e-6  # of the evaluators' float32
 
 @dataclass(frozen=True)
 class SeatResult:
-    """The games in which the player had one seat."""
+    """The part of an `Evaluation` in which the player had one seat.
+
+    Attributes:
+        seat: The player's seat, from 0.
+        games: How many games it played there.
+        win_rate: The fraction of those that it won.
+        interval: The win rate's 95% interval, as `(low, high)`.
+        mean_return: Its mean return in those games.
+        players: The name of the player in each seat.
+    """
 
     seat: int
     games: int
     win_rate: float
     interval: Interval
     mean_return: float
-    players: tuple[str, ...] = ()  # who sat in each seat
+    players: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class GivenAway:
-    """The winning chance that the player's unforced decisions lost against perfect play."""
+    """The winning chance that the player's decisions lost, compared with perfect play.
+
+    Attributes:
+        per_decision: The best move's winning chance less the chosen move's, on average.
+        interval: Its 95% interval, as `(low, high)`.
+        decisions: How many decisions were compared: those with more than one legal action.
+    """
 
     per_decision: float
     interval: Interval
@@ -43,7 +58,13 @@ class GivenAway:
 
 @dataclass(frozen=True)
 class LessLuck:
-    """Another estimate of the same win rate, with the luck of the dice taken out."""
+    """Another estimate of the same win rate, with the luck of the dice taken out.
+
+    Attributes:
+        win_rate: The estimate. Like `Evaluation.win_share`, it counts parts of shared wins.
+        interval: Its 95% interval, as `(low, high)`. Between close players it is much narrower
+            than the plain one.
+    """
 
     win_rate: float
     interval: Interval
@@ -51,7 +72,40 @@ class LessLuck:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One player's results against the same opponents. Rates are fractions; intervals are 95%."""
+    """The result of `evaluate`: one player's games against the same opponents.
+
+    Rates are fractions from 0 to 1, and each interval is a 95% confidence interval, as
+    `(low, high)`. Printing an `Evaluation` gives a summary in one line.
+
+    Attributes:
+        player: The player's name.
+        against: The opponent's name, or a lineup's names joined with commas.
+        games: How many games were played.
+        wins: In how many the player alone took first place.
+        win_rate: `wins / games`.
+        interval: The interval of `win_rate`.
+        baseline: `1 / num_players`, which equal players win if no game is truncated.
+        mean_return: The player's mean return. It is 0 between equals.
+        return_interval: The interval of `mean_return`.
+        truncated: How many games reached `max_decisions`. They count in every figure, and are no
+            win unless the player had already taken first place.
+        distinct_games: How many different sequences of moves were played.
+        mean_length: The mean number of decisions in a game, by all seats.
+        max_length: The most decisions in one game.
+        given_away: With `solve`, what the player's moves cost against perfect play; or None.
+        by_seat: The results for each seat that the player took.
+        lineup: The names in the other seats, in playing order after the player's.
+        less_luck: With `less_luck`, the win rate with the luck of the dice taken out; or None.
+        ties: In how many games the player shared the win.
+        win_share: Like `win_rate`, with the player's part of each shared win added.
+        share_interval: The interval of `win_share`.
+
+    Example:
+        >>> result = pe.evaluate("heuristic", "freeze_tag", against="random", games=200)
+        >>> low, high = result.interval
+        >>> low > result.baseline  # so it is the stronger player
+        True
+    """
 
     player: str
     against: str
@@ -68,10 +122,10 @@ class Evaluation:
     max_length: int
     given_away: GivenAway | None
     by_seat: tuple[SeatResult, ...] = field(repr=False)
-    lineup: tuple[str, ...] = ()  # the other seats, in playing order after the player's
+    lineup: tuple[str, ...] = ()
     less_luck: LessLuck | None = None
-    ties: int = 0  # games in which the player shared the win
-    win_share: float = 0.0  # like `win_rate`, with each of those counted by the player's part
+    ties: int = 0
+    win_share: float = 0.0
     share_interval: Interval = (0.0, 1.0)
 
     def __str__(self) -> str:

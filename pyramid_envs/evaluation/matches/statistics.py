@@ -22,6 +22,13 @@ _Z = NormalDist().inv_cdf(1 - TAIL)
 
 @dataclass(frozen=True)
 class Estimate:
+    """A figure that was measured from a sample of games.
+
+    Attributes:
+        value: The figure.
+        interval: Its 95% interval, as `(low, high)`.
+    """
+
     value: float
     interval: Interval
 

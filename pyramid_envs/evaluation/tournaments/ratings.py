@@ -21,6 +21,14 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True)
 class Rating:
+    """One player's strength in a tournament.
+
+    Attributes:
+        player: Its name.
+        rating: Its Bradley-Terry strength on the Elo scale. A tournament's ratings average 0.
+        interval: The rating's 95% interval, as `(low, high)`.
+    """
+
     player: str
     rating: float
     interval: Interval

@@ -51,11 +51,31 @@ def tournament(
     ray: str | None = None,
     progress: bool = False,
 ) -> Standings:
-    """Play a match of `games` games, as `evaluate` does, between each two players, and rate them.
+    """Play a match between each two players, as `evaluate` does, and rate them.
 
-    `players` is a list of what `make_bot` takes, or a mapping from names to the same. The folder
-    `out` gets the results, and the games as they are played: the same call carries on from there.
-    Play is in this process, unless `workers` or the address of a `ray` cluster is given.
+    With more than two seats, each pair meets twice: one A among Bs, and one B among As.
+
+    Args:
+        players: From 2 to 64 of anything that `make_bot` takes: a list, or a mapping from names
+            to players.
+        game: A `Game`, or a game's name.
+        games: Games in each match, and at most 10,000,000 in all. It is raised if need be, so that
+            a player has each seat equally often.
+        seed: The same seed gives the same games. None draws a fresh one.
+        deterministic: If False, policies sample their moves instead of playing the likeliest.
+        out: A folder for the results, as JSON, CSV and a heat map. Games are saved there as they
+            are played, so the same call with the same seed carries on after a stop.
+        workers: The number of processes. By default, play is in this process.
+        ray: The address of a running Ray cluster to play on, as `HOST:PORT` or `"auto"`.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        Each player's rating, and the result of each match.
+
+    Example:
+        >>> standings = pe.tournament(["random", "heuristic", "mcts:20"], "freeze_tag", games=100)
+        >>> for entry in standings.ratings:
+        ...     print(entry.player, round(entry.rating))
     """
     entries, folder = named(players), None if out is None else as_path(out)
     game = game_for(game, [spec for _, spec in entries], **version_begun(folder, game))

@@ -13,7 +13,20 @@ from pyramid_envs.kit.position import Array
 
 @dataclass(frozen=True)
 class Standings:
-    """`ratings` runs from the best down. `cross_table[a, b]` is a, with b in the other seats."""
+    """The result of `tournament`.
+
+    Attributes:
+        game: The game that was played.
+        ratings: One for each player, from the best down.
+        cross_table: Each match's result, by the names of its players. `cross_table[a, b]` is the
+            result for a, with b in all the other seats.
+
+    Example:
+        >>> standings = pe.tournament(["random", "heuristic"], "freeze_tag", games=200)
+        >>> print(standings.ratings[0].player)
+        heuristic
+        >>> print(standings.cross_table["heuristic", "random"].win_rate)
+    """
 
     game: Game
     ratings: tuple[Rating, ...]

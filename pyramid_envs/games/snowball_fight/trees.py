@@ -1,4 +1,4 @@
-"""Which trees can be made and sent. SeatedGames by set of colours answer for all 60 at once."""
+"""Which trees can be made and sent. Tables by set of colours answer for all 60 at once."""
 
 from collections.abc import Callable
 

@@ -9,11 +9,22 @@ from pyramid_envs.io.checks import as_integer, short_repr
 
 @dataclass(frozen=True)
 class Board:
-    """`empty` is the value of a cell with nothing on it, and `pieces` maps values to their seats.
+    """Says how an array in the position is drawn as a board, and how its moves are clicked.
 
-    `cell_of(action)` gives the index of the cell that a click makes this action on, in which a
-    slice stands for a whole row or column. Or it gives a list of cells to click in turn, or None.
-    `rows` and `columns` are their names.
+    Give a list of these to `GameDefinition` as `boards`. Row 0 is drawn at the top.
+
+    Attributes:
+        field: The name of the position's field that holds the board.
+        empty: The value of a cell with nothing on it.
+        pieces: From a cell's value to the seat whose piece it is. Other values stay numbers.
+        cell_of: A function from an action to the index of the cell that is clicked to make it.
+            A slice in the index stands for a whole row or column, as in `np.s_[:, 3]`. It may also
+            give a list of cells to click in turn, such as from and to; or None, for a button.
+        rows: The names of the rows, such as `"87654321"`.
+        columns: The names of the columns, such as `"abcdefgh"`.
+
+    Example:
+        >>> Board("grid", empty=0, pieces={1: 0, 2: 1}, cell_of=lambda action: divmod(action, 3))
     """
 
     field: str
