@@ -30,19 +30,15 @@ class Cluster:
         if self._connected_here:
             self._connect(address)
         cores = [int(n["Resources"].get("CPU", 0)) for n in self._ray.nodes() if n["Alive"]]
-        self._cores_each = min(cores_each, max(1, *cores))  # more would wait for ever
         self.capacity = 2 * sum(cores) + 8  # some jobs wait in Ray's queue, so no node idles
-        self._tasks: dict[Callable[[bytes], Any], Any] = {}
+        cores_each = min(cores_each, max(1, *cores))  # more would wait for ever
+        remote = self._ray.remote(num_cpus=cores_each, max_retries=0)
+        self._call = remote(lambda job: job())  # Ray takes no partial
         self._running: dict[Future[Any], Any] = {}
 
-    def submit(self, function: Callable[[bytes], Any], argument: bytes) -> Future[Any]:
-        if function not in self._tasks:
-            remote = self._ray.remote(num_cpus=self._cores_each, max_retries=0)
-            self._tasks[function] = remote(
-                lambda argument: function(argument)
-            )  # Ray takes no partial
+    def submit(self, job: Callable[[], Any]) -> Future[Any]:
         ours: Future[Any] = Future()
-        task = self._running[ours] = self._tasks[function].remote(argument)
+        task = self._running[ours] = self._call.remote(job)
         task.future().add_done_callback(partial(self._pass_on, ours))
         return ours
 
@@ -54,7 +50,7 @@ class Cluster:
 
     def _connect(self, address: str) -> None:
         if address != "auto":
-            _knock(address)
+            _check_address(address)
         try:
             self._ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (RuntimeError, ConnectionError) as error:
@@ -74,7 +70,7 @@ class Cluster:
             ours.set_exception(ConnectionError(f"Ray could not run a job: {error}"))
 
 
-def _knock(address: str) -> None:
+def _check_address(address: str) -> None:
     """Find a mistaken address at once, where Ray would go on trying it for minutes."""
     parts = re.fullmatch(r"\[?([\w.:-]+?)\]?:(\d{1,5})", address)
     if not parts or int(parts[2]) > 65535:

@@ -1,20 +1,17 @@
 """Independent jobs, run in this process, in local processes, or on a Ray cluster."""
 
-import pickle
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import closing
-from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.io.console import progress_bar
 from pyramid_envs.parallel.cluster import Cluster
 from pyramid_envs.parallel.hardware import cpu_count
-from pyramid_envs.parallel.pickling import pickled_as_it_is
 from pyramid_envs.parallel.processes import Processes
-from pyramid_envs.parallel.registrations import registrations
+from pyramid_envs.parallel.registrations import for_a_worker
 
 Result = TypeVar("Result")
 Job: TypeAlias = Callable[[], Result]
@@ -41,9 +38,9 @@ def run_jobs(
         whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None and jobs:
         cluster = Cluster(ray, cores_each)
-        finished = _spread(jobs, cluster, workers or cluster.capacity)
+        finished = _distribute(jobs, cluster, workers or cluster.capacity)
     elif (at_once := min(workers or cpu_count() // cores_each, len(jobs))) > 1:
-        finished = _spread(jobs, Processes(), at_once)
+        finished = _distribute(jobs, Processes(), at_once)
     else:
         finished = ((index, job()) for index, job in enumerate(jobs))
     with closing(finished), progress_bar(title, len(jobs)) as show:
@@ -52,18 +49,17 @@ def run_jobs(
             show(count)
 
 
-def _spread(
+def _distribute(
     jobs: Sequence[Job[Result]], pool: Processes | Cluster, at_once: int
 ) -> Generator[tuple[int, Result], None, None]:
     waiting, attempts = deque(range(len(jobs))), Counter[int]()
     running: dict[Future[Any], int] = {}
-    in_a_worker = partial(registrations().run, _unpack_and_run)
     with closing(pool):
         while waiting or running:
             while waiting and len(running) < at_once:
                 index = waiting.popleft()
                 attempts[index] += 1
-                running[pool.submit(in_a_worker, _pack(jobs[index]))] = index
+                running[pool.submit(for_a_worker(jobs[index]))] = index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index = running.pop(future)
                 if not isinstance(future.exception(), BrokenExecutor):
@@ -75,24 +71,3 @@ def _spread(
                         f"the worker died each of the {MAX_ATTEMPTS} times that one job was tried. "
                         "Is memory short?"
                     )
-
-
-def _pack(job: Job[Any]) -> bytes:
-    try:
-        return pickled_as_it_is(job)
-    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
-        raise ValueError(
-            f"a bot, or a global that it reads, cannot be sent to a worker ({error}); "
-            "use one worker"
-        ) from None
-
-
-def _unpack_and_run(packed: bytes) -> Any:
-    try:
-        job = pickle.loads(packed)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"a worker cannot import what it needs: {error}") from None
-    try:
-        return job()
-    except KeyboardInterrupt:  # this worker was told to stop, so its job must go to another
-        raise BrokenExecutor from None

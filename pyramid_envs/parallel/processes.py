@@ -41,13 +41,12 @@ class Processes:
     def __init__(self) -> None:
         self._workers: list[_Worker] = []
 
-    def submit(self, function: Callable[[bytes], Any], argument: bytes) -> Future[Any]:
-        job = pickle.dumps((function, argument))
+    def submit(self, job: Callable[[], Any]) -> Future[Any]:
         worker = next((worker for worker in self._workers if worker.is_free), None)
         if worker is None:
             with _ctrl_c_held():
                 self._workers.append(worker := _Worker())
-        return worker.submit(job)
+        return worker.submit(pickle.dumps(job))
 
     def close(self) -> None:
         """Stop the workers. One that is training has time to save."""
@@ -92,11 +91,11 @@ class _Worker:
     def _ask(self, job: bytes) -> Any:
         try:
             _send(self._jobs, job)
-            answer, story = pickle.load(self._answers)
+            answer, trace = pickle.load(self._answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             raise BrokenExecutor("the worker has died") from None
-        if story:
-            raise pickle.loads(answer) from RuntimeError(f"in a worker:\n{story}")
+        if trace:
+            raise pickle.loads(answer) from RuntimeError(f"in a worker:\n{trace}")
         return pickle.loads(answer)
 
 
@@ -107,8 +106,7 @@ def serve(jobs: IO[bytes], answers: IO[bytes]) -> NoReturn:
     with suppress(OSError):  # the parent has gone
         while job := waiting.get():
             try:
-                function, argument = pickle.loads(job)
-                answer = cloudpickle.dumps(function(argument)), ""
+                answer = cloudpickle.dumps(pickle.loads(job)()), ""
             except Exception as error:
                 answer = cloudpickle.dumps(error), traceback.format_exc()
             sys.stdout.flush()

@@ -1,13 +1,13 @@
-"""What a user has registered in this process, kept so that its workers can do the same."""
+"""A job packed for a worker, with all that the user has registered in this process."""
 
 import pickle
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from concurrent.futures import BrokenExecutor
+from functools import partial
+from typing import Any
 
 from pyramid_envs.parallel.pickling import pickled_as_it_is
-
-Result = TypeVar("Result")
 
 _shared: dict[str, Callable[[], object]] = {}
 _packed: dict[str, bytes] = {}
@@ -20,34 +20,36 @@ def share(key: str, redo: Callable[[], object]) -> None:
     _packed.pop(key, None)
 
 
-class Registrations:
-    """Send a worker `run` with its job. Unpickling this, which comes first, redoes what is new."""
+def for_a_worker(job: Callable[[], Any]) -> Callable[[], Any]:
+    """The same job, for `pickle` to send. It first redoes the registrations that are new there."""
+    for key in [key for key in _shared if key not in _packed]:
+        try:
+            _packed[key] = pickled_as_it_is(_shared[key])
+        except (pickle.PicklingError, TypeError) as error:
+            warnings.warn(f"{key} cannot be sent to a worker: {error}", stacklevel=1)
+    registrations = {key: _packed[key] for key in _shared if key in _packed}
+    try:
+        return partial(_run, registrations, pickled_as_it_is(job))
+    except (pickle.PicklingError, TypeError, AttributeError, RuntimeError) as error:
+        raise ValueError(
+            f"a bot, or a global that it reads, cannot be sent to a worker ({error}); "
+            "use one worker"
+        ) from None
 
-    def __init__(self, packed: dict[str, bytes]) -> None:
-        self._packed = packed
 
-    def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
-        return job(*arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _adopt, (self._packed,)
-
-
-def _adopt(packed: dict[str, bytes]) -> Registrations:
-    for key, content in packed.items():
+def _run(registrations: dict[str, bytes], packed_job: bytes) -> Any:
+    for key, content in registrations.items():
         if content not in (_adopted.get(key), _packed.get(key)):
             _adopted[key] = content
             try:
                 pickle.loads(content)()
             except Exception as error:  # the job may not need this one
                 warnings.warn(f"a worker cannot load {key}: {error}", stacklevel=1)
-    return Registrations(packed)
-
-
-def registrations() -> Registrations:
-    for key in [key for key in _shared if key not in _packed]:
-        try:
-            _packed[key] = pickled_as_it_is(_shared[key])
-        except (pickle.PicklingError, TypeError) as error:
-            warnings.warn(f"{key} cannot be sent to a worker: {error}", stacklevel=1)
-    return Registrations({key: _packed[key] for key in _shared if key in _packed})
+    try:
+        job = pickle.loads(packed_job)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"a worker cannot import what it needs: {error}") from None
+    try:
+        return job()
+    except KeyboardInterrupt:  # this worker was told to stop, so its job must go to another
+        raise BrokenExecutor from None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -72,8 +73,8 @@ class Api:
 async def _run(
     workers: Workers, request: Request, job: Callable[..., Json], *arguments: object
 ) -> Response:
-    upload = await _upload(request)
-    return _answer(await workers.run(request, jobs.on_upload, job, upload, *arguments))
+    work = partial(jobs.on_upload, job, await _upload(request), *arguments)
+    return _answer(await workers.run(request, work))
 
 
 def _answer(data: Json) -> Response:

@@ -1,15 +1,13 @@
 """Worker processes: compiling holds a lock and cannot be stopped, but a process can be ended."""
 
 import asyncio
-import pickle
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
 from pyramid_envs.parallel.processes import Processes
-from pyramid_envs.parallel.registrations import registrations
+from pyramid_envs.parallel.registrations import for_a_worker
 
 MAX_WORKERS = 6  # for play; they start as they are needed
 MAX_REVIEWERS = 2  # and these besides, so that no number of reviews holds up a game
@@ -24,9 +22,9 @@ class Workers:
         self._places = asyncio.Semaphore(most)
         self._idle: list[Processes] = []
 
-    async def run(self, request: Request, job: Callable[..., Result], *arguments: Any) -> Result:
+    async def run(self, request: Request, job: Callable[[], Result]) -> Result:
         """The job's process is ended if the page stops waiting for it."""
-        work = asyncio.create_task(self._run(partial(registrations().run, job, *arguments)))
+        work = asyncio.create_task(self._run(for_a_worker(job)))
         leaving = asyncio.create_task(_left(request))
         try:
             await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
@@ -44,7 +42,7 @@ class Workers:
     async def _run(self, job: Callable[[], Result]) -> Result:
         async with self._places:
             worker = self._idle.pop() if self._idle else Processes()
-            answer = asyncio.wrap_future(worker.submit(_call, pickle.dumps(job)))
+            answer = asyncio.wrap_future(worker.submit(job))
             try:
                 await asyncio.wait([answer])
             except asyncio.CancelledError:
@@ -52,12 +50,7 @@ class Workers:
                 await asyncio.to_thread(worker.close)
                 raise
             self._idle.append(worker)
-            result: Result = answer.result()
-            return result
-
-
-def _call(job: bytes) -> Any:
-    return pickle.loads(job)()
+            return answer.result()
 
 
 async def _left(request: Request) -> None:

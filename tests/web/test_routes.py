@@ -11,7 +11,7 @@ import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor
-from pathlib import Path
+from functools import partial
 
 import psutil
 import pytest
@@ -297,7 +297,7 @@ def test_no_process_outlives_the_server(tmp_path, ending):
 def half_an_answer(flag):
     def stall(pipe, _):
         os.write(pipe.fileno(), pickle.dumps(bytes(1000))[:500])
-        Path(flag.decode()).touch()
+        flag.touch()
         time.sleep(60)
 
     processes._send = stall
@@ -305,7 +305,7 @@ def half_an_answer(flag):
 
 def test_a_worker_can_be_ended_in_the_middle_of_its_answer(tmp_path):
     worker = processes.Processes()
-    answer = worker.submit(half_an_answer, bytes(tmp_path / "stalled"))
+    answer = worker.submit(partial(half_an_answer, tmp_path / "stalled"))
     while not (tmp_path / "stalled").exists() and not answer.done():
         time.sleep(0.01)
     threading.Thread(target=worker.close, daemon=True).start()
