@@ -8,7 +8,6 @@ import typer
 
 from pyramid_envs.engine.records import read_record
 from pyramid_envs.io.extras import require
-from pyramid_envs.web.launcher import opened_in_browser
 
 
 def serve_command(
@@ -43,5 +42,5 @@ def serve_command(
     with server.listening(port) as listeners, suppress(KeyboardInterrupt):
         address = "http://{}:{}/#token={}".format(*listeners[0].getsockname(), token)
         print(f"Serving on {address} (Ctrl-C stops)", flush=True)
-        with opened_in_browser(address) if show else nullcontext():
+        with server.opened_in_browser(address) if show else nullcontext():
             server.run(app, listeners)

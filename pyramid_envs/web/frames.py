@@ -49,7 +49,7 @@ def frame(scene: StateScene, with_choices: bool = True, news: Sequence[StateScen
     """
     s, game = scene.position, definition_of(scene.state.game)
     picture = game.draw(scene)
-    focus, standing, prompt = headline(s, picture)
+    focus, words, prompt = headline(s, picture)
     cards = [
         {
             "note": note_on(s, seat, card),
@@ -61,7 +61,7 @@ def frame(scene: StateScene, with_choices: bool = True, news: Sequence[StateScen
     ]
     actions = scene.state.legal_actions() if with_choices else []
     return {
-        "standing": standing,
+        "headline": words,
         "prompt": prompt,
         "settingUp": bool(picture.setting_up),
         "dice": [_part(die.outline, [die.svg]) for die in picture.dice],

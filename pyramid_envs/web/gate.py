@@ -1,11 +1,13 @@
-"""Which requests are let in, and where they lead when they have come through a proxy."""
+"""Which requests are let in: those from our own page or a trusted proxy, with the token."""
 
 import re
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -23,6 +25,13 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "X-Pyramid-Envs": "1",  # the page tells our answers from a proxy's by this
 }
+# The page's own, as a proxy may need Authorization for its login.
+_TOKEN_HEADER = "X-Pyramid-Envs-Token"
+_COOKIE_SECONDS = 30 * 24 * 3600
+_NEEDS_TOKEN = (
+    "This server needs its token, which is in the address that it printed. "
+    "A script sends the header Authorization: Bearer TOKEN."
+)
 
 
 class Site(NamedTuple):
@@ -47,25 +56,20 @@ def allowed_site(text: str) -> Site:
 
 
 @dataclass(frozen=True)
-class Gate:
+class OriginCheck:
     """Another site can send requests here, or point a name of its own at this computer."""
 
     app: ASGIApp
     allowed: Sequence[Site]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
-            await send(message)
-
         app = self.app
         if scope["type"] == "http":
             if prefixed := _PREFIXED.fullmatch(scope["path"]):
                 scope["path"] = prefixed[1]
             if (stranger := self._stranger(Headers(scope=scope), scope["path"])) is not None:
                 app = PlainTextResponse(_advice(stranger, scope["server"][1]), 403)
-        await app(scope, receive, send_with_headers)
+        await app(scope, receive, _with_headers(send, _HEADERS))
 
     def _stranger(self, headers: Headers, path: str) -> Site | None:
         """The request's host or its origin, if either is not ours."""
@@ -88,6 +92,15 @@ class Gate:
         )
 
 
+def _with_headers(send: Send, headers: dict[str, str]) -> Send:
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).update(headers)
+        await send(message)
+
+    return sending
+
+
 def _advice(stranger: Site, port: int) -> str:
     advice = (
         f"This server answers only its own page, at http://127.0.0.1:{port}/. From another "
@@ -97,3 +110,32 @@ def _advice(stranger: Site, port: int) -> str:
         return advice
     name = f"{stranger.host}:{stranger.port}" if stranger.port else stranger.host
     return f"{advice} If {name} is a proxy that you trust, start with --allow-host {name}."
+
+
+@dataclass(frozen=True)
+class TokenCheck:
+    """Keeps out the other users of this computer.
+
+    A request with the token in a header is let in, and given a cookie that does as well.
+    """
+
+    app: ASGIApp
+    token: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        headers = request.headers
+        name = f"pyramid-envs-{Site.of(headers.get('host', '')).port}"  # ports share their cookies
+        bearer = headers.get("authorization", "").partition(" ")[2]
+        app = self.app
+        if any(map(self._is_token, (headers.get(_TOKEN_HEADER, ""), bearer))):
+            # With no Path, it goes only to this API, wherever a proxy has put that.
+            cookie = f"{name}={self.token}; Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Strict"
+            is_https = Site.of(headers.get("origin", "")).scheme == "https"
+            send = _with_headers(send, {"Set-Cookie": cookie + "; Secure" * is_https})
+        elif not self._is_token(request.cookies.get(name, "")):
+            app = PlainTextResponse(_NEEDS_TOKEN, 401, {"WWW-Authenticate": "Bearer"})
+        await app(scope, receive, send)
+
+    def _is_token(self, offered: str) -> bool:
+        return secrets.compare_digest(offered.encode(), self.token.encode())

@@ -4,9 +4,13 @@ import os
 import re
 import secrets
 import socket
+import tempfile
+import threading
+import webbrowser
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from html import escape
 from pathlib import Path
 
 import uvicorn
@@ -20,11 +24,12 @@ from pyramid_envs.bots.base import BotError
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.io.console import printable
-from pyramid_envs.web.gate import Gate, allowed_site
+from pyramid_envs.web.gate import OriginCheck, TokenCheck, allowed_site
 from pyramid_envs.web.jobs import within_limit
 from pyramid_envs.web.page import SCRIPTS, served_page
 from pyramid_envs.web.routes import Api
-from pyramid_envs.web.tokens import TokenCheck
+
+_SECONDS_TO_START = 120
 
 
 def application(
@@ -46,7 +51,7 @@ def application(
             *scripts,
             Mount("/api", routes=api.routes(), middleware=[Middleware(TokenCheck, token)]),
         ],
-        middleware=[Middleware(Gate, [allowed_site(host) for host in hosts])],
+        middleware=[Middleware(OriginCheck, [allowed_site(host) for host in hosts])],
         exception_handlers=dict.fromkeys(refused, _refusal),
         lifespan=api.lifespan,
     )
@@ -97,3 +102,23 @@ async def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, BrokenExecutor):
         return PlainTextResponse("A worker process stopped. Nothing is lost: try again.", 503)
     return PlainTextResponse(printable(str(error).partition("\n")[0]), 400)
+
+
+@contextmanager
+def opened_in_browser(address: str) -> Iterator[None]:
+    """Anyone can read a command line, so the browser is given a private file that leads on."""
+    home = Path.home()  # a browser from a snap can read nothing else
+    within = home if (home / "snap").is_dir() else None
+    folder = tempfile.TemporaryDirectory(prefix="pyramid-envs-", dir=within)
+    with folder:
+        file = Path(folder.name, "open.html")
+        link = f'<a href="{escape(address)}">Open pyramid-envs</a>'
+        file.write_text(f'<meta http-equiv="refresh" content="0;url={escape(address)}">{link}')
+        # Starting some browsers takes until they close.
+        threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()
+        removal = threading.Timer(_SECONDS_TO_START, folder.cleanup)
+        removal.start()
+        try:
+            yield
+        finally:
+            removal.cancel()

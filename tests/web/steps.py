@@ -63,7 +63,7 @@ def visit(page, server, content, address=None):
 def sit_down(page, server, moves=("roll s",), players=("human", "heuristic"), **options):
     visit(page, server, record(players=players, moves=moves, **options))
     page.choose("#speed", "No pause")
-    page.click("#standing")
+    page.click("#headline")
     await_turn(page)
 
 

@@ -156,21 +156,21 @@ def test_a_card_gives_its_seats_place():
 
 
 @pytest.mark.parametrize(
-    ("returns", "standing", "notes"),
+    ("returns", "headline", "notes"),
     [
         ([0.25, -0.5, 0.25], "p0 and p2 share the win", ["shares the win", "lost"]),
         ([0, 0, 0], "It is a tie", ["tied"] * 2),
         ([0.5, -0.25, -0.25], "The win is divided", ["shares the win"] * 2),
     ],
 )
-def test_an_ending_without_one_winner_is_worded_from_the_returns(returns, standing, notes):
+def test_an_ending_without_one_winner_is_worded_from_the_returns(returns, headline, notes):
     state = replayed(pe.load("freeze_tag", num_players=3), ["roll s", "b1-b2"])
     for seat, payment in enumerate(returns):
         leave(state._position, seat, payment)
     state._position.player = OVER
     *_, end = scenes(state)
     shown = frame(end)
-    assert shown["standing"] == standing and shown["told"][-1].endswith(f"b2. {standing}.")
+    assert shown["headline"] == headline and shown["told"][-1].endswith(f"b2. {headline}.")
     assert [card["note"] for card in shown["cards"][:2]] == notes
 
 

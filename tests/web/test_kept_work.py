@@ -51,7 +51,7 @@ def whole(page, server, finished):
     """The finished game is open. This is the number of its positions."""
     visit(page, server, record(moves=finished.history, max_decisions=30))
     page.choose("#reviewer", "heuristic")
-    page.click("#standing")
+    page.click("#headline")
     return len(finished.history) + 1
 
 
@@ -172,7 +172,7 @@ def test_undo_never_cuts_the_game(page, server, when):
         assert page.text("#coverage") == "Not reviewed by expert yet, only by heuristic."
     else:
         review_in_part(page, requests=0)
-    page.click("#standing")
+    page.click("#headline")
     undo(page)
     page.reload()
     assert moves(page) == history[:1]

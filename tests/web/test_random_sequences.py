@@ -24,7 +24,7 @@ pytestmark = pytest.mark.full
 
 REVIEWERS = ["heuristic", "pretrained"]
 AT_REST = """
-const over = /wins|No winner/.test(document.getElementById("standing").textContent);
+const over = /wins|No winner/.test(document.getElementById("headline").textContent);
 return over || Boolean(document.querySelector("[data-spot].open, .choice"));
 """
 # For each move: each seat's chances, and the alternatives with theirs.
@@ -71,7 +71,7 @@ class Person:
 
     def play(self):
         page, before = self.page, len(moves(self.page))
-        while len(moves(page)) == before and "to move" in page.text("#standing"):
+        while len(moves(page)) == before and "to move" in page.text("#headline"):
             targets = page.find_all(".open[tabindex], .choice")
             page.script("arguments[0].focus()", self.lots.choice(targets))
             page.press("ENTER")

@@ -246,7 +246,7 @@ def test_every_screen_shows_the_whole_table_in_text_of_12_pixels(page, visit, ga
         assert smallest >= 11.99, screen
         assert clashes == [] or screen != "desktop"
         assert not [clash for clash in clashes if "cut off" in clash]
-        for part in ("#board", "#cards", "#standing", "#next"):
+        for part in ("#board", "#cards", "#headline", "#next"):
             assert page.script(IN_VIEW, part), (screen, part)
         assert page.script("return document.documentElement.scrollWidth") <= SCREENS[screen][0]
 

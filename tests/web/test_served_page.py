@@ -71,7 +71,7 @@ def test_a_game_is_set_up_and_played_to_its_end_by_clicks(page, server, name):
     assert clicks and state.is_over and not state.is_truncated
     assert players == ["human", "heuristic"]
     assert state.game.options.get("circuit_length", 8) == 8
-    assert page.text("#standing") == f"p{state.returns().index(1)} wins"
+    assert page.text("#headline") == f"p{state.returns().index(1)} wins"
     assert not page.find("#message").is_displayed()
 
 
@@ -232,4 +232,4 @@ def test_a_users_game_is_played_reviewed_and_replayed(page, tmp_path, name):
     subprocess.run(replay, cwd=tmp_path, check=True)
     page.visit((tmp_path / "game.html").as_uri())
     page.press("END")
-    page.wait_for("#standing", "wins")
+    page.wait_for("#headline", "wins")

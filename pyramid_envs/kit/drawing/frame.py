@@ -32,17 +32,14 @@ def framed(scene: Scene[Header], picture: Picture) -> Iterator[str]:
 
 
 def headline(s: Header, picture: Picture) -> tuple[int, str, str]:
-    """The seat that matters now, or NOBODY; how things stand; and a line more."""
+    """The seat that matters now, or NOBODY; the headline; and a prompt to go under it."""
     if s.player == OVER:
-        standing = result_of(s) or "No winner"
-        return s.winner, standing, "The decision limit was reached" if s.truncated else "Game over"
+        result = result_of(s) or "No winner"
+        return s.winner, result, "The decision limit was reached" if s.truncated else "Game over"
     if picture.setting_up:
         return NOBODY, "Setting up", picture.prompt
-    return (
-        _in_focus(s),
-        f"p{_in_focus(s)} to {'roll' if s.player == CHANCE else 'move'}",
-        picture.prompt,
-    )
+    seat = _in_focus(s)
+    return seat, f"p{seat} to {'roll' if s.player == CHANCE else 'move'}", picture.prompt
 
 
 def has_lost(s: Header, seat: int) -> bool:
@@ -71,10 +68,10 @@ def _banner(scene: Scene[Header], picture: Picture) -> Iterator[str]:
     """The title, whose turn it is and what they must do, the latest roll and the last move."""
     yield rect(BANNER, NIGHT, 0)
     yield text((20, 36), scene.title, 23, PAPER, "start")
-    seat, standing, prompt = headline(scene.position, picture)
+    seat, words, prompt = headline(scene.position, picture)
     if seat != NOBODY:
         yield seat_marker(seat).around((_STATUS_X - 26, 36), 1.2)
-    yield text((_STATUS_X, 25), standing, min(21, _STATUS_ROOM / len(standing)), WHITE, "start")
+    yield text((_STATUS_X, 25), words, min(21, _STATUS_ROOM / len(words)), WHITE, "start")
     yield text((_STATUS_X, 50), prompt, 15, MIST, "start")
     for place, die in enumerate(picture.dice):
         yield die.around((_DICE_X + 56 * (place - (len(picture.dice) - 1) / 2), 36))

@@ -131,7 +131,7 @@ export class Line {
 
   /** A move is kept before it is shown. */
   async #arrive(head, { latest, ...reply }) {
-    const [{ title, players }, { standing }] = [reply, latest];
+    const [{ title, players }, { headline: standing }] = [reply, latest];
     const address = this.#addressOf(head);
     this.game.bookmark = { address, title, players, standing, at: head.number, time: Date.now() };
     await this.game.save();

@@ -11,7 +11,7 @@ let arrows = [];
 export function showFrame(frame, players, { glide = false } = {}) {
   const settle = glide && shown ? noticePlaces(byId("picture")) : null;
   [shown, arrows] = [frame, []];
-  byId("standing").replaceChildren(...withChips(frame.standing));
+  byId("headline").replaceChildren(...withChips(frame.headline));
   byId("prompt").textContent = frame.prompt;
   byId("dice").replaceChildren(...frame.dice.map((die) => paint(svg("svg", {}), die)));
   paint(byId("board"), frame.board);
