@@ -21,23 +21,22 @@ from pyramid_envs.io.checks import one_of, short_repr, whole_number
 from pyramid_envs.io.file_kinds import PAGE, PICTURE, check_output, write_output
 from pyramid_envs.nn.policy_file import no_such_policy
 from pyramid_envs.render import raster
-from pyramid_envs.render.story import Story
-from pyramid_envs.render.transcript import transcript
+from pyramid_envs.render.replay import Replay, transcript
 from pyramid_envs.web.page import page
 
 _POLICIES = "a run, a policy file, pretrained, expert or module:function"
 _SEED = 0
 
 
-def _last_picture(story: Story) -> str:
-    *_, scene = Story(story.record, story.last, story.last).scenes()
+def _last_picture(replay: Replay) -> str:
+    *_, scene = Replay(replay.record, replay.last, replay.last).scenes()
     return scene_svg(scene)
 
 
-WRITERS: dict[str, Callable[[Story], str | bytes]] = {
+WRITERS: dict[str, Callable[[Replay], str | bytes]] = {
     ".html": page,
     ".gif": raster.gif,
-    ".png": lambda story: raster.png(_last_picture(story)),
+    ".png": lambda replay: raster.png(_last_picture(replay)),
     ".svg": _last_picture,
 }
 
@@ -74,12 +73,12 @@ def replay_command(
     length = len(moves_of(saved.state))
     last = length if last is None else whole_number("--to (or --at)", last, 0, length)
     watcher = None if policy is None else _policy(policy, saved.state.game)
-    story = Story(saved, whole_number("--from", first, 0, last), last, watcher)
+    replay = Replay(saved, whole_number("--from", first, 0, last), last, watcher)
     if out and kind:
-        write_output(out, WRITERS[kind](story))
+        write_output(out, WRITERS[kind](replay))
         print(f"Wrote {out}")
     else:
-        for line in transcript(story, boards):
+        for line in transcript(replay, boards):
             print(line)
 
 

@@ -21,7 +21,7 @@ from pyramid_envs.evaluation.review.verdicts import Verdict, costliest, measure,
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.file_kinds import REVIEW, check_output, write_output
 from pyramid_envs.render.figures import percent
-from pyramid_envs.render.story import Story
+from pyramid_envs.render.replay import Replay
 
 _DECISIONS_LISTED = 10
 _MOMENTS_LISTED = 11
@@ -47,9 +47,9 @@ def review_command(
     saved = read_record(record)
     length = len(moves_of(saved.state))
     reviewer = _reviewer(by, saved.state.game)
-    story = Story(saved, 0, length)
-    print(f"{story.title}, {length:,} moves, reviewed by {printable(reviewer.name)}")
-    print(*story.seating, sep="\n", end="\n" if story.seating else "")
+    replay = Replay(saved, 0, length)
+    print(f"{replay.title}, {length:,} moves, reviewed by {printable(reviewer.name)}")
+    print(*replay.seating, sep="\n", end="\n" if replay.seating else "")
     reviewed = _review_aloud(saved.state, reviewer, length)
     _print_costliest(costliest(reviewed))
     if out:

@@ -10,7 +10,7 @@ from pyramid_envs.engine.scenes import StateScene, scene_svg
 from pyramid_envs.io.extras import require
 from pyramid_envs.kit.drawing.document import FONT
 from pyramid_envs.kit.position import Array
-from pyramid_envs.render.story import Story
+from pyramid_envs.render.replay import Replay
 
 MAX_GIF_MOVES = 1_000
 _GIF_WIDTH = 768
@@ -30,10 +30,10 @@ def pixels(svg: str) -> Array:
     return np.array(_image(svg))
 
 
-def gif(story: Story) -> bytes:
+def gif(replay: Replay) -> bytes:
     """A frame for each scene. They share a palette, so the file holds only what changes."""
-    story.check_length("a GIF", MAX_GIF_MOVES)
-    scenes = list(story.scenes())
+    replay.check_length("a GIF", MAX_GIF_MOVES)
+    scenes = list(replay.scenes())
     palette = _palette(scenes)
     first, *rest = (_frame(scene).quantize(palette=palette, dither=0) for scene in scenes)
     pauses = [_CHANCE_MS if s.last and s.last.by_chance else _DECISION_MS for s in scenes[:-1]]

@@ -91,8 +91,8 @@ def _told(scene: StateScene) -> list[str]:
     return told
 
 
-def _news(story: Sequence[StateScene]) -> list[str]:
-    return [_sentence(each.state.game, each.last, each.position) for each in story if each.last]
+def _news(history: Sequence[StateScene]) -> list[str]:
+    return [_sentence(each.state.game, each.last, each.position) for each in history if each.last]
 
 
 def _sentence(game: Game, move: Move[Header], after: Header) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pyramid_envs.kit.drawing import palette
 from pyramid_envs.kit.drawing.document import font_style
-from pyramid_envs.render.story import Story
+from pyramid_envs.render.replay import Replay
 from pyramid_envs.web.frames import MAX_PAGE_MOVES, Json, about, frame, listed
 from pyramid_envs.web.notes import opinion_note
 
@@ -41,9 +41,9 @@ def served_page() -> str:
     return _html("served", "pyramid-envs", f'<script type="module">{_START}</script>')
 
 
-def page(story: Story) -> str:
-    story.check_length("a page", MAX_PAGE_MOVES)
-    packed = base64.b64encode(gzip.compress(json.dumps(_whole_game(story)).encode(), 6, mtime=0))
+def page(replay: Replay) -> str:
+    replay.check_length("a page", MAX_PAGE_MOVES)
+    packed = base64.b64encode(gzip.compress(json.dumps(_whole_game(replay)).encode(), 6, mtime=0))
     modules = {file.name: _inlined(file) for file in sorted(SCRIPTS.glob("*.js"))}
     head = [
         f'<meta name="pyramid-envs-replay" content="{FORMAT_VERSION}">',
@@ -52,26 +52,26 @@ def page(story: Story) -> str:
         f'<script type="importmap">{json.dumps({"imports": modules})}</script>',
         '<script type="module">import "replay.js";</script>',
     ]
-    return _html("replay", story.title, "\n".join(head))
+    return _html("replay", replay.title, "\n".join(head))
 
 
-def _whole_game(story: Story) -> Json:
+def _whole_game(replay: Replay) -> Json:
     lines: dict[str, int] = {}  # each distinct line of SVG is kept once, and drawings list them
 
     def shared(part: Any) -> None:
         part["svg"] = [lines.setdefault(line, len(lines)) for line in part["svg"].split("\n")]
 
     frames, moves, notes = [], [], []
-    for number, scene, opinion in story.commented():
-        drawn = frame(scene, with_choices=story.policy is not None)
+    for number, scene, opinion in replay.commented():
+        drawn = frame(scene, with_choices=replay.policy is not None)
         for part in [drawn["board"], *drawn["dice"], *(card["body"] for card in drawn["cards"])]:
             shared(part)
         frames.append(json.dumps(drawn))
         moves.append(listed(scene.last))
         if opinion and scene.last:
             notes.append(opinion_note(number, scene.last, opinion))
-    game = {"first": story.first, "moves": moves, "frames": frames, "lines": list(lines)}
-    return about(story.record) | game | {"notes": notes}
+    game = {"first": replay.first, "moves": moves, "frames": frames, "lines": list(lines)}
+    return about(replay.record) | game | {"notes": notes}
 
 
 def _inlined(module: Path) -> str:

@@ -42,14 +42,14 @@ def options(game: Game) -> list[Json]:
 
 def line(record: Record) -> Json:
     """A record's moves, who is to move next, and its last position."""
-    story = list(scenes(record.state))
+    history = list(scenes(record.state))
     return about(record) | {
         "keypad": _keypad(record.state.game),
         "record": record_of(*record),
-        "moves": [listed(scene.last) for scene in story],
+        "moves": [listed(scene.last) for scene in history],
         "turn": turn(record),
         "people": _people(record),
-        "latest": _last_frame(story, _people(record)),
+        "latest": _last_frame(history, _people(record)),
     }
 
 
@@ -109,11 +109,11 @@ def _has_spots(game: Game) -> bool:
     return False
 
 
-def _last_frame(story: list[StateScene], people: list[int]) -> Json:
+def _last_frame(history: list[StateScene], people: list[int]) -> Json:
     """It tells all from the last decision of the person to move, or else of any person."""
-    *earlier, mover = (scene.position.player for scene in story)
+    *earlier, mover = (scene.position.player for scene in history)
     seats = [mover] if mover in people else people
     made = max((number for number, seat in enumerate(earlier) if seat in seats), default=None)
     if made is None and seats:  # none yet: then from the first by anyone
         made = next((number for number, seat in enumerate(earlier) if seat >= 0), None)
-    return frame(story[-1], news=() if made is None else story[made + 1 :][-_MOST_TOLD:])
+    return frame(history[-1], news=() if made is None else history[made + 1 :][-_MOST_TOLD:])

@@ -1,4 +1,4 @@
-"""A stretch of a recorded game, as every kind of replay needs it."""
+"""A stretch of a recorded game, as every kind of replay needs it, and as text."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.io.console import printable
+from pyramid_envs.render.figures import percent, signed
 from pyramid_envs.render.opinion import Opinion, opinion_of
 
 
 @dataclass(frozen=True)
-class Story:
+class Replay:
     """The positions after moves `first` to `last`. Moves count from 1, chance moves included."""
 
     record: Record
@@ -51,3 +52,28 @@ class Story:
                 f"{what} has a limit of {limit:,} moves, and this one would have "
                 f"{self.last - self.first:,}; choose a part with --from and --to"
             )
+
+
+def transcript(replay: Replay, boards: bool = False) -> Iterator[str]:
+    """The numbered moves and the last position; with `boards`, the position after each decision."""
+    game = replay.record.state.game
+    yield f"{replay.title} ({', '.join(f'{key}={value}' for key, value in game.options.items())})"
+    yield from replay.seating
+    yield ""
+    for number, scene, opinion in replay.commented():
+        move = scene.last if number > replay.first else None
+        if move:
+            comment = _comment(opinion, move.name) if opinion else ""
+            yield f"{number:>5}. {move.mover}: {move.name}{comment}"
+        if number == replay.last or (boards and move and not move.by_chance):
+            yield f"\n{scene.state}\n"
+
+
+def _comment(opinion: Opinion, move: str) -> str:
+    figures = []
+    if opinion.probabilities:
+        figures.append(f"probability {percent(opinion.probabilities[move])}")
+    if opinion.value is not None:
+        figures.append(f"value {signed(opinion.value)}")
+    comment = f"  ({', '.join(figures)})" if figures else ""
+    return f"{comment}  prefers {opinion.favourite}" if opinion.disagrees_with(move) else comment
