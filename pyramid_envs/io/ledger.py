@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pyramid_envs.io.files import cache_folder, replacing
 
@@ -64,47 +64,42 @@ class Ledger:
         """Yield a path to write, which then takes the place of `file`."""
         with replacing(file) as draft:
             yield draft
-            digest = _digest(file, draft)
-            old, new = self._entry_of(file), self._entry(digest)
+            old, new = self._entry(file), self._entry(file, draft)
             if old != new and self._warn and not self._may_replace(file):
                 self._warn(f"{file} may have been edited, so it is kept as {_set_aside(file)}")
             elif old != new:
                 self.check([file])
-            self._add_entry(new)  # before the renaming, so that a crash leaves neither unlisted
-        self._remove_entry(old if old != new else None)
+            if new:  # before the renaming, so that a crash leaves neither unlisted
+                new.parent.mkdir(exist_ok=True)
+                new.touch()
+        if old and old != new:
+            _remove_entry(old)
 
     def remove(self, file: Path) -> None:
         """Delete the file if it is ours."""
-        if (entry := self._entry_of(file)) and entry.exists():
+        if (entry := self._entry(file)) and entry.exists():
             file.unlink()
-            self._remove_entry(entry)
+            _remove_entry(entry)
 
     def _may_replace(self, file: Path) -> bool:
         if not file.exists() or (file.is_file() and not file.stat().st_size):
             return True
-        return bool((entry := self._entry_of(file)) and entry.exists())
+        return bool((entry := self._entry(file)) and entry.exists())
 
-    def _entry_of(self, file: Path) -> Path | None:
-        return self._entry(_digest(file, file)) if file.is_file() else None
-
-    def _entry(self, digest: Any) -> Path | None:
-        return self._entries and self._entries / digest.hexdigest()[:32]
-
-    def _add_entry(self, entry: Path | None) -> None:
-        if entry:
-            entry.parent.mkdir(exist_ok=True)
-            entry.touch()
-
-    def _remove_entry(self, entry: Path | None) -> None:
-        """In the cache, an entry may also stand for an equal file elsewhere."""
-        if entry and entry.parent.name == LEDGER:
-            with suppress(OSError):
-                entry.unlink()
+    def _entry(self, file: Path, draft: Path | None = None) -> Path | None:
+        """The one that stands for `file` as it is, or as it will be with the content of `draft`."""
+        if self._entries is None or not (content := draft or file).is_file():
+            return None
+        with content.open("rb") as opened:
+            digest = hashlib.file_digest(opened, lambda: hashlib.sha256(os.fsencode(file.name)))
+        return self._entries / digest.hexdigest()[:32]
 
 
-def _digest(file: Path, content: Path) -> Any:
-    with content.open("rb") as opened:
-        return hashlib.file_digest(opened, lambda: hashlib.sha256(os.fsencode(file.name)))
+def _remove_entry(entry: Path) -> None:
+    """In the cache, an entry may also stand for an equal file elsewhere."""
+    if entry.parent.name == LEDGER:
+        with suppress(OSError):
+            entry.unlink()
 
 
 def _set_aside(file: Path) -> Path:
