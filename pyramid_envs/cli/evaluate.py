@@ -21,9 +21,8 @@ from pyramid_envs.cli.printing import (
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.evaluation.matches.evaluate import empty_folder, evaluate
-from pyramid_envs.evaluation.matches.files import conditions, evaluations_csv
 from pyramid_envs.evaluation.matches.luck import luck_evaluator
-from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.evaluation.matches.results import Evaluation, conditions, evaluations_csv
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.file_kinds import EVALUATION
 from pyramid_envs.io.results_files import as_json

@@ -1,6 +1,5 @@
 """`pyramid-envs review`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +19,7 @@ from pyramid_envs.evaluation.review.reviewers import Reviewer, usual_reviewer
 from pyramid_envs.evaluation.review.verdicts import Verdict, costliest, measure, report, verdicts
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.file_kinds import REVIEW, check_output, write_output
+from pyramid_envs.io.results_files import as_json
 from pyramid_envs.render.figures import percent
 from pyramid_envs.render.replay import Replay
 
@@ -53,7 +53,7 @@ def review_command(
     reviewed = _review_aloud(saved.state, reviewer, length)
     _print_costliest(costliest(reviewed))
     if out:
-        write_output(out, json.dumps(report(saved, reviewer, reviewed), indent=1) + "\n")
+        write_output(out, as_json("review", report(saved, reviewer, reviewed)))
         print(f"\nWrote {out}")
 
 

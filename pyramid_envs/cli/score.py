@@ -18,8 +18,7 @@ from pyramid_envs.cli.printing import (
 from pyramid_envs.engine.internals import versioned_title
 from pyramid_envs.evaluation.benchmark.scoring import score
 from pyramid_envs.evaluation.benchmark.tasks import task_for
-from pyramid_envs.evaluation.matches.files import conditions
-from pyramid_envs.evaluation.matches.results import Evaluation
+from pyramid_envs.evaluation.matches.results import Evaluation, conditions
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.file_kinds import SCORE
 from pyramid_envs.io.results_files import as_json

@@ -1,7 +1,6 @@
 """Games between copies of one bot, each on dice of its own, and a close look at some of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,9 +11,9 @@ from pyramid_envs.engine.internals import definition_of, records_of, starts
 from pyramid_envs.engine.positions import Positions, state_at
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import new_streams
-from pyramid_envs.evaluation.matches.evidence import digest_of
 from pyramid_envs.evaluation.matches.match import games_in_a_batch
 from pyramid_envs.evaluation.matches.replaying import decisions_in
+from pyramid_envs.evaluation.matches.results import digest_of
 from pyramid_envs.kit.position import NOBODY, Array
 
 TIE, TRUNCATED = -1, -2  # the results that are not a winner's seat
@@ -24,22 +23,9 @@ STUDIED = 1000  # the first so many games are looked at decision by decision
 _DICE, _BOTS = 0xA7A1, 0xA7A2
 
 
-@dataclass
-class Tally:
-    results: Array  # [game]: the winner, TIE or TRUNCATED
-    lengths: Array  # [game], in decisions
-    returns: Array  # [game, seat]
-    digests: Array  # [game]: of its moves
-    # For the studied games:
-    choices: Array  # [game]: decisions with more than one legal action
-    offered: Array  # [game, kind]: the choices that had an action of this kind on offer
-    taken: Array  # [game, kind]: and those in which one was taken
-    same_result: Array  # [game, cut]: whether it ended alike when it was played again
-    names: dict[int, str]  # of each action that was on offer, where it first was
-    used: set[int]
-
-
 class GameStudy:
+    """`play` fills in the arrays."""
+
     def __init__(self, game: Game, bot: Bot, games: int, seed: int) -> None:
         self._game, self._bot, self._games = game, bot, games
         sizes = [group.size for group in definition_of(game).action_groups(game.options)]
@@ -49,20 +35,22 @@ class GameStudy:
             [new_streams(seed, studied if again else games, part, again) for part in (_DICE, _BOTS)]
             for again in range(1 + len(CUTS))
         ]
-        self._tally = Tally(
-            results=np.zeros(games, np.int64),
-            lengths=np.zeros(games, np.int64),
-            returns=np.zeros((games, game.num_players)),
-            digests=np.zeros(games, np.uint64),
-            choices=np.zeros(studied, np.int64),
-            offered=np.zeros((studied, len(sizes)), np.int64),
-            taken=np.zeros((studied, len(sizes)), np.int64),
-            same_result=np.zeros((studied, len(CUTS)), bool),
-            names={},
-            used=set(),
-        )
+        self.results = np.zeros(games, np.int64)  # the winner, TIE or TRUNCATED
+        self.lengths = np.zeros(games, np.int64)  # in decisions
+        self.returns = np.zeros((games, game.num_players))
+        self.digests = np.zeros(games, np.uint64)  # of each game's moves
 
-    def play(self, show: Callable[[float], None]) -> Tally:
+        # For the studied games:
+        self.choices = np.zeros(studied, np.int64)  # decisions with more than one legal action
+        # [game, kind]: the choices that had an action of this kind on offer,
+        self.offered = np.zeros((studied, len(sizes)), np.int64)
+        self.taken = np.zeros_like(self.offered)  # and those in which one was taken
+        # [game, cut]: whether it ended alike when it was played again
+        self.same_result = np.zeros((studied, len(CUTS)), bool)
+        self.names: dict[int, str] = {}  # of each action that was on offer, where it first was
+        self.used: set[int] = set()
+
+    def play(self, show: Callable[[float], None]) -> None:
         """`show` is told the share of the games that is done."""
         size = games_in_a_batch([self._bot])
         for first in range(0, self._games, size):
@@ -70,14 +58,13 @@ class GameStudy:
             studied = numbers[numbers < self._studied]
             seated = self._played(numbers, starts(self._game, 1), keep_moves=True)
             ends = list(map(seated.state, range(len(numbers))))
-            self._tally.digests[numbers] = list(map(digest_of, ends))
-            self._tally.returns[numbers] = seated.positions.returns()
-            self._tally.results[numbers] = _results(seated.positions)
-            self._tally.lengths[numbers] = records_of(seated.positions)["decisions"]
+            self.digests[numbers] = list(map(digest_of, ends))
+            self.returns[numbers] = seated.positions.returns()
+            self.results[numbers] = _results(seated.positions)
+            self.lengths[numbers] = records_of(seated.positions)["decisions"]
             if len(studied):
                 self._study(studied, ends[: len(studied)], seated)
             show((numbers[-1] + 1) / self._games)
-        return self._tally
 
     def _played(
         self, numbers: Array, start: Positions, keep_moves: bool = False, again: int = 0
@@ -92,7 +79,7 @@ class GameStudy:
         return seated
 
     def _study(self, numbers: Array, ends: list[State], seated: SeatedGames) -> None:
-        cut_at = np.outer(CUTS, self._tally.lengths[numbers]).astype(int)
+        cut_at = np.outer(CUTS, self.lengths[numbers]).astype(int)
         cut = [seated.positions[: len(numbers)] for _ in CUTS]
         dice, _ = self._streams[0]
         replay = decisions_in(ends, dice[numbers], skip_forced=False)
@@ -103,23 +90,23 @@ class GameStudy:
                     kept[rows[due]] = positions[due]
         for index, start in enumerate(cut):
             again = self._played(numbers, start, again=1 + index).positions
-            same_way = _results(again) == self._tally.results[numbers]
-            same_lead = _leaders(again.returns()) == _leaders(self._tally.returns[numbers])
+            same_way = _results(again) == self.results[numbers]
+            same_lead = _leaders(again.returns()) == _leaders(self.returns[numbers])
             alike = same_way & (same_lead.all(axis=1) | again.is_truncated)
-            self._tally.same_result[numbers, index] = alike
+            self.same_result[numbers, index] = alike
 
     def _count(self, numbers: Array, positions: Positions, actions: Array) -> None:
-        tally, masks = self._tally, positions.action_mask()
+        masks = positions.action_mask()
         real = np.flatnonzero(masks.sum(axis=1) > 1)
         numbers, masks, actions = numbers[real], masks[real], actions[real]
         rows, legal = masks.nonzero()
-        tally.choices[numbers] += 1
-        tally.offered[numbers[rows], self._kind_of[legal]] += 1  # once, however often it is indexed
-        tally.taken[numbers, self._kind_of[actions]] += 1
-        tally.used.update(actions.tolist())
-        for action in {*np.flatnonzero(masks.any(axis=0)).tolist()} - tally.names.keys():
+        self.choices[numbers] += 1
+        self.offered[numbers[rows], self._kind_of[legal]] += 1  # once, however often it is indexed
+        self.taken[numbers, self._kind_of[actions]] += 1
+        self.used.update(actions.tolist())
+        for action in {*np.flatnonzero(masks.any(axis=0)).tolist()} - self.names.keys():
             state = state_at(positions, real[masks[:, action].argmax()])
-            tally.names[action] = state.action_name(action)
+            self.names[action] = state.action_name(action)
 
 
 def _results(ends: Positions) -> Array:

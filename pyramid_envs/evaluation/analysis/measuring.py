@@ -11,11 +11,11 @@ from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of, lowest_return_in
-from pyramid_envs.evaluation.analysis.games import CUTS, TIE, TRUNCATED, GameStudy, Tally
+from pyramid_envs.evaluation.analysis.games import CUTS, TIE, TRUNCATED, GameStudy
 from pyramid_envs.evaluation.matches.evaluate import evaluate
-from pyramid_envs.evaluation.matches.evidence import evidence_in
 from pyramid_envs.evaluation.matches.luck import has_expert
 from pyramid_envs.evaluation.matches.match import MAX_GAMES, fixed_seed
+from pyramid_envs.evaluation.matches.results import evidence_in
 from pyramid_envs.evaluation.matches.statistics import (
     Estimate,
     Interval,
@@ -134,10 +134,11 @@ def analyses(
     rungs = "random", "heuristic", "mcts:50", top
     found = []
     for game, by, bot in zip(settings, bys, bots, strict=True):
+        study = GameStudy(game, bot, games, seed)
         with progress_bar(f"Playing {definition_of(game).title}" if progress else None, 1) as show:
-            tally = GameStudy(game, bot, games, seed).play(show)
+            study.play(show)
         ladder = _ladder(game, rungs, games, seed, progress)
-        found.append(_summary(game, name_of(by), tally, ladder))
+        found.append(_summary(game, name_of(by), study, ladder))
     return found
 
 
@@ -154,12 +155,12 @@ def _ladder(
     }
 
 
-def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> Analysis:
-    evidence = evidence_in(game, tally.digests)
-    studied = evidence_in(game, tally.digests[: len(tally.choices)])
+def _summary(game: Game, by: str, study: GameStudy, ladder: dict[str, Estimate]) -> Analysis:
+    evidence = evidence_in(game, study.digests)
+    studied = evidence_in(game, study.digests[: len(study.choices)])
     ways, lowest = (TIE, TRUNCATED, *range(game.num_players)), lowest_return_in(game)
-    ties, truncated, *seats = (_mean(tally.results == result, evidence) for result in ways)
-    lengths, (low, high) = tally.lengths, student_interval(tally.lengths, evidence)
+    ties, truncated, *seats = (_mean(study.results == result, evidence) for result in ways)
+    lengths, (low, high) = study.lengths, student_interval(study.lengths, evidence)
     kinds = definition_of(game).action_groups(game.options)
     return Analysis(
         options=game.options,
@@ -180,20 +181,20 @@ def _summary(game: Game, by: str, tally: Tally, ladder: dict[str, Estimate]) -> 
             for p in PERCENTILES
         },
         length_counts={n: count for n, count in enumerate(np.bincount(lengths).tolist()) if count},
-        real_choices=_ratio(tally.choices, lengths[: len(tally.choices)], studied)
+        real_choices=_ratio(study.choices, lengths[: len(study.choices)], studied)
         or Estimate(0, (0, 1)),
         action_use={
             kind.example: _ratio(taken, offered, studied)
-            for kind, taken, offered in zip(kinds, tally.taken.T, tally.offered.T, strict=True)
+            for kind, taken, offered in zip(kinds, study.taken.T, study.offered.T, strict=True)
             if kind.size
         },
-        unused_actions=tuple(tally.names[a] for a in sorted(tally.names.keys() - tally.used)),
+        unused_actions=tuple(study.names[a] for a in sorted(study.names.keys() - study.used)),
         ladder=ladder,
         same_result={
-            cut: _mean(x, studied) for cut, x in zip(CUTS, tally.same_result.T, strict=True)
+            cut: _mean(x, studied) for cut, x in zip(CUTS, study.same_result.T, strict=True)
         },
-        distinct_games=len(np.unique(tally.digests)),
-        seat_returns=tuple(_mean(returns, evidence, lowest) for returns in tally.returns.T),
+        distinct_games=len(np.unique(study.digests)),
+        seat_returns=tuple(_mean(returns, evidence, lowest) for returns in study.returns.T),
     )
 
 

@@ -9,6 +9,7 @@ from pyramid_envs.evaluation.analysis import figures
 from pyramid_envs.evaluation.analysis.figures import Row
 from pyramid_envs.evaluation.analysis.measuring import Analysis
 from pyramid_envs.evaluation.svg import FAINT, INK, document, shortened, text
+from pyramid_envs.kit.drawing.shapes import Box, line, rect
 
 _COLOURS = "#3470ba", "#de7d28"
 _GRID = "#dfe2e7"
@@ -43,7 +44,7 @@ def picture(title: str, names: Sequence[str], analyses: Sequence[Analysis]) -> s
 def _key(names: Sequence[str]) -> Iterator[str]:
     x = _MARGIN
     for name, colour in zip(names, _COLOURS, strict=False) if len(names) > 1 else ():
-        yield _box(x, 48, 12, 12, colour)
+        yield rect(Box(x, 48, 12, 12), colour, 0)
         yield text(x + 18, 59, name := shortened(name, 44), 13)
         x += 44 + 7 * len(name)
     yield text(x, 59, "Whiskers are 95% intervals.", 13, FAINT)
@@ -59,7 +60,7 @@ def _bars(rows: Sequence[Row], height: float) -> Iterator[str]:
     end, top = math.ceil(4 * highest) / 4, _HEADING / 2
     for share in np.linspace(0, end, 6):
         x = _LABELS + _BARS * share / end
-        yield _line(x, top, x, top + height, _GRID)
+        yield line([(x, top), (x, top + height)], _GRID, 1)
         yield text(x, top + height + 14, f"{share:.0%}", 11, FAINT, "middle")
     for row in rows:
         pitch = _row_height(len(row.estimates))
@@ -68,8 +69,8 @@ def _bars(rows: Sequence[Row], height: float) -> Iterator[str]:
             y = top + 5 + place * _BAR
             if found:
                 value, low, high = (_BARS * x / end for x in (found.value, *found.interval))
-                yield _box(_LABELS, y, value, _BAR - 2, _COLOURS[place])
-                yield _line(_LABELS + low, y + 5.5, _LABELS + high, y + 5.5, INK)
+                yield rect(Box(_LABELS, y, value, _BAR - 2), _COLOURS[place], 0)
+                yield line([(_LABELS + low, y + 5.5), (_LABELS + high, y + 5.5)], INK, 1)
                 yield text(_LABELS + high + 5, y + 10, f"{found.value:.1%}", 11)
             else:
                 yield text(_LABELS + 5, y + 10, "does not arise", 11, FAINT)
@@ -86,13 +87,13 @@ def _histogram(analyses: Sequence[Analysis]) -> Iterator[str]:
     peak = math.ceil(50 * max(map(max, shares))) / 50
     for share in (0, peak / 2, peak):
         y = floor - _HISTOGRAM * share / peak
-        yield _line(left, y, left + step * bins, y, _GRID)
+        yield line([(left, y), (left + step * bins, y)], _GRID, 1)
         yield text(left - 6, y + 4, f"{share:.0%}", 11, FAINT, "end")
     for place, heights in enumerate(_HISTOGRAM * np.array(shares) / peak):
         wide = step * 0.9 / len(shares)
         for number, high in enumerate(heights):
             x = left + number * step + place * wide
-            yield _box(x, floor - high, wide, high, _COLOURS[place])
+            yield rect(Box(x, floor - high, wide, high), _COLOURS[place], 0)
     for number in range(bins - 1, -1, -math.ceil(bins / 7)):
         label = f"{number * width:,}{'+' * (number == bins - 1)}"
         yield text(left + (number + 0.45) * step, floor + 14, label, 11, FAINT, "middle")
@@ -101,12 +102,3 @@ def _histogram(analyses: Sequence[Analysis]) -> Iterator[str]:
 def _binned(found: Analysis, width: int, bins: int) -> list[float]:
     places = np.minimum(np.array([*found.length_counts]) // width, bins - 1)
     return (np.bincount(places, [*found.length_counts.values()], bins) / found.games).tolist()
-
-
-def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
-    size = f'width="{width:.1f}" height="{height:.1f}"'
-    return f'<rect x="{x:.1f}" y="{y:.1f}" {size} fill="{colour}"/>'
-
-
-def _line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
-    return f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{colour}"/>'

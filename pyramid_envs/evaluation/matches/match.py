@@ -22,9 +22,9 @@ from pyramid_envs.engine.internals import header_of
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import STREAM, sequence
-from pyramid_envs.evaluation.matches.evidence import digest_of
 from pyramid_envs.evaluation.matches.generators import refusing_own_draws
 from pyramid_envs.evaluation.matches.luck import luck_in
+from pyramid_envs.evaluation.matches.results import digest_of
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
 

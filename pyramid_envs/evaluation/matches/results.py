@@ -1,20 +1,24 @@
-"""What a match showed."""
+"""What a match showed, and what the files that hold such results have in common."""
 
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from pyramid_envs.bots.lineups import seating
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import lowest_return_in
-from pyramid_envs.evaluation.matches.evidence import evidence_in
+from pyramid_envs.engine.internals import definition_of, lowest_return_in, moves_of
+from pyramid_envs.engine.state import State
 from pyramid_envs.evaluation.matches.statistics import (
     Interval,
     mean_interval,
     ratio_interval,
     student_interval,
 )
+from pyramid_envs.io.results_files import as_csv
 from pyramid_envs.kit.position import NOBODY, Array
 
 _ROUNDING = 1e-6  # of the evaluators' float32
@@ -207,3 +211,50 @@ def _less_luck(wins: Array, luck: Array, evidence: float) -> LessLuck:
         return LessLuck(float(wins.mean()), mean_interval(wins.mean(axis=1), evidence=evidence))
     rate, low, high = np.clip([groups.mean(), *student_interval(groups)], 0, 1).tolist()
     return LessLuck(rate, (low, high))
+
+
+def digest_of(end: State) -> int:
+    """Of a game's moves, as 64 bits."""
+    moves = np.array(moves_of(end), "<i2").tobytes()
+    return int.from_bytes(hashlib.blake2b(moves, digest_size=8).digest())
+
+
+def evidence_in(game: Game, digests: Array) -> float:
+    """The share of these games, or rows of games, that count as separate trials.
+
+    Dice make each a fresh trial, even if it comes out like another. Without them, two players who
+    seldom vary show how they do in a few lines of play, however often those are repeated.
+    """
+    distinct = len(np.unique(digests, axis=0))
+    return 1.0 if definition_of(game).chance_names and distinct > 1 else distinct / len(digests)
+
+
+def conditions(game: Game, seed: int, deterministic: bool) -> dict[str, Any]:
+    """What, besides the players, decides how matches come out."""
+    return {
+        "game": game.name,
+        "version": game.version,
+        "options": game.options,
+        "seed": seed,
+        "deterministic": deterministic,
+    }
+
+
+def evaluations_csv(shared: Mapping[str, Any], results: Iterable[Evaluation]) -> str:
+    return as_csv([{**shared, **_flat(result)} for result in results])
+
+
+def _flat(result: Evaluation) -> dict[str, Any]:
+    row, lost = asdict(result), result.given_away
+    row["win_rate_low"], row["win_rate_high"] = row.pop("interval")
+    row["mean_return_low"], row["mean_return_high"] = row.pop("return_interval")
+    row["win_share_low"], row["win_share_high"] = row.pop("share_interval")
+    row["given_away"] = lost and lost.per_decision
+    row["given_away_low"], row["given_away_high"] = lost.interval if lost else (None, None)
+    del row["by_seat"], row["lineup"], row["less_luck"]
+    row |= {f"win_rate_p{seat.seat}": seat.win_rate for seat in result.by_seat}
+    row["lineup"] = list(result.lineup)
+    if fair := result.less_luck:
+        row["less_luck"] = fair.win_rate
+        row["less_luck_low"], row["less_luck_high"] = fair.interval
+    return row

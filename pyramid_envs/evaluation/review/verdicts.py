@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import header_of
+from pyramid_envs.engine.internals import header_of, lowest_return_in
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
@@ -16,10 +16,7 @@ from pyramid_envs.engine.scenes import StateScene, scenes
 from pyramid_envs.engine.state import State
 from pyramid_envs.evaluation.review.reviewers import Reviewer
 from pyramid_envs.kit.position import Array
-from pyramid_envs.kit.seats import lowest_return
 
-FORMAT = "pyramid-envs review"
-FORMAT_VERSION = 1
 GRADES = {"blunder": 0.2, "mistake": 0.1, "inaccuracy": 0.04, "slip": 0.01}  # the least loss
 
 
@@ -98,8 +95,6 @@ def report(record: Record, reviewer: Reviewer, reviewed: list[Verdict]) -> dict[
         if verdict.seat is not None
     ]
     return {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
         "by": reviewer.name,
         "measure": measure(record.state.game),
         "record": record_of(*record),
@@ -124,5 +119,5 @@ def _best_first(state: State, chances: Array) -> dict[str, list[float]]:
 
 def _chances(game: Game, returns: Array) -> Array:
     """Expected returns, scaled so that the lowest payment is 0 and a win is 1."""
-    lowest = lowest_return(header_of(game.new_state()))
+    lowest = lowest_return_in(game)
     return np.clip((returns - lowest) / (1 - lowest), 0, 1)

@@ -1,7 +1,6 @@
-"""The batches of games that a tournament has played, kept on disk as they come in."""
+"""The batches of games that a tournament plays. Each is kept on disk as it comes in."""
 
 import hashlib
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,34 +20,25 @@ class Batch(NamedTuple):
     def file_name(self) -> str:
         return f"{self.pair[0]}-v-{self.pair[1]}-from-{self.groups.start}.bin"
 
+    def save(self, folder: Path, outcomes: Array) -> None:
+        folder.mkdir(exist_ok=True)
+        content = np.frombuffer(outcomes.tobytes(), np.uint8)
+        write_checksummed(folder / self.file_name, {self.file_name: content})
 
-class StoredBatches:
-    """Without a folder, it is kept in memory alone."""
+    def load(self, folder: Path, seats: int) -> Array | None:
+        """Its outcomes from an earlier sitting, unless they are missing or damaged."""
+        try:
+            outcomes = np.frombuffer(_content(folder / self.file_name), OUTCOME)
+            return outcomes.reshape(len(self.groups), seats)
+        except (OSError, ValueError, KeyError):
+            return None
 
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
-        self.outcomes: dict[Batch, Array] = {}
 
-    def enter(self, batch: Batch, outcomes: Array) -> None:
-        self.outcomes[batch] = outcomes
-        if self.folder:
-            self.folder.mkdir(exist_ok=True)
-            content = np.frombuffer(outcomes.tobytes(), np.uint8)
-            write_checksummed(self.folder / batch.file_name, {batch.file_name: content})
-
-    def discard(self, player: int) -> None:
-        """Delete that player's games, so that they are played afresh."""
-        for pattern in (f"{player}-v-*-from-*.bin", f"*-v-{player}-from-*.bin"):
-            for file in self.folder.glob(pattern) if self.folder else ():
-                file.unlink()
-
-    def recall(self, batch: Batch, seats: int) -> bool:
-        """Read a batch from an earlier sitting. One that is missing or damaged is not recalled."""
-        if self.folder:
-            with suppress(OSError, ValueError, KeyError):
-                outcomes = np.frombuffer(_content(self.folder / batch.file_name), OUTCOME)
-                self.outcomes[batch] = outcomes.reshape(len(batch.groups), seats)
-        return batch in self.outcomes
+def discard_games(folder: Path, player: int) -> None:
+    """Delete that player's batches, so that they are played afresh."""
+    for pattern in (f"{player}-v-*-from-*.bin", f"*-v-{player}-from-*.bin"):
+        for file in folder.glob(pattern):
+            file.unlink()
 
 
 def _content(path: Path) -> bytes:

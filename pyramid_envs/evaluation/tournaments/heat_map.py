@@ -8,6 +8,7 @@ from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.evaluation.matches.results import Evaluation
 from pyramid_envs.evaluation.svg import FAINT, INK, document, shortened, text
 from pyramid_envs.evaluation.tournaments.standings import Standings
+from pyramid_envs.kit.drawing.shapes import Box, rect
 
 _WIDE, _HIGH, _MARGIN, _TITLE = 76, 46, 20, 76
 _LETTER = 8.5  # room for an average letter of a name
@@ -60,7 +61,6 @@ def _cell(x: float, y: float, result: Evaluation) -> Iterator[str]:
     shade = [round(np.interp(result.win_share, [0, result.baseline, 1], c)) for c in _SCALE.T]
     ink = "white" if shade[0] < 90 else INK
     low, high = result.share_interval
-    fill = f"#{bytes(shade).hex()}"
-    yield f'<rect x="{x + 1}" y="{y + 1}" width="{_WIDE - 2}" height="{_HIGH - 2}" fill="{fill}"/>'
+    yield rect(Box(x, y, _WIDE, _HIGH).inset(1), f"#{bytes(shade).hex()}", 0)
     yield text(x + _WIDE / 2, y + 21, f"{result.win_share:.1%}", 14, ink, "middle")
     yield text(x + _WIDE / 2, y + 36, f"{100 * low:.1f}-{100 * high:.1f}", 10, ink, "middle")

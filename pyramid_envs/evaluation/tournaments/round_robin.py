@@ -17,10 +17,10 @@ from pyramid_envs.bots.fingerprints import bot_fingerprint
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game, canonical_name
 from pyramid_envs.engine.internals import fingerprints_of
-from pyramid_envs.evaluation.matches.files import conditions, evaluations_csv
 from pyramid_envs.evaluation.matches.match import MAX_GAMES, Match, fixed_seed, group_count
+from pyramid_envs.evaluation.matches.results import conditions, evaluations_csv
+from pyramid_envs.evaluation.tournaments.batches import Batch, discard_games
 from pyramid_envs.evaluation.tournaments.heat_map import heat_map
-from pyramid_envs.evaluation.tournaments.scorebook import Batch, StoredBatches
 from pyramid_envs.evaluation.tournaments.standings import Standings, standings_from
 from pyramid_envs.evaluation.workspace import (
     check_settings,
@@ -31,6 +31,7 @@ from pyramid_envs.evaluation.workspace import (
 from pyramid_envs.io.checks import as_path, flag, short_repr, whole_number
 from pyramid_envs.io.ledger import Ledger
 from pyramid_envs.io.results_files import as_csv, as_json
+from pyramid_envs.kit.position import Array
 from pyramid_envs.parallel.jobs import run_jobs
 from pyramid_envs.user_code.fingerprints import Fingerprints, are_comparable, changed
 
@@ -128,23 +129,20 @@ class RoundRobin:
         self, out: Path | None, workers: int | None, ray: str | None, progress: bool
     ) -> Standings:
         if out is None:
-            return self._complete(StoredBatches(None), workers, ray, progress)
+            return self._complete(None, workers, ray, progress)
         with workspace(out, _KIND, self.settings, _OUTPUTS) as ledger:
-            book = StoredBatches(out / "batches")
             for player in self._in_doubt(out):
-                book.discard(player)
+                discard_games(out / "batches", player)
             write_settings(out, _KIND, self.settings | self.fingerprints)
-            standings = self._complete(book, workers, ray, progress)
+            standings = self._complete(out / "batches", workers, ray, progress)
             self._publish(standings, out, ledger)
         return standings
 
     def _in_doubt(self, folder: Path) -> list[int]:
         """The players whose stored games may be out of date. Raises if some are known to be."""
         stored = read_settings(folder / f"{_KIND}.json")
-        (game_was, players_were), (game, players) = (
-            [dict(each.get(key) or {}) for key in self.fingerprints]
-            for each in (stored, self.fingerprints)
-        )
+        game_was, players_were = (dict(stored.get(key) or {}) for key in self.fingerprints)
+        game, players = self.fingerprints.values()
         edits = [f"the game's {part}" for part in changed(game_was, game)]
         if edits := [*edits, *map(short_repr, changed(players_were, players))]:
             raise ValueError(
@@ -159,19 +157,22 @@ class RoundRobin:
         ]
 
     def _complete(
-        self, book: StoredBatches, workers: int | None, ray: str | None, progress: bool
+        self, folder: Path | None, workers: int | None, ray: str | None, progress: bool
     ) -> Standings:
+        """Play the batches that `folder` does not hold yet."""
         batches = {p: [Batch(p, groups) for groups in m.batches()] for p, m in self.matches.items()}
-        wanted = itertools.chain(*batches.values())
-        unplayed = [batch for batch in wanted if not book.recall(batch, self.game.num_players)]
-        run_jobs(
-            [partial(self.matches[batch.pair].play, batch.groups) for batch in unplayed],
-            lambda index, outcomes: book.enter(unplayed[index], outcomes),
-            workers=workers,
-            ray=ray,
-            title="Tournament" if progress else None,
-        )
-        outcomes = {p: np.concatenate([book.outcomes[b] for b in batches[p]]) for p in batches}
+        wanted, seats = itertools.chain(*batches.values()), self.game.num_players
+        played: dict[Batch, Any] = {batch: folder and batch.load(folder, seats) for batch in wanted}
+        unplayed = [batch for batch in played if played[batch] is None]
+
+        def keep(index: int, outcomes: Array) -> None:
+            played[unplayed[index]] = outcomes
+            if folder:
+                unplayed[index].save(folder, outcomes)
+
+        jobs = [partial(self.matches[batch.pair].play, batch.groups) for batch in unplayed]
+        run_jobs(jobs, keep, workers=workers, ray=ray, title="Tournament" if progress else None)
+        outcomes = {p: np.concatenate([played[batch] for batch in batches[p]]) for p in batches}
         return standings_from(self.game, self.names, outcomes)
 
     def _publish(self, standings: Standings, out: Path, ledger: Ledger) -> None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import lowest_return_in
-from pyramid_envs.evaluation.matches.evidence import evidence_in
-from pyramid_envs.evaluation.matches.results import Evaluation, summarise
+from pyramid_envs.evaluation.matches.results import Evaluation, evidence_in, summarise
 from pyramid_envs.evaluation.tournaments.ratings import Rating, rate
 from pyramid_envs.kit.position import Array
 
