@@ -12,7 +12,6 @@ from pyramid_envs.engine.loops import calls
 from pyramid_envs.engine.uncompiled import uncompiled
 from pyramid_envs.jit.checked.arrays import record_type
 from pyramid_envs.jit.decorators import address_of, rule
-from pyramid_envs.jit.frozen import Freezer
 from pyramid_envs.jit.rule_errors import Place, RuleError, is_users
 from pyramid_envs.kit import defaults
 from pyramid_envs.kit.definition import GameDefinition, Options
@@ -20,6 +19,7 @@ from pyramid_envs.kit.limits import COMPILED_PARTS
 from pyramid_envs.kit.plain import plain_constant
 from pyramid_envs.kit.position import Array, fields, layout
 from pyramid_envs.parallel.forks import cached_property
+from pyramid_envs.user_code.copying import copy_with_globals
 
 _SIGNATURES = {
     "chance_outcomes": calls.LISTING,
@@ -111,7 +111,7 @@ class CompiledGame:
         own = {
             part: function for part, function in parts.items() if function and is_users(function)
         }
-        return Freezer(own.values(), plain_constant)(own)
+        return copy_with_globals(own, plain_constant)
 
     def _address(self, part: str, default: Any = None) -> int:
         function, signature = getattr(self.definition, part), _SIGNATURES[part]

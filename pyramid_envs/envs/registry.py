@@ -15,9 +15,9 @@ from pyramid_envs.engine.fingerprints import game_fingerprints
 from pyramid_envs.engine.game import as_name
 from pyramid_envs.games import GAMES, OURS, Registration
 from pyramid_envs.io.checks import flag, short_repr
-from pyramid_envs.jit.frozen import Freezer
 from pyramid_envs.kit.definition import GameDefinition
 from pyramid_envs.parallel.registrations import share
+from pyramid_envs.user_code.copying import copy_with_globals
 from pyramid_envs.user_code.importing import import_module
 
 ENTRY_POINTS = "pyramid_envs.games"
@@ -38,8 +38,8 @@ def register(name: str, definition: GameDefinition[Any], *, plain: bool = False)
             f"a game is registered with a GameDefinition, not {short_repr(definition)}"
         )
     plain = flag("plain", plain) or os.environ.get(PLAIN_VARIABLE, "0") not in ("", "0")
-    frozen = Freezer(vars(definition).values())(definition)
-    _register(name, Registration(frozen, plain, game_fingerprints(definition)))
+    copied = copy_with_globals(definition)
+    _register(name, Registration(copied, plain, game_fingerprints(definition)))
 
 
 def _register(name: str, game: Registration) -> None:

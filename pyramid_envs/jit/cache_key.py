@@ -25,19 +25,23 @@ class _Inexact(Exception):
     """There is a value whose changes the key could miss."""
 
 
-def names_in(code: CodeType) -> Iterator[str]:
-    """The globals and attributes that it mentions."""
-    yield from code.co_names
+def with_inner(code: CodeType) -> Iterator[CodeType]:
+    """It, and the code of the functions that it defines."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from names_in(constant)
+            yield from with_inner(constant)
+
+
+def names_in(code: CodeType) -> tuple[str, ...]:
+    """The globals and attributes that it mentions, in its inner functions too."""
+    return tuple(sorted({name for each in with_inner(code) for name in each.co_names}))
 
 
 def _reads_global(code: CodeType, name: str) -> bool:
     """And does not merely mention an attribute that is called the same."""
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    steps = ((step.opname, step.argval) for step in dis.get_instructions(code))
-    return ("LOAD_GLOBAL", name) in steps or any(_reads_global(each, name) for each in inner)
+    steps = (step for each in with_inner(code) for step in dis.get_instructions(each))
+    return any((step.opname, step.argval) == ("LOAD_GLOBAL", name) for step in steps)
 
 
 def key_of(function: Any, kinds: tuple[Any, ...]) -> str | None:
@@ -122,7 +126,7 @@ class _Walk:
             yield f"{home} {value.__name__}"
             return
         if isinstance(value, FunctionType):
-            names = tuple(names_in(value.__code__))
+            names = names_in(value.__code__)
         if (value, names) in self._seen:
             yield f"as number {self._seen[value, names]}"
             return
@@ -164,8 +168,5 @@ _COMPILERS_OWN = ("llvmlite.ir", "numba.core.typing")  # types and signatures, w
 def _is_a_library_function(value: Any) -> bool:
     """Such as `np.sum`, which is an object of a class of NumPy's."""
     home = getattr(value, "__module__", None)
-    return _is_a_library(home) and getattr(sys.modules.get(str(home)), _name(value), 0) is value
-
-
-def _name(value: Any) -> str:
-    return str(getattr(value, "__name__", ""))
+    name = str(getattr(value, "__name__", ""))
+    return _is_a_library(home) and getattr(sys.modules.get(str(home)), name, 0) is value

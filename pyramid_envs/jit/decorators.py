@@ -26,11 +26,6 @@ def large_rule(function: Function) -> Function:
     return _as_rule(function, {})
 
 
-def vector_rule(function: Function) -> Function:
-    """A `rule` whose sums may be regrouped, to use vector instructions. They stay reproducible."""
-    return _as_rule(function, {"forceinline": True, "fastmath": {"reassoc", "contract"}})
-
-
 def as_a_rule_like(function: Function, original: Any) -> Function:
     """Make a copy of a function the same kind of rule, if that is one."""
     marked = vars(original).get("as_rule")

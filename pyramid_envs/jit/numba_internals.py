@@ -23,7 +23,6 @@ from numba.core import (
     compiler,
     compiler_machinery,
     cpu,
-    cpu_options,
     inline_closurecall,
     interpreter,
     ir,
@@ -35,6 +34,7 @@ from numba.core import (
     untyped_passes,
 )
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.extending import _Intrinsic
 from numba.core.imputils import lower_constant
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.typing.npydecl import parse_dtype
@@ -48,7 +48,6 @@ from pyramid_envs.parallel.forks import hold_while_forking
 
 TYPING = cpu_target.typing_context
 LOCK = global_compiler_lock
-Intrinsic = numba.core.extending._Intrinsic
 hold_while_forking(binding.ffi.lib._lock)
 hold_while_forking(LOCK)
 Settings = dict[str, Any]  # Numba's flags, by name
@@ -74,7 +73,7 @@ def processor() -> tuple[str, ...]:
 
 def source_of(value: Any) -> Any:
     """The Python function behind an intrinsic or an `Entry`; anything else as it is."""
-    if isinstance(value, Intrinsic):
+    if isinstance(value, _Intrinsic):
         return value._defn
     return value.py_func if isinstance(value, Entry) else value
 
@@ -114,9 +113,21 @@ def new_array(context: Any, builder: Any, kind: Any, shape: list[Any]) -> Any:
     return value_of(arrayobj._empty_nd_impl(context, builder, kind, shape))
 
 
-def registered(intrinsic: Any) -> Any:
-    intrinsic._register()
-    return intrinsic
+class CallableIntrinsic(_Intrinsic):  # type: ignore[misc]
+    """An intrinsic that plain Python can call too: it then runs `function`."""
+
+    def __init__(self, function: Any, typing: Any, literals: bool) -> None:
+        super().__init__(function.__name__, typing, prefer_literal=literals)
+        self._register()
+        self._function = function
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(self, name, getattr(function, name))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
 
 
 class Entry(CPUDispatcher):  # type: ignore[misc]
@@ -260,7 +271,7 @@ def _translate(function: Any, arguments: Any, result: Any, library: Any, setting
     flags.nrt, flags.error_model = False, "numpy"
     flags.no_cfunc_wrapper = flags.no_cpython_wrapper = True
     for name, value in (settings | (_CHECKED if job.pipeline else {})).items():
-        setattr(flags, name, cpu_options.FastMathOptions(value) if name == "fastmath" else value)
+        setattr(flags, name, value)
     if (function, pipeline) in job.callers:
         raise RuleError(f"{Place.of(function)} calls itself, which a rule cannot: use a loop")
     contexts = TYPING, cpu_target.target_context

@@ -1,7 +1,6 @@
 """The few machine-level tools of compiled code. Python can call those that a game may use.
 
 `scratch` and `copy_of` live on the calling function's stack: pass them down, never return them.
-This file uses Numba's private names, as `support/compiler.py` and `support/checked/` do.
 """
 
 import copy
@@ -14,35 +13,16 @@ from numba import types
 from numba.extending import intrinsic
 
 from pyramid_envs.jit.checked.numbers import WIDE
-from pyramid_envs.jit.numba_internals import Intrinsic, arrayobj, cgutils, registered, value_of
+from pyramid_envs.jit.numba_internals import CallableIntrinsic, arrayobj, cgutils, value_of
 from pyramid_envs.kit.plain import plain
 
 AHEAD = 4  # rows: how far on a loop over many should `prefetch`
 _CACHE_LINE = 64
 
 
-class _TwoFaced(Intrinsic):  # type: ignore[misc]
-    """An intrinsic that plain Python can call too."""
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self.in_python(*arguments)
-
-    def __reduce__(self) -> str:
-        return self.__qualname__
-
-
 def compiled_as(typing: Callable[..., Any], literals: bool = False) -> Callable[[Any], Any]:
     """Give a Python function an intrinsic's typing and code, for compiled code to call instead."""
-
-    def join(function: Callable[..., Any]) -> Any:
-        both = _TwoFaced(function.__name__, typing, prefer_literal=literals)
-        registered(both)
-        both.in_python = function
-        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
-            setattr(both, name, getattr(function, name))
-        return both
-
-    return join
+    return lambda function: CallableIntrinsic(function, typing, literals)
 
 
 def place_in(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: Any) -> Any:
@@ -52,16 +32,6 @@ def place_in(context: Any, builder: Any, kind: Any, array: Any, first: Any, coun
         for end in (first, builder.add(first, builder.sub(count, count.type(1)))):
             cgutils.do_boundscheck(context, builder, end, entries.nitems)
     return builder.gep(entries.data, [first])
-
-
-def field_in(builder: Any, kind: Any, record: Any, name: str, item: Any) -> Any:
-    """For an intrinsic: the address of a record's field, whose entries have the type `item`."""
-    return cgutils.get_record_member(builder, record, kind.offset(name), item)
-
-
-def copy_bytes(builder: Any, target: Any, source: Any, count: Any) -> None:
-    """For an intrinsic."""
-    cgutils.raw_memcpy(builder, target, source, count, 1)
 
 
 def _array_at(context: Any, builder: Any, kind: Any, data: Any, size: int) -> Any:
@@ -106,7 +76,7 @@ def _copy_of(typing: Any, position: Any) -> Any:
         room = cgutils.alloca_once(builder, context.get_data_type(position))
         room.align = 16
         size = context.get_constant(types.intp, position.size)
-        copy_bytes(builder, room, arguments[0], size)
+        cgutils.raw_memcpy(builder, room, arguments[0], size, 1)
         return room
 
     return position(position), generate
@@ -159,16 +129,14 @@ def _prefetch(typing: Any, array: Any, first: Any, count: Any) -> Any:
 
 
 def caller(signature: Any) -> Any:
-    """`caller(signature)(address, arguments)`: call what `compiling.address_of` compiled."""
+    """`caller(signature)(address, arguments)`: call what `jit.decorators.address_of` compiled."""
 
     def call(typing: Any, address: Any, arguments: Any) -> Any:
         def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             kinds = signature.return_type, signature.args
             pointer = context.call_conv.get_function_type(*kinds).as_pointer()
-            callee, given = (
-                builder.inttoptr(values[0], pointer),
-                cgutils.unpack_tuple(builder, values[1]),
-            )
+            callee = builder.inttoptr(values[0], pointer)
+            given = cgutils.unpack_tuple(builder, values[1])
             status, result = context.call_conv.call_function(builder, callee, *kinds, given)
             # Numba's codes of failure are odd, and testing one bit is quicker than `is_error`.
             with builder.if_then(builder.trunc(status.code, cgutils.bool_t), likely=False):
@@ -231,31 +199,23 @@ def reader(record: Any) -> Any:
     return intrinsic(read)
 
 
-def _as_word(members: Any) -> Any:
-    return types.uint64 if members == WIDE else types.int64
+def _of_a_bit_set(emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    """The typing of an intrinsic whose code is `emit(builder, members)`."""
+
+    def typing(_: Any, members: Any) -> Any:
+        word = types.uint64 if members == WIDE else types.int64
+        return types.int64(word), lambda context, builder, _, arguments: emit(builder, *arguments)
+
+    return typing
 
 
-def _lowest(typing: Any, members: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return types.int64(_as_word(members)), generate
-
-
-@compiled_as(_lowest)
+@compiled_as(_of_a_bit_set(lambda builder, members: builder.cttz(members, cgutils.false_bit)))
 def lowest(members: int) -> int:
     """The least member of a bit set, or 64 if it is empty."""
     return count_of(~int(members) & (int(members) - 1))
 
 
-def _count(typing: Any, members: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(_as_word(members)), generate
-
-
-@compiled_as(_count)
+@compiled_as(_of_a_bit_set(lambda builder, members: builder.ctpop(members)))
 def count_of(members: int) -> int:
     """The size of a bit set."""
     return (int(members) % 2**64).bit_count()

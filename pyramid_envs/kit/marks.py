@@ -10,7 +10,8 @@ from llvmlite import ir
 from numba import types
 
 from pyramid_envs.jit.decorators import rule
-from pyramid_envs.kit.machine import compiled_as, copy_bytes, field_in, place_in
+from pyramid_envs.jit.numba_internals import cgutils
+from pyramid_envs.kit.machine import compiled_as, place_in
 from pyramid_envs.kit.position import Array, Header
 
 
@@ -31,7 +32,7 @@ def _place(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The address of the first entry to write."""
     position, view_type = signature.args[:2]
     s, view, feature, index, _, size = arguments
-    offsets = field_in(builder, position, s, "offsets", ir.IntType(16))
+    offsets = cgutils.get_record_member(builder, s, position.offset("offsets"), ir.IntType(16))
     offset = builder.zext(builder.load(builder.gep(offsets, [feature])), index.type)
     return place_in(context, builder, view_type, view, builder.add(offset, index), size)
 
@@ -64,7 +65,7 @@ def _copier(kind: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
             source = context.make_array(values)(context, builder, arguments[4]).data
             place = _place(context, builder, signature, arguments)
-            copy_bytes(builder, place, builder.bitcast(source, place.type), arguments[5])
+            cgutils.raw_memcpy(builder, place, source, arguments[5], 1)
 
         result = types.none(s, view, types.int64, types.int64, values, types.int64)
         return (result, generate) if (values.dtype, values.layout) == (kind, "C") else None

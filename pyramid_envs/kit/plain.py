@@ -1,7 +1,7 @@
 """Positions and arrays for a user's function that runs as plain Python.
 
 Their numbers are Python's, which do not wrap round as NumPy's small integers do. So `s.score * 10`
-is what it is in compiled code, and `support.checked.library` rules NumPy's functions in both.
+is what it is in compiled code, and `jit.checked.library` rules NumPy's functions in both.
 """
 
 import math

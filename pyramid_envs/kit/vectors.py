@@ -14,10 +14,10 @@ from pyramid_envs.kit.position import Array
 _WORD = ir.IntType(64)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, first: Any, count: int) -> Any:
-    """Of the vector that `count` entries make."""
-    place = place_in(context, builder, kind, array, first, _WORD(count))
-    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+def _address(context: Any, builder: Any, kind: Any, count: Any, array: Any, first: Any) -> Any:
+    """Of the vector that `count` entries make. `count` is a literal's type."""
+    place = place_in(context, builder, kind, array, first, _WORD(count.literal_value))
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count.literal_value)
     return builder.bitcast(place, vector.as_pointer())
 
 
@@ -29,13 +29,9 @@ def _repeated(builder: Any, number: Any, vector: Any) -> Any:
 def _finder(comparison: str) -> Any:
     def find(typing: Any, values: Any, first: Any, count: Any, number: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            place = _address(
-                context, builder, values, arguments[0], arguments[1], count.literal_value
-            )
-            found = builder.load(place, align=1)
-            fits = builder.icmp_signed(
-                comparison, found, _repeated(builder, arguments[3], found.type)
-            )
+            found = builder.load(_address(context, builder, values, count, *arguments[:2]), align=1)
+            wanted = _repeated(builder, arguments[3], found.type)
+            fits = builder.icmp_signed(comparison, found, wanted)
             return builder.zext(builder.bitcast(fits, ir.IntType(count.literal_value)), _WORD)
 
         return types.int64(values, types.int64, count, types.int64), generate
@@ -45,21 +41,17 @@ def _finder(comparison: str) -> Any:
 
 def _copy_plus(typing: Any, target: Any, first: Any, source: Any, count: Any, amount: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        size = count.literal_value
-        found = builder.load(
-            _address(context, builder, source, arguments[2], _WORD(0), size), align=1
-        )
+        origin = _address(context, builder, source, count, arguments[2], _WORD(0))
+        found = builder.load(origin, align=1)
         sums = builder.add(found, _repeated(builder, arguments[4], found.type))
-        builder.store(
-            sums, _address(context, builder, target, arguments[0], arguments[1], size), align=1
-        )
+        builder.store(sums, _address(context, builder, target, count, *arguments[:2]), align=1)
 
     return types.none(target, types.int64, source, count, types.int64), generate
 
 
 def _fill(typing: Any, target: Any, first: Any, count: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        place = _address(context, builder, target, arguments[0], arguments[1], count.literal_value)
+        place = _address(context, builder, target, count, *arguments[:2])
         vector = ir.VectorType(context.get_data_type(target.dtype), count.literal_value)
         builder.store(_repeated(builder, arguments[3], vector), place, align=1)
 

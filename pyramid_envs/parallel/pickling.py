@@ -16,7 +16,7 @@ import numpy as np
 
 from pyramid_envs.parallel.forks import hold_while_forking
 
-_OUR_PACKAGES = {"pyramid_envs", "pyramid_training"}
+OUR_PACKAGES = {"pyramid_envs", "pyramid_training"}
 _REGISTRY = threading.RLock()  # cloudpickle's list of modules is the whole process's
 hold_while_forking(_REGISTRY)
 # Those behind `from random import choice` and its kind. A worker has its own, freshly seeded.
@@ -67,7 +67,7 @@ def _users_modules() -> list[ModuleType]:
         if isinstance(file := vars(module).get("__file__"), str) and is_users_file(file)
     }
     compiled = (name for name, file in files.items() if file.endswith(tuple(EXTENSION_SUFFIXES)))
-    imported = _OUR_PACKAGES | {name.partition(".")[0] for name in compiled}
+    imported = OUR_PACKAGES | {name.partition(".")[0] for name in compiled}
     return [sys.modules[name] for name in files if name.partition(".")[0] not in imported]
 
 

@@ -17,14 +17,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pyramid_envs.parallel.pickling import is_users_file
-from pyramid_envs.user_code.source_trees import instructions, names_in, source_tree
+from pyramid_envs.jit.cache_key import names_in
+from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
+from pyramid_envs.user_code.source_trees import instructions, source_tree
 
 Fingerprints: TypeAlias = dict[str, str | None]  # by what each is of; None where none can be taken
 
 _PLAIN = type(None), type(...), bool, int, float, complex, bytes, range, slice
 _GENERATORS = random.Random, np.random.RandomState, np.random.Generator
-_NEVER_THE_USERS = "pyramid_envs", "pyramid_training", "torch"
+_NEVER_THE_USERS = *OUR_PACKAGES, "torch"
+_SET_IN_PLAY = "training", "optimizer", "action_dist"  # attributes of a network
 _CLASS_MEMBERS = FunctionType, staticmethod, classmethod, property
 
 
@@ -59,9 +61,8 @@ class _Walk:
 
     def __init__(self, package: str, essence: Callable[[Any], Any]) -> None:
         self.basis, self._package, self._essence = "source", package, essence
-        self._done: dict[
-            tuple[int, Any], tuple[Any, bytes]
-        ] = {}  # each keeps its object's id taken
+        # Each keeps its object's id taken.
+        self._done: dict[tuple[int, Any], tuple[Any, bytes]] = {}
 
     def digest(self, value: Any, names: Iterable[str]) -> bytes:
         if type(value) in _PLAIN:
@@ -120,15 +121,9 @@ class _Walk:
         """A torch module, apart from its weights and its children."""
         if not self._is_users(type(module)):
             return type(module), module.extra_repr()
-        of_any_layer = {
-            "training",
-            "optimizer",
-            "action_dist",
-            *vars(sys.modules["torch"].nn.Module()),
-        }
-        return type(module), {
-            k: x for k, x in sorted(vars(module).items()) if k not in of_any_layer
-        }
+        of_any_layer = {*_SET_IN_PLAY, *vars(sys.modules["torch"].nn.Module())}
+        own = {k: x for k, x in sorted(vars(module).items()) if k not in of_any_layer}
+        return type(module), own
 
     def _is_users(self, value: Any) -> bool:
         home = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)

@@ -4,10 +4,11 @@ import ast
 import dis
 import linecache
 from bisect import bisect_left
-from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
 from typing import Any
+
+from pyramid_envs.jit.cache_key import with_inner
 
 _NOT_RUN = {"annotation", "returns", "decorator_list", "type_comment", "type_params", "kind", "ctx"}
 _NO_STEPS = "PUSH_NULL", "EXTENDED_ARG", "NOP"
@@ -42,25 +43,13 @@ def instructions(code: CodeType) -> list[Any]:
     return [(step.opname.replace("METHOD", "ATTR"), argument(step)) for step in kept]
 
 
-def names_in(code: CodeType) -> list[str]:
-    """The globals and attributes that it mentions, in its inner functions too."""
-    return sorted({name for each in _with_inner(code) for name in each.co_names})
-
-
 @lru_cache(16)
 def _parsed(source: str) -> tuple[ast.AST, list[CodeType]]:
     try:
         tree = ast.parse(source)
-        return tree, list(_with_inner(compile(tree, "", "exec", dont_inherit=True)))
+        return tree, list(with_inner(compile(tree, "", "exec", dont_inherit=True)))
     except (SyntaxError, ValueError):
         return ast.parse(""), []
-
-
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner(constant)
 
 
 def _name_and_line(code: CodeType) -> tuple[str, int]:

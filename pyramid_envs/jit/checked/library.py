@@ -60,10 +60,8 @@ LARGEST_ENTRY = {
 }
 # These methods are the functions of their names. The others get their array as it is.
 METHODS = frozenset("argsort clip cumprod cumsum dot mean prod put std sum trace var".split())
-UNSET_ENTRIES: dict[Any, Any] = {
-    np.empty: np.zeros,
-    np.empty_like: np.zeros_like,
-}  # what stands in for each
+# What stands in for each function that would leave entries unset.
+UNSET_ENTRIES: dict[Any, Any] = {np.empty: np.zeros, np.empty_like: np.zeros_like}
 
 
 def converts_its_result(name: str) -> bool:

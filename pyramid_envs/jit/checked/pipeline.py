@@ -42,25 +42,21 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         context.error_model = callconv.create_error_model("python", context)
         steps = compiler_machinery.PassManager("checked")
         for step, about in compiler.DefaultPassBuilder.define_nopython_pipeline(self.state).passes:
-            for ours in _IN_PLACE_OF.get(step, [step]):
-                steps.add_pass(ours, about)
+            steps.add_pass(_IN_PLACE_OF.get(step, step), about)
         steps.finalize()
         return [steps]
 
 
-def _step(base: Any = compiler_machinery.FunctionPass) -> Callable[[Any], Any]:
-    """Make a pass of a function, which is given the base's own work and the compiler's state."""
+def _step(base: Any, work: Callable[[Callable[[], None], Any], None]) -> Any:
+    """A pass that calls `work` with the base pass's own work, and the compiler's state."""
 
-    def declare(work: Callable[[Any, Any], Any]) -> Any:
-        def run_pass(self: Any, state: Any) -> bool:
-            work(partial(base.run_pass, self, state), state)
-            return True
+    def run_pass(self: Any, state: Any) -> bool:
+        work(partial(base.run_pass, self, state), state)
+        return True
 
-        members = {"_name": work.__name__, "run_pass": run_pass, "__init__": lambda self: None}
-        step = type(work.__name__, (base,), members)
-        return compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(step)
-
-    return declare
+    name = f"checked_{base.__name__}"
+    step = type(name, (base,), {"_name": name, "run_pass": run_pass, "__init__": lambda self: None})
+    return compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)(step)
 
 
 def _without_shortcuts(translate: Callable[[], None], state: Any) -> None:
@@ -75,24 +71,13 @@ def _without_shortcuts(translate: Callable[[], None], state: Any) -> None:
         translate()
 
 
-@_step(untyped_passes.TranslateByteCode)
-def _translating(translate: Callable[[], None], state: Any) -> None:
-    _without_shortcuts(translate, state)
-
-
-@_step(untyped_passes.InlineClosureLikes)
-def _inlining(inline: Callable[[], None], state: Any) -> None:
-    _without_shortcuts(inline, state)
-
-
-@_step(untyped_passes.MakeFunctionToJitFunction)
 def _compiling_lambdas(convert: Callable[[], None], state: Any) -> None:
     with replaced(numba, "njit", partial(numba.njit, pipeline_class=Pipeline, boundscheck=True)):
         convert()
 
 
-@_step()
-def _rewriting(_: Any, state: Any) -> None:
+def _rewriting(unroll: Callable[[], None], state: Any) -> None:
+    unroll()
     Rewriter(state.func_ir, Place.of(state.func_id.func)).run()
     state.typingctx.refresh()  # with the operations that were made on the way
 
@@ -112,13 +97,14 @@ class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     lowering_class = _Lower
 
 
-_IN_PLACE_OF = {
-    untyped_passes.TranslateByteCode: [_translating],
-    untyped_passes.InlineClosureLikes: [_inlining],
-    untyped_passes.MakeFunctionToJitFunction: [_compiling_lambdas],
-    untyped_passes.LiteralUnroll: [untyped_passes.LiteralUnroll, _rewriting],
-    typed_passes.NativeLowering: [_Lowering],
+_AROUND = {
+    untyped_passes.TranslateByteCode: _without_shortcuts,
+    untyped_passes.InlineClosureLikes: _without_shortcuts,
+    untyped_passes.MakeFunctionToJitFunction: _compiling_lambdas,
+    untyped_passes.LiteralUnroll: _rewriting,
 }
+_IN_PLACE_OF = {base: _step(base, work) for base, work in _AROUND.items()}
+_IN_PLACE_OF[typed_passes.NativeLowering] = _Lowering
 
 
 class _Context(cpu.CPUContext):  # type: ignore[misc]

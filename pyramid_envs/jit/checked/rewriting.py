@@ -201,7 +201,7 @@ class Rewriter:
     def _math(self, callee: Any, arguments: list[Any]) -> Any:
         if callee is math.gcd:
             arguments = [self._call(operations.narrow, each) for each in arguments]
-        elif callee not in (math.ldexp,):
+        elif callee is not math.ldexp:
             as_float = self._constant(np.float64)
             arguments = [self._call(operations.cast(True), each, as_float) for each in arguments]
         return self._call(operations.within_domain, self._call(callee, *arguments), *arguments)
@@ -416,9 +416,8 @@ def _read_before_set(function_ir: Any) -> dict[int, set[str]]:
             if isinstance(statement, ir.Assign):
                 known.add(statement.target.name)
         for target in blocks[label].terminator.get_targets():
-            if (merged := surely_set.get(target, frozenset(known)) & known) != surely_set.get(
-                target
-            ):
+            merged = surely_set.get(target, frozenset(known)) & known
+            if merged != surely_set.get(target):
                 surely_set[target] = merged
                 waiting.append(target)
     return found

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
@@ -16,29 +16,30 @@ from pyramid_envs.jit.cache_key import names_in
 from pyramid_envs.jit.decorators import as_a_rule_like, rule
 from pyramid_envs.jit.numba_internals import is_overloaded
 from pyramid_envs.jit.rule_errors import is_users
-from pyramid_envs.parallel.pickling import is_users_file
+from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
 
 _ABOUT_A_MODULE = ("__name__", "__file__", "__package__", "__builtins__")
 
 
-class Freezer:
-    """Copies values, with the user's functions in them and all that those can reach by name.
+def copy_with_globals(parts: Any, finish: Callable[[Any], Any] = lambda value: value) -> Any:
+    """A deep copy of a game's definition, or of a dict of its parts, that copies functions too.
 
-    The copies are ordinary functions with the same code. An object of another class than those
-    below is shared, not copied. `finish` is applied to each array, and to what is not copied.
+    Each of the user's functions gets the same code, and copies of all that it can reach by name.
+    An object of another class than those below is shared, not copied. `finish` is applied to each
+    array, and to what is not copied.
     """
+    members = (parts if isinstance(parts, dict) else vars(parts)).values()
+    own = (each for each in members if isinstance(each, FunctionType) and is_users(each))
+    return _Copier({_package_of(function.__module__) for function in own}, finish)(parts)
 
-    def __init__(
-        self, functions: Iterable[Any], finish: Callable[[Any], Any] = lambda value: value
-    ) -> None:
-        """`functions` tell which installed packages are the user's own."""
-        own = (each for each in functions if isinstance(each, FunctionType) and is_users(each))
-        self._packages = {_package_of(function.__module__) for function in own}
-        self._finish = finish
-        self._copies: dict[
-            int, tuple[Any, Any]
-        ] = {}  # with the original, whose id must stay its own
-        self._visited: set[tuple[int, str]] = set()
+
+class _Copier:
+    def __init__(self, packages: set[str], finish: Callable[[Any], Any]) -> None:
+        """`packages` are the user's own, even if they are installed."""
+        self._packages, self._finish = packages, finish
+        # With the original, whose id must stay its own.
+        self._copies: dict[int, tuple[Any, Any]] = {}
+        self._visited: set[tuple[int, tuple[str, ...]]] = set()
 
     def __call__(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """`names` are those that the function which reached this value mentions."""
@@ -56,22 +57,22 @@ class Freezer:
             return self._once(value, lambda: self._finish(value.copy()))
         return self._container(value, partial(self, names=names))
 
-    def _container(self, value: Any, frozen: Callable[[Any], Any]) -> Any:
+    def _container(self, value: Any, copied: Callable[[Any], Any]) -> Any:
         if type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_make")):
-            return getattr(value, "_make", tuple)(map(frozen, value))
+            return getattr(value, "_make", tuple)(map(copied, value))
         if type(value) is partial:
-            return partial(frozen(value.func), *frozen(value.args), **frozen(value.keywords))
+            return partial(copied(value.func), *copied(value.args), **copied(value.keywords))
         is_record = dataclasses.is_dataclass(value) or isinstance(value, SimpleNamespace)
         is_record = is_record and not isinstance(value, type) and hasattr(value, "__dict__")
         if not (is_record or isinstance(value, list | dict | set)):
             return self._finish(value)
         twin = self._once(value, lambda: copy.copy(value))
         if isinstance(value, list):
-            twin[:] = map(frozen, value)
+            twin[:] = map(copied, value)
         elif not isinstance(value, set):
             members = vars(twin) if is_record else twin
             for key in list(members):
-                members[key] = frozen(members[key])
+                members[key] = copied(members[key])
         return twin
 
     def _function(self, function: FunctionType) -> FunctionType:
@@ -84,7 +85,7 @@ class Freezer:
         twin = FunctionType(function.__code__, scope, function.__name__, None, closure)
         self._once(function, lambda: twin)
         twin.__module__, twin.__qualname__ = function.__module__, function.__qualname__
-        names = tuple(names_in(function.__code__))
+        names = names_in(function.__code__)
         twin.__defaults__ = self(function.__defaults__, names)
         twin.__kwdefaults__ = self(function.__kwdefaults__, names)
         vars(twin).update((key, each) for key, each in vars(function).items() if key != "as_rule")
@@ -96,8 +97,7 @@ class Freezer:
 
     def _fill(self, scope: dict[str, Any], old: dict[str, Any], names: tuple[str, ...]) -> None:
         """A module is gone through again for each function, which may mention more of it."""
-        visit = id(scope), " ".join(names)
-        if visit not in self._visited:
+        if (visit := (id(scope), names)) not in self._visited:
             self._visited.add(visit)
             scope.update({name: self(old[name], names) for name in names if name in old})
 
@@ -114,7 +114,7 @@ class Freezer:
 
     def _is_users(self, name: str | None, scope: dict[str, Any]) -> bool:
         package = _package_of(name)
-        if package in ("pyramid_envs", "pyramid_training", "numpy", *sys.builtin_module_names):
+        if package in (*OUR_PACKAGES, "numpy", *sys.builtin_module_names):
             return False
         return package in self._packages or is_users_file(str(scope.get("__file__", "")))
 
