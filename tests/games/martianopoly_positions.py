@@ -3,8 +3,8 @@
 import pyramid_envs as pe
 from pyramid_envs.games.martianopoly import pieces
 from pyramid_envs.games.martianopoly.board import LOTS
-from pyramid_envs.games.martianopoly.moves import piece_name
 from pyramid_envs.games.martianopoly.position import ROLL, add, add_to_tree, set_nest
+from pyramid_envs.games.martianopoly.text import piece_name
 
 NAMES = [piece_name(piece) for piece in range(pieces.PIECES)]
 

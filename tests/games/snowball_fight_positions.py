@@ -2,8 +2,8 @@
 
 import pyramid_envs as pe
 from pyramid_envs.games.snowball_fight import rules
-from pyramid_envs.games.snowball_fight.moves import pile_name
 from pyramid_envs.games.snowball_fight.pieces import KINDS, PILES, PYRAMIDS
+from pyramid_envs.games.snowball_fight.text import pile_name
 
 NAMES = [pile_name(pile) for pile in PILES]
 

@@ -2,7 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, facts, heuristic, inputs, moves, observation, rules, text, words
+from . import drawing, heuristic, inputs, observation, rules, text
 
 DEFINITION = GameDefinition(
     title="Freeze Tag",
@@ -12,13 +12,12 @@ DEFINITION = GameDefinition(
     position=rules.Position,
     most_moves=rules.MOST_MOVES,
     set_up=rules.set_up,
-    chance_outcomes=rules.chance_outcomes,
     apply_chance=rules.apply_chance,
     legal_actions=rules.legal_actions,
     apply_action=rules.apply_action,
-    chance_names=moves.CHANCE_NAMES,
-    action_groups=moves.groups,
-    action_name=moves.action_name,
+    chance_names=text.CHANCE_NAMES,
+    action_groups=text.groups,
+    action_name=text.action_name,
     features=observation.features,
     observe=observation.observe,
     rate_actions=heuristic.rate_actions,
@@ -29,7 +28,7 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=380, exploration=0.15, breadth=1.5, greed=0.9),
     describe=text.describe,
     draw=drawing.draw,
-    choice=words.choice,
-    narrate=words.narrate,
-    action_facts=facts.action_facts,
+    choice=text.choice,
+    narrate=text.narrate,
+    action_facts=observation.action_facts,
 )

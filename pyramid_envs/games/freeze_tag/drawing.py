@@ -5,17 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from pyramid_envs.games.freeze_tag.board import LIFTED, OFF, ROUTE, WIDTH
-from pyramid_envs.games.freeze_tag.rules import (
-    FACES,
-    NONE,
-    PIECES_TO_WIN,
-    Position,
-    owner,
-    piece_of,
-    size_of,
-)
-from pyramid_envs.games.freeze_tag.text import FAR_ROWS
 from pyramid_envs.kit import has
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import (
@@ -36,8 +25,17 @@ from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.drawing.shapes import Box, arrow, arrowhead, bearing, polar, rect, spot, text
 from pyramid_envs.kit.drawing.tray import tray
 
-from .board import cell_name
-from .words import SIZE_NAMES, exit_name, piece_name
+from .board import LIFTED, OFF, ROUTE, WIDTH, cell_name
+from .rules import (
+    FACES,
+    NONE,
+    PIECES_TO_WIN,
+    Position,
+    owner,
+    piece_of,
+    size_of,
+)
+from .text import FAR_ROWS, SIZE_NAMES, exit_name, piece_name
 
 COPIES = 2
 GRID = layout.BOARD.trim(28, 28, 50, 50)

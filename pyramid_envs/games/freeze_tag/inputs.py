@@ -50,20 +50,15 @@ AHEAD = np.array(  # [side, cell]: the cells beside it that are nearer to the wa
         for left in STEPS_LEFT
     ]
 )
-IN_FRONT = np.array(  # [side, cell]: the cells two or three rows on, within a step sideways
-    [
-        [
-            set_of(
-                np.flatnonzero(
-                    (abs(seen // WIDTH - at // WIDTH - 2.5) < 1)
-                    & (abs(seen % WIDTH - at % WIDTH) < 2)
-                )
-            )
-            for at in seen
-        ]
-        for seen in SEEN
-    ]
-)
+
+
+def _in_front(seen: Array, at: int) -> int:
+    rows_on, sideways = seen // WIDTH - at // WIDTH, abs(seen % WIDTH - at % WIDTH)
+    return set_of(np.flatnonzero(np.isin(rows_on, (2, 3)) & (sideways < 2)))
+
+
+# [side, cell]: the cells two or three rows on, within a step sideways
+IN_FRONT = np.array([[_in_front(seen, at) for at in seen] for seen in SEEN])
 
 
 @rule

@@ -1,5 +1,7 @@
 """What a seat sees of Freeze Tag: the board turned so that it sits south, and itself first."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from pyramid_envs.kit import (
@@ -16,7 +18,7 @@ from pyramid_envs.kit import (
     when,
 )
 
-from .board import CELLS, SEEN, WIDTH
+from .board import CELLS, DROPS, EXITS, SEEN, STEPS, WIDTH
 from .rules import NONE, PIECES_TO_WIN, Position, piece_of
 
 UNCOVERED, FROZEN, STACKS, ESCAPED, SIDE, TURN, TO_MOVE, LIFTED = range(8)
@@ -73,3 +75,15 @@ def observe(s: Position, me: int, view: Array) -> None:
     for size in range(3):
         mark(s, view, TO_MOVE, size, has(s.to_move, size))
     mark(s, view, LIFTED, as_seen(s, me, max(s.lifted, 0)), s.lifted != NONE)
+
+
+def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:
+    """Which entries of an observation are about which action: see `nn.policy.action_facts`."""
+    uncovered, frozen = (entries[name].reshape(-1, CELLS) for name in ("uncovered", "frozen"))
+    for source, target in STEPS + EXITS + DROPS:
+        facts: dict[str, Array] = {}
+        if source < CELLS:
+            facts |= {"mover": uncovered[:3, source], "freed": frozen[:, source]}
+        if target < CELLS:
+            facts["met"] = uncovered[:, target]
+        yield facts

@@ -66,13 +66,6 @@ def size_of(piece: int) -> int:
 
 
 @rule
-def chance_outcomes(s: Position, outcomes: Array) -> int:
-    for face in range(len(DIE)):
-        outcomes[face] = face
-    return len(DIE)
-
-
-@rule
 def apply_chance(s: Position, face: int) -> None:
     s.to_move = DIE[face]
     continue_turn(s)

@@ -4,19 +4,7 @@ from dataclasses import replace
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import (
-    drawing,
-    facts,
-    heuristic,
-    inputs,
-    moves,
-    observation,
-    options,
-    position,
-    rules,
-    text,
-    words,
-)
+from . import drawing, heuristic, inputs, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Martianopoly",
@@ -31,9 +19,9 @@ DEFINITION = GameDefinition(
     apply_chance=rules.apply_chance,
     legal_actions=rules.legal_actions,
     apply_action=rules.apply_action,
-    chance_names=moves.CHANCE_NAMES,
-    action_groups=moves.groups,
-    action_name=moves.action_name,
+    chance_names=text.CHANCE_NAMES,
+    action_groups=text.groups,
+    action_name=text.action_name,
     features=observation.features,
     observe=observation.observe,
     rate_actions=heuristic.rate_actions,
@@ -44,9 +32,9 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=900, exploration=0.03, breadth=0.4, greed=0.9),
     describe=text.describe,
     draw=drawing.draw,
-    choice=words.choice,
-    narrate=words.narrate,
-    action_facts=facts.action_facts,
+    choice=text.choice,
+    narrate=text.narrate,
+    action_facts=observation.action_facts,
     forget=position.forget,
 )
 VERSION_0 = replace(DEFINITION, own_options=options.OPTIONS_OF_VERSION_0)

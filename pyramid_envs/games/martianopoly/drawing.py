@@ -3,17 +3,6 @@
 from collections.abc import Iterator
 from functools import cache, partial
 
-from pyramid_envs.games.martianopoly import position
-from pyramid_envs.games.martianopoly.board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
-from pyramid_envs.games.martianopoly.pieces import (
-    CENTRE,
-    COLOUR_LETTERS,
-    PIECES,
-    RENT,
-    colour_of,
-    points_of,
-)
-from pyramid_envs.games.martianopoly.position import Position, owner
 from pyramid_envs.kit import is_in
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import FADED, GLOW, INK, PAPER, PYRAMIDS, SAND, WHITE, mix
@@ -41,7 +30,18 @@ from pyramid_envs.kit.drawing.shapes import (
 )
 from pyramid_envs.kit.drawing.tray import compartments, tray
 
-from .words import hand_name, held_name, holder_name, lot_name
+from . import position
+from .board import CORNER_NAMES, LOT_BESIDE, LOTS, NONE, SQUARES
+from .pieces import (
+    CENTRE,
+    COLOUR_LETTERS,
+    PIECES,
+    RENT,
+    colour_of,
+    points_of,
+)
+from .position import Position, owner
+from .text import hand_name, held_name, holder_name, lot_name
 
 WIDTH = 8
 MARS = "#b5573a"

@@ -1,5 +1,7 @@
 """What a seat sees of Martianopoly: the position, itself first, and what follows at a glance."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from pyramid_envs.kit import (
@@ -201,3 +203,29 @@ def observe_prospects(s: Position, row: int, square: int, feared: int, view: Arr
     mark(s, view, PROSPECTS, 4 * row, throws_to(square, s.nests[1] | s.nests[2] | s.nests[3]))
     for height in range(1, 4):
         mark(s, view, PROSPECTS, 4 * row + height, throws_to(square, feared & s.trees[height]))
+
+
+def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:
+    """Which entries of an observation are about which action: see `nn.policy.action_facts`."""
+    seats, colours = len(entries["turn"]), range(len(entries["rents"]))
+
+    def of_piece(colour: int, size: int) -> dict[str, Array]:
+        of_colour = [entries[name][colour] for name in ("lead", "rents", "trees", "exposure")]
+        return {
+            f"piece of {size + 1}": np.hstack(
+                [*of_colour, entries["here"][LOTS + colour], *entries["hand"][:seats, colour]]
+            )
+        }
+
+    for lot in range(LOTS):  # collect
+        yield {
+            "colour": entries["lot_colour"][:, lot],
+            "height": entries["lot_height"][0, :, lot],
+            "stakes": entries["lot_stakes"][:, lot],
+            "here": entries["here"][lot],
+        }
+    pieces = [of_piece(colour, size) for colour in colours for size in range(3)]
+    yield from [{}] * (seats - 1)  # rob
+    yield from pieces  # take
+    yield from (of_piece(colour, 2) for colour in colours)  # build
+    yield from pieces  # pay

@@ -2,7 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, inputs, moves, observation, position, rules, text, words
+from . import drawing, heuristic, inputs, observation, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowball Fight!",
@@ -17,9 +17,9 @@ DEFINITION = GameDefinition(
     apply_chance=rules.apply_chance,
     legal_actions=rules.legal_actions,
     apply_action=rules.apply_action,
-    chance_names=moves.CHANCE_NAMES,
-    action_groups=moves.groups,
-    action_name=moves.action_name,
+    chance_names=text.CHANCE_NAMES,
+    actions=text.ACTION_NAMES,
+    action_groups=text.groups,
     features=observation.features,
     observe=observation.observe,
     rate_actions=heuristic.rate_actions,
@@ -30,7 +30,7 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=500, exploration=0.3, breadth=1.0, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
-    choice=words.choice,
-    narrate=words.narrate,
+    choice=text.choice,
+    narrate=text.narrate,
     forget=position.forget,
 )

@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from pyramid_envs.games.snowball_fight.pieces import (
+from pyramid_envs.kit import Array, has
+from pyramid_envs.kit.drawing import layout
+from pyramid_envs.kit.drawing.palette import COLOUR_NAMES, FADED, ICE, WHITE
+from pyramid_envs.kit.drawing.picture import Card, Picture
+from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyramid, stack
+from pyramid_envs.kit.drawing.scene import Move, Scene
+from pyramid_envs.kit.drawing.shapes import Box, fine_print, path, spot, text
+from pyramid_envs.kit.drawing.tray import tray
+
+from .pieces import (
     COLOUR_LETTERS,
     COLOURS,
     FOES,
@@ -18,17 +27,8 @@ from pyramid_envs.games.snowball_fight.pieces import (
     colour_of,
     size_of,
 )
-from pyramid_envs.games.snowball_fight.position import Position
-from pyramid_envs.kit import Array, has
-from pyramid_envs.kit.drawing import layout
-from pyramid_envs.kit.drawing.palette import COLOUR_NAMES, FADED, ICE, WHITE
-from pyramid_envs.kit.drawing.picture import Card, Picture
-from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyramid, stack
-from pyramid_envs.kit.drawing.scene import Move, Scene
-from pyramid_envs.kit.drawing.shapes import Box, fine_print, path, spot, text
-from pyramid_envs.kit.drawing.tray import tray
-
-from .words import MELEE, fighting_name, held_name
+from .position import Position
+from .text import MELEE, fighting_name, held_name
 
 # Stacks first, then loose pyramids from the largest down.
 ORDER = sorted(range(len(PILES)), key=lambda pile: (-len(PILES[pile]), -size_of(TOP[pile])))

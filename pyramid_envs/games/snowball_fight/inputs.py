@@ -15,7 +15,6 @@ from pyramid_envs.kit import (
     has,
     is_in,
     next_seat_in,
-    only,
     rule,
     scratch,
     tick,
@@ -25,8 +24,8 @@ from pyramid_envs.kit import (
 from .heuristic import FOR_FORECAST, finish_turn, worth
 from .pieces import CAPTAIN, COLOURS, FIRST_TREE, GENERAL, INFANTRY, NONE, SIZES, pyramid_of
 from .position import Position, loose_generals
-from .prospects import count_size, full_capture
-from .trees import trees_in_hand, trees_with_prey
+from .prospects import by_size, count_size, full_capture
+from .trees import opened_by, trees_in_hand, trees_with_prey
 
 LOST = -30.0  # the standing of a seat that the turn under way puts out
 
@@ -40,9 +39,8 @@ MELEE = BLOCKS(2, 5, 4)  # loose generals, stacks
 PICKINGS = BLOCKS(2, 6, 6)  # loose infantry, loose captains
 HAND = BLOCKS(2, 3, 3, 3, 3)  # by colour: infantry, captains, generals; loose generals
 AS_CAPTAIN = BLOCKS(2, 3, 5, 3)  # by colour: my captains; what one captures; loose captains
-AS_GENERAL = BLOCKS(
-    2, 5, 5, 2, 2
-)  # by colour held: captains, infantry captured; opens the next's tree; mine
+# by colour held: captains, infantry captured; opens the next's tree; mine
+AS_GENERAL = BLOCKS(2, 5, 5, 2, 2)
 AS_INFANTRY = BLOCKS(2, 3, 3, 2, 2)  # by colour: mine; loose; the next has its captain; I have
 
 
@@ -51,10 +49,7 @@ def openings(trees: int, singles: int, doubles: int) -> int:
     """The colours of which one more loose general would let one of these trees be sent."""
     colours = 0
     for colour in range(COLOURS):
-        added = only(colour)
-        colours |= (
-            trees & trees_with_prey(singles | added, doubles | singles & added) != 0
-        ) << colour
+        colours |= (trees & opened_by(colour, singles, doubles) != 0) << colour
     return colours
 
 
@@ -63,38 +58,22 @@ def describe_colour(
     s: Position, x: Inputs, seat: int, rival: int, colour: int, opens: Array
 ) -> None:
     first = seat == s.turn
-    small, medium, large = (
-        pyramid_of(INFANTRY, colour),
-        pyramid_of(CAPTAIN, colour),
-        pyramid_of(GENERAL, colour),
-    )
+    small, medium = pyramid_of(INFANTRY, colour), pyramid_of(CAPTAIN, colour)
+    large = pyramid_of(GENERAL, colour)
     hand, loose = s.hand[seat], s.melee
     tick(x, HAND, (first, hand[small], hand[medium], hand[large], loose[large]))
-    tick(
-        x,
-        AS_CAPTAIN,
-        (first, hand[medium], full_capture(s.tally, CAPTAIN, colour)[0], loose[medium]),
-    )
+    infantry, _ = full_capture(s.tally, CAPTAIN, colour)
+    tick(x, AS_CAPTAIN, (first, hand[medium], infantry, loose[medium]))
     tick(x, AS_INFANTRY, (first, hand[small], loose[small], s.hand[rival, medium], hand[medium]))
     if hand[large]:
         infantry, captains = full_capture(s.tally, GENERAL, colour)
-        tick(
-            x,
-            AS_GENERAL,
-            (
-                first,
-                captains,
-                (infantry + 1) // 2,
-                has(opens[rival], colour),
-                has(opens[seat], colour),
-            ),
-        )
+        theirs, mine = has(opens[rival], colour), has(opens[seat], colour)
+        tick(x, AS_GENERAL, (first, captains, (infantry + 1) // 2, theirs, mine))
 
 
 @rule
 def describe_hand(s: Position, x: Inputs, seat: int) -> None:
-    hand = s.hand[seat]
-    counts = count_size(hand, INFANTRY), count_size(hand, CAPTAIN), count_size(hand, GENERAL)
+    counts = by_size(s.hand[seat])
     tick(x, FORCES, (seat == s.turn, *counts))
     for size in range(SIZES):
         tick(x, COUNTS, (size, counts[size]))
@@ -108,11 +87,7 @@ def encode(given: Position, inputs: Array) -> None:
     finish_turn(s)
     singles, doubles = loose_generals(s, 1), loose_generals(s, 2)
     stacks = count_of(s.piles[0] >> FIRST_TREE) + count_of(s.piles[1])
-    loose = (
-        count_size(s.melee, INFANTRY),
-        count_size(s.melee, CAPTAIN),
-        count_size(s.melee, GENERAL),
-    )
+    loose = by_size(s.melee)
     opens = scratch(np.int64, 8)
     for seat in range(s.num_players):
         inputs[seat].standing = LOST

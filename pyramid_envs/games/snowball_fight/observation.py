@@ -11,7 +11,6 @@ from pyramid_envs.kit import (
     mark_row,
     mark_set,
     mark_values,
-    only,
     rule,
     scratch,
     seat_after,
@@ -24,7 +23,6 @@ from .pieces import (
     COPIES,
     FOES,
     GENERAL,
-    INFANTRY,
     KINDS,
     NONE,
     PILES,
@@ -32,9 +30,9 @@ from .pieces import (
     STRENGTH,
 )
 from .position import Position, colours_held, loose_generals
-from .prospects import SETS_OF_COLOURS, capture_strengths, count_size, tabulate_best
+from .prospects import SETS_OF_COLOURS, by_size, capture_strengths, tabulate_best
 from .rules import GENERALS_PER_TREE
-from .trees import trees_in_hand, trees_with_prey
+from .trees import opened_by, trees_in_hand, trees_with_prey
 
 HAND, HELD, FORCES, SEATS_IN, TURN, MELEE, FOE_COLOURS, BUDGET, GENERALS_DUE = range(9)
 CAPTURE, BEST_CAPTURE, HAS_TREE, CAN_SEND_TREE, OPENS_TREE = range(9, 14)
@@ -87,8 +85,7 @@ def observe_hand(s: Position, seat: int, row: int, view: Array) -> None:
     hand = s.hand[seat]
     mark_values(s, view, HAND, row * KINDS, hand, KINDS)
     mark_set(s, view, HELD, row * KINDS, s.held[seat], KINDS)
-    forces = count_size(hand, INFANTRY), count_size(hand, CAPTAIN), count_size(hand, GENERAL)
-    mark_row(s, view, FORCES, row, forces)
+    mark_row(s, view, FORCES, row, by_size(hand))
     mark(s, view, SEATS_IN, row, is_in(s, seat))
 
 
@@ -106,7 +103,7 @@ def observe_trees(s: Position, seat: int, row: int, view: Array) -> None:
     mark(s, view, HAS_TREE, row, trees != 0)
     mark(s, view, CAN_SEND_TREE, row, trees & trees_with_prey(singles, doubles) != 0)
     for colour in range(COLOURS):
-        opened = trees_with_prey(singles | only(colour), doubles | singles & only(colour))
+        opened = opened_by(colour, singles, doubles)
         mark(s, view, OPENS_TREE, row * COLOURS + colour, trees & opened != 0)
 
 

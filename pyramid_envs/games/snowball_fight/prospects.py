@@ -49,6 +49,12 @@ def count_size(counts: Array, size: int) -> int:
 
 
 @rule
+def by_size(counts: Array) -> tuple[int, int, int]:
+    """The same for infantry, captains and generals."""
+    return count_size(counts, INFANTRY), count_size(counts, CAPTAIN), count_size(counts, GENERAL)
+
+
+@rule
 def in_reach(tally: int, size: int, colour: int) -> int:
     """How many pyramids of this size a fighter of this colour can get at."""
     return (tally >> (COUNT_BITS * pyramid_of(size, colour))) & (only(COUNT_BITS) - 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyramid_envs.kit import Array, has, rule, set_of
+from pyramid_envs.kit import Array, has, only, rule, set_of
 
 from .pieces import COLOUR_SETS, FIRST_TREE, FOES, PILES, SIZES, TREES, colour_of
 from .position import Position, colours_held, loose_generals
@@ -42,6 +42,12 @@ def trees_in_hand(s: Position, seat: int) -> int:
 def trees_with_prey(singles: int, doubles: int) -> int:
     """A tree needs two loose generals in other colours than its own: one of each, or two alike."""
     return TREES_AGAINST_TWO[singles] | TREES_AGAINST_ONE[doubles]
+
+
+@rule
+def opened_by(colour: int, singles: int, doubles: int) -> int:
+    """The same with one more loose general of this colour."""
+    return trees_with_prey(singles | only(colour), doubles | singles & only(colour))
 
 
 @rule

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import drawing, heuristic, inputs, moves, observation, options, rules, solver, text, words
+from . import drawing, heuristic, inputs, observation, options, rules, solver, text
 
 DEFINITION = GameDefinition(
     title="Snowman",
@@ -15,13 +15,12 @@ DEFINITION = GameDefinition(
     position=rules.Position,
     most_moves=rules.MOST_MOVES,
     set_up=rules.set_up,
-    chance_outcomes=rules.chance_outcomes,
     apply_chance=rules.apply_chance,
     legal_actions=rules.legal_actions,
     apply_action=rules.apply_action,
-    chance_names=moves.CHANCE_NAMES,
-    action_groups=moves.groups,
-    action_name=moves.action_name,
+    chance_names=text.CHANCE_NAMES,
+    actions=text.ACTION_NAMES,
+    action_groups=text.groups,
     features=observation.features,
     observe=observation.observe,
     rate_actions=heuristic.rate_actions,
@@ -32,8 +31,8 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=400, exploration=0.1, breadth=0.1, greed=0.7),
     describe=text.describe,
     draw=drawing.draw,
-    choice=words.choice,
-    narrate=words.narrate,
+    choice=text.choice,
+    narrate=text.narrate,
     solver=solver.Solver,
 )
 VERSION_0 = replace(DEFINITION, own_options=options.OPTIONS_OF_VERSION_0)

@@ -6,9 +6,6 @@ from functools import cache, partial
 
 import numpy as np
 
-from pyramid_envs.games.snowman import rules
-from pyramid_envs.games.snowman.moves import PART_NAMES
-from pyramid_envs.games.snowman.rules import BELLY, HEAD, PARTS, START, Position
 from pyramid_envs.kit import NOBODY, has
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import (
@@ -44,7 +41,9 @@ from pyramid_envs.kit.drawing.shapes import (
 )
 from pyramid_envs.kit.drawing.tray import tray
 
-from .words import LANE_NAMES, place_name, unit_name
+from . import rules
+from .rules import BELLY, HEAD, PARTS, START, Position
+from .text import LANE_NAMES, PART_NAMES, place_name, unit_name
 
 CENTRE = layout.BOARD.centre
 RING = 264  # the circuit's radius

@@ -203,13 +203,6 @@ def place(s: Position, seat: int, layout: Layout) -> None:
 
 
 @rule
-def chance_outcomes(s: Position, outcomes: Array) -> int:
-    for face in range(FACES):
-        outcomes[face] = face
-    return FACES
-
-
-@rule
 def apply_chance(s: Position, face: int) -> None:
     s.roll = face + 1
     s.movable = movable_units(s, s.turn, s.roll)

@@ -2,19 +2,7 @@
 
 from pyramid_envs.kit import GameDefinition, MctsSettings, SearchSettings
 
-from . import (
-    drawing,
-    facts,
-    heuristic,
-    inputs,
-    moves,
-    observation,
-    options,
-    position,
-    rules,
-    text,
-    words,
-)
+from . import drawing, heuristic, inputs, moves, observation, options, position, rules, text
 
 DEFINITION = GameDefinition(
     title="Snowman Meltdown",
@@ -42,8 +30,8 @@ DEFINITION = GameDefinition(
     search=SearchSettings(simulations=1400, exploration=0.8, breadth=0.8, greed=0.8),
     describe=text.describe,
     draw=drawing.draw,
-    choice=words.choice,
-    narrate=words.narrate,
-    action_facts=facts.action_facts,
+    choice=text.choice,
+    narrate=text.narrate,
+    action_facts=observation.action_facts,
     forget=position.forget,
 )

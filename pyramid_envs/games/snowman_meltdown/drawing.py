@@ -4,24 +4,6 @@ import math
 from collections.abc import Iterator
 from functools import cache, partial
 
-from pyramid_envs.games.snowman_meltdown import position
-from pyramid_envs.games.snowman_meltdown.board import (
-    CELLS,
-    COMPASS,
-    HEADINGS,
-    SUITS,
-    TILES,
-    WIDTH,
-    cell_name,
-)
-from pyramid_envs.games.snowman_meltdown.position import (
-    CLOCK_LIMIT,
-    GONE,
-    NONE,
-    Position,
-    cell_of,
-    height_of,
-)
 from pyramid_envs.kit import is_in
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import (
@@ -52,8 +34,24 @@ from pyramid_envs.kit.drawing.shapes import (
 )
 from pyramid_envs.kit.drawing.tray import tray
 
-from .position import snowman_at
-from .words import snowman_name
+from . import position
+from .board import (
+    CELLS,
+    COMPASS,
+    HEADINGS,
+    SUITS,
+    TILES,
+    WIDTH,
+    cell_name,
+)
+from .position import (
+    CLOCK_LIMIT,
+    NONE,
+    Position,
+    height_of,
+    snowman_at,
+)
+from .text import snowman_name, snowmen_on
 
 BOXES = layout.cells(layout.BOARD.trim(10, 10, 30, 30), WIDTH, 6)
 CELL_NAMES = [cell_name(cell) for cell in range(CELLS)]
@@ -74,9 +72,8 @@ EMBLEMS = (
 def draw(scene: Scene[Position]) -> Picture:
     s = scene.position
     cards = [Card(_note(s, seat), partial(_card, s, seat)) for seat in range(s.num_players)]
-    return Picture(
-        _prompt(s), lambda _: _board(scene), cards, setting_up=s.phase == position.SET_UP
-    )
+    laying = s.phase == position.SET_UP
+    return Picture(_prompt(s), lambda _: _board(scene), cards, setting_up=laying)
 
 
 def _board(scene: Scene[Position]) -> Iterator[str]:
@@ -147,17 +144,8 @@ def _snowman(seat: int, height: int) -> Sprite:
     return stack([seat_pyramid(size, seat) for size in range(height, 0, -1)])
 
 
-def _snowmen(s: Position, seat: int) -> list[int]:
-    return [snowman for snowman in s.snowmen[seat].tolist() if snowman != GONE]
-
-
 def _snowmen_on(s: Position, cell: int) -> list[Sprite]:
-    here = [
-        (seat, snowman)
-        for seat in range(s.num_players)
-        for snowman in _snowmen(s, seat)
-        if cell_of(snowman) == cell
-    ]
+    here = [(seat, man) for seat in range(s.num_players) for man in snowmen_on(s, seat, cell)]
     sprites = [
         _snowman(seat, height_of(man)).as_spot(snowman_name(seat, man)) for seat, man in here
     ]

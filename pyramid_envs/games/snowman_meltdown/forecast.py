@@ -1,4 +1,4 @@
-"""What each `move` would lead to, for the observation.
+"""Who can land where, and for the observation, what each `move` would lead to.
 
 For a slot that can move, every cell is worked out, legal or not, and in 16 bits. The compiler can
 then do them all at once with vector instructions, which is quicker than visiting the legal ones.
@@ -39,6 +39,15 @@ narrow: Any = np.uint16
 SET_OF = np.array([only(cell) for cell in range(CELLS)], narrow)
 
 Rivals = tuple[int, int, int]  # the cells that my opponents hold, reach for free, and reach at all
+
+
+@rule
+def next_reach(s: Position, seat: int) -> tuple[int, int]:
+    """The cells that a seat's next move reaches for free, and those that it reaches at all.
+
+    Force fields are left to the caller.
+    """
+    return of_any_slot(free_moves(s, seat)), of_any_slot(affordable_moves(s, seat))
 
 
 @rule

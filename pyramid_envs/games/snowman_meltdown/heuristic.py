@@ -16,9 +16,9 @@ from pyramid_envs.kit import (
     scratch,
 )
 
+from .forecast import next_reach
 from .moves import MOST_MOVES, PAY, REFUSE, strike_parts
-from .position import ANSWERING, MOVING, NONE, STRIKING, Position
-from .reach import next_reach, pieces
+from .position import ANSWERING, MOVING, NONE, STRIKING, Position, pieces
 from .rules import apply_action, barred_cells, offer_strikes
 
 # Weights, tuned by self-play at two players.

@@ -25,6 +25,7 @@ from pyramid_envs.kit import (
 
 from .board import suit_of
 from .by_slot import SLOTS, in_every_slot
+from .forecast import next_reach
 from .heuristic import next_mover, standing
 from .moves import MOST_MOVES, REFUSE, strike_parts
 from .position import (
@@ -37,10 +38,10 @@ from .position import (
     Position,
     cell_of,
     height_of,
+    of_opponents,
+    pieces,
 )
-from .reach import next_reach, pieces
 from .rules import apply_action, barred_cells, offer_strikes, shielded
-from .survey import of_opponents
 
 OUT_OF_REACH, PAID, FREE, SHIELDED = range(4)
 MOVES_NEXT, MAY_SHIELD, WAITS = range(TEMPOS := 3)
@@ -58,9 +59,8 @@ EXPOSURE = BLOCKS(TEMPOS, 3, 3, 3)  # my cells open for free; at all; to the sea
 OPTIONS = BLOCKS(TEMPOS, 4, 3, 3)  # free moves: to safety; with a threat; with two
 SNOWMAN = BLOCKS(TEMPOS, 3, 4, 3)  # height, how it is open, how it strikes
 TILE = BLOCKS(4, 2, 2)  # its tile's value; of my suit; another of mine is there too
-ESCAPE = BLOCKS(
-    TEMPOS, 4, 3, 3, 2
-)  # how it is open; safe free moves; safe paid ones; one threatens
+# how it is open; safe free moves; safe paid ones; one threatens
+ESCAPE = BLOCKS(TEMPOS, 4, 3, 3, 2)
 TARGET = BLOCKS(TEMPOS, 2, 2, 2, 3)  # the strike is free; on a head; by a head; how it is then open
 
 Reach = tuple[int, int]  # the cells reached for free, and at all

@@ -4,6 +4,8 @@ Reach on a shuffled, wrapping board is hard for a network to work out, so it is 
 cell and move by move, in the order of the actions.
 """
 
+from collections.abc import Iterator
+
 from pyramid_envs.kit import (
     Array,
     Feature,
@@ -20,11 +22,28 @@ from pyramid_envs.kit import (
 
 from .board import CELLS, WIDTH
 from .by_slot import SLOTS, in_slot, of_slot
-from .forecast import FACTS_A_MOVE, MOST_THREATS, MOVE_FACT_HIGHS, Rivals, forecast, opposition
-from .position import FULL_HEIGHT, GONE, MOVING, NONE, STARTING_COINS, Position, height_of, set_at
-from .reach import next_reach, pieces
+from .forecast import (
+    FACTS_A_MOVE,
+    MOST_THREATS,
+    MOVE_FACT_HIGHS,
+    Rivals,
+    forecast,
+    next_reach,
+    opposition,
+)
+from .position import (
+    FULL_HEIGHT,
+    GONE,
+    MOVING,
+    NONE,
+    STARTING_COINS,
+    Position,
+    height_of,
+    of_opponents,
+    pieces,
+    set_at,
+)
 from .rules import barred_cells, shielded
-from .survey import of_opponents
 
 TILE_SUITS, TILE_VALUES, SNOWMEN, FIELDS, PIECES, COINS, SEAT_FACTS = range(7)
 PHASE, EXPOSED, CELL_FACTS, SLOT_FACTS, MOVE_FACTS = range(7, 12)
@@ -142,3 +161,18 @@ def observe(s: Position, me: int, view: Array) -> None:
     mark_set(s, view, PHASE, 0, only(s.phase) >> MOVING, 4)
     for row in range(s.num_players):
         observe_seat(s, seat_after(s, me, row), row, view)
+
+
+def action_facts(entries: dict[str, Array]) -> Iterator[dict[str, Array]]:
+    """Which entries of an observation are about which action: see `nn.policy.action_facts`."""
+    for slot in range(SLOTS):
+        for cell in range(CELLS):
+            rank, file = divmod(cell, WIDTH)
+            yield {
+                "move": entries["moves"][slot, rank, file],
+                "mover": entries["slots"][slot],
+                **{n: entries[n][..., rank, file] for n in ("cells", "snowmen", "tile_values")},
+            }
+    for action in ("melt", "field"):
+        for slot in range(SLOTS):
+            yield {action: entries["slots"][slot]}

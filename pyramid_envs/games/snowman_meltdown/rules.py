@@ -38,11 +38,13 @@ from .position import (
     cell_of,
     height_of,
     is_distinct,
+    lay_tile,
+    of_opponents,
+    replace,
     set_at,
     slot_of,
     snowman_at,
 )
-from .survey import lay_tile, of_opponents, replace
 
 
 def set_up(s: Position, options: Options) -> None:
