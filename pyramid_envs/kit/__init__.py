@@ -15,16 +15,6 @@ from pyramid_envs.kit.definition import (
 from pyramid_envs.kit.drawing.boards import Board
 from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
 from pyramid_envs.kit.machine import copy_of, count_of, lowest, scratch
-from pyramid_envs.kit.marks import mark, mark_pairs, mark_row, mark_set, mark_values
-from pyramid_envs.kit.offers import (
-    AT_ONCE,
-    offer,
-    offer_all,
-    offer_copies,
-    offer_from,
-    offer_if,
-    offer_many,
-)
 from pyramid_envs.kit.position import CHANCE, MAX_SEATS, NOBODY, OVER, Array, Header, stored
 from pyramid_envs.kit.seats import (
     divide,
@@ -38,4 +28,3 @@ from pyramid_envs.kit.seats import (
     win,
 )
 from pyramid_envs.kit.sets import has, only, pop, set_of, when, wide
-from pyramid_envs.kit.vectors import fill, places_at_least, places_equal

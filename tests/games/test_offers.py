@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from pyramid_envs.kit import AT_ONCE, entry, offer_all, offer_copies, offer_from, offer_many
+from pyramid_envs.kit import entry
+from pyramid_envs.kit.offers import AT_ONCE, offer_all, offer_copies, offer_from, offer_many
 
 UNTOUCHED = -7
 TABLE = np.arange(100, 164, dtype=np.int16)

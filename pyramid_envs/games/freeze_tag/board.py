@@ -14,7 +14,7 @@ Actions are numbered on the board as the mover sees it, sitting south.
 
 import numpy as np
 
-from pyramid_envs.kit import set_of
+from pyramid_envs.kit.sets import set_of
 
 WIDTH = 5
 CELLS = WIDTH * WIDTH

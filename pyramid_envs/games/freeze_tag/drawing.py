@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from pyramid_envs.kit import has
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import (
     AMBER,
@@ -24,6 +23,7 @@ from pyramid_envs.kit.drawing.pieces import Sprite, die, highlighted, pyramid, s
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.drawing.shapes import Box, arrow, arrowhead, bearing, polar, rect, spot, text
 from pyramid_envs.kit.drawing.tray import tray
+from pyramid_envs.kit.sets import has
 
 from .board import LIFTED, OFF, ROUTE, WIDTH, cell_name
 from .rules import (

@@ -3,7 +3,9 @@
 That one measure makes the bot advance, freeze the pieces that matter, and drop captives far back.
 """
 
-from pyramid_envs.kit import Array, copy_of, pop, rule
+from pyramid_envs.kit import Array, rule
+from pyramid_envs.kit.machine import copy_of
+from pyramid_envs.kit.sets import pop
 
 from .board import SEEN, WIDTH
 from .rules import NONE, PIECES_TO_WIN, Position, apply_action, owner, piece_of

@@ -2,22 +2,11 @@
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    CHANCE,
-    Array,
-    Blocks,
-    Inputs,
-    count_of,
-    has,
-    places_equal,
-    pop,
-    rule,
-    scratch,
-    set_of,
-    steps_to,
-    tick,
-    when,
-)
+from pyramid_envs.kit import CHANCE, Array, rule, steps_to
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick
+from pyramid_envs.kit.machine import count_of, scratch
+from pyramid_envs.kit.sets import has, pop, set_of, when
+from pyramid_envs.kit.vectors import places_equal
 
 from .board import CELLS, REACH, SEEN, WHOLE_BOARD, WIDTH
 from .heuristic import STEPS_LEFT, cells_of, standing

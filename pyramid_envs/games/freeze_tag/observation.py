@@ -4,19 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    Feature,
-    Options,
-    has,
-    lowest,
-    mark,
-    pop,
-    rule,
-    seat_after,
-    steps_to,
-    when,
-)
+from pyramid_envs.kit import Array, Feature, Options, rule, seat_after, steps_to
+from pyramid_envs.kit.machine import lowest
+from pyramid_envs.kit.marks import mark
+from pyramid_envs.kit.sets import has, pop, when
 
 from .board import CELLS, DROPS, EXITS, SEEN, STEPS, WIDTH
 from .rules import NONE, PIECES_TO_WIN, Position, piece_of

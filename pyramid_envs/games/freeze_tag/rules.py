@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    CHANCE,
-    Array,
-    Header,
-    Options,
-    offer_from,
-    only,
-    pop,
-    rule,
-    seat_after,
-    set_of,
-    stored,
-    win,
-)
+from pyramid_envs.kit import CHANCE, Array, Header, Options, rule, seat_after, stored, win
+from pyramid_envs.kit.offers import offer_from
+from pyramid_envs.kit.sets import only, pop, set_of
 
 from .board import ACTION, CELLS, LIFTED, OFF, REACH, REAL, ROUTE, SIDES, WHOLE_BOARD
 

@@ -1,8 +1,9 @@
 """Freeze Tag in words: the names of its moves, the position, and what each move does."""
 
-from pyramid_envs.kit import CHANCE, ActionGroup, Options, has
+from pyramid_envs.kit import CHANCE, ActionGroup, Options
 from pyramid_envs.kit.drawing.picture import Choice
 from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.sets import has
 
 from .board import DROPS, EXITS, LIFTED, OFF, ROUTE, STEPS, WIDTH, cell_name
 from .rules import FACES, NONE, PIECES_TO_WIN, Position, owner, size_of

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Array, count_of, large_rule, rule, when
+from pyramid_envs.kit import Array, large_rule, rule
+from pyramid_envs.kit.machine import count_of
+from pyramid_envs.kit.sets import when
 
 from .board import HIGHEST_TOTAL
 from .pieces import WORTH

@@ -5,7 +5,8 @@ Small pieces are kept before 3s, which make no change and must be spent on the n
 
 import numpy as np
 
-from pyramid_envs.kit import Array, copy_of, rule, seat_after
+from pyramid_envs.kit import Array, rule, seat_after
+from pyramid_envs.kit.machine import copy_of
 
 from .board import NONE, THROWS
 from .change import LEAST_WASTE, case_of

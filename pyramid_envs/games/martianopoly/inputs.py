@@ -7,21 +7,10 @@ settled as the heuristic would settle it.
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    Blocks,
-    Inputs,
-    copy_of,
-    count_of,
-    is_in,
-    next_seat_in,
-    rule,
-    scratch,
-    set_of,
-    steps_to,
-    tick,
-    weigh,
-)
+from pyramid_envs.kit import Array, is_in, next_seat_in, rule, steps_to
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
+from pyramid_envs.kit.machine import copy_of, count_of, scratch
+from pyramid_envs.kit.sets import set_of
 
 from .board import LOT_BESIDE, NONE, SIDE, SQUARES, THROWS
 from .heuristic import rate_actions, standing

@@ -8,21 +8,15 @@ from pyramid_envs.kit import (
     Array,
     Feature,
     Options,
-    count_of,
-    has,
     is_in,
-    mark,
-    mark_row,
-    mark_set,
-    mark_values,
     next_seat_in,
-    only,
-    pop,
     rule,
     seat_after,
     steps_to,
-    when,
 )
+from pyramid_envs.kit.machine import count_of
+from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values
+from pyramid_envs.kit.sets import has, only, pop, when
 
 from .board import HIGHEST_TOTAL, LOTS, NONE, SQUARES
 from .change import LEAST_WASTE, MOST_WASTE, case_of

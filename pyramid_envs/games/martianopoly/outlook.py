@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pyramid_envs.kit import has, only, rule, when, wide
+from pyramid_envs.kit import rule
+from pyramid_envs.kit.sets import has, only, when, wide
 
 from .board import DICE, HIGHEST_TOTAL, LOT_BESIDE, LOTS, SQUARES, THROWS
 from .pieces import RENT, piece_of

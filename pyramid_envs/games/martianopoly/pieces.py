@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pyramid_envs.kit import rule, set_of
+from pyramid_envs.kit import rule
+from pyramid_envs.kit.sets import set_of
 
 from .board import HIGHEST_TOTAL
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Array, Header, has, large_rule, only, pop, rule, stored, when
+from pyramid_envs.kit import Array, Header, large_rule, rule, stored
+from pyramid_envs.kit.sets import has, only, pop, when
 
 from .board import LOTS, NONE
 from .pieces import CENTRE, HOLDERS, MOST_COLOURS, PIECES, colour_of, piece_of, points_of

@@ -3,23 +3,20 @@
 import numpy as np
 
 from pyramid_envs.kit import (
-    AT_ONCE,
     CHANCE,
     OVER,
     Array,
     Options,
-    count_of,
     eliminate,
     is_in,
     large_rule,
     next_seat_in,
-    offer_copies,
-    offer_many,
-    only,
     rule,
     seat_after,
-    when,
 )
+from pyramid_envs.kit.machine import count_of
+from pyramid_envs.kit.offers import AT_ONCE, offer_copies, offer_many
+from pyramid_envs.kit.sets import only, when
 
 from .board import DICE, EERFGNIKRAP, LIAJ, LOT_BESIDE, LOTS, NONE, OG, OG_OT_LIAJ, SQUARES, THROWS
 from .change import exact_choices

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from pyramid_envs.kit import Array, has
+from pyramid_envs.kit import Array
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import COLOUR_NAMES, FADED, ICE, WHITE
 from pyramid_envs.kit.drawing.picture import Card, Picture
@@ -11,6 +11,7 @@ from pyramid_envs.kit.drawing.pieces import Sprite, highlighted, lettered_pyrami
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.drawing.shapes import Box, fine_print, path, spot, text
 from pyramid_envs.kit.drawing.tray import tray
+from pyramid_envs.kit.sets import has
 
 from .pieces import (
     COLOUR_LETTERS,

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyramid_envs.kit import Array, copy_of, count_of, has, is_in, lowest, next_seat_in, rule
+from pyramid_envs.kit import Array, is_in, next_seat_in, rule
+from pyramid_envs.kit.machine import copy_of, count_of, lowest
+from pyramid_envs.kit.sets import has
 
 from .pieces import (
     CAPTAIN,

@@ -6,20 +6,10 @@ way is first finished, by capturing all that it can.
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    Blocks,
-    Inputs,
-    copy_of,
-    count_of,
-    has,
-    is_in,
-    next_seat_in,
-    rule,
-    scratch,
-    tick,
-    weigh,
-)
+from pyramid_envs.kit import Array, is_in, next_seat_in, rule
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
+from pyramid_envs.kit.machine import copy_of, count_of, scratch
+from pyramid_envs.kit.sets import has
 
 from .heuristic import FOR_FORECAST, finish_turn, worth
 from .pieces import CAPTAIN, COLOURS, FIRST_TREE, GENERAL, INFANTRY, NONE, SIZES, pyramid_of

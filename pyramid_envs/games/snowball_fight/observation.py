@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    Feature,
-    Options,
-    is_in,
-    mark,
-    mark_row,
-    mark_set,
-    mark_values,
-    rule,
-    scratch,
-    seat_after,
-    steps_to,
-)
+from pyramid_envs.kit import Array, Feature, Options, is_in, rule, seat_after, steps_to
+from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.marks import mark, mark_row, mark_set, mark_values
 
 from .pieces import (
     CAPTAIN,

@@ -13,7 +13,8 @@ from itertools import permutations
 
 import numpy as np
 
-from pyramid_envs.kit import rule, set_of
+from pyramid_envs.kit import rule
+from pyramid_envs.kit.sets import set_of
 
 NONE = -1
 COLOUR_LETTERS = "rygbk"

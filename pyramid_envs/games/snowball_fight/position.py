@@ -2,18 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    MAX_SEATS,
-    Array,
-    Header,
-    has,
-    only,
-    places_at_least,
-    rule,
-    set_of,
-    stored,
-    when,
-)
+from pyramid_envs.kit import MAX_SEATS, Array, Header, rule, stored
+from pyramid_envs.kit.sets import has, only, set_of, when
+from pyramid_envs.kit.vectors import places_at_least
 
 from .pieces import (
     ALL_COLOURS,

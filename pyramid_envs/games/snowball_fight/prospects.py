@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pyramid_envs.kit import Array, has, only, rule
+from pyramid_envs.kit import Array, rule
+from pyramid_envs.kit.sets import has, only
 
 from .pieces import (
     CAPTAIN,

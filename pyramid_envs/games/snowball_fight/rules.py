@@ -1,19 +1,8 @@
 """The rules of Snowball Fight! Pyramids, piles and actions are numbered in pieces.py."""
 
-from pyramid_envs.kit import (
-    CHANCE,
-    OVER,
-    Array,
-    Options,
-    eliminate,
-    next_seat_in,
-    offer_all,
-    offer_copies,
-    offer_if,
-    offer_many,
-    rule,
-    when,
-)
+from pyramid_envs.kit import CHANCE, OVER, Array, Options, eliminate, next_seat_in, rule
+from pyramid_envs.kit.offers import offer_all, offer_copies, offer_if, offer_many
+from pyramid_envs.kit.sets import when
 
 from .pieces import (
     CAPTAIN,

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from pyramid_envs.kit import ActionGroup, Array, Options, has, is_in
+from pyramid_envs.kit import ActionGroup, Array, Options, is_in
 from pyramid_envs.kit.drawing.palette import COLOUR_NAMES
 from pyramid_envs.kit.drawing.picture import Choice
 from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.sets import has
 
 from .pieces import (
     COLOUR_LETTERS,

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyramid_envs.kit import Array, has, only, rule, set_of
+from pyramid_envs.kit import Array, rule
+from pyramid_envs.kit.sets import has, only, set_of
 
 from .pieces import COLOUR_SETS, FIRST_TREE, FOES, PILES, SIZES, TREES, colour_of
 from .position import Position, colours_held, loose_generals

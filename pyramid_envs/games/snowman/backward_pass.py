@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from pyramid_envs.kit import CHANCE, Array, copy_of, entry, rule, scratch
+from pyramid_envs.kit import CHANCE, Array, entry, rule
+from pyramid_envs.kit.machine import copy_of, scratch
 
 from . import rules
 from .rules import BELLY, BOTTOM, FACES, HEAD, MOST_MOVES, PARTS, Position

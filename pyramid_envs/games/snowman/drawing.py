@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from pyramid_envs.kit import NOBODY, has
+from pyramid_envs.kit import NOBODY
 from pyramid_envs.kit.drawing import layout
 from pyramid_envs.kit.drawing.palette import (
     AMBER,
@@ -40,6 +40,7 @@ from pyramid_envs.kit.drawing.shapes import (
     text,
 )
 from pyramid_envs.kit.drawing.tray import tray
+from pyramid_envs.kit.sets import has
 
 from . import rules
 from .rules import BELLY, HEAD, PARTS, START, Position

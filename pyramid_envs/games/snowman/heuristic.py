@@ -8,7 +8,9 @@ import math
 
 import numpy as np
 
-from pyramid_envs.kit import Array, copy_of, is_in, large_rule, pop, rule, steps_to
+from pyramid_envs.kit import Array, is_in, large_rule, rule, steps_to
+from pyramid_envs.kit.machine import copy_of
+from pyramid_envs.kit.sets import pop
 
 from .rules import (
     BELLY,

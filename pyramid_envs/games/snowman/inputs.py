@@ -1,6 +1,8 @@
 """What a value network is told about each seat of Snowman: its own road, and who is in its way."""
 
-from pyramid_envs.kit import Array, Blocks, Inputs, is_in, only, rule, steps_to, tick, weigh
+from pyramid_envs.kit import Array, is_in, rule, steps_to
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
+from pyramid_envs.kit.sets import only
 
 from .heuristic import standing, turns_left_now
 from .rules import BELLY, BOTTOM, FACES, HEAD, PARTS, Position, finish, has_opponent, has_sun

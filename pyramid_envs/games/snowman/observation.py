@@ -1,20 +1,9 @@
 """What a seat sees of Snowman: the race, the circuit from its own entry, and its moves' results."""
 
-from pyramid_envs.kit import (
-    Array,
-    Feature,
-    Options,
-    mark,
-    mark_row,
-    mark_set,
-    only,
-    places_at_least,
-    places_equal,
-    pop,
-    rule,
-    seat_after,
-    steps_to,
-)
+from pyramid_envs.kit import Array, Feature, Options, rule, seat_after, steps_to
+from pyramid_envs.kit.marks import mark, mark_row, mark_set
+from pyramid_envs.kit.sets import only, pop
+from pyramid_envs.kit.vectors import places_at_least, places_equal
 
 from .options import LONGEST_CIRCUIT
 from .rules import (

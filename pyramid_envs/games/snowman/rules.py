@@ -20,12 +20,12 @@ from pyramid_envs.kit import (
     Header,
     Options,
     next_seat_in,
-    offer_all,
-    only,
     rule,
     stored,
     win,
 )
+from pyramid_envs.kit.offers import offer_all
+from pyramid_envs.kit.sets import only
 
 from .options import LONGEST_CIRCUIT
 

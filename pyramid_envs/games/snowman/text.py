@@ -1,8 +1,9 @@
 """Snowman in words: the names of its moves, the position, and what each move does."""
 
-from pyramid_envs.kit import CHANCE, NOBODY, ActionGroup, Options, has
+from pyramid_envs.kit import CHANCE, NOBODY, ActionGroup, Options
 from pyramid_envs.kit.drawing.picture import Choice
 from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.sets import has
 
 from . import rules
 from .rules import FACES, PARTS, Position

@@ -12,7 +12,8 @@ A tile is the number 4 * suit + the place of its value in VALUES.
 
 import numpy as np
 
-from pyramid_envs.kit import rule, set_of
+from pyramid_envs.kit import rule
+from pyramid_envs.kit.sets import set_of
 
 WIDTH = 4
 CELLS = WIDTH * WIDTH

@@ -5,7 +5,8 @@ That is also how `move` actions are numbered, so one operation serves all of a s
 
 import numpy as np
 
-from pyramid_envs.kit import only, rule, set_of, wide
+from pyramid_envs.kit import rule
+from pyramid_envs.kit.sets import only, set_of, wide
 
 from .board import CELLS
 

@@ -8,20 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    count_of,
-    fill,
-    has,
-    lowest,
-    mark_pairs,
-    only,
-    pop,
-    rule,
-    scratch,
-    seat_after,
-    when,
-)
+from pyramid_envs.kit import Array, rule, seat_after
+from pyramid_envs.kit.machine import count_of, lowest, scratch
+from pyramid_envs.kit.marks import mark_pairs
+from pyramid_envs.kit.sets import has, only, pop, when
+from pyramid_envs.kit.vectors import fill
 
 from .board import CELLS
 from .by_slot import ALL_CELLS, in_slot, of_any_slot, of_other_slots, of_slot

@@ -5,16 +5,8 @@ Everything is valued in pieces. The bot looks no further than the end of its own
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    copy_of,
-    count_of,
-    is_in,
-    large_rule,
-    next_seat_in,
-    rule,
-    scratch,
-)
+from pyramid_envs.kit import Array, is_in, large_rule, next_seat_in, rule
+from pyramid_envs.kit.machine import copy_of, count_of, scratch
 
 from .forecast import next_reach
 from .moves import MOST_MOVES, PAY, REFUSE, strike_parts

@@ -6,22 +6,10 @@ A strike under way is first carried out, as an attack on the shortest snowman th
 
 import numpy as np
 
-from pyramid_envs.kit import (
-    Array,
-    Blocks,
-    Inputs,
-    copy_of,
-    count_of,
-    has,
-    is_in,
-    only,
-    pop,
-    rule,
-    scratch,
-    steps_to,
-    tick,
-    weigh,
-)
+from pyramid_envs.kit import Array, is_in, rule, steps_to
+from pyramid_envs.kit.inputs import Blocks, Inputs, tick, weigh
+from pyramid_envs.kit.machine import copy_of, count_of, scratch
+from pyramid_envs.kit.sets import has, only, pop
 
 from .board import suit_of
 from .by_slot import SLOTS, in_every_slot

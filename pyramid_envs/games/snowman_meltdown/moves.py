@@ -1,6 +1,7 @@
 """The numbers and names of Snowman Meltdown's moves."""
 
-from pyramid_envs.kit import AT_ONCE, ActionGroup, Options, rule, seat_after
+from pyramid_envs.kit import ActionGroup, Options, rule, seat_after
+from pyramid_envs.kit.offers import AT_ONCE
 
 from .board import CELLS, SUITS, TILES, cell_name
 from .by_slot import SLOTS

@@ -6,19 +6,10 @@ cell and move by move, in the order of the actions.
 
 from collections.abc import Iterator
 
-from pyramid_envs.kit import (
-    Array,
-    Feature,
-    Options,
-    count_of,
-    mark,
-    mark_row,
-    mark_set,
-    only,
-    rule,
-    seat_after,
-    when,
-)
+from pyramid_envs.kit import Array, Feature, Options, rule, seat_after
+from pyramid_envs.kit.machine import count_of
+from pyramid_envs.kit.marks import mark, mark_row, mark_set
+from pyramid_envs.kit.sets import only, when
 
 from .board import CELLS, WIDTH
 from .by_slot import SLOTS, in_slot, of_slot

@@ -6,7 +6,8 @@ number first, so that the tallest lead and equal positions number their actions 
 
 import numpy as np
 
-from pyramid_envs.kit import Array, Header, only, rule, stored, when
+from pyramid_envs.kit import Array, Header, rule, stored
+from pyramid_envs.kit.sets import only, when
 
 from .board import AT_HOME, CELLS, FOREIGN, PAID, REACH, VALUES, suit_of
 from .by_slot import ALL_CELLS, SLOTS, in_slot, of_any_slot

@@ -6,19 +6,13 @@ from pyramid_envs.kit import (
     Array,
     Options,
     eliminate,
-    has,
     is_in,
     next_seat_in,
-    offer,
-    offer_if,
-    offer_many,
-    only,
-    pop,
     rule,
     seat_after,
-    set_of,
-    when,
 )
+from pyramid_envs.kit.offers import offer, offer_if, offer_many
+from pyramid_envs.kit.sets import has, only, pop, set_of, when
 
 from .board import CELLS, SUITS, suit_of
 from .by_slot import SLOTS, in_every_slot, slots_with

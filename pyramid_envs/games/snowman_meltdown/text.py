@@ -1,8 +1,9 @@
 """Snowman Meltdown in words: the position, and what each move does."""
 
-from pyramid_envs.kit import has, is_in, seat_after
+from pyramid_envs.kit import is_in, seat_after
 from pyramid_envs.kit.drawing.picture import Choice
 from pyramid_envs.kit.drawing.scene import Move
+from pyramid_envs.kit.sets import has
 
 from .board import CELLS, SUITS, TILES, WIDTH, cell_name
 from .moves import END, FIELD, MELT, PAY, REFUSE, STRIKE, move_parts, strike_parts
