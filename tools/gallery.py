@@ -9,8 +9,7 @@ from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.engine.game import list_games, load
 from pyramid_envs.engine.scenes import StateScene, drawing, scene_svg, scenes
 from pyramid_envs.io.files import make_folder, write_file
-from pyramid_envs.kit.drawing.document import document
-from pyramid_envs.kit.drawing.layout import HEIGHT, WIDTH
+from pyramid_envs.kit.drawing.layout import HEIGHT, WIDTH, document
 from pyramid_envs.kit.drawing.shapes import moved
 from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.raster import png

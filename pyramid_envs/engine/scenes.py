@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from pyramid_envs.engine.state import State
-from pyramid_envs.kit.drawing.document import document
+from pyramid_envs.kit.drawing.layout import document
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import Header
 

@@ -11,7 +11,7 @@ from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.io.checks import as_integer, short_repr, whole_number
 from pyramid_envs.kit.definition import MAX_MOVES
-from pyramid_envs.kit.drawing.document import document
+from pyramid_envs.kit.drawing.layout import document
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import result_of

@@ -20,7 +20,7 @@ _RAY_SETTINGS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUS
 
 
 class Cluster:
-    """Like `Processes`, its futures raise `BrokenExecutor` if a worker or its node dies."""
+    """Like `ProcessPool`, its futures raise `BrokenExecutor` if a worker or its node dies."""
 
     def __init__(self, address: str, cores_each: int) -> None:
         for name, value in _RAY_SETTINGS.items():

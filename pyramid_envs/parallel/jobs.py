@@ -10,7 +10,7 @@ from pyramid_envs.io.checks import whole_number
 from pyramid_envs.io.console import progress_bar
 from pyramid_envs.parallel.cluster import Cluster
 from pyramid_envs.parallel.hardware import cpu_count
-from pyramid_envs.parallel.processes import Processes
+from pyramid_envs.parallel.processes import ProcessPool
 from pyramid_envs.parallel.registrations import for_a_worker
 
 Result = TypeVar("Result")
@@ -40,7 +40,7 @@ def run_jobs(
         cluster = Cluster(ray, cores_each)
         finished = _distribute(jobs, cluster, workers or cluster.capacity)
     elif (at_once := min(workers or cpu_count() // cores_each, len(jobs))) > 1:
-        finished = _distribute(jobs, Processes(), at_once)
+        finished = _distribute(jobs, ProcessPool(), at_once)
     else:
         finished = ((index, job()) for index, job in enumerate(jobs))
     with closing(finished), progress_bar(title, len(jobs)) as show:
@@ -50,7 +50,7 @@ def run_jobs(
 
 
 def _distribute(
-    jobs: Sequence[Job[Result]], pool: Processes | Cluster, at_once: int
+    jobs: Sequence[Job[Result]], pool: ProcessPool | Cluster, at_once: int
 ) -> Generator[tuple[int, Result], None, None]:
     waiting, attempts = deque(range(len(jobs))), Counter[int]()
     running: dict[Future[Any], int] = {}

@@ -35,7 +35,7 @@ serve(jobs, answers)
 """
 
 
-class Processes:
+class ProcessPool:
     """Starts a worker if none is free. A future raises `BrokenExecutor` if its worker dies."""
 
     def __init__(self) -> None:

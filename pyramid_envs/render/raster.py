@@ -8,7 +8,7 @@ import numpy as np
 
 from pyramid_envs.engine.scenes import StateScene, scene_svg
 from pyramid_envs.io.extras import require
-from pyramid_envs.kit.drawing.document import FONT
+from pyramid_envs.kit.drawing.layout import FONT
 from pyramid_envs.kit.position import Array
 from pyramid_envs.render.replay import Replay
 

@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from pyramid_envs.kit.drawing import palette
-from pyramid_envs.kit.drawing.document import font_style
+from pyramid_envs.kit.drawing.layout import font_style
 from pyramid_envs.render.replay import Replay
 from pyramid_envs.web.frames import MAX_PAGE_MOVES, Json, about, frame, listed
 from pyramid_envs.web.notes import opinion_note

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from pyramid_envs.parallel.processes import Processes
+from pyramid_envs.parallel.processes import ProcessPool
 from pyramid_envs.parallel.registrations import for_a_worker
 
 MAX_WORKERS = 6  # for play; they start as they are needed
@@ -16,11 +16,11 @@ Result = TypeVar("Result")
 
 
 class Workers:
-    """Each worker is a `Processes` of one, so that it can be ended alone."""
+    """Each worker is a `ProcessPool` of one, so that it can be ended alone."""
 
     def __init__(self, most: int) -> None:
         self._places = asyncio.Semaphore(most)
-        self._idle: list[Processes] = []
+        self._idle: list[ProcessPool] = []
 
     async def run(self, request: Request, job: Callable[[], Result]) -> Result:
         """The job's process is ended if the page stops waiting for it."""
@@ -41,7 +41,7 @@ class Workers:
 
     async def _run(self, job: Callable[[], Result]) -> Result:
         async with self._places:
-            worker = self._idle.pop() if self._idle else Processes()
+            worker = self._idle.pop() if self._idle else ProcessPool()
             answer = asyncio.wrap_future(worker.submit(job))
             try:
                 await asyncio.wait([answer])

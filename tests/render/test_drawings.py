@@ -11,7 +11,7 @@ from PIL import Image
 
 import pyramid_envs as pe
 from pyramid_envs.engine.scenes import drawing, scene_of, scene_svg, scenes
-from pyramid_envs.kit.drawing.document import FONT, document
+from pyramid_envs.kit.drawing.layout import FONT, document
 from pyramid_envs.kit.drawing.palette import SEATS
 from pyramid_envs.kit.drawing.pieces import Sprite
 from pyramid_envs.kit.drawing.shapes import Box, text

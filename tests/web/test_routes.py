@@ -304,7 +304,7 @@ def half_an_answer(flag):
 
 
 def test_a_worker_can_be_ended_in_the_middle_of_its_answer(tmp_path):
-    worker = processes.Processes()
+    worker = processes.ProcessPool()
     answer = worker.submit(partial(half_an_answer, tmp_path / "stalled"))
     while not (tmp_path / "stalled").exists() and not answer.done():
         time.sleep(0.01)

@@ -1,4 +1,4 @@
-"""A position of Martianopoly, and moving its pieces with every tally kept right."""
+"""A position of Martianopoly, and moving its pieces with every derived field kept right."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .pieces import CENTRE, HOLDERS, MOST_COLOURS, PIECES, colour_of, piece_of, 
 COLLECT, ROB, TAKE, BUILD, PAY, ROLL, SET_UP = range(7)
 
 
-class Tallies(Header):
+class DerivedFields(Header):
     """What follows from the hands and the lots, kept for speed."""
 
     held: Array = stored(np.int32, HOLDERS)  # for each holder, the set of pieces that it has
@@ -25,7 +25,7 @@ class Tallies(Header):
     rents: Array = stored(np.int8, MOST_COLOURS)  # the points in all the trees of each colour
 
 
-class Position(Tallies):
+class Position(DerivedFields):
     choices: int = stored(np.int32)  # the set of lots, opponents, pieces or colours on offer
     hand: Array = stored(np.int8, HOLDERS, PIECES)  # copies of each piece
     colour: Array = stored(np.int8, LOTS)  # of the nest or tree on each lot, or NONE

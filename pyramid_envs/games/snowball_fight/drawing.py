@@ -46,7 +46,7 @@ def draw(scene: Scene[Position]) -> Picture:
         partial(_melee, scene),
         cards,
         setting_up=s.dealt < PYRAMIDS,
-        board_in_frame=layout.TABLE._replace(width=392),
+        board_in_frame=layout.PLAY_AREA._replace(width=392),
         board_alone=Box(0, 0, 520, 300),
         card_alone=_room_for_hand(len(cards)),
     )

@@ -23,7 +23,7 @@ SET_UP, MOVING, STRIKING, ANSWERING, SHIELDING = range(5)  # the phases
 SORTING_NETWORK = ((0, 1), (2, 3), (0, 2), (1, 3), (1, 2))  # sorts four slots without a branch
 
 
-class Survey(Header):
+class DerivedFields(Header):
     """Sets of cells that follow from the tiles and the snowmen. They are kept for speed."""
 
     suit_cells: int = stored(np.int64)  # the tiles of each suit, as the members 16 * suit + cell
@@ -38,7 +38,7 @@ class Survey(Header):
     paid_reach: Array = stored(np.uint16, CELLS)  # by cell: where a coin can lead
 
 
-class Position(Survey):
+class Position(DerivedFields):
     unlaid: int = stored(np.uint16)  # the set of tiles still to be laid
     tile: Array = stored(np.int8, CELLS)  # a tile, or NONE
     snowmen: Array = stored(np.int8, SEATS, SLOTS)  # by seat and slot: a snowman, or GONE
@@ -104,7 +104,7 @@ def pieces(s: Position, seat: int) -> int:
     return total
 
 
-# Changing the tiles and the snowmen, with the slots kept in order and the `Survey` kept true.
+# Changing the tiles and the snowmen, with the slots kept in order and the derived fields kept true.
 
 
 @rule
@@ -125,23 +125,23 @@ def replace(s: Position, seat: int, slot: int, snowman: int) -> None:
     for first, second in SORTING_NETWORK:
         one, other = s.snowmen[seat, first], s.snowmen[seat, second]
         s.snowmen[seat, first], s.snowmen[seat, second] = max(one, other), min(one, other)
-    survey(s, seat)
+    update_derived_fields(s, seat)
 
 
 @rule
-def survey(s: Position, seat: int) -> None:
-    standing = repeats = spots = free = paid = heads = 0
+def update_derived_fields(s: Position, seat: int) -> None:
+    filled = repeats = spots = free = paid = heads = 0
     for slot in range(SLOTS):
         snowman = s.snowmen[seat, slot]
         cell = cell_of(int(snowman))
-        standing |= when(snowman != GONE, in_slot(ALL_CELLS, slot))
+        filled |= when(snowman != GONE, in_slot(ALL_CELLS, slot))
         repeats |= when(not is_distinct(s, seat, slot), in_slot(ALL_CELLS, slot))
         spots |= in_slot(only(cell), slot)
         free |= in_slot(s.free_reach[seat, cell], slot)
         paid |= in_slot(s.paid_reach[cell], slot)
         heads |= int(height_of(snowman) == 1) << cell
-    s.spots[seat], s.occupied[seat] = spots & standing, of_any_slot(spots & standing)
-    s.free_ways[seat], s.paid_ways[seat] = free & standing, paid & standing
+    s.spots[seat], s.occupied[seat] = spots & filled, of_any_slot(spots & filled)
+    s.free_ways[seat], s.paid_ways[seat] = free & filled, paid & filled
     s.repeats[seat], s.heads[seat] = repeats, heads
 
 

@@ -50,12 +50,11 @@ class Region(NamedTuple):
     @property
     def name(self) -> str:
         """As a screen reader says it, counting from 1."""
-        axes = ["layer"] * (len(self.spans) - 2) + ["row", "column"]
+        layers = len(self.spans) - 2
+        axes = ["cell"] if len(self.spans) == 1 else [*["layer"] * layers, "row", "column"]
         parts = (
             f"{axis} {span[0] + 1}" + (f" to {span[-1] + 1}" if len(span) > 1 else "")
-            for axis, span in zip(
-                ["cell"] if len(self.spans) == 1 else axes, self.spans, strict=True
-            )
+            for axis, span in zip(axes, self.spans, strict=True)
         )
         return f"{self.field.replace('_', ' ')}: {', '.join(parts)}"
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from pyramid_envs.kit.drawing.layout import TABLE, WIDTH
+from pyramid_envs.kit.drawing.layout import PLAY_AREA, WIDTH
 from pyramid_envs.kit.drawing.palette import FELT, GOLD, INK, MIST, NIGHT, PAPER, SEATS, WHITE, mix
 from pyramid_envs.kit.drawing.picture import Card, Picture
 from pyramid_envs.kit.drawing.pieces import seat_marker
@@ -25,7 +25,7 @@ def framed(scene: Scene[Header], picture: Picture) -> Iterator[str]:
     yield from picture.board(picture.board_in_frame)
     seats = len(picture.cards)
     columns = math.ceil(seats / _CARDS_IN_A_COLUMN)
-    side = TABLE.trim(left=picture.board_in_frame.width + 16)
+    side = PLAY_AREA.trim(left=picture.board_in_frame.width + 16)
     boxes = side.grid(columns, math.ceil(seats / columns), 12)
     for seat, card in enumerate(picture.cards):
         yield from _card(scene.position, seat, card, boxes[seat])

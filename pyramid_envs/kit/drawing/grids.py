@@ -10,6 +10,7 @@ import numpy as np
 from pyramid_envs.kit.drawing.boards import Board, Region
 from pyramid_envs.kit.drawing.palette import AMBER, FADED, GLOW, INK, SAND, SEATS, ink_on
 from pyramid_envs.kit.drawing.shapes import Box, circle, rect, spot, text
+from pyramid_envs.kit.drawing.tray import wrapped
 from pyramid_envs.kit.position import Array
 
 _LARGEST_CELL, _LARGEST_NAME, _LEGIBLE = 110, 17, 13  # in pixels
@@ -116,14 +117,7 @@ def _fitted(grids: Sequence[Grid], box: Box) -> list[list[_Block]]:
     digits = [max(len(word(value)) for value in grid.values.flat) for grid in grids]
     unit = _LARGEST_CELL / (_BOARD if any(grid.board for grid in grids) else 1)
     while True:
-        shelves: list[list[_Block]] = []
-        left = 0.0
-        for block in map(partial(_block, unit=unit), grids, digits):
-            if block.width > left:
-                shelves.append([])
-                left = box.width
-            shelves[-1].append(block)
-            left -= block.width
+        shelves = wrapped(map(partial(_block, unit=unit), grids, digits), box.width, gap=0)
         is_narrow = all(shelf[0].width <= box.width for shelf in shelves)
         if is_narrow and sum(map(_height, shelves)) <= box.height:
             return shelves
@@ -159,9 +153,8 @@ def _cells(
         box = box_of(place).inset(margin)
         is_new = value.tobytes() != before.tobytes()
         style: Any = {"stroke": AMBER, "stroke_width": margin} if is_new else {}
-        yield rect(box, GLOW if is_new else SAND, radius, **style) + _content(
-            box, value, grid.board
-        )
+        cell = rect(box, GLOW if is_new else SAND, radius, **style)
+        yield cell + _content(box, value, grid.board)
     for region, box in covering(played):
         if all(len(span) == 1 for span in region.spans):
             yield rect(box.inset(margin), "none", radius, stroke=AMBER, stroke_width=2.5 * margin)

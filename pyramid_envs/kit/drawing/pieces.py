@@ -40,7 +40,7 @@ class Sprite(NamedTuple):
 
 
 _PYRAMID_SIZES = {1: (33, 40), 2: (45, 54), 3: (57, 68)}  # width and height, by size
-_BAND = 23  # how much of a covered pyramid shows: enough for its label and pips
+_EXPOSED = 23  # how much of a covered pyramid shows: enough for its label and pips
 _PIP_PLACES = {1: [0], 2: [-1, 1], 3: [-1, 0, 1], 4: [-1, 1]}
 
 
@@ -73,9 +73,9 @@ def lettered_pyramid(size: int, letter: str) -> Sprite:
 
 def stack(pyramids: Sequence[Sprite]) -> Sprite:
     """From the bottom up, each no larger than the one that it covers."""
-    svg, rise, height = "", -float(_BAND), 0.0
+    svg, rise, height = "", -float(_EXPOSED), 0.0
     for piece in pyramids:
-        rise = max(rise + _BAND, height + 10 - piece.height if svg else 0)
+        rise = max(rise + _EXPOSED, height + 10 - piece.height if svg else 0)
         svg += piece.at((0, -rise))
         height = rise + piece.height
     return Sprite(svg, pyramids[0].width, height)

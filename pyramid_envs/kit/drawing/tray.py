@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pyramid_envs.kit.drawing.pieces import Sprite
 from pyramid_envs.kit.drawing.shapes import Box, text
@@ -49,6 +50,19 @@ def compartments(box: Box, count: int, largest: float) -> list[Box]:
     return whole.grid(columns, rows)[:count]
 
 
+def wrapped(items: Iterable[Any], width: float, gap: float = _GAP) -> list[list[Any]]:
+    """In rows of that width, as words are set in lines. One that is too wide stands alone."""
+    rows: list[list[Any]] = []
+    left = 0.0
+    for item in items:
+        if item.width > left:
+            rows.append([])
+            left = width
+        rows[-1].append(item)
+        left -= item.width + gap
+    return rows
+
+
 def _counted(piece: Sprite, copies: int) -> Sprite:
     if copies == 1:
         return piece
@@ -58,7 +72,7 @@ def _counted(piece: Sprite, copies: int) -> Sprite:
 
 def _fit(box: Box, pieces: Sequence[Sprite], scale: float) -> tuple[float, list[list[Sprite]]]:
     while True:
-        rows = _wrap(pieces, box.width / scale)
+        rows = wrapped(pieces, box.width / scale)
         if scale * _height(rows) <= box.height:
             return scale, rows
         scale *= _SHRINK
@@ -68,22 +82,10 @@ def _evened(rows: list[list[Sprite]]) -> list[list[Sprite]]:
     """The same pieces in narrower rows, as far as that takes no more rows or height."""
     pieces = [piece for row in rows for piece in row]
     while len(rows) > 1:
-        narrower = _wrap(pieces, max(map(_width, rows)) - 1)
+        narrower = wrapped(pieces, max(map(_width, rows)) - 1)
         if narrower == rows or len(narrower) > len(rows) or _height(narrower) > _height(rows):
             break
         rows = narrower
-    return rows
-
-
-def _wrap(pieces: Sequence[Sprite], width: float) -> list[list[Sprite]]:
-    rows: list[list[Sprite]] = []
-    left = 0.0
-    for piece in pieces:
-        if piece.width > left:
-            rows.append([])
-            left = width
-        rows[-1].append(piece)
-        left -= piece.width + _GAP
     return rows
 
 
