@@ -20,17 +20,42 @@ from pyramid_envs.kit.position import Array
 
 
 class Bot(Protocol):
-    """Any object with this method, or with `act_batch(positions)`, which is then preferred.
+    """What a bot is: any object that chooses moves. You need not inherit from this class.
 
-    If it has `reset(seed)`, that is called as games begin.
+    A bot of your own needs one of two methods, and every built-in bot has both:
+
+    - `act(state)` takes a `State`, and returns a legal action.
+    - `act_batch(positions)` takes `Positions`, and returns a legal action for each row. It is
+      the one that is called if a bot has both.
+
+    A bot may also have `reset(seed)`, which is called as games begin.
+
+    Example:
+        >>> class FirstAction:
+        ...     def act(self, state):
+        ...         return state.legal_actions()[0]
+        >>> pe.evaluate(FirstAction(), "freeze_tag", against="random", games=10).games
+        10
     """
 
     def act(self, state: State) -> int:
-        """A legal action for the seat to move."""
+        """Choose a move.
+
+        Args:
+            state: A game in which a seat is to move.
+
+        Returns:
+            A legal action for that seat.
+        """
 
 
 class BotError(RuntimeError):
-    """A bot raised or moved illegally. `state` is the game up to that decision."""
+    """A bot raised an exception, moved illegally, or answered in the wrong shape.
+
+    Attributes:
+        state (State): The game up to the decision at fault. If no single row of a batch was at
+            fault, it is the batch's first game.
+    """
 
     def __init__(self, problem: str, state: State) -> None:
         super().__init__(problem, state)
@@ -56,6 +81,14 @@ class BuiltInBot(ABC):
         self._stream = new_streams(seed, 1, 1)  # apart from the dice of an env with this seed
 
     def act(self, state: State) -> int:
+        """Choose a move in one game.
+
+        Args:
+            state: A game in which a seat is to move.
+
+        Returns:
+            A legal action for that seat.
+        """
         if not isinstance(state, State):
             raise ValueError(f"act takes a State, not {short_repr(state)}")
         if state.game is not self.game:
@@ -65,7 +98,14 @@ class BuiltInBot(ABC):
         return int(self.choose(Positions([state]), self._stream)[0])
 
     def act_batch(self, positions: Positions) -> Array:
-        """A legal action for each row."""
+        """Choose a move in each of many games.
+
+        Args:
+            positions: Positions with a seat to move in every row.
+
+        Returns:
+            A legal action for each row.
+        """
         if not isinstance(positions, Positions):
             raise ValueError(f"act_batch takes Positions, not {short_repr(positions)}")
         if positions.game is not self.game:

@@ -42,7 +42,37 @@ def make_bot(
 def make_bot(
     bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
 ) -> Bot:
-    """A bot for `game`. Policies play their likeliest action unless `deterministic` is False."""
+    """Make a bot from its name, a saved policy or a model.
+
+    The environments and `evaluate` call this for you, so they take the same things as `bot`.
+
+    Args:
+        bot: One of these:
+
+            - a built-in name: `"random"`, `"heuristic"`, `"mcts"`, `"mcts:N"`, `"optimal"`,
+              `"pretrained"`, `"expert"` or `"expert:N"`, where N is a number of simulations;
+            - a name that you gave to `register_bot`;
+            - the path of a run folder or a policy file;
+            - `"search:N:PATH"`, a search of N simulations that is guided by that policy;
+            - `"transfer:BOT"`, a saved network under other options than it was trained with;
+            - a stable-baselines3 model or a `TD` model;
+            - an object with `act` or `act_batch`, which is returned as it is.
+        game: A `Game`, or a game's name. With a saved policy, a name means the version of the
+            game that the policy was trained on.
+        seed: Fixes the bot's random choices. None draws a fresh seed.
+        deterministic: Whether a policy plays its likeliest action. If False, it samples one.
+
+    Returns:
+        The bot, with the methods that `Bot` describes.
+
+    Raises:
+        ValueError: If `bot` is none of these, or cannot play this game with these options.
+
+    Example:
+        >>> state = pe.load("freeze_tag").new_state()
+        >>> state.play("roll s")
+        >>> state.apply(pe.make_bot("heuristic", state.game, seed=0).act(state))
+    """
     game = game_for(game, [bot])
     if isinstance(bot, str) and bot in USERS_BOTS:
         return _registered(bot, game, seed, deterministic)

@@ -20,15 +20,17 @@ def is_bot_name(name: str) -> bool:
 
 
 def register_bot(name: str, make: Callable[[Game], Any]) -> None:
-    """Give a bot of your own a name, which then works wherever "heuristic" does.
+    """Give a bot of your own a name, which then works wherever `"heuristic"` does.
 
     Args:
         name: Up to 100 letters, digits and `_.-`. Registering it again replaces the bot.
-        make: Is called with the `Game`, and returns a new bot for it. A class will do.
+        make: A function that takes the `Game`, and returns a new bot for it. A class whose
+            constructor takes the game will do.
 
     Example:
-        >>> pe.register_bot("my_bot", lambda game: MyBot(game))
-        >>> pe.evaluate("my_bot", "freeze_tag")
+        >>> pe.register_bot("small_mcts", lambda game: pe.make_bot("mcts:20", game))
+        >>> pe.evaluate("small_mcts", "freeze_tag", games=2).player
+        'small_mcts'
     """
     if name in (*BOT_NAMES, *_OTHER_PLAYERS):
         raise ValueError(f"the name {name!r} is taken by one of our own players: choose another")

@@ -43,17 +43,44 @@ AFTERSTATES, PUCT = "afterstates", "puct"
 
 @dataclass(frozen=True)
 class SearchResult:
-    action: Array  # [row]; -1 where no seat is to move
-    visits: Array  # [row, action]
-    action_values: Array  # [row, action]: the mover's expected return; NaN if not tried
-    values: Array  # [row, seat]: expected returns
+    """The result of `Search.run`.
+
+    Attributes:
+        action: The action chosen in each row, or -1 where no seat is to move.
+        visits: How often each action was visited, with shape `[row, action]`.
+        action_values: The expected return of the seat to move after each action, with shape
+            `[row, action]`. It is NaN for an action that was not tried.
+        values: Each seat's expected return, with shape `[row, seat]`.
+    """
+
+    action: Array
+    visits: Array
+    action_values: Array
+    values: Array
 
 
 class Search(BuiltInBot):
-    """`evaluator` is a function, "heuristic", "expert", "pretrained", or a run or policy file.
+    """A tree search of many positions at once, for any number of players. It is also a bot.
 
-    A function takes `Positions`. It gives priors as [row, action], or None, and expected returns as
-    [row, seat]. By default it gets PUCT, as PPO's policies do, and the others get afterstates.
+    Args:
+        game: A `Game`, or a game's name.
+        evaluator: What values the leaves: `"heuristic"`, `"expert"`, `"pretrained"`, the path of
+            a run or a policy file, a `TD` model, or a function of your own. A function takes
+            `Positions` and returns `(priors, values)`. The priors have shape `[row, action]`, or
+            are None. The values are expected returns from -1 to 1, with shape `[row, seat]`.
+        simulations: The number of simulations for each position, up to 1,000,000.
+        seed: Fixes the search's random draws. None draws a fresh seed.
+        method: `"puct"` adds one decision to the tree in each simulation, and samples chance.
+            It is the default for a function or a PPO policy. `"afterstates"` values all the
+            children of a leaf, and takes the exact mean over chance. It is the default for the
+            other evaluators, and with 0 simulations it looks one move ahead.
+        noise: The share of flat Dirichlet noise in the root's priors, from 0 to 1, for self-play.
+
+    Example:
+        >>> positions = pe.Positions([pe.load("freeze_tag").new_state()] * 8)
+        >>> positions.sample_chance(np.random.default_rng(0))
+        >>> result = pe.Search("freeze_tag", "heuristic", simulations=50).run(positions)
+        >>> positions.apply(result.action)
     """
 
     _entries = NO_ENTRIES  # of a transposition table
@@ -95,7 +122,16 @@ class Search(BuiltInBot):
         return self._simulations, self._evaluator, self._variety
 
     def run(self, positions: Positions) -> SearchResult:
-        """Search every row. Its result depends on the seed, its position and its row number."""
+        """Search every row.
+
+        A row's result depends only on the seed, its position and its row number.
+
+        Args:
+            positions: The positions to search from. They are not changed.
+
+        Returns:
+            For each row, the chosen action, the visit counts and the values.
+        """
         return SearchResult(*self._search(positions, self._streams_for(positions), by_action=True))
 
     def expected_returns(self, positions: Positions) -> Array:

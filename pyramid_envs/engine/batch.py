@@ -26,17 +26,34 @@ _NO_ACTIONS = np.empty(0, np.int64)
 
 @dataclass
 class BatchStep:
-    """The next decision in each env, in a new game after an ending, and the step just taken."""
+    """What a batch environment's `reset` and `step` return.
 
-    observation: Array  # [env, feature], for the seat to move
-    action_mask: Array  # [env, action]
-    current_player: Array  # [env]
-    rewards: Array  # [env, seat]
-    done: Array  # [env, seat]: the seat went out, or its game ended, in this step
-    terminated: Array  # [env]
-    truncated: Array  # [env]
-    final_observations: dict[int, Array]  # for each truncated env, [seat, feature]
-    final_masks: dict[int, Array]  # and [seat, action]
+    The first three fields describe each env's next decision. If its game has just ended, that
+    decision is in a new game. The other fields describe the step that was just taken.
+
+    Attributes:
+        observation: What the seat to move sees, with shape `[env, entry]`.
+        action_mask: 1 at each legal action, with shape `[env, action]`.
+        current_player: The seat to move in each env.
+        rewards: What the step paid to each seat, with shape `[env, seat]`.
+        done: Whether the seat went out or its game ended in this step, with shape `[env, seat]`.
+            It is true exactly once in each game for each seat.
+        terminated: For each env, whether its game ended by the rules.
+        truncated: For each env, whether its game was stopped at `max_decisions`.
+        final_observations: For each env that was just truncated, the observations that its
+            seats should bootstrap from, with shape `[seat, entry]`.
+        final_masks: The masks that go with those observations, with shape `[seat, action]`.
+    """
+
+    observation: Array
+    action_mask: Array
+    current_player: Array
+    rewards: Array
+    done: Array
+    terminated: Array
+    truncated: Array
+    final_observations: dict[int, Array]
+    final_masks: dict[int, Array]
 
 
 class Batch:

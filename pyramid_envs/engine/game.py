@@ -20,12 +20,34 @@ from pyramid_envs.kit.position import NOBODY, Array, Header
 
 
 def list_games() -> list[str]:
-    """The names that `load` accepts."""
+    """List the games that `load` accepts.
+
+    Returns:
+        The names of the five built-in games, and of any games that you have registered.
+    """
     return list(GAMES)
 
 
 def load(name: str, *, version: int | None = None, **options: Any) -> "Game":
-    """The game called `name`, with these options: by default, its newest version."""
+    """Load a game's rules, with its options fixed.
+
+    Args:
+        name: The game's name, such as `"freeze_tag"`. Its title, `"Freeze Tag"`, works too.
+        version: The version of its rules. By default, the newest.
+        **options: The game's options. Every game has `num_players` and `max_decisions`, and
+            `pyramid-envs rules GAME` lists the others.
+
+    Returns:
+        The `Game`. Pass it to an environment or to `evaluate`, or call its `new_state`.
+
+    Raises:
+        ValueError: If the name, the version or an option is unknown, or a value is not allowed.
+
+    Example:
+        >>> game = pe.load("freeze_tag", num_players=3)
+        >>> game.num_players
+        3
+    """
     return Game(name, max(GAMES[canonical_name(name)]) if version is None else version, options)
 
 
@@ -61,7 +83,15 @@ def canonical_name(name: object) -> str:
 
 
 class Game:
-    """The rules and options of a game. It never changes; `load` makes one."""
+    """A game's rules, with its options fixed. It is immutable, and `load` makes one.
+
+    Attributes:
+        name (str): The name that `load` takes, such as `"freeze_tag"`.
+        version (int): The version of the rules.
+        num_players (int): The number of seats. They are numbered from 0.
+        num_actions (int): The size of the action space, which is the same for every seat.
+        observation_size (int): The length of the flat observation.
+    """
 
     def __init__(self, name: str, version: int, options: Options) -> None:
         self.name = canonical_name(name)
@@ -83,20 +113,45 @@ class Game:
 
     @property
     def options(self) -> dict[str, Any]:
-        """Every option, defaults included."""
+        """Every option's value, defaults included, in a new dict that you may change."""
         return copy.deepcopy(self._options)
 
     def new_state(self) -> State:
-        """A game before its first chance move."""
+        """Start a game.
+
+        Returns:
+            A `State` in which no move has been made, not even a chance move of the set-up.
+        """
         return State(self)
 
     def chance_name(self, move: int) -> str:
-        """The name of the chance outcome with this number."""
+        """Name a chance outcome, such as one from `Positions.children`.
+
+        Args:
+            move: The outcome's number.
+
+        Returns:
+            Its name, which `State.play` accepts.
+        """
         names = self._compiled.definition.chance_names
         return names[whole_number("a chance outcome", move, 0, len(names) - 1)]
 
     def unflatten(self, observation: Any) -> dict[str, Any]:
-        """Named, shaped views of an observation, or of a batch, in the array library it came in."""
+        """Split a flat observation into its named features.
+
+        Args:
+            observation: One observation, or a batch with any number of leading axes. It may
+                be a list, or an array of NumPy, torch or JAX.
+
+        Returns:
+            A view of each feature, by name, with the batch axes and then the feature's own shape.
+            A torch or JAX array keeps its kind, its device and its gradient.
+
+        Example:
+            >>> game = pe.load("freeze_tag")
+            >>> game.unflatten(game.new_state().observation(seat=0))["stacks"].shape
+            (5, 5)
+        """
         keeps_its_kind = hasattr(observation, "reshape") and not isinstance(observation, np.matrix)
         flat = observation if keeps_its_kind else np.asarray(observation)
         shape = tuple(flat.shape)

@@ -16,13 +16,34 @@ _GAMES_PER_CALL = 10_000  # Ctrl-C is heard between calls
 
 @dataclass(frozen=True)
 class Playouts:
-    returns: Array  # [game, seat]
-    moves: int  # in all games, chance moves included
+    """The result of `random_playouts`.
+
+    Attributes:
+        returns: Each seat's return in each game, with shape `[game, seat]`.
+        moves: The number of moves in all the games together, chance moves included.
+        decisions: How many of those moves were made by a seat.
+    """
+
+    returns: Array
+    moves: int
     decisions: int
 
 
 def random_playouts(game: Game | str, games: int = 1000, seed: int | None = None) -> Playouts:
-    """Play `games` games on one core, choosing uniformly among the legal moves."""
+    """Play whole games in compiled code on one core, choosing uniformly among the legal moves.
+
+    Args:
+        game: A `Game`, or a game's name.
+        games: How many games to play, up to 100,000,000.
+        seed: The same seed gives the same games. None draws a fresh one.
+
+    Returns:
+        The returns of each game, and the total numbers of moves and decisions.
+
+    Example:
+        >>> pe.random_playouts("freeze_tag", games=100, seed=0).returns.shape
+        (100, 2)
+    """
     game = as_game(game)
     returns = np.empty((whole_number("games", games, 1, MAX_GAMES), game.num_players))
     dice = new_streams(seed, 1)

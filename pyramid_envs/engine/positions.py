@@ -30,16 +30,39 @@ class RowError(IndexError, ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Children:
-    """In the order of their parents, and then of their moves."""
+    """The result of `Positions.children`, ordered by parent and then by move.
+
+    Attributes:
+        positions: The children, one in each row.
+        parent: For each child, the row that it came from.
+        move: For each child, the action that led to it. If chance moved, this is the
+            outcome's number, which `Game.chance_name` names.
+        probability: For each child, the probability of its chance move, or 1 after a decision.
+    """
 
     positions: "Positions"
-    parent: Array  # the row that each came from
-    move: Array  # an action, or a chance outcome
-    probability: Array  # 1 for a decision
+    parent: Array
+    move: Array
+    probability: Array
 
 
 class Positions:
-    """Copies of states of one game, without their histories, each in a row."""
+    """A batch of positions of one game, which are observed and moved in one compiled call.
+
+    Each position is a row, and `len(positions)` counts them. Rows have no history. Every array
+    that a method returns is yours to keep or change. A wrong row, action, seat, shape or game
+    raises an error and changes nothing, and a result that would not fit in memory is refused.
+
+    Args:
+        states: One or more states of the same `Game`. They are copied.
+
+    Example:
+        >>> positions = pe.Positions([pe.load("freeze_tag").new_state()] * 8)
+        >>> positions.sample_chance(np.random.default_rng(0))
+        >>> positions.observation().shape
+        (8, 345)
+        >>> positions.apply(positions.action_mask().argmax(axis=1))
+    """
 
     def __init__(self, states: Iterable[State]) -> None:
         listed = list(states) if isinstance(states, Iterable) else []
@@ -56,16 +79,31 @@ class Positions:
 
     @property
     def game(self) -> Game:
+        """The `Game` that all the rows belong to."""
         return self._game
 
     def __len__(self) -> int:
         return len(self._bytes)
 
     def __getitem__(self, rows: Any) -> "Positions":
+        """Copy some rows, as in `positions[rows]`.
+
+        Args:
+            rows: An integer, a list or array of integers (which may repeat), a slice, or a
+                boolean mask.
+
+        Returns:
+            The copies. Even a single row comes as `Positions`.
+        """
         return from_bytes(self._game, self._bytes.take(self._numbers(rows), axis=0))
 
     def __setitem__(self, rows: Any, other: "Positions") -> None:
-        """`other` has a position for each of the rows, or one for them all."""
+        """Overwrite some rows, as in `positions[rows] = other`.
+
+        Args:
+            rows: An integer, a list or array of integers, a slice, or a boolean mask.
+            other: One position for each of those rows, or a single one for them all.
+        """
         if not isinstance(other, Positions):
             raise ValueError(f"rows can be set only to Positions, not to {short_repr(other)}")
         check_same_game(self._game, other._game)
@@ -83,23 +121,38 @@ class Positions:
 
     @property
     def current_player(self) -> Array:
-        """For each row, a seat, `CHANCE` or `OVER`."""
+        """Who moves next in each row: a seat, `CHANCE`, or `OVER` if the game has ended."""
         return self._records["player"].astype(np.int64)
 
     @property
     def is_over(self) -> Array:
+        """For each row, whether its game has ended. A truncated game is also over."""
         return self._records["player"] == OVER
 
     @property
     def is_truncated(self) -> Array:
+        """For each row, whether its game was stopped at `max_decisions`."""
         return self._records["truncated"].copy()
 
     def returns(self) -> Array:
-        """What each seat has been paid so far, as [row, seat]."""
+        """Get what each seat has been paid so far.
+
+        Returns:
+            A float array with shape `[row, seat]`.
+        """
         return self._records["returns"][:, : self._game.num_players].copy()
 
     def observation(self, seats: ArrayLike | None = None, dtype: DTypeLike = np.int8) -> Array:
-        """As one seat sees each row, or a seat for each; by default the mover, or else seat 0."""
+        """Get an observation of each row.
+
+        Args:
+            seats: Who observes: one seat for all rows, or a seat for each row. By default it is
+                the seat to move, or seat 0 in a row where no seat is to move.
+            dtype: Any NumPy integer or float type.
+
+        Returns:
+            An array with shape `[row, game.observation_size]`.
+        """
         game, kind = self._game, number_type(dtype)
         viewers = np.empty(0, np.int64) if seats is None else self._seats(seats)
         entries = len(self) * game.observation_size
@@ -109,14 +162,26 @@ class Positions:
         return converted(seen, kind)
 
     def action_mask(self) -> Array:
-        """[row, action]; all zero where no seat is to move."""
+        """Get the legal actions in each row.
+
+        Returns:
+            An int8 array with shape `[row, action]`, with 1 at each legal action. A row is all
+            zeros if no seat is to move in it.
+        """
         check_memory("that many masks", len(self) * self._game.num_actions)
         masks = reused_empty((len(self), self._game.num_actions), np.int8)
         loops.action_masks(self._game._compiled.rules, self._bytes, masks)
         return masks
 
     def hashes(self) -> Array:
-        """Equal where play goes on alike, however reached. The decision count is left out."""
+        """Hash each row, to find positions that were reached in more than one way.
+
+        Rows from which play goes on in the same way have equal hashes, whatever moves led to
+        them. The count of decisions is left out. Hashes may change between releases.
+
+        Returns:
+            A uint64 array with one hash for each row.
+        """
         compiled, hashed, digests = self._game._compiled, self, np.empty(len(self), np.uint64)
         if compiled.definition.forget:
             hashed = self[:]
@@ -125,7 +190,14 @@ class Positions:
         return digests
 
     def apply(self, actions: ArrayLike) -> None:
-        """Make one action in each row. If any is illegal, none is made."""
+        """Make one action in each row, in place. A seat must be to move in every row.
+
+        Args:
+            actions: One integer for each row.
+
+        Raises:
+            IllegalMoveError: If any action is illegal. Then none is made.
+        """
         numbers = as_actions(actions, len(self), "row")
         if not (legal := are_legal(self, numbers)).all():
             row = int(legal.argmin())
@@ -134,12 +206,21 @@ class Positions:
         loops.apply(self._game._compiled.rules, self._bytes, numbers)
 
     def sample_chance(self, rng: np.random.Generator) -> None:
-        """Make chance moves in each row, until a seat is to move or the game is over."""
+        """Make chance moves in each row, in place, until a seat is to move or the game is over.
+
+        Args:
+            rng: The generator to draw with, from `numpy.random.default_rng`.
+        """
         dice = check_generator(rng).integers(2**64, size=len(self), dtype=np.uint64)
         loops.sample_chance(self._game._compiled.rules, self._bytes, dice.view(STREAM))
 
     def children(self) -> Children:
-        """Every position that is one move on, by a seat or by chance."""
+        """Make every legal move of every row, on copies. Chance outcomes count as moves.
+
+        Returns:
+            The new positions, each with its parent row, its move and its probability. A row
+            whose game is over has no children.
+        """
         rules, size = self._game._compiled.rules, self._bytes.shape[1]
 
         def room_for(count: int) -> tuple[Array, ...]:

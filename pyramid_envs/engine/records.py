@@ -24,7 +24,17 @@ class Record(NamedTuple):
 
 
 def load_record(path: str | os.PathLike[str]) -> State:
-    """The state at the end of a saved game."""
+    """Open a saved game, and check it by replaying its moves.
+
+    Args:
+        path: A record written by `State.save`, or by the commands `play`, `serve` or `eval`.
+
+    Returns:
+        The `State` after the record's last move, with its history.
+
+    Raises:
+        ValueError: If the file is not a record, or holds an illegal move, whose number is given.
+    """
     return read_record(path).state
 
 

@@ -23,11 +23,32 @@ _INT8 = np.dtype(np.int8)  # NumPy would look this up for each array
 
 
 class IllegalMoveError(ValueError):
-    """A move or action that the position does not allow. Nothing has changed."""
+    """A move or an action that the position does not allow.
+
+    It is a `ValueError`. Its message lists the legal moves, and the game is left as it was.
+    """
 
 
 class State:
-    """A position and the moves that led to it. `Game.new_state` makes one."""
+    """One game in progress: its position, and the moves that led there.
+
+    `Game.new_state` makes one. Every move is checked. `str(state)` gives the position as text,
+    and a notebook shows its picture.
+
+    Attributes:
+        game (Game): The game that is being played.
+
+    Example:
+        >>> state = pe.load("freeze_tag").new_state()
+        >>> state.current_player == pe.CHANCE
+        True
+        >>> state.play("roll s")
+        >>> state.legal_moves()
+        ['b1-a1', 'b1-a2', 'b1-b2', 'b1-c2']
+        >>> state.apply(state.legal_actions()[0])
+        >>> state.history
+        ['roll s', 'b1-a1']
+    """
 
     def __init__(self, game: "Game") -> None:
         self.game = game
@@ -39,21 +60,23 @@ class State:
 
     @property
     def current_player(self) -> int | None:
-        """A seat, `CHANCE`, or None when the game is over."""
+        """Who moves next: a seat's number, `CHANCE`, or None when the game is over."""
         player = int(self._position.player)
         return None if player == OVER else player
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended. A truncated game is also over."""
         return self.current_player is None
 
     @property
     def is_truncated(self) -> bool:
+        """Whether the game was stopped at its limit, the option `max_decisions`."""
         return bool(self._position.truncated)
 
     @property
     def history(self) -> list[str]:
-        """The names of the moves so far, chance moves included."""
+        """The names of all the moves so far, chance moves included."""
         replay = self._named_up_to = self._named_up_to or State(self.game)
         for move in self._moves[len(self._names) :]:
             self._names.append(replay._name(move))
@@ -61,19 +84,35 @@ class State:
         return list(self._names)
 
     def returns(self) -> list[float]:
-        """What each seat has been paid so far."""
+        """Get what each seat has been paid so far.
+
+        Returns:
+            A number from -1 to 1 for each seat. Once the game is over, they sum to zero.
+        """
         return self._position.returns[: self.game.num_players].tolist()
 
     def legal_actions(self) -> list[int]:
-        """In ascending order; none at a chance move or after the end."""
+        """List the actions that the seat to move may take.
+
+        Returns:
+            Their numbers in ascending order. The list is empty unless a seat is to move.
+        """
         return [] if self.current_player == CHANCE else self._choices()
 
     def legal_moves(self) -> list[str]:
-        """The names of `legal_actions`, in the same order."""
+        """List the legal actions by name.
+
+        Returns:
+            The name of each of `legal_actions()`, in the same order.
+        """
         return [self._name(action) for action in self.legal_actions()]
 
     def chance_outcomes(self) -> dict[str, float]:
-        """Each chance move's probability; empty unless chance is to move."""
+        """List what chance may do next, such as the rolls of a die.
+
+        Returns:
+            Each outcome's probability, by name. The dict is empty unless chance is to move.
+        """
         draws = self._choices() if self.current_player == CHANCE else []
         weights, copies = self.game._compiled.limits.chance_weights, Counter(draws).items()
         odds = {draw: n if weights is None else n * weights.item(draw) for draw, n in copies}
@@ -81,19 +120,42 @@ class State:
         return {self._name(draw): weight / total for draw, weight in odds.items()}
 
     def action_name(self, action: int) -> str:
-        """What `action` means for the seat to move."""
+        """Name an action.
+
+        Args:
+            action: The action's number. It need not be legal.
+
+        Returns:
+            What that action means for the seat to move, such as `"b1-b2"`.
+        """
         action = whole_number("action", action, 0, self.game.num_actions - 1)
         s = self._position
         seat = int(s.player if s.player >= 0 else s.turn)
         return self.game._compiled.definition.action_name(s, seat, action)
 
     def action_mask(self) -> Array:
+        """Get the legal actions of the seat to move, as a mask.
+
+        Returns:
+            An int8 array of length `game.num_actions`, with 1 at each legal action. It is all
+            zeros unless a seat is to move.
+        """
         mask = np.zeros(self.game.num_actions, np.int8)
         mask[self.legal_actions()] = 1
         return mask
 
     def observation(self, seat: int | None = None) -> Array:
-        """The position as `seat` sees it; by default, as the seat to move does."""
+        """Get what a seat sees.
+
+        Args:
+            seat: The seat that observes. By default, the seat to move.
+
+        Returns:
+            An int8 array of length `game.observation_size`.
+
+        Raises:
+            ValueError: If no seat is given, and none is to move.
+        """
         if seat is None:
             seat = self.current_player
             if seat is None or seat == CHANCE:
@@ -101,21 +163,45 @@ class State:
         return self._view(whole_number("seat", seat, 0, self.game.num_players - 1))[0]
 
     def play(self, move: str) -> None:
-        """Make a move, or a chance move, by name."""
+        """Make a move by name. This makes chance moves too.
+
+        Args:
+            move: One of `legal_moves()`, or of `chance_outcomes()` when chance is to move.
+
+        Raises:
+            IllegalMoveError: If the move is neither.
+        """
         for choice in self._choices():
             if self._name(choice) == move:
                 return self._make(choice)
         raise self._refusal(f"move {short_repr(move)}")
 
     def apply(self, action: int) -> None:
-        """Make a move by number."""
+        """Make a move by number, for the seat to move.
+
+        Args:
+            action: One of `legal_actions()`.
+
+        Raises:
+            IllegalMoveError: If the action is not legal, or no seat is to move.
+        """
         number = as_integer(action)
         if number is None or number not in self.legal_actions():
             raise illegal_action(self, action)
         self._make(number)
 
     def sample_chance(self, rng: np.random.Generator) -> str:
-        """Make one chance move, drawn with `rng`, and give its name."""
+        """Draw one chance move at random, and make it.
+
+        Args:
+            rng: The generator to draw with, from `numpy.random.default_rng`.
+
+        Returns:
+            The name of the move that was drawn.
+
+        Raises:
+            IllegalMoveError: If chance is not to move.
+        """
         if self.current_player != CHANCE:
             raise self._refusal("a chance move")
         draw = self._at_random(self._choices(), check_generator(rng))
@@ -124,10 +210,19 @@ class State:
         return name
 
     def copy(self) -> "State":
+        """Copy the game.
+
+        Returns:
+            An independent `State` with the same position and history.
+        """
         return restore_state(self.game, self._bytes.tobytes(), self._moves)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the game's record, which `load_record` reads."""
+        """Write the game's moves to a JSON record, which `load_record` reads.
+
+        Args:
+            path: The file to write.
+        """
         save_record(path, self)
 
     def __reduce__(self) -> tuple[Any, ...]:

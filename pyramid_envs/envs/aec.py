@@ -41,9 +41,40 @@ class _Turns(AECIterable):  # type: ignore[misc]
 
 
 class GameEnv(AECEnv):  # type: ignore[misc]
-    """A PettingZoo AEC environment of `game`, which is a name with `options`, or a `Game`.
+    """A game as a PettingZoo AEC environment, in which you play every seat.
 
-    It checks the order of calls itself, so it needs none of PettingZoo's slow wrappers.
+    Make one with `pyramid_envs.env(game)`, or with `pettingzoo.make("aec", id)`, which takes the
+    same keywords. An id is `pyramid/GAME-vVERSION`, such as `pyramid/freeze_tag-v0`.
+
+    The agents are `player_0`, `player_1` and so on, and the env makes the chance moves. It checks
+    the order of calls itself, so it needs none of PettingZoo's slower wrappers.
+
+    Args:
+        game: A game's name, or a `Game`.
+        render_mode: `"ansi"` for text. With the `render` extra, also `"rgb_array"` for pixels
+            and `"human"` for a window.
+        dtype: The type of the observations: any NumPy integer or float type.
+        on_illegal: What an action that the mask forbids does. `"forfeit"` ends the game as a
+            loss for that seat, `"random"` plays a random legal action instead, and `"raise"`
+            raises `IllegalMoveError`.
+        skip_forced: Whether the env makes each decision that has only one legal action. Those
+            decisions still appear in the history, and count towards `max_decisions`.
+        end_together: If True, a seat that goes out simply gets no more turns, and all seats are
+            paid and done when the game ends. If False, a seat is paid and done as it goes out.
+        max_cycles: Lowers `max_decisions` to this many decisions for each seat.
+        **options: With a game's name, its `version` and its options, such as `num_players`.
+
+    Attributes:
+        game (Game): The game, with its options.
+        state_space (gymnasium.spaces.Box): The space of `state()`.
+
+    Example:
+        >>> env = pe.env("freeze_tag", num_players=3)
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     seen, reward, terminated, truncated, info = env.last()
+        ...     done = terminated or truncated
+        ...     env.step(None if done else env.action_space(agent).sample(seen["action_mask"]))
     """
 
     def __init__(
@@ -93,7 +124,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def game_state(self) -> State:
-        """The game in progress. Read it, or play on a copy of it."""
+        """The game as a `State`, which follows the env until its next `reset`.
+
+        It is read-only. To try moves, play them on its `copy()`.
+        """
         return LiveState(self._begun())
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -103,6 +137,13 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Begin a new game.
+
+        Args:
+            seed: Fixes the chance moves of this game and of those that follow.
+            options: With `{"state": state}`, this one game begins at a copy of that `State`.
+                Other keys are ignored.
+        """
         start = given_state(options, self.game)
         if seed is not None:
             self._stepper.reseed(seed)
@@ -130,6 +171,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
+        """Get what an agent sees.
+
+        Args:
+            agent: The agent's name, such as `"player_0"`.
+
+        Returns:
+            A dict with the flat `"observation"` and the int8 `"action_mask"`. The mask is all
+            zeros if the agent is not to move.
+        """
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
         if agent in self._last_views:
@@ -141,7 +191,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Array:
-        """The whole position, always as seat 0 sees it."""
+        """Get the whole position from one fixed side, as a centralised critic needs it.
+
+        Returns:
+            Seat 0's observation, whoever is to move.
+        """
         return view(self._begun(), 0)[0].astype(self._dtype)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
@@ -161,6 +215,16 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         )
 
     def step(self, action: Any) -> None:
+        """Make the move of the agent `agent_selection`.
+
+        Args:
+            action: An action's number, or None if the agent is terminated or truncated.
+
+        Raises:
+            IllegalMoveError: If the action is out of range, or is masked and `on_illegal` is
+                `"raise"`.
+            gymnasium.error.ResetNeeded: If no game is in progress.
+        """
         if not (self.agents and (state := self._state)):
             raise self._needs_reset()
         agent = self.agent_selection

@@ -17,7 +17,33 @@ from pyramid_envs.kit.position import Array
 
 
 class BatchEnv:
-    """`num_envs` games of `game`, which is a name with `options`, or a `Game`."""
+    """Many games at once, in which you play every seat. This is the fastest environment.
+
+    Make one with `pyramid_envs.batch_env(game)`. Each step makes one decision in every game, in
+    one compiled call. A game that ends is replaced by a new one within the same step.
+
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games are played at once: at most 16,777,216, and no more than fit
+            in memory.
+        seed: Fixes the chance moves and `random_actions`. None draws a fresh seed.
+        threads: How many threads share the games. The results are the same for any number.
+        dtype: The type of the observations: any NumPy integer or float type.
+        skip_forced: Whether the env makes each decision that has only one legal action. Those
+            decisions still count towards `max_decisions`.
+        **options: With a game's name, its `version` and its options, such as `num_players`.
+
+    Attributes:
+        game (Game): The game, with its options.
+        num_envs (int): How many games are played at once.
+
+    Example:
+        >>> batch = pe.batch_env("freeze_tag", num_envs=64, seed=0)
+        >>> step = batch.reset()
+        >>> step = batch.step(batch.random_actions())
+        >>> step.observation.shape, step.rewards.shape
+        ((64, 345), (64, 2))
+    """
 
     def __init__(
         self,
@@ -38,19 +64,38 @@ class BatchEnv:
 
     @property
     def positions(self) -> Positions:
-        """A copy of the games, each at the decision that the latest step describes."""
+        """A copy of the games as `Positions`, each at the decision that its env is waiting for."""
         self._check_started()
         return self._batch.positions[:]
 
     def reset(self, seed: int | None = None, *, positions: Positions | None = None) -> BatchStep:
-        """Begin a new game in every env: at `positions`, if given, one for each or one for all."""
+        """Begin a new game in every env.
+
+        Args:
+            seed: If given, it replaces the batch's seed.
+            positions: Where these games begin: one row for each env, or one row for them all.
+                Later games begin at the usual start.
+
+        Returns:
+            The first decision of each game.
+        """
         start = starts(self.game, 1) if positions is None else self._checked(positions)
         if seed is not None:
             self._batch.reseed(seed)
         return self._batch.start(start)
 
     def step(self, actions: ArrayLike) -> BatchStep:
-        """Make one action in each env. If any is illegal, none is made."""
+        """Make one action in each env, for the seat that is to move there.
+
+        Args:
+            actions: One integer for each env.
+
+        Returns:
+            The next decision in each env, with the rewards and endings of this step.
+
+        Raises:
+            IllegalMoveError: If any action is illegal. Then none is made.
+        """
         self._check_started()
         actions = as_actions(actions, self.num_envs)
         if (row := self._batch.first_illegal(actions)) >= 0:
@@ -59,7 +104,11 @@ class BatchEnv:
         return self._batch.step(actions)
 
     def random_actions(self) -> Array:
-        """For each env, one of its legal actions, all equally likely."""
+        """Draw a legal action for each env, with all its legal actions equally likely.
+
+        Returns:
+            An int64 array that `step` accepts.
+        """
         self._check_started()
         return self._batch.random_actions()
 

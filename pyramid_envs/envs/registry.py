@@ -27,10 +27,20 @@ listeners: list[Callable[[str], None]] = []  # each is told the name of a game t
 
 
 def register(name: str, definition: GameDefinition[Any], *, plain: bool = False) -> None:
-    """Make a game of your own known by this name, in place of any earlier one of yours.
+    """Add a game of your own, so that every environment, bot, learner and command can use it.
 
-    It keeps the globals that its functions read as they are now.
-    With `plain`, its rules run as plain Python, for `print` and a debugger.
+    The globals that the game's functions read are copied as they are now. After changing one,
+    register the game again.
+
+    Args:
+        name: A name such as `"connect_four"`. If you have registered it before, the new
+            definition replaces the old one. The game's id is `pyramid/NAME-v0`.
+        definition: The game's `pyramid_envs.kit.GameDefinition`.
+        plain: Run the rules as plain Python instead of compiling them, so that `print` and
+            a debugger work in them.
+
+    Raises:
+        ValueError: If the name is malformed, or is that of a built-in game.
     """
     name = _free_name(name)
     if not isinstance(definition, GameDefinition):

@@ -45,7 +45,29 @@ make.metadata = metadata()  # type: ignore[attr-defined]
 
 
 class SingleSeatEnv(gymnasium.Env[Any, Any]):
-    """A Gymnasium view of one of our AEC envs, wrapped or not. None draws a seat each game."""
+    """A Gymnasium environment in which you play one seat, and bots play the others.
+
+    Make one with `gymnasium.make(id)`, where an id is `pyramid/GAME-vVERSION`. That takes the
+    keywords below and those of `pyramid_envs.env`, but `end_together` is False by default, so that
+    your episode ends as soon as your seat goes out. To put PettingZoo wrappers of your own
+    underneath, call `pyramid_envs.single_seat(env)` instead.
+
+    Args:
+        env: An env from `pyramid_envs.env`. It may be wrapped, if its action numbers are kept.
+        opponents: One bot, a list of bots, or a mapping from bots to weights. For each game,
+            each other seat is drawn from these. A bot is anything that `make_bot` takes.
+        seat: Your seat. None draws one for each game.
+        lineup: Instead of `opponents`, one bot for each other seat, in playing order after yours.
+
+    Attributes:
+        game (Game): The game, with its options.
+
+    Example:
+        >>> env = gymnasium.make("pyramid/freeze_tag-v0", opponents="random")
+        >>> observation, info = env.reset(seed=0)
+        >>> action = info["action_mask"].argmax()
+        >>> observation, reward, terminated, truncated, info = env.step(action)
+    """
 
     def __init__(
         self,
@@ -72,11 +94,25 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
 
     @property
     def game_state(self) -> State:
+        """The game as a `State`, which follows the env until its next `reset`.
+
+        It is read-only. To try moves, play them on its `copy()`.
+        """
         return self._env.unwrapped.game_state
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Begin a new game, and let the bots play up to your first decision.
+
+        Args:
+            seed: Fixes your seat, the opponents' moves and the chance moves, from this game on.
+            options: With `{"state": state}`, this one game begins at a copy of that `State`.
+                Other keys are ignored.
+
+        Returns:
+            Your observation, and an `info` dict with your `"action_mask"` and your `"seat"`.
+        """
         for wrapper in _wrappers_calling():
             for name in vars(wrapper).keys() & settings_of(self.game) - _OF_WRAPPERS_TOO:
                 setattr(self, name, vars(wrapper).pop(name))
@@ -97,6 +133,15 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Make your move, and let the bots play up to your next decision.
+
+        Args:
+            action: An action's number.
+
+        Returns:
+            Gymnasium's observation, reward, terminated, truncated and `info`, which has your
+            `"action_mask"` and your `"seat"`.
+        """
         if not self._playing:
             raise ResetNeeded("no game is in progress: call reset()")
         self._env.step(action)
@@ -105,7 +150,12 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     def set_opponents(
         self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
     ) -> None:
-        """From the next game on."""
+        """Change the bots from the next game on. A game in progress keeps those that it has.
+
+        Args:
+            opponents: One bot, a list of bots, or a mapping from bots to weights.
+            lineup: Instead, one bot for each other seat, in playing order after yours.
+        """
         self._pool = opponent_pool(opponents, self.game, lineup)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -124,7 +174,12 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         return super().set_wrapper_attr(name, value, force=force)
 
     def action_masks(self) -> Array:
-        """Where no decision follows, all ones: a vector env will still ask for an action."""
+        """Get the legal actions of your next decision. sb3-contrib's MaskablePPO calls this.
+
+        Returns:
+            An int8 array with 1 at each legal action. Where no decision follows it is all ones,
+            since a vector env will still ask for an action.
+        """
         aec = self._env.unwrapped
         if self._playing:
             return view(aec.game_state, self._seat)[1]

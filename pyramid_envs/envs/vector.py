@@ -26,7 +26,37 @@ _MODES = {mode.value: mode for mode in AutoresetMode}
 
 
 class GameVectorEnv(VectorEnv[Any, Any, Any]):
-    """What `gymnasium.make_vec` makes."""
+    """A Gymnasium vector environment: in each of many games, you play one seat against bots.
+
+    Make one with `gymnasium.make_vec(id, num_envs, ...)`, where an id is `pyramid/GAME-vVERSION`.
+    All the games are stepped together in compiled code, in this process.
+
+    Args:
+        game: A game's name, or a `Game`. The id supplies it.
+        num_envs: How many games are played at once.
+        opponents: One bot, a list of bots, or a mapping from bots to weights. For each game,
+            each other seat is drawn from these. A bot is anything that `make_bot` takes.
+        lineup: Instead of `opponents`, one bot for each other seat, in playing order after yours.
+        seat: Your seat. None draws one for each game.
+        render_mode: `"ansi"` for text. With the `render` extra, also `"rgb_array"` for pixels
+            and `"human"` for a window.
+        dtype: The type of the observations: any NumPy integer or float type.
+        on_illegal: What an action that the mask forbids does: `"forfeit"`, `"random"` or
+            `"raise"`, as in `pyramid_envs.env`.
+        skip_forced: Whether the env makes each decision that has only one legal action.
+        autoreset_mode: Any of Gymnasium's three modes.
+        max_episode_steps: Truncates an episode after this many of your own steps.
+        **options: The game's options, such as `num_players`.
+
+    Attributes:
+        game (Game): The game, with its options.
+
+    Example:
+        >>> envs = gymnasium.make_vec("pyramid/freeze_tag-v0", 64, opponents="random")
+        >>> observations, infos = envs.reset(seed=0)
+        >>> actions = envs.action_masks().argmax(axis=1)
+        >>> observations, rewards, terminated, truncated, infos = envs.step(actions)
+    """
 
     def __init__(
         self,
@@ -85,6 +115,17 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
+        """Begin new games, and let the bots play up to your first decision in each.
+
+        Args:
+            seed: One seed for all the envs, or a list with a seed for each.
+            options: With `"state"`, these games begin at copies of that `State`. With
+                `"reset_mask"`, a boolean for each env, only the marked envs are reset. Other
+                keys are ignored.
+
+        Returns:
+            The observations, and an `info` dict with each env's `"action_mask"` and `"seat"`.
+        """
         chosen, start = self._reset_mask(options), given_state(options, self.game)
         self._batch.open_seats(start)  # refuses a state in which the caller's seat is out
         ended = ~chosen if chosen.all() else self._started() & ~chosen
@@ -95,6 +136,14 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         return self._observe()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Make your move in each game, and let the bots play up to your next decision.
+
+        Args:
+            actions: One integer for each env.
+
+        Returns:
+            Gymnasium's observations, rewards, terminations, truncations and `info`.
+        """
         ended, batch = self._started(), self._batch
         actions = as_actions(actions, self.num_envs)
         outcome = batch.step(batch.rows[~ended], actions[~ended])
@@ -119,10 +168,20 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     def set_opponents(
         self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
     ) -> None:
-        """From each env's next game on."""
+        """Change the bots from each env's next game on. Games in progress keep their bots.
+
+        Args:
+            opponents: One bot, a list of bots, or a mapping from bots to weights.
+            lineup: Instead, one bot for each other seat, in playing order after yours.
+        """
         self._batch.set_opponents(*opponent_pool(opponents, self.game, lineup))
 
     def action_masks(self) -> Array:
+        """Get the legal actions of your next decision in each game.
+
+        Returns:
+            An int8 array with shape `[env, action]`, with 1 at each legal action.
+        """
         self._started()
         return self._batch.view(self._batch.rows)[1]
 

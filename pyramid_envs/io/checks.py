@@ -42,6 +42,20 @@ def as_array(values: Any) -> NDArray[Any]:
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """Check that a value is an integer within bounds.
+
+    Args:
+        name: What the error message calls the value.
+        value: The value to check.
+        low: The least that is allowed.
+        high: The most that is allowed, or None for no limit.
+
+    Returns:
+        The value, as a Python int.
+
+    Raises:
+        ValueError: If it is not an integer, or is out of bounds.
+    """
     number = as_integer(value)
     if number is None or number < low or (high is not None and number > high):
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
@@ -68,7 +82,19 @@ def as_path(value: Any) -> Path:
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
-    """`value` if it is among `choices`; otherwise an error that suggests the nearest."""
+    """Check that a value is one of a few words.
+
+    Args:
+        name: What the error message calls the value.
+        value: The value to check.
+        choices: The words that are allowed.
+
+    Returns:
+        The value.
+
+    Raises:
+        ValueError: If it is none of them. The message suggests the nearest.
+    """
     known = list(choices)
     if isinstance(value, str) and value in known:
         return value

@@ -17,7 +17,16 @@ CHECKING = True
 
 
 def rule(function: Function) -> Function:
-    """Let compiled code call `function`, inlined. Called from Python, it stays plain Python."""
+    """Mark a helper function that compiled rules call. Use it as the decorator `@rule`.
+
+    Compiled code inlines the helper. Called from Python, it stays plain Python.
+
+    Args:
+        function: The helper, written in the Python that Numba compiles.
+
+    Returns:
+        The same function.
+    """
     return _as_rule(function, {"forceinline": True})
 
 

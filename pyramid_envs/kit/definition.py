@@ -17,23 +17,45 @@ from pyramid_envs.kit.position import Array
 
 Options: TypeAlias = Mapping[str, Any]
 
-DEFAULT: Any = None
+DEFAULT: Any = None  # a `Game` holds a copy of its definition in which `kit.defaults` fills each in
 
 
 class Option(NamedTuple):
-    """`resolve(value, earlier)` checks a value, or gives the default for None.
+    """An option of a game, which users give to `load` as a keyword or in a config's `options`.
 
-    `earlier` holds the options resolved so far. The result is plain JSON data.
+    Attributes:
+        name: The keyword.
+        meaning: A sentence about it, for the game's page of rules.
+        resolve: A function of `(value, earlier_options)` that returns the option's value as plain
+            JSON data, or raises `ValueError`. `value` is None if the user gave none, and the
+            function then returns the default. `earlier_options` maps the options that are listed
+            before this one, including `num_players`, to their values.
+        choices: If the value is one of a few words, those words, for the browser's form.
+
+    Example:
+        >>> def resolve_heap(value, earlier_options):
+        ...     return 21 if value is None else whole_number("heap", value, 1, 21)
+        >>> heap = Option("heap", "Matches at the start.", resolve_heap)
     """
 
     name: str
     meaning: str
     resolve: Callable[[Any, Options], Any]
-    choices: Sequence[str] = ()  # where the value is one of a few words
+    choices: Sequence[str] = ()
 
 
 def switch(name: str, meaning: str, default: Callable[[Options], bool] = lambda _: False) -> Option:
-    """An option that is true or false. `default` is given the options resolved so far."""
+    """Make an option that is true or false.
+
+    Args:
+        name: The option's keyword.
+        meaning: A sentence about it, for the game's page of rules.
+        default: A function that takes the options listed before this one, and returns the value
+            to use if the user gives none. Without it, that value is False.
+
+    Returns:
+        An `Option`, for a definition's `own_options`.
+    """
 
     def resolve(value: object, earlier: Options) -> bool:
         return default(earlier) if value is None else flag(name, value)
@@ -42,11 +64,19 @@ def switch(name: str, meaning: str, default: Callable[[Options], bool] = lambda 
 
 
 class Feature(NamedTuple):
-    """A named part of an observation. Entries run from 0 to `high`, which is from 1 to 127."""
+    """A named part of an observation. The observation is its features, flattened end to end.
+
+    Attributes:
+        name: Its key in the result of `Game.unflatten`.
+        shape: Its shape, such as `(6, 7)`, or `(1,)` for one number.
+        high: The largest value of an entry, from 1 to 127: one number, or an array that
+            broadcasts to `shape`. Entries are whole numbers, and the smallest is 0.
+        meaning: A sentence about it, for the game's page of rules.
+    """
 
     name: str
     shape: tuple[int, ...]
-    high: Any  # a number, or an array that broadcasts to `shape`
+    high: Any
     meaning: str = ""
 
 
@@ -104,9 +134,71 @@ class Solver(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameDefinition(Generic[P]):
-    """The functions marked "compiled" become `@rule`s. Those that fill a list give its length.
+    """Everything that makes up a game. Give it to `pyramid_envs.register`.
 
-    A `Game` holds a copy in which `kit.defaults` has filled in each DEFAULT, for its options.
+    All arguments are keywords. These are required: `title`, `position`, `actions`,
+    `legal_actions`, `apply_action`, `features` and `observe`. Below, `s` is a position. The
+    functions marked "compiled" must be in the Python that Numba compiles, and only `set_up`,
+    `apply_action` and `apply_chance` may change `s`.
+
+    The arguments from `action_groups` on are used by the built-in games, and may change between
+    releases.
+
+    Args:
+        title: The game's name for people, such as `"Connect Four"`.
+        position: Your subclass of `Header`, which declares all that can change in a game.
+        actions: The name of each action, in the order of their numbers. Or a function that
+            takes the options and returns those names.
+        legal_actions: `legal_actions(s, legal)`, compiled. It writes the numbers of the legal
+            actions at the start of the array `legal`, and returns how many there are.
+        apply_action: `apply_action(s, action)`, compiled. It makes the move, and then either
+            ends the game or sets `s.player` to whoever moves next.
+        features: The parts of the observation, as a list of `Feature`. Or a function that takes
+            the options and returns that list.
+        observe: `observe(s, seat, view)`, compiled. It writes what `seat` sees into the flat
+            array `view`, which starts as zeros. It is called for any seat in any position.
+        set_up: `set_up(s, options)`. It fills in the starting position, which begins as zeros
+            with seat 0 to move, and copies into it any options that the rules need.
+        min_players: The fewest players, at least 2. It is the default of `num_players`.
+        max_players: The most players, up to 8. By default, the same as `min_players`.
+        max_decisions: The default of the option `max_decisions`, at which a game is truncated.
+        own_options: The game's other options, as a list of `Option`.
+        chance_names: The name of each chance outcome, in the order of their numbers.
+        apply_chance: `apply_chance(s, outcome)`, compiled. It is called with a random outcome
+            whenever `s.player` is `CHANCE`, and does for that what `apply_action` does.
+        chance_weights: A weight for each of `chance_names`. By default they are equally likely.
+        chance_outcomes: `chance_outcomes(s, outcomes)`, compiled. It lists the outcomes that are
+            possible now, as `legal_actions` does. Listing one twice doubles its weight. By
+            default all are possible.
+        rate_actions: `rate_actions(s, legal, count, ratings)`, compiled. It writes a rating for
+            each of the first `count` actions in `legal`, where a gap of 1 means clearly better.
+            The bots `heuristic` and `mcts` use it. By default it prefers a move that wins at once.
+        standing: `standing(s, seat)`, compiled. It returns an estimate of how far ahead the seat
+            is, such that the softmax over the seats gives their chances of winning. Searches,
+            reward shaping and TD use it. By default all chances are even.
+        summary: The rules in Markdown, for `pyramid-envs rules` and the browser.
+        designers: Who designed the game, shown with the summary.
+        boards: A list of `Board`, which says how an array is drawn and clicked in the browser.
+        describe: `describe(s)` returns the position as text. By default, its fields are listed.
+        most_moves: The most legal actions at any one time, which saves memory in batches and
+            search trees. By default, the number of actions.
+        action_groups: With `action_name`, it replaces `actions` where names depend on the position.
+            It takes the options, and returns an `ActionGroup` for each range of action numbers.
+        action_name: `action_name(s, seat, action)` names any action for any seat in any position.
+        draw: It takes a `Scene`, and returns a picture made with `kit.drawing`.
+        choice: `choice(s, action)` gives the spots on that picture that make a legal action.
+        narrate: `narrate(move, after)` returns a sentence on what a move did.
+        encode: `encode(s, inputs)`, compiled. It lists the crafted inputs of a value network for
+            each seat that is still in.
+        input_count: How many different crafted inputs there are.
+        action_facts: It says which entries of the observation are about each action, for PPO.
+        mcts: The settings of the bot `mcts`.
+        search: The settings of `Search` and of the bot `expert`.
+        solver: A class that solves the game exactly, for the bot `optimal`.
+        forget: It clears what is left over from earlier play, in positions about to be hashed.
+
+    Raises:
+        ValueError: If a part has the wrong form, or passes a limit. The message names the part.
     """
 
     title: str

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 CHANCE = -1
+"""The player who makes the chance moves, such as die rolls. Its value is -1."""
 OVER = -2
+"""The player of a row of `Positions` whose game has ended. Its value is -2."""
 NOBODY = -1
 MAX_SEATS = 8
 MAX_FEATURES = 24
@@ -26,15 +28,41 @@ class Field(NamedTuple):
 
 
 def stored(kind: DTypeLike, *shape: int, bears_on_play: bool = True, per_seat: bool = False) -> Any:
-    """A field of a position. Hashes leave out those that do not bear on how play goes on.
+    """Declare a field of a position, in a subclass of `Header`.
 
-    With `per_seat`, its first axis is the seat, and the picture shows it on the seats' cards.
+    Args:
+        kind: A NumPy number type, such as `np.int8`, or `np.bool_`.
+        *shape: The length of each axis. With none, the field is a single number.
+        bears_on_play: Give False for a field that does not affect how play goes on, such as the
+            last move, kept only for the picture. `Positions.hashes` then leaves it out.
+        per_seat: Whether the first axis is the seat, with room for `max_players`. The picture
+            then shows the field on each seat's card.
+
+    Returns:
+        The field's declaration. In a position `s`, the field is a number or a NumPy array.
     """
     return Field(kind, shape, bears_on_play, per_seat)
 
 
 class Header:
-    """The part of a position that every game has."""
+    """The base class of a game's position, with the fields that every game has.
+
+    Subclass it, and declare everything else that can change in your game with `stored`. You never
+    make an instance. Your rules are given a position with these fields, which is called `s`.
+
+    Attributes:
+        player: Who moves next: a seat that is still in and has a legal action, or `CHANCE`.
+            Your rules set it.
+        turn: The seat whose turn it is, even while chance or another seat moves. Your rules set it.
+        num_players: The number of seats. Only read it.
+        seats_in: How many seats have not gone out. Only read it.
+        decisions: How many actions the seats have made before this one. Only read it.
+
+    Example:
+        >>> class Position(Header):
+        ...     board = stored(np.int8, 6, 7)
+        ...     score = stored(np.int16, 4, per_seat=True)
+    """
 
     returns: Array = stored(np.float64, MAX_SEATS)  # what each seat has been paid so far
     offsets: Array = stored(np.uint16, MAX_FEATURES)  # where each feature starts in an observation

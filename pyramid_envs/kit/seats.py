@@ -56,6 +56,15 @@ def _check_by_seat(s: Header, numbers: BySeat) -> None:
 
 @rule
 def is_in(s: Header, seat: int) -> bool:
+    """Tell whether a seat is still in the game.
+
+    Args:
+        s: The position.
+        seat: The seat.
+
+    Returns:
+        False once the seat has gone out.
+    """
     if CHECKING and seat >= s.num_players:  # an array by seat may have room for more
         return False
     _check_seat(s, seat)
@@ -64,7 +73,17 @@ def is_in(s: Header, seat: int) -> bool:
 
 @rule
 def seat_after(s: Header, seat: int, steps: int) -> int:
-    """The seat that many places clockwise, in or out. Our games go less than a full round."""
+    """Count seats clockwise, including those that are out.
+
+    Args:
+        s: The position.
+        seat: The seat to count from.
+        steps: How many places to go. In a game of your own this may be any whole number, and a
+            negative one goes anticlockwise. The built-in games must go less than a full round.
+
+    Returns:
+        The seat that is reached.
+    """
     _check_seat(s, seat)
     if CHECKING and not 0 <= steps < s.num_players:
         steps %= s.num_players
@@ -83,6 +102,15 @@ def steps_to(s: Header, seat: int, other: int) -> int:
 
 @rule
 def next_seat_in(s: Header, seat: int) -> int:
+    """Find the next seat clockwise that is still in the game.
+
+    Args:
+        s: The position.
+        seat: The seat to count from.
+
+    Returns:
+        The first seat after it that has not gone out.
+    """
     _check_seat(s, seat)
     return int(_NEXT_OF[seat, only(int(s.num_players)) - 1 - s.out])
 
@@ -101,7 +129,14 @@ def leave(s: Header, seat: int, payment: float) -> None:
 
 @rule
 def win(s: Header, seat: int) -> None:
-    """`seat` takes first place. In a ranked game it takes the best place left, and leaves."""
+    """End the game with one winner. Write `return win(s, seat)`.
+
+    In a built-in game that plays on for places, the seat takes the best place left, and goes out.
+
+    Args:
+        s: The position.
+        seat: The winner, which must still be in.
+    """
     _check_can_leave(s, seat)
     _crown(s, seat)
 
@@ -125,7 +160,15 @@ def _crown(s: Header, winner: int) -> None:
 
 @rule
 def eliminate(s: Header, seat: int) -> None:
-    """`seat` loses. The last seat in wins."""
+    """Put one seat out of the game, as a loser.
+
+    If that leaves only one seat, that seat has won and the game is over. `s.seats_in` is then 1,
+    and your rule must return.
+
+    Args:
+        s: The position.
+        seat: The seat that goes out.
+    """
     _check_can_leave(s, seat)
     leave(s, seat, lowest_return(s))
     if s.seats_in == 1:
@@ -141,13 +184,22 @@ def payment_for(s: Header, part: float, whole: float) -> float:
 
 @rule
 def tie(s: Header) -> None:
-    """The game ends, and the seats still in share the win equally."""
+    """End the game, and let the seats that are still in share the win equally.
+
+    Args:
+        s: The position.
+    """
     divide(s, _EQUAL)
 
 
 @large_rule
 def finish(s: Header, scores: BySeat) -> None:
-    """The game ends. The highest score among the seats still in wins, and equal ones share."""
+    """End the game by score. Of the seats still in, the highest wins, and equal ones share.
+
+    Args:
+        s: The position.
+        scores: An array, list or tuple with a number for each seat. Give partners the same score.
+    """
     _check_by_seat(s, scores)
     best, leads = scores[next_seat_in(s, 0)], scratch(np.int64, MAX_SEATS)
     for seat in range(s.num_players):
@@ -162,7 +214,15 @@ def finish(s: Header, scores: BySeat) -> None:
 
 @large_rule
 def divide(s: Header, weights: BySeat) -> None:
-    """The game ends, and the seats still in divide the win in proportion to their weights."""
+    """End the game, and divide the win among the seats still in, in proportion to their weights.
+
+    With `n` seats, a share `w` of the win pays the return `(n * w - 1) / (n - 1)`.
+
+    Args:
+        s: The position.
+        weights: An array, list or tuple with a number for each seat, such as its chips. Each is
+            at least 0, and that of some seat still in must be above 0.
+    """
     _check_by_seat(s, weights)
     total, sharers, last = 0.0, 0, NOBODY
     for seat in range(s.num_players):

@@ -42,9 +42,19 @@ class Checked(NamedTuple):
 
 
 def check_game(game: Game | str, games: int = 100, seed: int = 0) -> None:
-    """Play random games, and raise a ValueError at the first promise that the game breaks.
+    """Look for mistakes in a game's definition, by playing random games.
 
-    A name is checked with each number of seats.
+    It tests, among other things, that games end, that only moves change the position, that
+    observations stay within their bounds, and that compiled rules do what plain Python does.
+
+    Args:
+        game: A game's name, which is checked with each number of players that it allows. Or a
+            `Game`, which is checked with its own options only.
+        games: How many games to play with each number of players.
+        seed: The same seed gives the same games.
+
+    Raises:
+        ValueError: At the first mistake. The message gives the moves that lead to it.
     """
     for seated in player_counts_of(game):
         check_random_games(seated, games, seed)
