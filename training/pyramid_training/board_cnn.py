@@ -12,15 +12,16 @@ from pyramid_envs.engine.internals import definition_of, observation_high
 
 
 class BoardCnn(BaseFeaturesExtractor):
-    """Convolves the planes of the board, and passes the rest of the observation on beside them.
+    """A stable-baselines3 features extractor that convolves the planes of a game's board.
 
-    The board's shape is the last two axes that hold most entries of the observation. Every entry
-    is first divided by its upper bound.
+    The board's shape is taken from the observation's features: it is the pair of last two axes that
+    holds the most entries. The rest of the observation is passed on beside the convolved planes.
+    Every entry is first divided by its upper bound.
 
     Args:
-        observation_space: The policy gives it.
-        game: A config gives it. In Python, put it in `features_extractor_kwargs`.
-        channels: The planes that each convolution makes.
+        observation_space: The env's observation space. The policy passes it in.
+        game: The `Game`. A config passes it in; in Python, put it in `features_extractor_kwargs`.
+        channels: How many planes each convolution makes.
         layers: How many convolutions there are, each 3 by 3 and followed by a ReLU.
     """
 

@@ -70,13 +70,18 @@ class FactLayer(nn.Linear):
 class FactPolicy(MaskableActorCriticPolicy):
     """The policy of `algorithm: ppo`, for `MaskablePPO` or `FastMaskablePPO`.
 
-    It divides each entry of the observation by its upper bound, and weighs any action facts.
+    It is an MLP that divides each entry of the observation by its upper bound. It can also use a
+    game's action facts, which are the entries of the observation that describe each action. The
+    actor then outputs a weight for each kind of fact, and an action's weighted facts are added to
+    its logit.
 
     Args:
-        game: The game whose action facts it weighs. A config gives it.
-        facts: Instead, their table: for each action and fact, an entry of the observation or -1.
-            With neither, it is a plain MLP.
-        *args, **kwargs: Those of sb3-contrib's `MlpPolicy`, but for a features extractor.
+        *args: The arguments of sb3-contrib's `MlpPolicy`. The algorithm passes them in.
+        game: The game whose action facts are used. A config passes it in; in Python, put it in
+            `policy_kwargs`.
+        facts: Instead of `game`, a table that gives an entry of the observation, or -1, for each
+            action and kind of fact. With neither, the policy is a plain MLP.
+        **kwargs: The keywords of `MlpPolicy`, except for a features extractor.
     """
 
     action_net: nn.Linear

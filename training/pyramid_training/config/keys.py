@@ -131,27 +131,27 @@ class Normalize(Section):
     norm_obs: bool = True
     """Whether `VecNormalize` standardises observations. The policy file keeps its statistics."""
     norm_reward: bool = True
-    """Whether it scales rewards. Logged returns are never scaled."""
+    """Whether `VecNormalize` scales rewards. Logged returns are never scaled."""
     clip_obs: Positive = 10.0
-    """The limit of a standardised entry."""
+    """The largest absolute value of a standardised entry."""
     clip_reward: Positive = 10.0
-    """The limit of a scaled reward."""
+    """The largest absolute value of a scaled reward."""
 
 
 class Network(Section):
     actor: Widths = [128, 128]
-    """The policy's hidden layers: up to 16, of 8,192 each and 50 million weights."""
+    """Widths of the policy's hidden layers. At most 16 layers of 8,192, and 50 million weights."""
     critic: Widths = [128, 128]
-    """The same for the value network, which shares no weights with the policy."""
+    """Widths of the critic's hidden layers, with the same limits. It shares no weights."""
     activation: Annotated[Literal["relu", "tanh"], AnyCase] = "relu"
     """`relu` or `tanh`."""
     action_facts: bool = False
-    """Also weigh what the observation says of each action, with weights that actions share."""
+    """Whether the policy uses the game's [action facts](training.md#action-facts)."""
 
 
 class Ppo(Section):
     learning_rate: Rate = Schedule(start=2e-3, end=1e-4)
-    """Adam's step size. A schedule."""
+    """Adam's step size. It may be a schedule."""
     n_steps: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 32
     """Steps of each env in a rollout. A rollout holds at most 4,194,304 steps in all."""
     batch_size: BatchSize = 512
@@ -161,38 +161,38 @@ class Ppo(Section):
     gamma: Share = 0.995
     """Discount for each of the learner's steps."""
     gae_lambda: Share = 0.9
-    """Lower trusts the critic more, and higher the rewards that followed."""
+    """GAE's lambda. Lower trusts the critic more, and higher trusts the rewards that followed."""
     clip_range: Rate = Schedule(start=0.2, end=0.2)
-    """How far an update may move an action's probability ratio from 1. A schedule."""
+    """How far an update may move an action's probability ratio from 1. It may be a schedule."""
     clip_range_vf: Positive | None = None
-    """The same limit for the value, if any."""
+    """If given, how far an update may move the critic's value."""
     normalize_advantage: bool = True
-    """Standardise the advantages of each minibatch."""
+    """Whether the advantages of each minibatch are standardised."""
     ent_coef: Weight = Schedule(start=0.01, end=0.01)
-    """Weight of the entropy bonus. A schedule."""
+    """Weight of the entropy bonus. It may be a schedule."""
     vf_coef: Annotated[Real, Field(ge=0, le=1000)] = 0.5
     """Weight of the value loss."""
     max_grad_norm: Positive = 0.5
-    """Longer gradients are scaled down to this length."""
+    """A gradient with a larger norm is scaled down to this norm."""
     target_kl: Positive | None = None
     """If given, an update stops once its KL divergence passes 1.5 times this."""
 
 
 class Td(Section):
     inputs: Annotated[Literal["crafted", "observation"] | None, AnyCase] = None
-    """`crafted`, the default where the game has such inputs, or `observation`."""
+    """What the network sees: `crafted` (the default if the game has them) or `observation`."""
     standing: bool | None = None
-    """Whether the heuristic's standing is added to the logits; by default, if the game has one."""
+    """Whether the game's standing is added to the logits. By default it is, if the game has one."""
     net_arch: Widths = [64, 64]
-    """Crafted: two multiples of 64, up to 512. On the observation: up to 16 of up to 8,192."""
+    """Layer widths. Crafted inputs need two multiples of 64, up to 512. Else as `network.actor`."""
     network: Annotated[str, Field(min_length=1, max_length=100)] | None = None
-    """Instead, the name of a registered torch module, which takes the observation."""
+    """The name of a registered torch module of your own, to use in place of the built-in one."""
     network_kwargs: Annotated[dict[str, JsonValue], MayBeEmpty] = {}
-    """Its arguments."""
+    """The keyword arguments of that module's constructor."""
     simulations: Annotated[Whole, Field(ge=0, le=10**4)] = 0
-    """Moves and targets come from a search this large. At 0, it looks one move ahead."""
+    """Simulations of the search that gives moves and targets. At 0, it looks one move ahead."""
     learning_rate: Rate = Schedule(start=8e-3, end=5e-5)
-    """Adam's step size. A schedule."""
+    """Adam's step size. It may be a schedule."""
     n_steps: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 8
     """Steps of each game in a round. A round holds at most 4,194,304 steps in all."""
     batch_size: BatchSize = 512
@@ -200,16 +200,16 @@ class Td(Section):
     n_epochs: Epochs = 1
     """Passes over each round."""
     td_lambda: Share = 0.4
-    """Lower trusts the network's own values more, and higher what followed."""
+    """TD's lambda. Lower trusts the network's own values more, and higher trusts what followed."""
     gamma: Share = 1.0
-    """Discount for each step, towards an even share. Below 1, a leader is pressed to finish."""
+    """Discount for each step, towards equal chances. Below 1, it makes a leader hurry to finish."""
     exploration: Weight = Schedule(start=0.05, end=0.05)
-    """The share of decisions that are made at random. A schedule."""
+    """The share of decisions that are made at random. It may be a schedule."""
 
 
 class Pool(Section):
     pool_size: Annotated[Whole, Field(ge=1, le=256)] = 6
-    """The most snapshots that `past` keeps. Each one in play costs a network call a turn."""
+    """The most snapshots that `past` keeps. Each one in play adds a network call to each turn."""
     snapshot_every: Steps = 100_000
     """Steps between snapshots."""
 
@@ -220,13 +220,13 @@ class Imitation(Section):
     steps: Annotated[Whole, Field(ge=0, le=10**15)] = 200_000
     """How many of `total_timesteps` go to imitation, before PPO begins."""
     teacher_share: Weight = Schedule(start=1, end=0)
-    """The share of the learner's moves that the teacher makes. A schedule."""
+    """The share of the learner's moves that the teacher makes. It may be a schedule."""
     learning_rate: Rate = Schedule(start=3e-3, end=5e-4)
-    """Adam's step size. A schedule."""
+    """Adam's step size. It may be a schedule."""
     batch_size: BatchSize = 256
     """Steps in a minibatch."""
     n_epochs: Epochs = 1
-    """Passes over each rollout. More than one pays when the teacher is slow."""
+    """Passes over each rollout. More than one is worthwhile when the teacher is slow."""
     smoothing: Share = 0.02
     """The share of labels replaced by a random legal action, so that PPO can still explore."""
 
@@ -237,9 +237,9 @@ class Evaluation(Section):
     games: Annotated[Whole, Field(ge=1, le=10**7)] = 400
     """Games against each opponent."""
     against: Annotated[list[str], BeforeValidator(as_list)] = ["random", "heuristic"]
-    """Bots or saved policies. `[]` turns evaluation off."""
+    """The opponents in evaluation: bots or saved policies. `[]` turns evaluation off."""
     deterministic: bool = True
-    """Whether policies play their likeliest action, or sample."""
+    """Whether policies play their likeliest action in evaluation. If false, they sample one."""
 
 
 class Config(Section):
@@ -252,11 +252,11 @@ class Config(Section):
     options: Annotated[dict[str, Any], MayBeEmpty, BeforeValidator(plain)] = {}
     """The game's options, such as `num_players`."""
     algorithm: Annotated[Literal["ppo", "sb3", "td"], AnyCase] = "ppo"
-    """`ppo`, [`sb3`](sb3.md) for any other, or [`td`](value-learning.md). Each has own keys."""
+    """`ppo`, [`sb3`](sb3.md) for any stable-baselines3 algorithm, or [`td`](value-learning.md)."""
     seed: Annotated[Whole, Field(ge=0, le=2**64 - 1)] = 0
-    """Fixes the first weights, every game and every draw."""
+    """Fixes the first weights, every game and every random draw."""
     total_timesteps: Steps = 1_000_000
-    """The learner's unforced decisions, or TD's positions; rounded up to a rollout."""
+    """How many [steps](training.md#steps-and-rounds) to train for, rounded up to a whole round."""
     num_envs: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = 256
     """Games played at once. With `algorithm: sb3` the default is 8."""
     opponents: dict[str, Annotated[Any, AfterValidator(_amount_or_line)]] = {
@@ -264,32 +264,32 @@ class Config(Section):
         PAST: 0.3,
         "heuristic": 0.3,
     }
-    """Who takes each other seat, by weight or schedule: `latest`, `past`, bots and policies."""
+    """Weights by which each other seat is drawn: for `latest`, `past`, bots and saved policies."""
     shaping: Annotated[Real, Field(ge=0, le=100)] = 0.0
-    """Weight of potential-based shaping. At 1, the potential is the game's estimated return."""
+    """Weight of potential-based [reward shaping](training.md#shaping). 0 turns it off."""
     cancel_luck: bool = False
-    """Take the luck of the dice, by the game's estimate, out of each reward. It averages zero."""
+    """Whether the [luck of the dice](training.md#shaping) is subtracted from each reward."""
     initial_policy: str | None = None
-    """A saved policy, `expert` or `pretrained` to start from, wherever its weights fit."""
+    """A saved policy, `expert` or `pretrained` to start from. Its weights must fit the game."""
     network: Network = Network()
     ppo: Ppo = Ppo()
     self_play: Pool = Pool()
     imitation: Annotated[Imitation | None, _OffWhenEmpty] = None
     sb3: Annotated[dict[str, JsonValue], MayBeEmpty] = {}
-    """`class`, and the arguments of that algorithm's constructor."""
+    """With `algorithm: sb3`, the algorithm's `class` and the arguments of its constructor."""
     normalize: Annotated[Normalize | None, _Switch] = None
     td: Td = Td()
     callbacks: Annotated[list[JsonValue], BeforeValidator(_callback_entries)] = []
-    """Registered callbacks: each a name, or `{name: {keyword: value}}`."""
+    """Registered callbacks. Each is a name, or `{name: {keyword: value}}`."""
     evaluation: Evaluation = Evaluation()
     checkpoint_every: Steps = 200_000
     """Steps between checkpoints."""
     policy_dtype: Annotated[Literal["float32", "float16"], AnyCase] = "float32"
     """Precision of the saved policies: `float32`, or `float16` for half the size."""
     threads: Annotated[Whole, Field(ge=1, le=MAX_THREADS)] = 1
-    """CPU threads: torch's, and those that share out minibatches and TD's games."""
+    """CPU threads, for torch and for sharing out minibatches and TD's games."""
     device: str = "auto"
-    """`cpu`, `cuda`, `cuda:1`, `mps` or `auto`: the CPU, or any GPU for a network of your own."""
+    """`cpu`, `cuda`, `cuda:N`, `mps` or `auto`, which uses a GPU only for a network of your own."""
     format_version: Annotated[Whole, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     """The version of this file format."""
 

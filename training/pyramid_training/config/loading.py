@@ -40,7 +40,27 @@ _SECTIONS = "options", "network", "ppo", "self_play", "td", "evaluation"
 
 
 def load_config(config: ConfigSource, overrides: Overrides = ()) -> Config:
-    """A resolved config. `overrides` maps dotted keys to values, or lists `KEY=VALUE` texts."""
+    """Read and check a training config, without training.
+
+    This imports torch only if the config has keys under `sb3` or `callbacks` to check.
+
+    Args:
+        config: The path of a YAML file, the name of a shipped config, or a mapping with the same
+            keys as the file.
+        overrides: Changes to the config: a mapping from dotted keys to values, or a list of
+            `KEY=VALUE` strings.
+
+    Returns:
+        The config with every default filled in. Its attributes are the file's keys, and `train`
+        accepts it.
+
+    Raises:
+        ValueError: If a key is unknown or repeated, or a value is wrong. It names the line.
+
+    Example:
+        >>> load_config("freeze_tag", {"ppo.n_steps": 64}).ppo.n_steps
+        64
+    """
     return resolved(overridden(config, overrides))
 
 

@@ -37,11 +37,31 @@ def train(
     callback: "Callbacks" = None,
     logger: "Logs" = None,
 ) -> Path:
-    """Train in the folder `out`, and return its path.
+    """Train an agent from a config, as the command `pyramid-envs train` does.
 
-    The folder must be new or empty. With `resume`, it may also hold a run of the same config.
-    `callback` is what stable-baselines3's `learn` takes. If it stops the run, that can resume.
-    `logger` is its Logger or KVWriter, which gets each row of progress.csv.
+    Args:
+        config: The path of a YAML file, the name of a shipped config, or a mapping with the same
+            keys as the file.
+        out: The run folder, which must be new or empty. By default it is `runs/GAME_N`, with the
+            first number N that is free.
+        overrides: Changes to the config: a mapping from dotted keys to values, such as
+            `{"ppo.n_steps": 64}`, or a list of `KEY=VALUE` strings.
+        resume: Whether `out` may already hold a run of this config, which is then continued.
+        quiet: Whether to leave out the progress display.
+        callback: A stable-baselines3 callback, a function of `(locals, globals)`, or a list of
+            these. If one returns False, the run is saved and stops, and can be resumed.
+        logger: A stable-baselines3 `Logger` or `KVWriter`, which is sent each row of metrics.
+
+    Returns:
+        The path of the run folder. `pyramid_envs.evaluate` and `make_bot` take it as a player.
+
+    Raises:
+        ValueError: If the config is wrong, or the folder holds something else.
+        KeyboardInterrupt: After Ctrl-C or SIGTERM, once a checkpoint has been saved.
+
+    Example:
+        >>> run = train({"game": "freeze_tag", "total_timesteps": 100_000}, "runs/first")
+        >>> result = pe.evaluate(run, "freeze_tag", against="heuristic")
     """
     earlier = RunFolder(user_path(out)).earlier_defaults() if resume and out is not None else {}
     config, display = resolved(overridden(config, overrides), earlier), Display(quiet)
@@ -68,7 +88,27 @@ def resume(
     callback: "Callbacks" = None,
     logger: "Logs" = None,
 ) -> Path:
-    """Carry on from a run's newest checkpoint. A larger `total_timesteps` extends the run."""
+    """Continue a run from its newest checkpoint.
+
+    Args:
+        run: The run folder.
+        overrides: Changes to its config, as in `train`. A larger `total_timesteps` extends the
+            run. Otherwise only `checkpoint_every`, `evaluation.every`, `evaluation.games`,
+            `policy_dtype`, `threads` and `device` may change.
+        quiet: Whether to leave out the progress display.
+        callback: A stable-baselines3 callback, a function or a list of these, as in `train`.
+        logger: A stable-baselines3 `Logger` or `KVWriter`, as in `train`.
+
+    Returns:
+        The path of the run folder.
+
+    Raises:
+        ValueError: If the folder holds no run, or an override changes another key, or your
+            rules, network or bots have been edited since the run began.
+
+    Example:
+        >>> run = resume("runs/first", {"total_timesteps": 200_000})
+    """
     config = run_config(run)
     return train(config, run, overrides, resume=True, quiet=quiet, callback=callback, logger=logger)
 

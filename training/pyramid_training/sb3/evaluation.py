@@ -17,20 +17,23 @@ _RIVALS = WeakKeyDictionary[object, list[str]]()  # of each model, so that their
 
 
 class EvaluateAgainst(BaseCallback):
-    """A callback that plays the model against a bot now and then, and logs the result.
+    """A callback that plays the model against a bot at regular intervals, and logs the result.
 
     It runs `pyramid_envs.evaluate` on the same seeds each time, and never disturbs training.
 
     Args:
         against: The opponent: anything that `make_bot` takes.
-        every: Steps between evaluations. There is also one at the end.
-        games: How many games each has.
+        every: The number of steps between evaluations. There is also one at the end.
+        games: How many games each evaluation plays.
         seed: Fixes those games.
-        deterministic: Whether policies play their likeliest action, or sample.
-        label: The `NAME` in the metrics `eval/NAME/...`. By default, the opponent's.
+        deterministic: Whether policies play their likeliest action. If False, they sample one.
+        label: The `NAME` in the metrics `eval/NAME/...`. By default, the opponent's name.
 
     Attributes:
-        results: Each `Evaluation`, by its step.
+        results (dict[int, Evaluation]): The result of each evaluation, by its step.
+
+    Example:
+        >>> model = model.learn(100_000, callback=EvaluateAgainst("heuristic", every=50_000))
     """
 
     def __init__(

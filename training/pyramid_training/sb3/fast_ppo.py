@@ -37,13 +37,14 @@ class Samples(NamedTuple):
 class FastMaskablePPO(MaskablePPO):
     """sb3-contrib's `MaskablePPO`, several times as fast on a CPU. It takes the same arguments.
 
-    Its compiled layers skip inputs that are 0, inactive units and illegal actions. They serve
-    `MlpPolicy` and `FactPolicy` with ReLU or Tanh and plain Adam, on whole-numbered observations.
-    With anything else, such as a hook or another extractor, it runs `MaskablePPO`'s torch code.
+    Its compiled layers skip inputs that are 0, inactive units and illegal actions. They are used
+    for `MlpPolicy` and `FactPolicy` with ReLU or Tanh and plain Adam, when the observations are
+    whole numbers. With anything else, such as a hook or another features extractor, it runs
+    `MaskablePPO`'s own torch code.
 
     Example:
         >>> model = FastMaskablePPO("MlpPolicy", make_vec_env("freeze_tag"), n_steps=32)
-        >>> model.learn(1_000_000, callback=SelfPlay())
+        >>> model = model.learn(100_000, callback=SelfPlay())
     """
 
     rng: Any = np.random  # of the compiled path. As in the library, `seed` sets this global one.
@@ -51,7 +52,7 @@ class FastMaskablePPO(MaskablePPO):
 
     @property
     def is_compiled(self) -> bool:
-        """Whether both play and the update take the compiled path, as things now stand."""
+        """Whether both play and the update use the compiled layers, with the current settings."""
         return (
             type(self.rollout_buffer) is MaskableRolloutBuffer
             and has_sparse_update(self.policy)

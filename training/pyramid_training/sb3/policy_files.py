@@ -38,20 +38,20 @@ _WEIGHT_OF_STATISTICS = 100_000  # in observations, so that the first few do not
 def save_policy(
     model: BaseAlgorithm, path: str | os.PathLike[str], game: Game | str | None = None
 ) -> None:
-    """Write a model's policy as a file that holds no code, and that plays wherever a bot does.
+    """Write a model's policy as a file that holds no code, and that can be given as a bot.
 
-    An actor and a critic that are plain MLPs then play without torch. Any other policy needs the
-    `train` extra, and a class of your own must be registered where the file is played. The
+    If the actor and the critic are plain MLPs, the file plays without torch. Any other policy needs
+    the `train` extra, and a class of your own must be registered where the file is played. The
     statistics of a `VecNormalize` are saved with it.
 
     Args:
-        model: Of any stable-baselines3 algorithm, or a `TD`.
+        model: A model of any stable-baselines3 algorithm, or a `TD`.
         path: The file, usually ending in `.safetensors`.
         game: The model's game. It is needed only if the model has no env.
 
     Example:
-        >>> save_policy(model, "dqn.safetensors")
-        >>> pe.evaluate("dqn.safetensors", "freeze_tag")
+        >>> save_policy(model, "mine.safetensors")
+        >>> result = pe.evaluate("mine.safetensors", "freeze_tag")
     """
     if not isinstance(model, BaseAlgorithm):
         raise ValueError(f"save_policy takes a stable-baselines3 model, not {short_repr(model)}")

@@ -51,22 +51,26 @@ class _Snapshot:
 
 
 class SelfPlay(BaseCallback):
-    """A callback that seats copies of the model as its opponents, for any algorithm.
+    """A callback that makes copies of the model its opponents, for any stable-baselines3 algorithm.
 
-    Each other seat is drawn for each game from `opponents`. Among the `past` snapshots, those that
-    beat the learner are met more often, and in a full pool a new one replaces the easiest.
+    For each game, each other seat is drawn from `opponents`. A snapshot is a frozen copy of the
+    model. Snapshots that beat the learner are drawn more often, and when the pool is full, a new
+    snapshot replaces the one that the learner beats most easily.
 
     Args:
-        every: Steps between snapshots.
+        every: The number of steps between snapshots.
         pool_size: The most snapshots that are kept.
         opponents: Weights for `"latest"` (the model, as of a recent update), `"past"` (the
             snapshots) and any bots. The first two share equally by default. A weight is a number,
             `{"start": a, "end": b}`, or a function of the progress remaining.
-        after: The steps before the first snapshot. Until then, `latest` stands in for `past`.
-        refresh_every: Steps between updates of `latest` and of the weights, as a rollout starts.
+        after: The number of steps before the first snapshot. Until then, `"latest"` plays in
+            place of `"past"`.
+        refresh_every: The number of steps between updates of `"latest"` and of the weights. An
+            update waits for the start of a rollout.
 
     Example:
-        >>> model.learn(1e6, callback=SelfPlay(opponents={"latest": 2, "past": 1, "heuristic": 1}))
+        >>> opponents = {"latest": 2, "past": 1, "heuristic": 1}
+        >>> model = model.learn(100_000, callback=SelfPlay(opponents=opponents))
     """
 
     def __init__(
@@ -94,7 +98,7 @@ class SelfPlay(BaseCallback):
 
     @property
     def snapshots(self) -> list[Bot]:
-        """The past selves as bots, the newest last."""
+        """The snapshots in the pool as bots, with the newest last."""
         return [each.bot for each in sorted(self._pool, key=lambda each: each.steps)]
 
     def take_seats(self, env: VecEnv, total_steps: int) -> None:

@@ -13,16 +13,18 @@ from pyramid_training.sb3.vec_env import GameVecEnv
 
 
 class VecShaping(VecEnvWrapper):
-    """Potential-based shaping, which moves credit earlier without changing the best policy.
+    """A wrapper for potential-based reward shaping, which leaves the best policy unchanged.
 
-    A step also pays `shaping * (gamma * after - before)` of the game's estimate of the learner's
-    return. `info["episode"]` keeps the game's own return.
+    The potential is the game's own estimate of the learner's return, which comes from its
+    standing. Each step also pays `shaping * (gamma * after - before)`, where `before` and `after`
+    are that estimate on either side of the step. `info["episode"]` keeps the game's own return.
 
     Args:
-        env: From `make_vec_env`.
-        shaping: The weight. At 1, the potential is the estimated return.
+        env: An env from `make_vec_env`.
+        shaping: The weight of the extra reward. At 1, the potential is the estimated return.
         gamma: The learner's discount.
-        cancel_luck: Also take each roll's worth over the average roll out of the reward.
+        cancel_luck: Whether to subtract the luck of the dice from each reward. A roll's luck is
+            the estimate after it, minus the mean estimate over all possible rolls.
 
     Example:
         >>> env = VecShaping(make_vec_env("snowman"), gamma=0.99, cancel_luck=True)

@@ -57,9 +57,31 @@ def make_vec_env(
     render_mode: str | None = None,
     **options: Any,
 ) -> "GameVecEnv":
-    """A VecEnv for stable-baselines3. `opponents` is a bot, a list, or a mapping to weights.
+    """Make a stable-baselines3 `VecEnv`, in which the learner plays one seat against bots.
 
-    An algorithm without masks needs `on_illegal="random"`.
+    Args:
+        game: A game's name, or a `Game`.
+        num_envs: How many games are played at once.
+        opponents: One bot, a list of bots, or a mapping from bots to weights. For each game,
+            each other seat is drawn from these. A bot is anything that `make_bot` takes.
+        lineup: Instead of `opponents`, one bot for each other seat, in playing order after the
+            learner's.
+        seed: Fixes the seats, the opponents' moves and the chance moves. None draws a fresh seed.
+        seat: The learner's seat. None draws one for each game.
+        skip_forced: Whether the env makes each decision that has only one legal action.
+        dtype: The type of the observations: any NumPy integer or float type.
+        on_illegal: What an action that the mask forbids does: `"raise"`, `"random"` or
+            `"forfeit"`, as in `pyramid_envs.env`. An algorithm without masks needs `"random"`.
+        render_mode: `"ansi"` for text. With the `render` extra, also `"rgb_array"` for pixels
+            and `"human"` for a window.
+        **options: With a game's name, its `version` and its options, such as `num_players`.
+
+    Returns:
+        The env. sb3-contrib's `MaskablePPO` takes it without any wrapper.
+
+    Example:
+        >>> model = MaskablePPO("MlpPolicy", make_vec_env("freeze_tag", 64), n_steps=32)
+        >>> model = model.learn(10_000)
     """
     game, kind = game_for(game, [opponents, lineup], **options), number_type(dtype)
     batch = SeatBatch(
@@ -76,9 +98,13 @@ def make_vec_env(
 
 
 class GameVecEnv(VecEnv):
-    """A step runs from one decision of the learner to its next, or to the end of its game.
+    """The stable-baselines3 `VecEnv` that `make_vec_env` returns.
 
-    A truncated game pays nothing, since the learner bootstraps there.
+    A step runs from one decision of the learner to its next, or to the end of its game. The step
+    that truncates a game pays nothing, since the learner bootstraps there.
+
+    Attributes:
+        game (Game): The game, with its options.
     """
 
     def __init__(self, batch: SeatBatch, dtype: DTypeLike, render_mode: str | None = None) -> None:
@@ -98,7 +124,13 @@ class GameVecEnv(VecEnv):
         return [self._next_seed] * self.num_envs
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
-        """For the next `reset`. A `state` is where that env begins; other keys are ignored."""
+        """Set the options of the next `reset`.
+
+        Args:
+            options: One dict for all the envs, or a list with one for each. With
+                `{"state": state}`, that env's game begins at a copy of the `State`. Other keys
+                are ignored.
+        """
         each = options if isinstance(options, list) else [options] * self.num_envs
         if len(each) != self.num_envs:
             raise ValueError(
@@ -141,13 +173,23 @@ class GameVecEnv(VecEnv):
         return self._observations.astype(self._dtype), rewards, dones, infos
 
     def action_masks(self) -> Array:
+        """Get the legal actions of the learner's next decision in each game.
+
+        Returns:
+            An int8 array with shape `[env, action]`, with 1 at each legal action.
+        """
         self._check_started()
         return self._masks.copy()
 
     def set_opponents(
         self, opponents: BotSpec = None, *, lineup: Sequence[BotSpec] | None = None
     ) -> None:
-        """From each env's next game on."""
+        """Change the bots from each env's next game on. Games in progress keep their bots.
+
+        Args:
+            opponents: One bot, a list of bots, or a mapping from bots to weights.
+            lineup: Instead, one bot for each other seat, in playing order after the learner's.
+        """
         self.batch.set_opponents(*opponent_pool(opponents, self.game, lineup))
 
     def render(self, mode: str | None = None) -> Any:

@@ -70,10 +70,30 @@ class _NoEnv(NamedTuple):
 
 
 class TD(BaseAlgorithm):
-    """`policy` is "MlpPolicy" or a torch module's class. `env` is a game, its name or its env.
+    """Temporal-difference learning of a value network by self-play, from all seats at once.
 
-    `settings` are the keys under `td:` in a config, and `learning_rate` may also be a function of
-    the progress remaining. No global generator is used.
+    The network estimates each seat's chance of winning from a position. The model plays by trying
+    every legal move, and taking the one that leads to the best position. It is a stable-baselines3
+    algorithm with that library's methods, except `predict`, and it uses no global generator.
+
+    Args:
+        policy: `"MlpPolicy"` for the built-in network, or the class of a torch module of your own.
+        env: A game's name, a `Game`, or one of this package's envs. TD plays the game itself,
+            so from an env it takes only the game and the number of envs.
+        num_envs: How many games are played at once. By default 1,024, or a vector env's number.
+        seed: Fixes the first weights and every game. None draws a fresh seed.
+        device: `"cpu"`, `"cuda"`, `"cuda:N"`, `"mps"` or `"auto"`. That means the CPU for the
+            built-in network, and a GPU, if there is one, for a module of your own.
+        verbose: As in stable-baselines3: 1 prints the metrics.
+        tensorboard_log: A folder for TensorBoard's logs, if you want them.
+        threads: How many threads share the games and the minibatches. By default, torch's number.
+        **settings: The keys under `td:` in a config, such as `net_arch` or `td_lambda`. Here
+            `learning_rate` may also be a function of the progress remaining, from 1 to 0.
+
+    Example:
+        >>> model = TD("MlpPolicy", "freeze_tag", seed=0).learn(50_000)
+        >>> result = pe.evaluate(model, "freeze_tag", against="random", games=100)
+        >>> model.save_policy("freeze_tag.safetensors")
     """
 
     policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": ValuePolicy}
@@ -119,7 +139,20 @@ class TD(BaseAlgorithm):
     def from_policy(
         cls, source: str | os.PathLike[str], game: Game | str | None = None, **settings: Any
     ) -> Self:
-        """A model with the weights of a TD run, a policy file or "expert", wherever they fit."""
+        """Make a model from a saved value network, to inspect it, export it or train it further.
+
+        Args:
+            source: The path of a TD run or of its policy file, or `"expert"`.
+            game: The game to play, which may have any options that the weights fit. By default,
+                the game that the network was trained on. `"expert"` needs one.
+            **settings: Other keywords of the constructor. The network supplies its own shape.
+
+        Returns:
+            A new model with those weights.
+
+        Raises:
+            ValueError: If `source` is not a value network, or its weights do not fit the game.
+        """
         game = trained_on(os.fspath(source)) if game is None else _game_of(game)[0]
         if game is None:
             raise ValueError(
@@ -147,9 +180,23 @@ class TD(BaseAlgorithm):
         force_reset: bool = False,
         **changes: Any,
     ) -> Self:
-        """`changes` are arguments of the constructor. Its games go on, unless `force_reset`.
+        """Load a model that `save` wrote. It goes on learning as if it had never stopped.
 
-        No code in the file is run, so a module of your own must be registered, or defined.
+        No code in the file is run, so define or register a module of your own before loading.
+
+        Args:
+            path: The zip file.
+            env: Another game or env to go on in, as for `set_env`. By default, the saved game.
+            device: Where the network runs, as in the constructor.
+            custom_objects: Values that replace the saved settings or attributes of those names.
+            print_system_info: Whether to print the versions of this system's libraries.
+            force_reset: Whether to begin new games, instead of continuing the saved ones. It also
+                lets the weights load after an edit of your rules or network.
+            **changes: Keywords of the constructor. They may change any setting except the
+                network's shape.
+
+        Returns:
+            The model.
         """
         if print_system_info:
             get_system_info()
@@ -192,7 +239,12 @@ class TD(BaseAlgorithm):
             super().__setattr__(name, value)
 
     def set_env(self, env: Any, force_reset: bool = False) -> None:
-        """Go on in another game that the weights fit, or with a vector env's number of games."""
+        """Go on learning in another game that the weights fit, or with another number of games.
+
+        Args:
+            env: A game's name, a `Game` or an env. A vector env also sets the number of games.
+            force_reset: Whether to begin new games even if the game stays the same.
+        """
         game, count = _game_of(env)
         if game != self.game:
             fitted("this model", self.value_network(), game, transfer=True)
@@ -221,7 +273,21 @@ class TD(BaseAlgorithm):
         reset_num_timesteps: bool = True,
         progress_bar: bool = False,
     ) -> Self:
-        """A step is a position with a choice or a roll. Rounds are always whole."""
+        """Train by self-play, in rounds of play that are each followed by an update.
+
+        Args:
+            total_timesteps: How many steps to train for, rounded up to a whole round. A step is
+                a position in which a seat has a choice or chance moves.
+            callback: A stable-baselines3 callback, a function or a list. It gets a round's step
+                events once that round has been played.
+            log_interval: How many rounds pass between rows of metrics.
+            tb_log_name: The run's name in TensorBoard.
+            reset_num_timesteps: Whether the count of steps starts again from 0.
+            progress_bar: Whether to show stable-baselines3's progress bar.
+
+        Returns:
+            This model.
+        """
         self.num_timesteps *= not reset_num_timesteps
         self._num_timesteps_at_start, self.start_time = self.num_timesteps, time.time_ns()
         total_timesteps = self.num_timesteps + whole_number(
@@ -312,13 +378,25 @@ class TD(BaseAlgorithm):
             raise ValueError(f"this model cannot be used: {error}") from None
 
     def save_policy(self, path: str | os.PathLike[str]) -> None:
-        """Write a policy file. Unless the network is a user's, it plays with the base install."""
+        """Write the network as a policy file, which can be given wherever a bot is expected.
+
+        The file plays without torch, unless the network is a module of your own.
+
+        Args:
+            path: The file, usually ending in `.safetensors`.
+        """
         save_policy(self.value_network(), path)
 
     def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:
-        """Write all that `load` needs to go on, with any attributes that are plain JSON data.
+        """Write all that `load` needs to go on learning, as a zip file.
 
-        The file holds no code, so a `learning_rate` function is kept as a table of its values.
+        The file holds no code, so a `learning_rate` function is kept as a list of its values.
+        The model's attributes are kept if they are plain JSON data.
+
+        Args:
+            path: The file to write.
+            exclude: The names of attributes to leave out.
+            include: The names of attributes to keep that would otherwise be left out.
         """
         network = self.value_network()  # a diverged model must not replace a good file
         self._fit_games()
