@@ -26,14 +26,16 @@ lint: .venv/dev
 bench: .venv/bench
 	$(BIN)/python -m benchmarks
 
-docs: .venv/dev
+docs: .venv/dev .venv/docs
 	$(BIN)/python -m tools.game_pages
 	$(BIN)/python -m tools.training_pages
+	$(BIN)/mkdocs build
+	@echo "The site is in site/. To read and search it, run: $(BIN)/mkdocs serve"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # One stamp file for each extra that is installed.
-.venv/dev .venv/full .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev .venv/full .venv/bench .venv/docs: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[$(@F)]"
 	touch $@
