@@ -14,6 +14,8 @@ from pyramid_envs.engine.state import IllegalMoveError, State
 from pyramid_envs.envs import registry as _registry
 from pyramid_envs.envs.aec import GameEnv as env
 from pyramid_envs.envs.batch import BatchEnv as batch_env
+from pyramid_envs.envs.exploitability import exploitability
+from pyramid_envs.envs.parallel import ParallelGameEnv as parallel_env
 from pyramid_envs.envs.registry import register
 from pyramid_envs.envs.single_seat import SingleSeatEnv as single_seat
 from pyramid_envs.evaluation.analysis.measuring import Analysis, analyse
@@ -43,10 +45,12 @@ __all__ = [
     "check_game",
     "env",
     "evaluate",
+    "exploitability",
     "list_games",
     "load",
     "load_record",
     "make_bot",
+    "parallel_env",
     "random_playouts",
     "register",
     "register_bot",

@@ -15,8 +15,10 @@ from pyramid_envs.engine.positions import Positions, are_legal, as_actions, stat
 from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.state import State, illegal_action, status
 from pyramid_envs.engine.streams import new_streams, split
-from pyramid_envs.io.checks import as_integer, short_repr
+from pyramid_envs.io.checks import as_integer, flag, short_repr
 from pyramid_envs.kit.position import Array
+
+WITHOUT_SEARCH = "Use heuristic, or a policy that was trained with PPO"  # in a game with secrets
 
 
 class Bot(Protocol):
@@ -28,7 +30,8 @@ class Bot(Protocol):
     - `act_batch(positions)` takes `Positions`, and returns a legal action for each row. It is
       the one that is called if a bot has both.
 
-    A bot may also have `reset(seed)`, which is called as games begin.
+    A bot may also have `reset(seed)`, which is called as games begin. In a game with secrets, it is
+    given only what the seat to move can see, as from `seen_by`.
 
     Example:
         >>> class FirstAction:
@@ -138,7 +141,7 @@ def remembers(bot: Bot) -> bool:
 
 
 def ask_batch(bot: Any, positions: Positions, state_of: Callable[[int], State]) -> Array:
-    """A bot's actions, checked. It gets a copy. `state_of` gives a row's game, for an error."""
+    """A bot's actions, checked. `state_of` gives a row's whole game, for an error."""
 
     def fault(row: int, problem: object) -> BotError:
         state = state_of(row)
@@ -146,7 +149,7 @@ def ask_batch(bot: Any, positions: Positions, state_of: Callable[[int], State]) 
         return BotError(f"{who}, in row {row} of {len(positions)}: {problem}", state)
 
     try:
-        answer = bot.act_batch(positions[:])
+        answer = bot.act_batch(positions.seen_by())
     except Exception as error:
         raise fault(0, f"raised {error!r}") from error
     try:
@@ -160,12 +163,12 @@ def ask_batch(bot: Any, positions: Positions, state_of: Callable[[int], State]) 
 
 
 def ask(bot: Bot, state: State) -> int:
-    """A bot's action, checked. The bot gets a copy of the state, so it can spoil nothing."""
+    """A bot's action, checked. The bot gets a copy of what its seat sees."""
     if not isinstance(bot, BuiltInBot) and takes_batches(bot):
         return int(ask_batch(bot, Positions([state]), lambda _: state.copy())[0])
     who = f"{type(bot).__name__} as p{state.current_player}"
     try:
-        action = bot.act(state.copy())
+        action = bot.act(state.seen_by(state.current_player))
     except Exception as error:
         raise BotError(f"{who} raised {error!r}", state.copy()) from error
     if as_integer(action) not in state.legal_actions():
@@ -181,3 +184,8 @@ def prepare(bot: Bot, game: Game, seed: int) -> None:
         except Exception as error:
             problem = f"{type(bot).__name__}.reset({seed}) raised {error!r}"
             raise BotError(problem, game.new_state()) from error
+
+
+def plays_likeliest(deterministic: bool | None, game: Game) -> bool:
+    """By default a policy samples in a game with secrets, where fixed play would give them away."""
+    return not game.has_secrets if deterministic is None else flag("deterministic", deterministic)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-from pyramid_envs.bots.base import Bot, BuiltInBot, is_bot, prepare
+from pyramid_envs.bots.base import Bot, BuiltInBot, is_bot, plays_likeliest, prepare
 from pyramid_envs.bots.model_inputs import check_inputs
 from pyramid_envs.bots.models import model_bot, network_of
 from pyramid_envs.bots.names import BOT_NAMES as BOT_NAMES
@@ -33,14 +33,14 @@ BotSpec: TypeAlias = Any  # a name, a path, a bot, or a stable-baselines3 model
 
 @overload
 def make_bot(
-    bot: str, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+    bot: str, game: Game | str, seed: int | None = None, *, deterministic: bool | None = None
 ) -> BuiltInBot: ...
 @overload
 def make_bot(
-    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool | None = None
 ) -> Bot: ...
 def make_bot(
-    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool = True
+    bot: BotSpec, game: Game | str, seed: int | None = None, *, deterministic: bool | None = None
 ) -> Bot:
     """Make a bot from its name, a saved policy or a model.
 
@@ -61,6 +61,7 @@ def make_bot(
             game that the policy was trained on.
         seed: Fixes the bot's random choices. None draws a fresh seed.
         deterministic: Whether a policy plays its likeliest action. If False, it samples one.
+            By default it samples only in a game with secrets.
 
     Returns:
         The bot, with the methods that `Bot` describes.
@@ -74,6 +75,7 @@ def make_bot(
         >>> state.apply(pe.make_bot("heuristic", state.game, seed=0).act(state))
     """
     game = game_for(game, [bot])
+    deterministic = plays_likeliest(deterministic, game)
     if isinstance(bot, str) and bot in USERS_BOTS:
         return _registered(bot, game, seed, deterministic)
     if isinstance(bot, str) and is_bot_name(bot):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pyramid_envs.bots.base import BuiltInBot
+from pyramid_envs.bots.base import WITHOUT_SEARCH, BuiltInBot
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import bytes_of, compiled_game, definition_of
+from pyramid_envs.engine.internals import bytes_of, compiled_game, definition_of, refuse_secrets
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
@@ -21,6 +21,7 @@ class MctsBot(BuiltInBot):
     is_slow = True
 
     def __init__(self, game: Game, seed: int | None = None, simulations: object = None) -> None:
+        refuse_secrets(game, "mcts", WITHOUT_SEARCH)
         super().__init__(game, seed)
         self._settings = definition_of(game).mcts
         if simulations is not None:

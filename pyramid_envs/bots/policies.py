@@ -29,6 +29,12 @@ class ScoringBot(BuiltInBot):
     def probabilities(self, positions: Positions) -> Array:
         return softmax(self._logits(positions.observation(), positions.action_mask()))
 
+    def strategy(self, positions: Positions) -> Array:
+        """[row, action]: the probability with which `choose` takes it."""
+        chances = self.probabilities(positions)
+        likeliest = np.arange(self.game.num_actions) == chances.argmax(axis=1)[:, None]
+        return likeliest if self._deterministic else chances
+
     def choose(self, positions: Positions, streams: Array) -> Array:
         logits = self._logits(positions.observation(), positions.action_mask())
         best = logits.max(axis=1, keepdims=True)

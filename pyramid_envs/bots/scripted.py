@@ -20,6 +20,14 @@ class ScriptedBot(BuiltInBot):
         )
         return actions
 
+    def strategy(self, positions: Positions) -> Array:
+        """[row, action]: the probability with which `choose` takes it."""
+        compiled, ratings = compiled_game(self.game), np.where(positions.action_mask(), 0, -np.inf)
+        if self.script == scripted.HEURISTIC:
+            scripted.rate(compiled.rules, compiled.heuristic, bytes_of(positions), ratings)
+        best = ratings == ratings.max(axis=1, keepdims=True)
+        return best / best.sum(axis=1, keepdims=True)
+
 
 class RandomBot(ScriptedBot):
     """Chooses uniformly among the legal actions."""

@@ -11,11 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyramid_envs.bots.base import BuiltInBot
+from pyramid_envs.bots.base import WITHOUT_SEARCH, BuiltInBot
 from pyramid_envs.bots.models import network_of
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import check_fit
+from pyramid_envs.engine.internals import check_fit, refuse_secrets
 from pyramid_envs.engine.partners import best_returns
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
@@ -96,6 +96,7 @@ class Search(BuiltInBot):
         noise: float = 0.0,
     ) -> None:
         super().__init__(game_for(game, [evaluator]), seed)
+        refuse_secrets(self.game, "A search", WITHOUT_SEARCH)
         self._simulations = whole_number("simulations", simulations, 0, MAX_SIMULATIONS)
         self._seed, self._evaluator = seed, evaluator_of(evaluator, self.game)
         is_function, is_policy = callable(self._evaluator), isinstance(self._evaluator, Policy)

@@ -40,9 +40,11 @@ Games = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same games.")]
 Deterministic = Annotated[
-    bool,
+    bool | None,
     typer.Option(
-        "--deterministic/--sample", help="Whether policies play their likeliest move, or sample."
+        "--deterministic/--sample",
+        help="Whether policies play their likeliest move, or sample.",
+        show_default="sample only in a game with secrets",
     ),
 ]
 Workers = Annotated[

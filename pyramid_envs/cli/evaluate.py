@@ -20,6 +20,7 @@ from pyramid_envs.cli.printing import (
 )
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.envs.exploitability import exploitability
 from pyramid_envs.evaluation.matches.evaluate import empty_folder, evaluate
 from pyramid_envs.evaluation.matches.luck import luck_evaluator
 from pyramid_envs.evaluation.matches.results import Evaluation, conditions, evaluations_csv
@@ -62,7 +63,7 @@ def eval_command(
     ] = None,
     games: arguments.Games = 2000,
     seed: arguments.Seed = 0,
-    deterministic: arguments.Deterministic = True,
+    deterministic: arguments.Deterministic = None,
     solve: Annotated[
         bool, typer.Option(help="Compare each move with perfect play, in a game that is solvable.")
     ] = True,
@@ -80,6 +81,13 @@ def eval_command(
             "[default BOT: expert:0, or else heuristic]",
         ),
     ] = None,
+    exploitable: Annotated[
+        bool,
+        typer.Option(
+            "--exploitability",
+            help="Also compute what a best response wins, in a small game of two seats.",
+        ),
+    ] = False,
 ) -> None:
     """Measure a player's win rate, in every seat in turn."""
     if against and lineup:
@@ -95,6 +103,9 @@ def eval_command(
             arguments.player_from(less_luck, game) if less_luck else True, game
         )
     check_outputs([(json, EVALUATION), (csv, EVALUATION)], save_games)
+    exact = {}
+    if exploitable:
+        exact["exploitability"] = exploitability(bot, game, deterministic=deterministic)
     matches = [{"lineup": opponents}] if lineup else [{"against": one} for one in opponents]
     folders = [save_games] if lineup else _record_folders(save_games, against)
     results = [
@@ -113,8 +124,12 @@ def eval_command(
         )
         for match, folder in zip(matches, folders, strict=True)
     ]
-    _show(console_beside(json, csv), game, seed, results)
-    shared = conditions(game, seed, deterministic)
+    _show(console := console_beside(json, csv), game, seed, results)
+    for figure in exact.values():
+        console.out(
+            f"Exploitability: {figure:z.4f}, as a best response's mean return.", highlight=False
+        )
+    shared = conditions(game, seed, deterministic) | exact
     write_or_print(json, as_json("evaluation", shared | {"results": results}))
     write_or_print(csv, evaluations_csv(shared, results))
 

@@ -49,7 +49,7 @@ def play_command(
     ] = None,
     hint: Annotated[str, typer.Option(metavar="BOT", help="Who gives hints.")] = DEFAULT_BOT,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the dice and the bots.")] = None,
-    deterministic: arguments.Deterministic = True,
+    deterministic: arguments.Deterministic = None,
     delay: Annotated[
         float | None,
         typer.Option(

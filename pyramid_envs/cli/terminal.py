@@ -22,6 +22,7 @@ from pyramid_envs.io.file_kinds import RECORD, check_writable
 from pyramid_envs.kit.position import CHANCE
 
 HELP = "Type a move's number or name, or: hint, undo, save [FILE], board, help, quit."
+_CLEAR = "\033[H\033[2J\033[3J"  # the screen, and what has scrolled off it
 
 
 @dataclass
@@ -33,6 +34,7 @@ class TerminalGame:
     dice: np.random.SeedSequence
     delay: float  # after each decision, when only bots play
     files: list[Path]  # this game's records; a bare `save` goes to the last
+    looking: int | None = None  # the person who has the screen, where several keep secrets
 
     def run(self) -> None:
         """Until the game ends, or a person leaves."""
@@ -64,11 +66,33 @@ class TerminalGame:
     def _draw_chance(self) -> None:
         """Each move of the game has its own draw, so undoing a move does not change the dice."""
         rng = np.random.default_rng(sequence(self.dice, len(moves_of(self.state))))
-        print(f"chance: {self.state.sample_chance(rng)}")
+        self.state.sample_chance(rng)
+        self._tell("chance")
 
     def _play(self, move: str) -> None:
-        print(f"p{self.state.current_player}: {move}")
+        mover = f"p{self.state.current_player}"
         self.state.play(move)
+        if self.looking is not None and self.state.current_player != self.looking:
+            self._clear_screen()
+        self._tell(mover)
+
+    def _tell(self, mover: str) -> None:
+        print(f"{mover}: {self._seen.history[-1]}")
+
+    def _clear_screen(self) -> None:
+        self.looking = None
+        print(_CLEAR, end="", flush=True)
+
+    @property
+    def _people(self) -> list[int]:
+        return [seat for seat in range(len(self.players)) if seat not in self.bots]
+
+    @property
+    def _seen(self) -> State:
+        """What may be shown now. Between the turns of several people, only what all can see."""
+        if not (self.state.game.has_secrets and (people := self._people)):
+            return self.state
+        return self.state.seen_by(people[0] if len(people) == 1 else self.looking)
 
     def _choice_of(self, bot: Bot) -> str:
         return self.state.action_name(ask(bot, self.state))
@@ -81,21 +105,30 @@ class TerminalGame:
 
     def _person_decides(self) -> bool:
         """Ask until the position changes. False if the person leaves instead."""
+        seat = self.state.current_player
+        if self.state.game.has_secrets and len(self._people) > 1 and self.looking != seat:
+            if self._typed(f"p{seat}, press Enter when nobody else is looking. ") is None:
+                return False
+            self.looking = seat
         self._show_choices()
         length = len(moves_of(self.state))
         while len(moves_of(self.state)) == length:
-            try:
-                typed = input(f"p{self.state.current_player}> ").strip("\ufeff").strip()
-            except EOFError:
-                print()
-                return False
-            if typed.lower() in ("quit", "exit"):
+            if (typed := self._typed(f"p{seat}> ")) is None:
                 return False
             try:
                 self._obey(typed)
             except (ValueError, OSError, RuntimeError) as error:  # a bot's errors too
                 print(error)
         return True
+
+    def _typed(self, prompt: str) -> str | None:
+        """None if the person leaves."""
+        try:
+            typed = input(prompt).strip("\ufeff").strip()
+        except EOFError:
+            print()
+            return None
+        return None if typed.lower() in ("quit", "exit") else typed
 
     def _obey(self, typed: str) -> None:
         match tidy_move(typed).split():
@@ -115,7 +148,7 @@ class TerminalGame:
                 self._play(_move_meant(typed, self.state.legal_moves()))
 
     def _show_choices(self) -> None:
-        print(f"\n{self.state}\n{_menu(self.state.legal_moves())}")
+        print(f"\n{self._seen}\n{_menu(self.state.legal_moves())}")
 
     def _undo(self) -> None:
         """Go back to the last decision that a person made."""
@@ -123,7 +156,9 @@ class TerminalGame:
         asked = [made for made, seat in enumerate(movers) if seat not in (CHANCE, *self.bots)]
         if not asked:
             raise ValueError("There is no move to undo.")
-        print(f"Took back {self.state.history[asked[-1]]}")
+        if self.looking is not None:
+            self._clear_screen()
+        print(f"Took back {self._seen.history[asked[-1]]}")
         self.state = replayed(self.state.game, moves_of(self.state)[: asked[-1]])
 
 

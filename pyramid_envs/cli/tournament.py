@@ -23,7 +23,7 @@ def tournament_command(
     ] = None,
     games: arguments.Games = 1000,
     seed: arguments.Seed = 0,
-    deterministic: arguments.Deterministic = True,
+    deterministic: arguments.Deterministic = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where results go. [default: under tournaments/]"),

@@ -44,7 +44,7 @@ def warm_command(
     jobs = [
         partial(_quietly, partial(_open, part), game) for part in _COMPILED_PARTS for game in games
     ]
-    jobs += [partial(_quietly, step, game) for game in games for step in _WARM_UPS]
+    jobs += [partial(_quietly, step, game) for game in games for step in _warm_ups(game)]
     began = time.monotonic()
     run_jobs(jobs, lambda _index, _result: None, workers=workers, title="Compiling")
     listed = ", ".join(game.name for game in games)
@@ -102,7 +102,7 @@ def _batches(game: pe.Game) -> None:
 
 
 def _matches(game: pe.Game) -> None:
-    pe.evaluate("mcts:2", game, games=2, solve=True)
+    pe.evaluate("random" if game.has_secrets else "mcts:2", game, games=2, solve=True)
     HeuristicBot(game).act_batch(_opening(game))
 
 
@@ -133,14 +133,15 @@ def _training(algorithm: str, game: pe.Game) -> None:
         require("pyramid_training.runs.warm_up", "train", "training").warm_up(game, algorithm)
 
 
-_WARM_UPS: list[Callable[[pe.Game], None]] = [
-    _searches,
-    _matches,
-    partial(_training, "ppo"),
-    _batches,
-    _single_games,
-    _positions,
-    _solving,
-    partial(pe.check_game, games=1),
-    partial(_training, "td"),
-]
+def _warm_ups(game: pe.Game) -> list[Callable[[pe.Game], None]]:
+    looking_ahead: list[Callable[[pe.Game], None]] = [_searches, partial(_training, "td")]
+    return [
+        _matches,
+        partial(_training, "ppo"),
+        *([] if game.has_secrets else looking_ahead),
+        _batches,
+        _single_games,
+        _positions,
+        _solving,
+        partial(pe.check_game, games=1),
+    ]

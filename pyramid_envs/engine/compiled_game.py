@@ -27,6 +27,7 @@ _SIGNATURES = {
     "legal_actions": calls.LISTING,
     "apply_action": calls.MOVING,
     "observe": calls.OBSERVING,
+    "conceal": calls.MOVING,
     "rate_actions": calls.RATING,
     "standing": calls.STANDING,
     "encode": calls.ENCODING,
@@ -56,7 +57,7 @@ class CompiledGame:
             if game.chance_weights is None
             else np.array(game.chance_weights, float),
         )
-        self.is_plain = plain
+        self.is_plain, self.has_secrets = plain, callable(given.conceal)
         for part in filter(None, (getattr(given, part) for part in COMPILED_PARTS)):
             rule(part)  # so that one may call another
 
@@ -81,12 +82,17 @@ class CompiledGame:
         return calls.Observer(self._address("observe"))
 
     @cached_property
+    def concealer(self) -> calls.Concealer:
+        """0 where the game has no secrets."""
+        return calls.Concealer(self._address("conceal") if self.has_secrets else 0)
+
+    @cached_property
     def heuristic(self) -> calls.Heuristic:
-        if self.definition.rate_actions is None:
+        if self.definition.rate_actions is None and not self.has_secrets:
             rating = defaults.wins_in_one(rule(self._guarded("apply_action")))
             rate_actions = self._compile(rating, calls.RATING, checked=True)
         else:
-            rate_actions = self._address("rate_actions")
+            rate_actions = self._address("rate_actions", defaults.all_alike)
         return calls.Heuristic(rate_actions, self._address("standing", defaults.even_standing))
 
     @cached_property
@@ -130,7 +136,10 @@ class CompiledGame:
         who = str(Place.of(function))
         if self.is_plain:
             function = uncompiled(self.plain_parts[part], _SIGNATURES[part], self.layout)
-        return getattr(guards, part)(function, who, self.limits)
+        guarded = getattr(guards, part)(function, who, self.limits)
+        if not self.has_secrets or part == "conceal":
+            return guarded
+        return guards.keeping_secrets(part, rule(guarded), rule(self._guarded("conceal")))
 
     def _compile(self, function: Callable[..., Any], signature: Any, checked: bool = False) -> int:
         own = signature.return_type(record_type(self.layout), *signature.args[1:])

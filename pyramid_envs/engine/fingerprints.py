@@ -31,6 +31,8 @@ def game_fingerprints(game: GameDefinition[Any]) -> Fingerprints:
         "actions": game.actions if callable(game.actions) else len(game.actions),
         "outcomes": len(game.chance_names),
     }
+    if callable(game.conceal):
+        given[RULES]["conceal"] = game.conceal
     module = game.apply_action.__module__
     return {name: fingerprint(parts, module, _without_words) for name, parts in given.items()}
 

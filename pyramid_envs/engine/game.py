@@ -91,6 +91,7 @@ class Game:
         num_players (int): The number of seats. They are numbered from 0.
         num_actions (int): The size of the action space, which is the same for every seat.
         observation_size (int): The length of the flat observation.
+        has_secrets (bool): Whether a seat sees only part of the position, as `conceal` says.
     """
 
     def __init__(self, name: str, version: int, options: Options) -> None:
@@ -108,6 +109,7 @@ class Game:
         self.num_players: int = self._options["num_players"]
         self.num_actions = self._compiled.limits.actions
         self.observation_size: int = sum(self._sizes)
+        self.has_secrets = self._compiled.has_secrets
         self._start = self._starting_position()
         self._hash = hash(repr(self))
 

@@ -15,9 +15,10 @@ from pyramid_envs.jit.decorators import rule
 from pyramid_envs.jit.rule_errors import BrokenPromise
 from pyramid_envs.kit.definition import MAX_MOVES, Feature
 from pyramid_envs.kit.inputs import MAX_INPUTS
-from pyramid_envs.kit.machine import clear, first_of, scratch
+from pyramid_envs.kit.machine import clear, copy_of, first_of, scratch
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
+from pyramid_envs.kit.sets import has, only
 
 MAX_CHANCE_MOVES = 100_000  # in a row
 _SHORT_LIST = 16  # going through all its room is quicker than guessing where it ends
@@ -187,6 +188,44 @@ def observe(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
                     raise BrokenPromise(outside, who, seen[i], i, names[feature], high[i])
 
     return observe
+
+
+def conceal(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
+    """A copy notes whom it has been concealed for, since a second call might blank more."""
+    public = "{} changed s.player, s.turn or another field of the header, which all seats can see"
+
+    def conceal(s: Any, seat: int) -> None:
+        if not has(s.concealed_for, seat):
+            before = s.num_players, s.player, s.turn, s.out, s.decisions
+            function(s, np.int8(seat))
+            if (s.num_players, s.player, s.turn, s.out, s.decisions) != before:
+                raise BrokenPromise(public, who)
+            s.concealed_for |= only(seat)
+
+    return conceal
+
+
+def keeping_secrets(part: str, guarded: Any, conceal: Any) -> Callable[..., Any]:
+    """In a game with secrets: a seat's parts get a concealed copy, and the moves refuse one."""
+    for_reading = "this position holds only what one seat sees, so it cannot be played on"
+
+    def observe(s: Header, seat: int, view: Array) -> None:
+        seen = copy_of(s)
+        conceal(seen, seat)
+        guarded(seen, seat, view)
+
+    def rate_actions(s: Header, legal: Array, count: int, ratings: Array) -> None:
+        seen = copy_of(s)
+        conceal(seen, s.player)
+        guarded(seen, legal, count, ratings)
+
+    def apply(s: Any, move: int) -> None:
+        if s.concealed_for:
+            raise BrokenPromise(for_reading)
+        guarded(s, move)
+
+    wrappers: dict[str, Any] = {"observe": observe, "rate_actions": rate_actions}
+    return (wrappers | {"apply_action": apply, "apply_chance": apply}).get(part, guarded)
 
 
 def rate_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """What our other packages may know of games, states and positions, beyond what users are told."""
 
 import ast
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,8 +13,9 @@ from pyramid_envs.engine.fingerprints import RULES
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
 from pyramid_envs.engine.positions import Positions, from_bytes
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.state import SeenState, State
 from pyramid_envs.games import GAMES
+from pyramid_envs.kit.defaults import CONCEALED_FOR
 from pyramid_envs.kit.definition import Feature, GameDefinition
 from pyramid_envs.kit.position import Array, Header
 from pyramid_envs.kit.seats import lowest_return
@@ -76,13 +78,41 @@ def leads_to(earlier: State, later: State) -> bool:
 
 
 def states_between(earlier: State, later: State) -> Iterator[State]:
-    """The state before each move that leads from one to the other. It is one object throughout."""
+    """The state before each move that leads from one to the other, good until the next."""
+    if isinstance(later, SeenState):
+        seen = [later._at_start(), *(after for _, after in later._replay())]
+        yield from seen[len(earlier._moves) : -1]
+        return
     state = earlier.copy()
     for move in later._moves[len(earlier._moves) :]:
         if move not in state._choices():  # a history that began in mid-game
             return
         yield state
         state._make(move)
+
+
+def whole_views(state: State) -> Array:
+    """Each seat's observation in turn, made with nothing concealed."""
+    whole = state._without_history()
+    whole._position[CONCEALED_FOR] = -1  # type: ignore[index]  # as if that were done for all seats
+    return np.concatenate([whole.observation(seat) for seat in range(state.game.num_players)])
+
+
+def information_state(state: State, seat: int | None) -> str:
+    """Text that two games share just if the seat has seen and done the same in both."""
+    seen = state.seen_by(seat)
+    assert isinstance(seen, SeenState)
+    views = hashlib.blake2b(b"".join(move.after for move in seen._seen_moves), digest_size=8)
+    return f"{seen._who}: {', '.join(seen.history)} ({views.hexdigest()})"
+
+
+def refuse_secrets(game: Game, what: str, instead: str) -> None:
+    """For anything that tries moves on the whole position."""
+    if game.has_secrets:
+        raise ValueError(
+            f"{what} would cheat at {definition_of(game).title}, which has secrets: "
+            f"it looks ahead from the whole position. {instead}"
+        )
 
 
 def starts(game: Game, count: int) -> Positions:

@@ -161,6 +161,21 @@ class Positions:
         loops.observations(game._compiled.observer, self._bytes, viewers, seen)
         return converted(seen, kind)
 
+    def seen_by(self, seats: ArrayLike | None = None) -> "Positions":
+        """Copy the rows as seats see them. This is the `Positions` that a bot is given.
+
+        Args:
+            seats: Who looks, as for `observation`. By default, the seat to move.
+
+        Returns:
+            The copies. In a game with secrets they are concealed, and cannot be played on.
+        """
+        viewers = self.current_player.clip(0) if seats is None else self._seats(seats)
+        seen = from_bytes(self._game, self._bytes.copy())
+        if self._game.has_secrets:
+            loops.conceal_rows(self._game._compiled.concealer, seen._bytes, viewers)
+        return seen
+
     def action_mask(self) -> Array:
         """Get the legal actions in each row.
 

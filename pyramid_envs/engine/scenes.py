@@ -23,7 +23,7 @@ def scene_of(state: State) -> StateScene:
 
 def scenes(state: State) -> Iterator[StateScene]:
     """The game before its first move and after each one."""
-    scene = scene_of(state.game.new_state())
+    scene = scene_of(state._at_start())
     for move, after in state._replay():
         yield scene
         scene = scene.after(move, position=after._position, state=after, previous=scene.last)

@@ -3,10 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pyramid_envs.engine.concealing import SeenMove, Viewer, concealed, seen_moves
 from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.io.checks import as_integer, short_repr, whole_number
@@ -162,6 +164,24 @@ class State:
                 raise ValueError("no seat is to move, so say whose observation you want")
         return self._view(whole_number("seat", seat, 0, self.game.num_players - 1))[0]
 
+    def seen_by(self, seat: int | None) -> "State":
+        """Get the game as one seat sees it. This is the `State` that a bot is given.
+
+        Args:
+            seat: The seat that looks, or None for what all the seats can see.
+
+        Returns:
+            In a game without secrets, a copy. Otherwise a `State` for reading, which cannot be
+            played on. Its text and picture show the concealed position, its history has `"?"` for
+            each hidden move, and it gives only that seat's observation and legal moves.
+        """
+        if seat is not None:
+            seat = whole_number("seat", seat, 0, self.game.num_players - 1)
+        if not self.game.has_secrets:
+            return self.copy()
+        position = concealed(self.game._compiled, self._bytes.tobytes(), seat)
+        return SeenState(self.game, seat, position, tuple(self._moves))
+
     def play(self, move: str) -> None:
         """Make a move by name. This makes chance moves too.
 
@@ -241,6 +261,9 @@ class State:
     def _without_history(self) -> "State":
         return restore_state(self.game, self._bytes.tobytes(), ())
 
+    def _at_start(self) -> "State":
+        return State(self.game)
+
     def _replay(self) -> Iterator[tuple[Move[Header], "State"]]:
         """Each move, with a state of its own for what followed."""
         before = State(self.game)
@@ -290,6 +313,81 @@ class State:
             return IllegalMoveError(f"{what} is illegal: chance is to move, with {outcomes}")
         legal = ", ".join(f"{self._name(action)} ({action})" for action in self.legal_actions())
         return IllegalMoveError(f"{what} is illegal for p{self.current_player}; legal: {legal}")
+
+
+class SeenState(State):
+    """What `State.seen_by` gives in a game with secrets."""
+
+    def __init__(
+        self, game: "Game", viewer: Viewer, position: bytes, whole_moves: tuple[int, ...] = ()
+    ) -> None:
+        self.game, self._viewer, self._whole_moves = game, viewer, whole_moves
+        self._bytes = np.frombuffer(position, np.uint8)[None].copy()
+        self._position = self._bytes.view(game._compiled.layout)[0, 0]
+
+    @property
+    def history(self) -> list[str]:
+        return [move.name for move in self._seen_moves]
+
+    def observation(self, seat: int | None = None) -> Array:
+        self._check_viewer(self._viewer if seat is None else seat)
+        return super().observation(self._viewer)
+
+    def seen_by(self, seat: int | None) -> State:
+        self._check_viewer(seat)
+        return self
+
+    def copy(self) -> State:
+        return self  # it never changes
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        raise ValueError("a record needs every move: save the whole state, not a seat's view of it")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        known = self.game, self._viewer, self._bytes.tobytes()
+        return SeenState, known, {"_seen_moves": self._seen_moves}
+
+    @cached_property
+    def _seen_moves(self) -> list[SeenMove]:
+        """Worked out on demand, since most bots read only the observation."""
+        start = self.game._start.tobytes()
+        return list(seen_moves(self.game._compiled, start, self._whole_moves, self._viewer))
+
+    @cached_property
+    def _moves(self) -> list[int]:  # type: ignore[override]
+        return [move.number for move in self._seen_moves]
+
+    def _without_history(self) -> State:
+        return SeenState(self.game, self._viewer, self._bytes.tobytes())
+
+    def _at_start(self) -> State:
+        return State(self.game).seen_by(self._viewer)
+
+    def _replay(self) -> Iterator[tuple[Move[Header], State]]:
+        before = self._at_start()
+        for number, name, position in self._seen_moves:
+            after = SeenState(self.game, self._viewer, position)
+            yield Move(before._position, number, name), after
+            before = after
+
+    def _choices(self) -> list[int]:
+        return super()._choices() if self._position.player == self._viewer else []
+
+    def _make(self, move: int) -> None:
+        raise self._refusal("playing on")
+
+    def _refusal(self, what: str) -> IllegalMoveError:
+        if self._choices() and what != "playing on":
+            return super()._refusal(what)
+        return IllegalMoveError(f"{what} is illegal: this state holds only what {self._who} sees")
+
+    def _check_viewer(self, seat: int | None) -> None:
+        if seat != self._viewer:
+            raise ValueError(f"this state holds only what {self._who} sees")
+
+    @property
+    def _who(self) -> str:
+        return "everyone" if self._viewer is None else f"p{self._viewer}"
 
 
 def status(state: State) -> str:

@@ -12,7 +12,7 @@ from pettingzoo.utils.env import AECIterable
 
 from pyramid_envs.bots.scripted import RandomBot
 from pyramid_envs.engine.game import Game, as_game
-from pyramid_envs.engine.internals import header_of
+from pyramid_envs.engine.internals import header_of, whole_views
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State, illegal_action
 from pyramid_envs.engine.stepper import LiveState, Stepper, float_view, forfeit, tries, view
@@ -118,7 +118,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             )
             for agent in self.possible_agents
         }
-        self.state_space = observation_box(game, self._dtype)
+        self.state_space = observation_box(
+            game, self._dtype, game.num_players if game.has_secrets else 1
+        )
+        self.viewer: int | None = None  # the seat whose view is rendered, in place of the whole
         self._state: State | None = None
         self._last_views: dict[str, tuple[Array, Array]] = {}  # of the agents that are truncated
 
@@ -194,9 +197,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """Get the whole position from one fixed side, as a centralised critic needs it.
 
         Returns:
-            Seat 0's observation, whoever is to move.
+            Seat 0's observation, whoever is to move. In a game with secrets, each seat's observation
+            in turn, made with nothing concealed.
         """
-        return view(self._begun(), 0)[0].astype(self._dtype)
+        state = self._begun()
+        whole = whole_views(state) if self.game.has_secrets else state.observation(0)
+        return whole.astype(self._dtype)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._begun()
@@ -250,7 +256,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def render(self) -> Any:
-        return self._renderer.render(self._begun())
+        state = self._begun()
+        return self._renderer.render(state if self.viewer is None else state.seen_by(self.viewer))
 
     def close(self) -> None:
         self._renderer.close()

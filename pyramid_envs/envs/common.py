@@ -33,8 +33,8 @@ class _ObservationBox(spaces.Box):
         return object.__new__, (spaces.Box,), vars(self)
 
 
-def observation_box(game: Game, dtype: Any = np.float32) -> spaces.Box:
-    high = observation_high(game).astype(dtype)
+def observation_box(game: Game, dtype: Any = np.float32, views: int = 1) -> spaces.Box:
+    high = np.tile(observation_high(game), views).astype(dtype)
     return _ObservationBox(np.zeros_like(high), high, dtype=dtype)
 
 

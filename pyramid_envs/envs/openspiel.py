@@ -7,7 +7,7 @@ import pyspiel
 from open_spiel.python.observation import IIGObserverForPublicInfoGame
 
 from pyramid_envs.engine.game import Game, list_games, load
-from pyramid_envs.engine.internals import definition_of, header_of
+from pyramid_envs.engine.internals import definition_of, header_of, information_state
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.stepper import LiveState
 from pyramid_envs.envs.registry import listeners
@@ -15,6 +15,7 @@ from pyramid_envs.io.checks import short_repr, whole_number
 from pyramid_envs.kit.definition import Options
 from pyramid_envs.kit.position import CHANCE
 
+_PRIVATE = pyspiel.PrivateInfoType
 _classes: dict[str, type] = {}
 
 
@@ -39,14 +40,18 @@ def __getattr__(name: str) -> type:
 
 
 def _game_type(game: Game) -> Any:
-    kinds, modes = pyspiel.GameType, pyspiel.GameType.ChanceMode
+    kinds, modes, known = (
+        pyspiel.GameType,
+        pyspiel.GameType.ChanceMode,
+        pyspiel.GameType.Information,
+    )
     has_chance = bool(definition_of(game).chance_names)
     return kinds(
         short_name=f"pyramid_{game.name}",
         long_name=definition_of(game).title,
         dynamics=kinds.Dynamics.SEQUENTIAL,
         chance_mode=modes.EXPLICIT_STOCHASTIC if has_chance else modes.DETERMINISTIC,
-        information=kinds.Information.PERFECT_INFORMATION,
+        information=known.IMPERFECT_INFORMATION if game.has_secrets else known.PERFECT_INFORMATION,
         utility=kinds.Utility.ZERO_SUM,
         reward_model=kinds.RewardModel.TERMINAL,  # what its MCTSBot demands
         min_num_players=definition_of(game).min_players,
@@ -91,13 +96,17 @@ def _options(defaults: Options, parameters: Options) -> dict[str, Any]:
     return options
 
 
+def as_spiel_game(game: Game) -> "SpielGame":
+    return _classes[game.name](game=game)
+
+
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
     name: str
 
-    def __init__(self, parameters: Options | None = None) -> None:
+    def __init__(self, parameters: Options | None = None, game: Game | None = None) -> None:
         usual = load(self.name)
         given = _given(parameters or {}, _parameters(usual))
-        self.game = game = load(self.name, **_options(usual.options, given))
+        self.game = game = game or load(self.name, **_options(usual.options, given))
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
             max_chance_outcomes=len(definition_of(game).chance_names),
@@ -121,9 +130,11 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             kind, parameters = None, kind
         if parameters:
             raise ValueError(f"observations take no parameters, but got {short_repr(parameters)}")
-        if kind is not None and not kind.public_info:  # and nothing here is private
+        if kind is not None and not kind.public_info:
+            if self.game.has_secrets:
+                raise ValueError("what a seat sees cannot be told apart from what is public")
             return IIGObserverForPublicInfoGame(kind, parameters)
-        return Observer(self.game, recalls=kind is not None and kind.perfect_recall)
+        return Observer(self.game, kind)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.get_parameters(),)
@@ -178,16 +189,25 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
 
 class Observer:
-    def __init__(self, game: Game, recalls: bool) -> None:
-        self._recalls = recalls
-        self.tensor = np.zeros(game.observation_size, np.float32)
-        self.dict = {"observation": self.tensor}
+    """In a game with secrets, its `kind` says whose of those are shown: a seat's, all or none."""
+
+    def __init__(self, game: Game, kind: Any) -> None:
+        self._recalls = kind is not None and kind.perfect_recall
+        self._private = kind.private_info if kind else _PRIVATE.SINGLE_PLAYER
+        has_tensor = self._private == _PRIVATE.SINGLE_PLAYER or not game.has_secrets
+        self.tensor = np.zeros(game.observation_size * has_tensor, np.float32)
+        self.dict = {"observation": self.tensor} if has_tensor else {}
 
     def set_from(self, state: SpielState, player: int) -> None:
-        self.tensor[:] = state.game_state.observation(player)
+        if self.dict:
+            self.tensor[:] = state.game_state.observation(player)
 
     def string_from(self, state: SpielState, player: int) -> str:
-        return state.history_str() if self._recalls else str(state)
+        whole = state.game_state
+        if self._private == _PRIVATE.ALL_PLAYERS or not whole.game.has_secrets:
+            return state.history_str() if self._recalls else str(whole)
+        viewer = player if self._private == _PRIVATE.SINGLE_PLAYER else None
+        return information_state(whole, viewer) if self._recalls else str(whole.seen_by(viewer))
 
 
 _register_games()

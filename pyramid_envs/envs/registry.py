@@ -102,6 +102,9 @@ def _give_ids(name: str) -> None:
     for version in GAMES[name]:
         env_id, game = f"pyramid/{name}-v{version}", {"game": name, "version": version}
         pettingzoo.register("aec", env_id, "pyramid_envs.envs.aec:GameEnv", kwargs=game)
+        if name not in OURS:  # which have no simultaneous moves
+            parallel = "pyramid_envs.envs.parallel:ParallelGameEnv"
+            pettingzoo.register("parallel", env_id, parallel, kwargs=game)
         gymnasium.register(
             env_id,
             entry_point="pyramid_envs.envs.single_seat:make",

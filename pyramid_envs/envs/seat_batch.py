@@ -128,6 +128,10 @@ class SeatBatch:
         """The caller's int8 observations and masks. No mask is empty."""
         return views(self.faced(rows), self.seats[rows])
 
+    def seen(self, row: int) -> State:
+        """One game, as the caller's seat sees it."""
+        return self.seated.state(row).seen_by(int(self.seats[row]))
+
     def faced(self, rows: Array) -> Positions:
         """What the caller faces: in a truncated game, the decision that would have come next."""
         positions, seats = self.seated.positions[rows], self.seats[rows]

@@ -120,7 +120,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         rng, (self._bots, chances), self._playing = self.np_random, self._pool, False
         for _ in tries():
-            self._seat = int(seats[rng.integers(len(seats))])
+            self._seat = self._env.unwrapped.viewer = int(seats[rng.integers(len(seats))])
             (self._seating,) = draw_seating(
                 chances, np.array([self._seat]), self.game.num_players, rng
             )

@@ -7,7 +7,7 @@ import numpy as np
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import header_of
 from pyramid_envs.engine.positions import check_same_game
-from pyramid_envs.engine.state import State
+from pyramid_envs.engine.state import SeenState, State
 from pyramid_envs.io.checks import short_repr
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.kit.seats import is_in
@@ -21,6 +21,8 @@ def given_state(options: object, game: Game) -> State | None:
     if not isinstance(state, State):
         raise ValueError(f'options["state"] must be a State, not {short_repr(state)}')
     check_same_game(game, state.game)
+    if isinstance(state, SeenState):
+        raise ValueError("cannot start from this state: it holds only what one seat sees")
     if state.is_over:
         raise ValueError("cannot start from this state: its game is over")
     return state.copy()

@@ -189,8 +189,8 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
         """A frame for each env; a window shows the first."""
         self._started()
         if self.render_mode in (None, "human"):
-            return self._renderer.render(self._batch.seated.state(0))
-        states = map(self._batch.seated.state, range(self.num_envs))
+            return self._renderer.render(self._batch.seen(0))
+        states = map(self._batch.seen, range(self.num_envs))
         return tuple(map(self._renderer.render, states))
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from pyramid_envs.kit.plain import plain
 from pyramid_envs.kit.position import OVER, Array, Header, stored
 from pyramid_envs.kit.seats import equal_share, result_of, sharers
 
-CHANCE_COUNTER = "chance_moves_in_a_row"
+CHANCE_COUNTER, CONCEALED_FOR = "chance_moves_in_a_row", "concealed_for"
 
 _ROUNDING = 1e-12  # of a return
 
@@ -56,7 +57,7 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
 
     return replace(
         game,
-        position=_counting_chance(game.position) if _is_own_chance(game) else game.position,
+        position=_with_guards_fields(game),
         set_up=set_up,
         most_moves=game.most_moves or min(count, MAX_MOVES),
         chance_outcomes=given["chance_outcomes"] or _all_outcomes(game),
@@ -67,7 +68,7 @@ def completed(game: GameDefinition[Any], options: Options) -> GameDefinition[Any
         describe=given["describe"] or view.describe,
         draw=_named_in_errors(game.draw) or view.draw,
         choice=given["choice"] or choice,
-        narrate=_named_in_errors(game.narrate) or _narrate,
+        narrate=partial(_narrate_if_seen, _named_in_errors(game.narrate) or _narrate),
     )
 
 
@@ -96,14 +97,14 @@ def _groups(actions: Sequence[str]) -> list[ActionGroup]:
     return [ActionGroup(1, name, "") for name in actions]
 
 
-def _is_own_chance(game: GameDefinition[Any]) -> bool:
-    return bool(game.chance_names) and is_users(game.apply_chance)
-
-
-def _counting_chance(position: type[Header]) -> type[Header]:
-    """With a field by which `engine.guards` notices that chance would move for ever."""
-    counter = {CHANCE_COUNTER: stored(np.int32, bears_on_play=False)}
-    return type(position.__name__, (position,), counter)
+def _with_guards_fields(game: GameDefinition[Any]) -> type[Header]:
+    """The position, with the fields that `engine.guards` keeps in a user's game."""
+    added = {}
+    if game.chance_names and is_users(game.apply_chance):  # to notice chance moving for ever
+        added[CHANCE_COUNTER] = stored(np.int32, bears_on_play=False)
+    if callable(game.conceal):  # the set of seats that `conceal` has been called for, in a copy
+        added[CONCEALED_FOR] = stored(np.int16, bears_on_play=False)
+    return type(game.position.__name__, (game.position,), added) if added else game.position
 
 
 def _all_outcomes(game: GameDefinition[Any]) -> Any:
@@ -116,6 +117,12 @@ def _all_outcomes(game: GameDefinition[Any]) -> Any:
         return len(possible)
 
     return chance_outcomes if game.chance_names else None
+
+
+def _narrate_if_seen(narrate: Any, move: Move[Header], after: Header) -> str:
+    if not move.is_hidden:
+        return narrate(move, after)
+    return f"{move.mover.replace('chance', 'Chance')} makes a hidden move."
 
 
 def _narrate(move: Move[Header], after: Header) -> str:
@@ -136,6 +143,13 @@ def no_chance(s: Header, outcome: int) -> None:
 @rule
 def even_standing(s: Header, seat: int) -> float:
     return 0.0
+
+
+@rule
+def all_alike(s: Header, legal: Array, count: int, ratings: Array) -> None:
+    """The `rate_actions` of a game with secrets, where trying a move would give them away."""
+    for i in range(count):
+        ratings[i] = 0.0
 
 
 def wins_in_one(apply_action: Any) -> Callable[[Header, Array, int, Array], None]:

@@ -18,6 +18,7 @@ from pyramid_envs.kit.position import Array
 Options: TypeAlias = Mapping[str, Any]
 
 DEFAULT: Any = None  # a `Game` holds a copy of its definition in which `kit.defaults` fills each in
+UNDECLARED: Any = False  # a `conceal` that is not given, where None says that there is no secret
 
 
 class Option(NamedTuple):
@@ -139,7 +140,7 @@ class GameDefinition(Generic[P]):
     All arguments are keywords. These are required: `title`, `position`, `actions`,
     `legal_actions`, `apply_action`, `features` and `observe`. Below, `s` is a position. The
     functions marked "compiled" must be in the Python that Numba compiles, and only `set_up`,
-    `apply_action` and `apply_chance` may change `s`.
+    `apply_action`, `apply_chance` and `conceal` may change `s`.
 
     The arguments from `action_groups` on are used by the built-in games, and may change between
     releases.
@@ -170,9 +171,14 @@ class GameDefinition(Generic[P]):
         chance_outcomes: `chance_outcomes(s, outcomes)`, compiled. It lists the outcomes that are
             possible now, as `legal_actions` does. Listing one twice doubles its weight. By
             default all are possible.
+        conceal: `conceal(s, seat)`, compiled, for a game with secrets. `s` is a copy of the
+            position, in which it blanks what `seat` cannot see. All that a seat or its bot gets is
+            made from that copy. Give None to say that the game has no secret, although `observe`
+            leaves out something that matters.
         rate_actions: `rate_actions(s, legal, count, ratings)`, compiled. It writes a rating for
             each of the first `count` actions in `legal`, where a gap of 1 means clearly better.
-            The bots `heuristic` and `mcts` use it. By default it prefers a move that wins at once.
+            The bots `heuristic` and `mcts` use it. By default it prefers a move that wins at once,
+            or in a game with secrets it rates all moves alike.
         standing: `standing(s, seat)`, compiled. It returns an estimate of how far ahead the seat
             is, such that the softmax over the seats gives their chances of winning. Searches,
             reward shaping and TD use it. By default all chances are even.
@@ -227,6 +233,7 @@ class GameDefinition(Generic[P]):
 
     features: Sequence[Feature] | Callable[[Options], Sequence[Feature]]
     observe: Callable[[P, int, Array], None]  # compiled; fills a zeroed view for any seat
+    conceal: Callable[[P, int], None] | None = UNDECLARED  # compiled
 
     # Compiled. A gap of 1 between ratings is a clear one; the softmax of standings gives chances.
     rate_actions: Callable[[P, Array, int, Array], None] = DEFAULT

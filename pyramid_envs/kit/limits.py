@@ -33,6 +33,7 @@ COMPILED_PARTS = {
     "chance_outcomes": "s, outcomes",
     "apply_chance": "s, outcome",
     "observe": "s, seat, view",
+    "conceal": "s, seat",
     "rate_actions": "s, legal, count, ratings",
     "standing": "s, seat",
     "encode": "s, inputs",
@@ -60,7 +61,7 @@ def check_parts(game: Any) -> None:
     _check_position(game.position, game.max_players)
     check_names("chance_names", game.chance_names, MAX_MOVES)
     for part, parameters in (COMPILED_PARTS | PYTHON_PARTS).items():
-        if getattr(game, part) is not None or part in _NEEDED:
+        if getattr(game, part) not in (None, False) or part in _NEEDED:
             _check_function(part, getattr(game, part), parameters)
     for pair in _GO_TOGETHER:
         if bool(getattr(game, pair[0])) != bool(getattr(game, pair[1])):

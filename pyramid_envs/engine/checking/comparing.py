@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pyramid_envs.engine.loops import calls
+from pyramid_envs.engine.loops import calls, scripted
 from pyramid_envs.engine.state import State
 from pyramid_envs.jit.decorators import entry
 from pyramid_envs.jit.rule_errors import Place, RuleError, blaming
-from pyramid_envs.kit.defaults import CHANCE_COUNTER
+from pyramid_envs.kit.defaults import CHANCE_COUNTER, CONCEALED_FOR
 from pyramid_envs.kit.definition import MAX_MOVES
 from pyramid_envs.kit.inputs import INPUTS
 from pyramid_envs.kit.plain import plain
@@ -26,10 +26,9 @@ class PlainTwin:
         self._parts = {} if self._compiled.is_plain else self._compiled.plain_parts
 
     def check_views(self, views: list[Array]) -> None:
-        s: Any = self._state._position
         for seat, view in enumerate(views if "observe" in self._parts else ()):
             seen = np.zeros_like(view)
-            self._ask("observe", s.copy(), seat, seen)
+            self._ask("observe", self._concealed(seat), seat, seen)
             self._agree("observe", f"p{seat}'s view", view, seen)
 
     def make(self, move: int) -> None:
@@ -60,10 +59,11 @@ class PlainTwin:
         s: Any = self._state._position
         position, seats = self._state._bytes, self._state.game.num_players
         if "rate_actions" in self._parts and s.player != CHANCE:
-            legal, (rated, again) = np.array(choices, np.int16), np.zeros((2, len(choices)))
-            _rate(self._compiled.heuristic, position, legal, rated)
-            self._ask("rate_actions", s.copy(), legal, len(legal), again)
-            self._agree("rate_actions", "ratings", rated, again)
+            legal, again = np.array(choices, np.int16), np.zeros(len(choices))
+            rated = np.zeros((1, self._state.game.num_actions))
+            scripted.rate(self._compiled.rules, self._compiled.heuristic, position, rated)
+            self._ask("rate_actions", self._concealed(int(s.player)), legal, len(legal), again)
+            self._agree("rate_actions", "ratings", rated[0, legal], again)
         for seat in range(seats if "standing" in self._parts else 0):
             if is_in(s, seat):
                 standing = _standing(self._compiled.heuristic, position, seat)
@@ -76,6 +76,15 @@ class PlainTwin:
             self._ask("encode", s.copy(), theirs)
             for name in INPUTS.names or ():
                 self._agree("encode", f"the inputs' {name}", inputs[name], theirs[name])
+
+    def _concealed(self, seat: int) -> Any:
+        """A copy of the position as that seat's functions get it."""
+        seen: Any = self._state.seen_by(seat)._position
+        if "conceal" in self._parts:
+            self._ask("conceal", copy := self._state._position.copy(), seat)  # type: ignore[attr-defined]
+            for name in {*seen.dtype.names} - {CONCEALED_FOR}:
+                self._agree("conceal", f"s.{name}", seen[name], copy[name])
+        return seen.copy()
 
     def _ask(self, part: str, *arguments: Any) -> Any:
         function = self._parts[part]
@@ -103,11 +112,6 @@ class PlainTwin:
 @entry
 def encode(encoder: calls.Encoder, position: Array, inputs: Array) -> None:
     calls.encode(encoder, calls.at(position, 0), inputs)
-
-
-@entry
-def _rate(heuristic: calls.Heuristic, position: Array, legal: Array, ratings: Array) -> None:
-    calls.rate_actions(heuristic, calls.at(position, 0), legal, len(legal), ratings)
 
 
 @entry

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyramid_envs.engine import internals
 from pyramid_envs.engine.checking.comparing import PlainTwin, encode
+from pyramid_envs.engine.checking.secrets import check_no_undeclared_secret, check_own_moves
 from pyramid_envs.engine.checking.showing import check_scene, check_text
 from pyramid_envs.engine.checking.turns import Turns
 from pyramid_envs.engine.game import Game, as_game, load
@@ -45,7 +46,8 @@ def check_game(game: Game | str, games: int = 100, seed: int = 0) -> None:
     """Look for mistakes in a game's definition, by playing random games.
 
     It tests, among other things, that games end, that only moves change the position, that
-    observations stay within their bounds, and that compiled rules do what plain Python does.
+    observations stay within their bounds, that compiled rules do what plain Python does,
+    and that the game has no secret which it does not declare.
 
     Args:
         game: A game's name, which is checked with each number of players that it allows. Or a
@@ -94,6 +96,7 @@ def check_random_games(game: Game, games: int, seed: int) -> Checked:
         turns.check(rng)
     except RuleError as error:
         raise RuleError(f"{error}\nin {game!r}") from None
+    check_no_undeclared_secret(game)
     return Checked(decisions, truncated)
 
 
@@ -127,6 +130,7 @@ def _checked_moves(
             twin.check_advice(choices)
         if state.current_player != CHANCE:
             turns.note(state, views)
+            check_own_moves(state)
         move = state._at_random(choices, rng)
         yield state._name(move)
         twin.make(move)
@@ -180,9 +184,11 @@ def _check_ending(state: State, thoroughly: bool) -> None:
     )
     if thoroughly:
         _check_record(state)
-        told = list(scenes(state))
-        for scene in (*told[:: -(-len(told) // _SCENES_DRAWN)], told[-1]):
-            check_scene(scene)
+        viewers = [None, *range(state.game.num_players)] * state.game.has_secrets
+        for seen in (state, *map(state.seen_by, viewers)):
+            told = list(scenes(seen))
+            for scene in (*told[:: -(-len(told) // _SCENES_DRAWN)], told[-1]):
+                check_scene(scene)
         Positions([state]).hashes()
     else:
         check_scene(scene_of(state))

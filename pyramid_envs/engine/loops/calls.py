@@ -31,6 +31,7 @@ class Heuristic(NamedTuple):
 
 PlainRules: TypeAlias = Array  # `Rules` as int64s, which Python passes a microsecond sooner
 Observer = NewType("Observer", int)
+Concealer = NewType("Concealer", int)
 Encoder = NewType("Encoder", int)
 
 _S = numba.from_dtype(layout(Header))
@@ -100,6 +101,11 @@ def observe(observer: Observer, s: Header, seat: int, view: Array) -> None:
 @rule
 def observe_on_zeros(observer: Observer, s: Header, seat: int, view: Array) -> None:
     _observe(observer, (s, seat, view))
+
+
+@rule
+def conceal(concealer: Concealer, s: Header, seat: int) -> None:
+    _move(concealer, (s, seat))
 
 
 @rule

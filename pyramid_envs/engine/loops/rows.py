@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from pyramid_envs.engine.loops.calls import Observer, Rules, at, copied, legal_actions, observe
+from pyramid_envs.engine.loops.calls import (
+    Concealer,
+    Observer,
+    Rules,
+    at,
+    conceal,
+    copied,
+    legal_actions,
+    observe,
+)
 from pyramid_envs.engine.loops.play import (
     decide,
     distinct_moves,
@@ -27,6 +36,12 @@ def observations(observer: Observer, positions: Array, seats: Array, seen: Array
         prefetch(seen, row + AHEAD, 1)
         s = at(positions, row)
         observe(observer, s, seats[row] if len(seats) else max(s.player, 0), seen[row])
+
+
+@entry
+def conceal_rows(concealer: Concealer, positions: Array, seats: Array) -> None:
+    for row in range(len(positions)):
+        conceal(concealer, at(positions, row), seats[row])
 
 
 @entry

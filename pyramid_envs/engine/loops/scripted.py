@@ -117,6 +117,18 @@ def choose(
 
 
 @entry
+def rate(rules: Rules, heuristic: Heuristic, positions: Array, by_action: Array) -> None:
+    """Write the heuristic's rating of each legal action, as [row, action]."""
+    legal, ratings = scratch(np.int16, MAX_MOVES), scratch(np.float64, MAX_MOVES)
+    for row in range(len(positions)):
+        s = at(positions, row)
+        count = legal_actions(rules, s, legal)
+        calls.rate_actions(heuristic, s, legal, count, ratings)
+        for i in range(count):
+            by_action[row, legal[i]] = ratings[i]
+
+
+@entry
 def estimate(heuristic: Heuristic, positions: Array, estimates: Array) -> None:
     for row in range(len(positions)):
         estimate_returns(heuristic, at(positions, row), estimates[row])

@@ -61,7 +61,8 @@ class Analysis:
             real choice that offered it. None if no choice did.
         unused_actions: The names of the actions that were offered and never taken.
         ladder: Each bot's share of the wins against the next weaker one, among `random`,
-            `heuristic`, `mcts:50`, and `expert:0` or else `mcts:400`.
+            `heuristic`, `mcts:50`, and `expert:0` or else `mcts:400`. A game with secrets has only
+            the first two.
         same_result: How often a game ends with the same winners when it is played again with new
             dice. The key is the share of its decisions that was kept: 0, 0.25, 0.5, 0.75 or 0.9.
         distinct_games: How many different sequences of moves were played.
@@ -131,7 +132,8 @@ def analyses(
     games, seed = whole_number("games", games, 2, MAX_GAMES), fixed_seed(seed)
     bots = list(map(make_bot, bys, settings))
     top = "expert:0" if all(map(has_expert, settings)) else "mcts:400"
-    rungs = "random", "heuristic", "mcts:50", top
+    searches = [] if any(game.has_secrets for game in settings) else ["mcts:50", top]
+    rungs = ["random", "heuristic", *searches]
     found = []
     for game, by, bot in zip(settings, bys, bots, strict=True):
         study = GameStudy(game, bot, games, seed)

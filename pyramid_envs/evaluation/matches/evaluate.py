@@ -24,7 +24,7 @@ def evaluate(
     seed: int | None = 0,
     *,
     lineup: Sequence[BotSpec] | None = None,
-    deterministic: bool = True,
+    deterministic: bool | None = None,
     solve: bool = False,
     workers: int = 1,
     save_games: str | os.PathLike[str] | None = None,
@@ -46,7 +46,7 @@ def evaluate(
         lineup: In place of `against`, one bot for each other seat, in playing order after the
             player's.
         deterministic: If False, policies on both sides sample their moves instead of playing the
-            likeliest.
+            likeliest. By default they sample only in a game with secrets.
         solve: Whether to compare each of the player's moves with perfect play, in a game that has
             an exact solution. The result is in `given_away`.
         workers: The number of processes. The result is the same for any number. Each gets a copy
@@ -70,7 +70,7 @@ def evaluate(
     game = game_for(game, [bot, against, lineup])
     groups = group_count(game, games)
     others = [against] if lineup is None else checked_lineup(lineup, game, "against", against)
-    make = partial(make_bot, game=game, deterministic=flag("deterministic", deterministic))
+    make = partial(make_bot, game=game, deterministic=deterministic)
     match = Match(
         game,
         tuple(map(make, (bot, *others))),

@@ -12,7 +12,7 @@ import numpy as np
 from pyramid_envs.bots.factory import search_of
 from pyramid_envs.bots.search import Search
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import lowest_return_in, moves_of, starts
+from pyramid_envs.engine.internals import lowest_return_in, moves_of, refuse_secrets, starts
 from pyramid_envs.engine.positions import Children
 from pyramid_envs.engine.state import State
 from pyramid_envs.kit.position import CHANCE, Array
@@ -31,6 +31,7 @@ def has_expert(game: Game) -> bool:
 
 def luck_evaluator(evaluator: Any, game: Game) -> Search:
     """A search as it is, or one move ahead with any evaluator. True takes the best that ships."""
+    refuse_secrets(game, "less_luck", "Play more games instead")
     if evaluator is True:
         evaluator = "expert" if has_expert(game) else "heuristic"
     if isinstance(evaluator, str) and evaluator.startswith(("expert:", "search:")):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pyramid_envs.bots.base import plays_likeliest
 from pyramid_envs.bots.lineups import seating
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of, lowest_return_in, moves_of
@@ -229,14 +230,14 @@ def evidence_in(game: Game, digests: Array) -> float:
     return 1.0 if definition_of(game).chance_names and distinct > 1 else distinct / len(digests)
 
 
-def conditions(game: Game, seed: int, deterministic: bool) -> dict[str, Any]:
+def conditions(game: Game, seed: int, deterministic: bool | None) -> dict[str, Any]:
     """What, besides the players, decides how matches come out."""
     return {
         "game": game.name,
         "version": game.version,
         "options": game.options,
         "seed": seed,
-        "deterministic": deterministic,
+        "deterministic": plays_likeliest(deterministic, game),
     }
 
 

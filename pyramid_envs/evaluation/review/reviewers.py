@@ -14,12 +14,14 @@ from pyramid_envs.bots.factory import search_of
 from pyramid_envs.bots.optimal import Solution, solution_for
 from pyramid_envs.bots.search import Search
 from pyramid_envs.engine.game import Game
+from pyramid_envs.engine.internals import refuse_secrets
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import CHANCE, Array
 from pyramid_envs.nn.shipped import expert_network
 from pyramid_envs.parallel.hardware import cpu_count
 from pyramid_envs.parallel.threads import ThreadPool
 
+INSTEAD_OF_A_REVIEW = "To see what a policy makes of each move, use replay --policy"
 _SEED = 0
 _ROWS_A_TASK = 4  # each call has a cost under the GIL, but Ctrl-C must wait for its end
 _ROLLS_AHEAD = 60  # turns can pass one after another without end, but ever less likely
@@ -38,6 +40,7 @@ class Reviewer(NamedTuple):
     @classmethod
     def called(cls, name: str, game: Game) -> "Reviewer":
         """A built-in bot, a run or a policy file."""
+        refuse_secrets(game, "A review", INSTEAD_OF_A_REVIEW)
         if name == "random":
             raise ValueError("random has no view of which move is better: review with another bot")
         if name == "optimal":
@@ -69,6 +72,7 @@ def _gathered(parts: list[Future[Array]]) -> Array:
 
 def usual_reviewer(game: Game) -> tuple[str, str | None]:
     """Its name, and if that is not `expert`, why."""
+    refuse_secrets(game, "A review", INSTEAD_OF_A_REVIEW)
     try:
         expert_network(game)
     except ValueError as reason:

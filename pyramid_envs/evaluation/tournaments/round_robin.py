@@ -28,7 +28,7 @@ from pyramid_envs.evaluation.workspace import (
     workspace,
     write_settings,
 )
-from pyramid_envs.io.checks import as_path, flag, short_repr, whole_number
+from pyramid_envs.io.checks import as_path, short_repr, whole_number
 from pyramid_envs.io.ledger import Ledger
 from pyramid_envs.io.results_files import as_csv, as_json
 from pyramid_envs.kit.position import Array
@@ -46,7 +46,7 @@ def tournament(
     games: int = 1000,
     seed: int | None = 0,
     *,
-    deterministic: bool = True,
+    deterministic: bool | None = None,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -63,7 +63,8 @@ def tournament(
         games: Games in each match, and at most 10,000,000 in all. It is raised if need be, so that
             a player has each seat equally often.
         seed: The same seed gives the same games. None draws a fresh one.
-        deterministic: If False, policies sample their moves instead of playing the likeliest.
+        deterministic: If False, policies sample their moves instead of playing the likeliest. By
+            default they sample only in a game with secrets.
         out: A folder for the results, as JSON, CSV and a heat map. Games are saved there as they
             are played, so the same call with the same seed carries on after a stop.
         workers: The number of processes. By default, play is in this process.
@@ -92,11 +93,11 @@ class RoundRobin:
         game: Game,
         games: int,
         seed: int | None,
-        deterministic: bool,
+        deterministic: bool | None,
     ) -> None:
         self.game, self.names = game, _distinct([name for name, _ in players])
         groups, seed = group_count(game, games), fixed_seed(seed)
-        self.conditions = conditions(game, seed, flag("deterministic", deterministic))
+        self.conditions = conditions(game, seed, deterministic)
         bots = [make_bot(spec, game, deterministic=deterministic) for _, spec in players]
         # With more than two seats, one a among b's is not the same match as one b among a's.
         pairings = itertools.combinations if game.num_players == 2 else itertools.permutations

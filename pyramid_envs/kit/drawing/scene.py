@@ -8,6 +8,9 @@ from pyramid_envs.kit.position import CHANCE, Header
 P = TypeVar("P", bound=Header, covariant=True)
 
 
+HIDDEN, HIDDEN_NAME = -1, "?"  # the number and the name of a move that the viewer did not see
+
+
 @dataclass(frozen=True)
 class Move(Generic[P]):
     before: P
@@ -17,6 +20,10 @@ class Move(Generic[P]):
     @property
     def by_chance(self) -> bool:
         return self.before.player == CHANCE
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.number == HIDDEN
 
     @property
     def seat(self) -> int:
@@ -37,6 +44,6 @@ class Scene(Generic[P]):
     chance: Move[P] | None = None
 
     def after(self, move: Move[Any], **changes: Any) -> Self:
-        """With `move` as the last one, and the latest of its kind."""
-        changes["chance" if move.by_chance else "decision"] = move
+        """With `move` as the last one, and the latest of its kind unless it is hidden."""
+        changes["chance" if move.by_chance else "decision"] = None if move.is_hidden else move
         return replace(self, last=move, **changes)

@@ -19,6 +19,11 @@ TAUGHT: dict[str, dict[str, Any]] = {
     "freeze_tag": {"shaping": 1, "ppo": _ON_THE_CRITIC},
     "martianopoly": {"shaping": 1, "cancel_luck": True, "ppo": _ON_THE_CRITIC},
 }
+# Self-play goes round in circles unless the policy stays mixed, and settles as its steps shrink.
+WITH_SECRETS: dict[str, Any] = {
+    "opponents": {"latest": 1},
+    "ppo": {"gamma": 1, "ent_coef": 0.1, "learning_rate": {"start": 1e-3, "end": 0}},
+}
 CRAFTED: dict[str, dict[str, Any]] = {
     "snowball_fight": {"gamma": 0.999},
     "snowman": {"learning_rate": {"start": 5e-3, "end": 2e-5}},
@@ -33,9 +38,12 @@ def defaults_for(
     if config.algorithm == "td":
         is_crafted = config.td.inputs != "observation" and not (config.td.network or first)
         return {"td": CRAFTED.get(game.name, {}) if is_crafted else {}}
+    sampling = {"evaluation": {"deterministic": False}} if game.has_secrets else {}
     if config.algorithm == "sb3":
-        return {"num_envs": 8}  # the library's defaults are for few envs
+        return {"num_envs": 8} | sampling  # the library's defaults are for few envs
     network = shape_of(first) if isinstance(first, Policy) else {"action_facts": _has_facts(game)}
+    if game.has_secrets:
+        return {"network": network} | sampling | WITH_SECRETS
     has_chosen = any(written.get(key) not in (None, {}) for key in TEACHING_KEYS)
     return {"network": network} | ({} if has_chosen else TAUGHT.get(game.name, {}))
 

@@ -29,7 +29,7 @@ from pyramid_training.config.game_defaults import defaults_for, shape_of
 from pyramid_training.config.keys import LATEST, PAST, Config
 from pyramid_training.config.registries import ALGORITHMS, CALLBACKS, is_users_class
 from pyramid_training.config.schema import validate
-from pyramid_training.config.td_settings import completed, starting_from
+from pyramid_training.config.td_settings import check_td_may_play, completed, starting_from
 
 if TYPE_CHECKING:
     from pyramid_training.config.sb3_settings import Sb3Settings
@@ -208,6 +208,8 @@ def _completed(config: Config, document: Document) -> Config:
         with document.blaming("sb3"):
             _sb3_settings().trial_model(settings, game)
     if config.algorithm == "td":
+        with document.blaming("algorithm"):
+            check_td_may_play(game)
         data["td"] = completed(td, game, partial(document.blaming, "td")).model_dump()
         return validate(Config, Document(data, document.places))  # n_steps may be another now
     return Config.model_validate(data)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from pyramid_envs.engine.checking.secrets import check_no_undeclared_secret
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.engine.internals import definition_of, refuse_secrets
 from pyramid_envs.nn.crafted import MAX_WIDTH
 from pyramid_envs.nn.registered import NETWORKS
 from pyramid_envs.nn.simd import SIMD_WIDTH
@@ -58,6 +59,11 @@ def completed(
     if td.network:
         defaults = defaults | {"net_arch": []}
     return Td.model_validate(defaults | given | {"inputs": inputs, "standing": standing})
+
+
+def check_td_may_play(game: Game) -> None:
+    refuse_secrets(game, "TD", "Train it with `algorithm: ppo`, which is the default")
+    check_no_undeclared_secret(game)
 
 
 def starting_from(network: ValueNetwork, td: Td) -> Td:

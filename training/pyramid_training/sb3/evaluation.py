@@ -5,11 +5,12 @@ from weakref import WeakKeyDictionary
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from pyramid_envs.bots.base import plays_likeliest
 from pyramid_envs.bots.factory import BotSpec, make_bot, name_of
 from pyramid_envs.evaluation.matches.evaluate import evaluate
 from pyramid_envs.evaluation.matches.match import fixed_seed
 from pyramid_envs.evaluation.matches.results import Evaluation
-from pyramid_envs.io.checks import flag, whole_number
+from pyramid_envs.io.checks import whole_number
 from pyramid_training.config.labels import labels_of
 from pyramid_training.sb3.live_model import check_that_it_can_play, frozen_bot, game_of, has_passed
 
@@ -27,6 +28,7 @@ class EvaluateAgainst(BaseCallback):
         games: How many games each evaluation plays.
         seed: Fixes those games.
         deterministic: Whether policies play their likeliest action. If False, they sample one.
+            By default they sample only in a game with secrets.
         label: The `NAME` in the metrics `eval/NAME/...`. By default, the opponent's name.
 
     Attributes:
@@ -43,19 +45,19 @@ class EvaluateAgainst(BaseCallback):
         games: int = 400,
         *,
         seed: int | None = 0,
-        deterministic: bool = True,
+        deterministic: bool | None = None,
         label: str | None = None,
     ) -> None:
         super().__init__()
         self.every, self.label = whole_number("every", every, 1), label
         self._against, self._games = against, whole_number("games", games, 1)
-        self._seed, self._deterministic = fixed_seed(seed), flag("deterministic", deterministic)
+        self._seed, self._deterministic = fixed_seed(seed), deterministic
         self.results: dict[int, Evaluation] = {}
 
     def evaluate(self) -> Evaluation:
         """Play now, and give the metrics to the model's logger."""
         game, match = game_of(self), (self._against, self._games, self._seed)
-        bot = frozen_bot(self.model, game, self._deterministic)
+        bot = frozen_bot(self.model, game, plays_likeliest(self._deterministic, game))
         result = evaluate(bot, game, *match, deterministic=self._deterministic)
         self.results[self.model.num_timesteps] = result = _named(result, name_of(self.model))
         for name, value in _metrics(str(self.label), result).items():

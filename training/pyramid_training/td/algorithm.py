@@ -39,7 +39,7 @@ from pyramid_training.compute.saving import load_network_state, network_state
 from pyramid_training.config.keys import MAX_ROLLOUT, MAX_THREADS, Schedule, Td
 from pyramid_training.config.registries import checked_network
 from pyramid_training.config.schema import validate
-from pyramid_training.config.td_settings import completed, starting_from
+from pyramid_training.config.td_settings import check_td_may_play, completed, starting_from
 from pyramid_training.td import play as td_play
 from pyramid_training.td.model_file import read_model, write_model
 from pyramid_training.td.own_module import ModulePolicy, defined_class
@@ -114,6 +114,8 @@ class TD(BaseAlgorithm):
         **settings: Any,
     ) -> None:
         self.game, count = _game_of(env)
+        if self.game.has_secrets:  # one that is undeclared is looked for only before learning
+            check_td_may_play(self.game)
         self.module_class = None
         if isinstance(policy, str):
             one_of("policy", policy, self.policy_aliases)
@@ -288,6 +290,7 @@ class TD(BaseAlgorithm):
         Returns:
             This model.
         """
+        check_td_may_play(self.game)
         self.num_timesteps *= not reset_num_timesteps
         self._num_timesteps_at_start, self.start_time = self.num_timesteps, time.time_ns()
         total_timesteps = self.num_timesteps + whole_number(

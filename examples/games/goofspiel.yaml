@@ -1,0 +1,3 @@
+game: goofspiel
+total_timesteps: 2e6
+evaluation: {against: [random]}
