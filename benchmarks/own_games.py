@@ -26,7 +26,7 @@ def main() -> None:
     game = example("connect_four")
     pairs = {
         "AEC steps, PettingZoo": (workloads.aec_steps(game), workloads.pettingzoo_connect_four()),
-        "Batch steps, Pgx": (workloads.batch_steps(game), workloads.pgx_connect_four(1024)),
+        "Batch steps, Pgx": (workloads.batch_steps(game), workloads.pgx_steps(1024)),
         "Playout moves, OpenSpiel": (
             workloads.playout_moves(game),
             workloads.openspiel_playouts("connect_four"),

@@ -36,7 +36,7 @@ def aec(game: pe.Game) -> Figure:
 
 
 def batch(game: pe.Game) -> Figure:
-    return compare(workloads.batch_steps(game), workloads.pgx_connect_four(1024))
+    return compare(workloads.batch_steps(game), workloads.pgx_steps(1024))
 
 
 def threads(game: pe.Game) -> Figure:

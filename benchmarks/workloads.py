@@ -53,13 +53,13 @@ def batch_steps(game: pe.Game, num_envs: int = 1024, threads: int = 1) -> Work:
 
 
 @cache
-def pgx_connect_four(num_envs: int) -> Work:
+def pgx_steps(num_envs: int, name: str = "connect_four") -> Work:
     """Choosing and stepping are one jitted call, which is the fastest way to use it stepwise."""
     import jax
     import pgx
     from pgx.experimental import auto_reset
 
-    env = pgx.make("connect_four")
+    env = pgx.make(name)
 
     def choose_and_step(state: Any, key: Any) -> Any:
         key, choice, resets = jax.random.split(key, 3)

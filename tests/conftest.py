@@ -1,8 +1,10 @@
 import os
+import tempfile
 
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ["XDG_STATE_HOME"] = tempfile.mkdtemp()  # for the key that seals secrets
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(

@@ -1,6 +1,7 @@
 """Reading a game record, which is checked by replaying it."""
 
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pyramid_envs.engine.game import Game
@@ -47,25 +48,23 @@ def read_record(path: str | os.PathLike[str]) -> Record:
         raise ValueError(f"{path}: {error}") from None
 
 
-def parse_record(content: bytes) -> Record:
-    return _replay(parsed_json(decoded(content)))
-
-
 def tidy_move(text: str) -> str:
     """A move's name, from how a person typed it."""
     return " ".join(text.lower().split())
 
 
-def _play(state: State, move: Any) -> None:
-    """In any case and spacing: the record's, and that of the game's own names."""
-    wanted = tidy_move(move) if isinstance(move, str) else move
+def play_named(record: Record, move: Any) -> str:
+    """In any case and spacing: the record's, and that of the game's own names. Gives the latter."""
+    state, wanted = record.state, tidy_move(move) if isinstance(move, str) else move
     for choice in state._choices():
-        if tidy_move(state._name(choice)) == wanted:
-            return state._make(choice)
+        if tidy_move(name := state._name(choice)) == wanted:
+            state._make(choice)
+            return name
     raise state._refusal(f"move {short_repr(wanted)}")
 
 
-def _replay(record: Any) -> Record:
+def parse_record(content: bytes, play: Callable[[Record, Any], object] = play_named) -> Record:
+    record = parsed_json(decoded(content))
     found = record.get("format") if isinstance(record, dict) else None
     if found != FORMAT:
         raise ValueError(f'not a game record: "format" must be {FORMAT!r}, not {short_repr(found)}')
@@ -87,7 +86,7 @@ def _replay(record: Any) -> Record:
         raise ValueError(f'"players" must name each seat, in at most {MAX_NAME} characters')
     for number, move in enumerate(record["moves"], 1):
         try:
-            _play(state, move)
+            play(Record(state, players), move)
         except ValueError as error:
             raise ValueError(f"at move {number}: {error}") from None
     return Record(state, players)

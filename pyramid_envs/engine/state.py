@@ -55,10 +55,14 @@ class State:
     def __init__(self, game: "Game") -> None:
         self.game = game
         self._bytes = game._start.copy()  # one row, as compiled code takes it
-        self._position: Header = self._bytes.view(game._compiled.layout)[0, 0]  # the same memory
         self._moves: list[int] = []  # action and outcome numbers; `history` names them on demand
         self._names: list[str] = []
         self._named_up_to: State | None = None
+
+    @cached_property
+    def _position(self) -> Header:
+        """The same memory as a record. That takes as long as a step, so it waits to be needed."""
+        return self._bytes.view(self.game._compiled.layout)[0, 0]
 
     @property
     def current_player(self) -> int | None:
@@ -323,7 +327,6 @@ class SeenState(State):
     ) -> None:
         self.game, self._viewer, self._whole_moves = game, viewer, whole_moves
         self._bytes = np.frombuffer(position, np.uint8)[None].copy()
-        self._position = self._bytes.view(game._compiled.layout)[0, 0]
 
     @property
     def history(self) -> list[str]:

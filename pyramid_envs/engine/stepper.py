@@ -1,6 +1,9 @@
 """Playing on between decisions, as an environment does."""
 
+import struct
 from collections.abc import Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +15,14 @@ from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit import seats
 from pyramid_envs.kit.limits import MAX_ENTRIES
 from pyramid_envs.kit.machine import scratch
-from pyramid_envs.kit.position import Array
+from pyramid_envs.kit.position import MAX_SEATS, Array, Header, layout
 
 MAX_TRIES = 1000
 _NO_ACTION = -1
 _LOG_SIZE = 64
+_HEADER: Any = layout(Header).fields
+_TRUNCATED, _FIRST_RETURN = _HEADER["truncated"][1], _HEADER["returns"][1]
+_RETURNS = struct.Struct(f"{MAX_SEATS}d")
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy would look these up each time
 
 
@@ -26,7 +32,10 @@ class NoDecisionError(RuntimeError, ValueError):
 
 def tries() -> Iterator[int]:
     """For starting games until one reaches a decision: leave the loop then, or it raises."""
-    yield from range(MAX_TRIES)
+    return chain(range(MAX_TRIES), iter(_give_up, None))  # a generator is slow to leave
+
+
+def _give_up() -> int:
     raise NoDecisionError(
         f"{MAX_TRIES:,} games in a row ended before your first decision; "
         "raise max_decisions, or start from an earlier position"
@@ -90,6 +99,13 @@ def _view_as_floats(
     play.view_seat(rules_in(plain), observer, at(position, 0), seat, seen, mask)
     for i in range(len(floats)):
         floats[i] = seen[i]
+
+
+def payment(state: State) -> tuple[bool, tuple[float, ...]]:
+    """Whether it is truncated, and the returns: from its bytes, as a record's fields are slow."""
+    return bool(state._bytes.item(_TRUNCATED)), _RETURNS.unpack_from(
+        state._bytes.data, _FIRST_RETURN
+    )
 
 
 def forfeit(state: State, seat: int) -> int:

@@ -15,7 +15,15 @@ from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.internals import header_of, whole_views
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.state import State, illegal_action
-from pyramid_envs.engine.stepper import LiveState, Stepper, float_view, forfeit, tries, view
+from pyramid_envs.engine.stepper import (
+    LiveState,
+    Stepper,
+    float_view,
+    forfeit,
+    payment,
+    tries,
+    view,
+)
 from pyramid_envs.engine.truncation import last_views
 from pyramid_envs.envs.common import (
     checked_limit,
@@ -147,7 +155,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             options: With `{"state": state}`, this one game begins at a copy of that `State`.
                 Other keys are ignored.
         """
-        start = given_state(options, self.game)
+        start = given_state(options, self.game) if options else None
         if seed is not None:
             self._stepper.reseed(seed)
             if self._stand_in:
@@ -160,16 +168,18 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._state, self._last_views = state, {}
         # The set of seats that have had their return.
         self._paid = int(header_of(start).out) if start and not self._end_together else 0
-        self.agents = [agent for agent, seat in self._seats.items() if not has(self._paid, seat)]
+        self.agents = self.possible_agents.copy()
+        if self._paid:
+            self.agents = [x for x, seat in self._seats.items() if not has(self._paid, seat)]
         self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.possible_agents[player]
         self._skip_agent_selection = None
         if out != self._paid and not self._end_together:
-            self._pay_leavers(state, out)
+            self._pay_leavers(state, out, False)
         if self.render_mode == "human":
             self.render()
 
@@ -183,12 +193,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             A dict with the flat `"observation"` and the int8 `"action_mask"`. The mask is all
             zeros if the agent is not to move.
         """
-        if agent not in self._seats:
-            one_of("agent", agent, self._seats)
+        if (seat := self._seats.get(agent)) is None:
+            seat = self._seats[one_of("agent", agent, self._seats)]
         if agent in self._last_views:
             observation, mask = self._last_views[agent]
             return {"observation": observation.astype(self._dtype), "action_mask": mask.copy()}
-        observation, mask = self._view(self._begun(), self._seats[agent])
+        observation, mask = self._view(self._state or self._begun(), seat)
         if self._converts:
             observation = observation.astype(self._dtype)
         return {"observation": observation, "action_mask": mask}
@@ -197,8 +207,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """Get the whole position from one fixed side, as a centralised critic needs it.
 
         Returns:
-            Seat 0's observation, whoever is to move. In a game with secrets, each seat's observation
-            in turn, made with nothing concealed.
+            Seat 0's observation, whoever is to move. In a game with secrets, each seat's
+            observation in turn, made with nothing concealed.
         """
         state = self._begun()
         whole = whole_views(state) if self.game.has_secrets else state.observation(0)
@@ -235,8 +245,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise self._needs_reset()
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
-            self._was_dead_step(action)
-            return
+            return self._retire(agent, action)
 
         number = as_integer(action)
         if number is None or not 0 <= number < self.game.num_actions:
@@ -251,7 +260,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if player != OVER:
             self.agent_selection = self.possible_agents[player]
         if player == OVER or (out != self._paid and not self._end_together):
-            self._pay_leavers(state, out)
+            self._pay_leavers(state, out, player == OVER)
         if self.render_mode == "human":
             self.render()
 
@@ -261,6 +270,16 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _retire(self, agent: str, action: Any) -> None:
+        """PettingZoo's `_was_dead_step`, without its searches where all agents end together."""
+        if action is not None or not self._end_together:
+            return self._was_dead_step(action)
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self.rewards[agent], self._cumulative_rewards[agent]
+        self.agents.remove(agent)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.agent_selection = self.agents[0] if self.agents else agent
 
     def _answer_illegal(self, state: State, agent: str, action: int) -> tuple[int, int]:
         """Gives who decides next, and the set of seats out."""
@@ -274,8 +293,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             return self._stepper.play_on(state, self._stand_in.act(state))[1:]
         return OVER, forfeit(state, self._seats[agent])
 
-    def _pay_leavers(self, state: State, out: int) -> None:
-        over, truncated, returns = state.is_over, state.is_truncated, state.returns()
+    def _pay_leavers(self, state: State, out: int, over: bool) -> None:
+        truncated, returns = payment(state)
         if truncated:
             (observations,), (masks,) = last_views(Positions([state]), self._skip_forced)
         for agent in self.agents:
@@ -284,10 +303,13 @@ class GameEnv(AECEnv):  # type: ignore[misc]
                 self.truncations[agent] = True
                 self._last_views[agent] = observations[seat], masks[seat]
             elif over or has(out, seat):
-                self.rewards[agent], self.terminations[agent] = returns[seat], True
+                self.rewards[agent] = self._cumulative_rewards[agent] = returns[seat]
+                self.terminations[agent] = True
         self._paid = out
-        self._accumulate_rewards()
-        self._deads_step_first()
+        if over:
+            self.agent_selection = self.agents[0]
+        else:
+            self._deads_step_first()
 
     def _begun(self) -> State:
         if self._state is None:

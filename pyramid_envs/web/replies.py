@@ -16,6 +16,7 @@ from pyramid_envs.kit.position import CHANCE
 from pyramid_envs.render.figures import percent
 from pyramid_envs.web.frames import PERSON, Json, about, frame, listed
 from pyramid_envs.web.notes import verdict_note
+from pyramid_envs.web.uploads import Upload, keeps_secrets, people
 
 DICE = "the dice"
 _MOST_TOLD = 100  # moves; a person who is out may have made none for long
@@ -40,33 +41,36 @@ def options(game: Game) -> list[Json]:
     ]
 
 
-def line(record: Record) -> Json:
+def line(upload: Upload) -> Json:
     """A record's moves, who is to move next, and its last position."""
-    history = list(scenes(record.state))
+    record, history = upload.record, list(scenes(_visible(upload.record)))
+    may_be_saved = record.state.is_over or not keeps_secrets(record)
     return about(record) | {
         "keypad": _keypad(record.state.game),
-        "record": record_of(*record),
+        "record": upload.as_held(),
+        "whole": record_of(*record) if may_be_saved else None,
         "moves": [listed(scene.last) for scene in history],
         "turn": turn(record),
-        "people": _people(record),
-        "latest": _last_frame(history, _people(record)),
+        "people": people(record),
+        "latest": _last_frame(history, people(record)) | _curtain(record),
     }
 
 
-def position(record: Record) -> Json:
-    return _last_frame(list(scenes(record.state)), _people(record))
+def position(upload: Upload, reveal: bool = False) -> Json:
+    """To `reveal` it is to lift the curtain for the person who is to move."""
+    record = upload.record
+    history = list(scenes(_visible(record, reveal)))
+    return _last_frame(history, people(record)) | ({} if reveal else _curtain(record))
 
 
-def hint(state: State, by: str, move: str, chances: Sequence[float]) -> Json:
+def hint(state: State, by: str, move: str, chances: Sequence[float] | None = None) -> Json:
     game, seat = state.game, int(header_of(state).player)
     action = state.legal_actions()[state.legal_moves().index(move)]
-    choice = definition_of(game).choice(header_of(state), action)
-    outlook = f"{measure(game).capitalize()} for p{seat}: {percent(chances[seat])}"
-    return {
-        "move": move,
-        "spots": choice.spots,
-        "sentence": f"Hint from {by}: {choice.words}. {outlook}.",
-    }
+    choice = definition_of(game).choice(header_of(state.seen_by(seat)), action)
+    said = f"Hint from {by}: {choice.words}."
+    if chances:
+        said += f" {measure(game).capitalize()} for p{seat}: {percent(chances[seat])}."
+    return {"move": move, "spots": choice.spots, "sentence": said}
 
 
 def review(verdicts: Iterable[Verdict], edition: str) -> Json:
@@ -81,8 +85,20 @@ def turn(record: Record) -> str | None:
     return DICE if seat == CHANCE else record.players[seat] if record.players else PERSON
 
 
-def _people(record: Record) -> list[int]:
-    return [seat for seat, name in enumerate(record.players or ()) if name == PERSON]
+def _visible(record: Record, reveal: bool = False) -> State:
+    """One person sees their own view. Several at one screen see only what is public."""
+    state, seats = record.state, people(record)
+    if state.is_over or not keeps_secrets(record):
+        return state
+    if len(seats) == 1:
+        return state.seen_by(seats[0])
+    return state.seen_by(state.current_player if reveal and turn(record) == PERSON else None)
+
+
+def _curtain(record: Record) -> Json:
+    """The seat whose secrets wait until the other people have looked away."""
+    is_drawn = keeps_secrets(record) and len(people(record)) > 1 and turn(record) == PERSON
+    return {"curtain": record.state.current_player} if is_drawn else {}
 
 
 @lru_cache(64)
@@ -109,10 +125,10 @@ def _has_spots(game: Game) -> bool:
     return False
 
 
-def _last_frame(history: list[StateScene], people: list[int]) -> Json:
+def _last_frame(history: list[StateScene], playing: list[int]) -> Json:
     """It tells all from the last decision of the person to move, or else of any person."""
     *earlier, mover = (scene.position.player for scene in history)
-    seats = [mover] if mover in people else people
+    seats = [mover] if mover in playing else playing
     made = max((number for number, seat in enumerate(earlier) if seat in seats), default=None)
     if made is None and seats:  # none yet: then from the first by anyone
         made = next((number for number, seat in enumerate(earlier) if seat >= 0), None)

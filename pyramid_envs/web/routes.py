@@ -56,7 +56,8 @@ class Api:
         return await _run(self._workers, request, replies.line)
 
     async def position(self, request: Request) -> Response:
-        return await _run(self._workers, request, replies.position)
+        reveal = "reveal" in request.query_params
+        return await _run(self._workers, request, replies.position, reveal)
 
     async def advance(self, request: Request) -> Response:
         seed = _field(request, "seed")

@@ -21,13 +21,12 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
 from pyramid_envs.bots.base import BotError
-from pyramid_envs.engine.record_format import record_of
 from pyramid_envs.engine.records import Record
 from pyramid_envs.io.console import printable
 from pyramid_envs.web.gate import OriginCheck, TokenCheck, allowed_site
-from pyramid_envs.web.jobs import within_limit
 from pyramid_envs.web.page import SCRIPTS, served_page
 from pyramid_envs.web.routes import Api
+from pyramid_envs.web.uploads import Upload
 
 _SECONDS_TO_START = 120
 
@@ -43,7 +42,7 @@ def application(
         _fixed(f"/scripts/{file.name}", Response(file.read_bytes(), media_type="text/javascript"))
         for file in SCRIPTS.glob("*.js")
     ]
-    api = Api(folder.resolve(), opening and record_of(*within_limit(opening)))
+    api = Api(folder.resolve(), opening and Upload.of(opening).as_held())
     refused = (ValueError, OSError, BotError, BrokenExecutor, ClientDisconnect)
     return Starlette(
         routes=[

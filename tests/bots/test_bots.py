@@ -143,7 +143,7 @@ def test_built_in_names_win_over_paths(policy_file, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 4}, "newer pyramid-envs"),
+        ({"format_version": 5}, "newer pyramid-envs"),
         ({"version": 5}, "no version 5"),
         ({"actor": [9]}, r"actor\.0\.weight has shape"),
         ({"activation": "magic"}, "unknown activation"),

@@ -97,5 +97,5 @@ def test_the_command_sets_two_settings_side_by_side(cli):
     ],
 )
 def test_a_mistake_is_refused_before_any_game(cli, monkeypatch, flags, cause):
-    monkeypatch.setattr("pyramid_envs.evaluation.analysis.measuring.SelfPlay", None)
+    monkeypatch.setattr("pyramid_envs.evaluation.analysis.measuring.GameStudy", None)
     assert cause in cli("analyse", "snowman", *flags.split())[1]

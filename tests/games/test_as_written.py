@@ -154,7 +154,8 @@ def test_every_bot_finishes_games_in_each_version(name, option, bot, version):
 
 @each_option
 def test_a_policy_file_without_the_key_is_for_the_default_of_its_version(name, option):
-    file = min(PRETRAINED.glob(f"{name}/*.safetensors"))
+    file = PRETRAINED / name / {"snowman": "basic_v0"}.get(name, "two_players")
+    file = file.with_suffix(".safetensors")
     pe.make_bot(file, pe.load(name, **{option: False}))
     with pytest.raises(ValueError, match=f"is for {option}=False, not {option}=True"):
         pe.make_bot(file, pe.load(name, **{option: True}))

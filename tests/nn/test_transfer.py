@@ -63,7 +63,7 @@ def test_expert_comes_back_into_torch():
     ("arguments", "settings", "complaint"),
     [
         (["expert"], {}, "give a game"),
-        (["pretrained", "freeze_tag"], {}, "trained by PPO"),
+        (["pretrained", "freeze_tag"], {}, "not trained by TD"),
         ([FILE], {"inputs": "observation"}, "its td.inputs is crafted"),
     ],
 )

@@ -66,6 +66,7 @@ def forget_registered_games(monkeypatch):
         del GAMES[name]
         del gymnasium.registry[f"pyramid/{name}-v0"]
         del pettingzoo.aec_registry[f"pyramid/{name}-v0"]
+        del pettingzoo.parallel_registry[f"pyramid/{name}-v0"]
 
 
 @pytest.fixture

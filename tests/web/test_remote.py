@@ -7,7 +7,7 @@ import httpx
 import pytest
 from starlette.responses import Response
 
-from pyramid_envs.web.gate import Gate, allowed_site
+from pyramid_envs.web.gate import OriginCheck, allowed_site
 from tests.web.proxy import proxy
 from tests.web.serving import Server, record
 from tests.web.steps import play, visit
@@ -41,7 +41,7 @@ def make_a_move(page, address, server):
     ],
 )
 def test_hosts_and_origins_are_let_in_as_allowed(allowed, host, origin, is_answered):
-    gate = Gate(Response(), [allowed_site(allowed)] if allowed else [])
+    gate = OriginCheck(Response(), [allowed_site(allowed)] if allowed else [])
     client = httpx.AsyncClient(transport=httpx.ASGITransport(gate))  # it opens no socket
     headers = {"Host": host, "Origin": origin}
     answer = asyncio.run(client.post("http://127.0.0.1:8765/", headers=headers))

@@ -17,7 +17,7 @@ from pyramid_envs.kit.definition import UNDECLARED
 from pyramid_envs.kit.position import Header, fields
 
 _MOVES_TRIED = 30_000  # in all, which takes about a second
-_FORKS_IN_A_GAME = 8
+_FORKS_IN_A_GAME, _GAMES_FOR_A_FIELD = 8, 20
 _ROUNDS_WATCHED = 2  # after a fork, for a seat that cannot tell its two sides apart
 
 
@@ -45,7 +45,7 @@ def check_no_undeclared_secret(game: Game) -> None:
     rng = np.random.default_rng(0)
     for found in islice(_search(game, rng), _MOVES_TRIED):
         if found:
-            names = " and ".join(f"s.{name}" for name in _telling_fields(*found))
+            names = " and ".join(f"s.{name}" for name in _telling_fields(*found, rng))
             raise RuleError(
                 f"{definition_of(game).title} seems to have a secret: two positions that differ in "
                 f"{names} look the same to p{found[0].current_player}, who is to move, and play on "
@@ -84,7 +84,7 @@ def _follow(
         if first.is_over or not _differing_fields(first, second):
             return
         if _look_alike(first, second):
-            differences = [*_differences(first, second)]
+            differences = [*_differences(first, second, rng)]
             yield from [None] * len(differences)
             yield (first, second) if any(differences) else None
             return
@@ -102,9 +102,9 @@ def _look_alike(first: State, second: State) -> bool:
     return same_moves and np.array_equal(first.observation(), second.observation())
 
 
-def _differences(first: State, second: State) -> Iterator[bool]:
+def _differences(first: State, second: State, rng: np.random.Generator) -> Iterator[bool]:
     """After each of the same random moves in copies of both: whether they have come apart."""
-    seat, rng = first.current_player, np.random.default_rng(len(first._moves))
+    seat = first.current_player
     first, second = first._without_history(), second._without_history()
     while (choices := first._choices()) and first._bytes.tobytes() != second._bytes.tobytes():
         move = first._at_random(choices, rng)
@@ -127,12 +127,13 @@ def _differing_fields(first: State, second: State) -> list[str]:
     return sorted(name for name in own if one[name].tobytes() != other[name].tobytes())
 
 
-def _telling_fields(first: State, second: State) -> list[str]:
+def _telling_fields(first: State, second: State, rng: np.random.Generator) -> list[str]:
     """Of the fields that differ, those that change play by themselves; or else all."""
     differing, telling = _differing_fields(first, second), []
     for name in differing:
         changed = first.copy()
         changed._position[name] = second._position[name]  # type: ignore[index]
         with suppress(RuleError):  # play cannot reach that position
-            telling += [name] * (_look_alike(first, changed) and any(_differences(first, changed)))
+            games = (any(_differences(first, changed, rng)) for _ in range(_GAMES_FOR_A_FIELD))
+            telling += [name] * (_look_alike(first, changed) and any(games))
     return telling or differing

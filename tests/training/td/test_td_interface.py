@@ -170,7 +170,7 @@ def test_an_old_file_cannot_run_code(tmp_path):
         def __reduce__(self):
             return Path.touch, (tmp_path / "touched",)
 
-    old = zipfile.ZipFile(Path(__file__).parents[1] / "stored/0.3/td.zip")
+    old = zipfile.ZipFile(Path(__file__).parents[2] / "stored/0.3/td.zip")
     data = json.loads(old.read("data"))
     data["game"][":serialized:"] = base64.b64encode(pickle.dumps(Touch())).decode()
     with zipfile.ZipFile(tmp_path / "td.zip", "w") as archive:

@@ -31,7 +31,7 @@ export class Adviser {
     byId("reviewer").replaceChildren(
       ...names.map((name) => html("option", { value: name, selected: name === by }, name)),
     );
-    byId("review").disabled = false;
+    byId("review").disabled = setup.hasSecrets;
   }
 
   /** Show what the chosen reviewer has said of the line in view, and say what is missing. */

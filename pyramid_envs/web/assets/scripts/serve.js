@@ -44,7 +44,6 @@ async function open(find, { isInAddress = false } = {}) {
   adviser.meet(line, fromAddress("by") ?? (isSameGame ? adviser.reviewer : null));
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   dismiss();
-  byId("download").disabled = false;
   line.onGrow = () => line === viewer.line && (viewer.refresh(), showGame());
   line.game.onChange = () => line === viewer.line && showGame();
   const place = placeInAddress(Infinity);
@@ -59,11 +58,17 @@ async function open(find, { isInAddress = false } = {}) {
 function showGame() {
   showLines(viewer.line);
   adviser.show();
+  byId("download").disabled = !viewer.line.whole;
+  byId("download").title = viewer.line.whole
+    ? "Download the record of the line in view"
+    : "A record holds every secret, so it can be saved only once the game is over";
   byId("unkept").hidden = viewer.line.game.isKept;
 }
 
-function offerActions({ choices }) {
+function offerActions({ choices, curtain }) {
   const { line, at, considered, isAtEnd } = viewer;
+  byId("reveal").hidden = curtain === undefined || !isAtEnd || !line.isSeated;
+  byId("reveal").textContent = `I am p${curtain}, and nobody else is looking`;
   picker.offer(isAtEnd && line.waitsForPerson ? choices : [], line.keypad);
   byId("hint").disabled = choices.length === 0 || considered !== null;
   byId("undo").disabled = line.beforeDecision(at) < 0;
@@ -156,7 +161,7 @@ async function upload(file) {
   await openRecord(file);
 }
 
-function download({ record }) {
+function download({ whole: record }) {
   const href = URL.createObjectURL(
     new Blob([`${JSON.stringify(record, null, 1)}\n`], { type: "application/json" }),
   );
@@ -189,6 +194,7 @@ byId("open").onclick = byId("open-instead").onclick = () => showLibrary(viewer.l
 byId("upload").onclick = () => byId("file").click();
 byId("download").onclick = () => download(viewer.line);
 byId("resume").onclick = resume;
+byId("reveal").onclick = () => attempt(() => viewer.reveal());
 byId("play-on").onclick = () => playOnFromHere(viewer);
 byId("undo").onclick = ({ detail }) => detail !== 2 && undo(viewer); // a double click is one Undo
 byId("hint").onclick = () => attempt(() => adviser.hint());

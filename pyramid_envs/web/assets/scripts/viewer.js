@@ -82,6 +82,15 @@ export class Viewer {
     if (arrived && !considered && this.at === this.last && this.line.waitsForServer) this.#play();
   }
 
+  /** Show the secrets of the person to move. That picture is not kept. */
+  async reveal() {
+    const { line, at } = this;
+    const frame = await line.ask("position", at, { reveal: "" });
+    if (line !== this.line || at !== this.at) return;
+    showFrame((this.frame = frame), line.players);
+    this.#onShow(frame);
+  }
+
   toMark(direction) {
     this.#ranking.step(this.at, direction);
   }
