@@ -26,6 +26,7 @@ from pyramid_envs.nn.simd import (
     unequal,
     vectors_for,
 )
+from pyramid_envs.nn.tuples import Tuples, new_cells, tuples_of, write_codes
 from pyramid_envs.nn.value_network import Shapes, ValueNetwork
 from pyramid_envs.nn.weights import (
     CHUNK,
@@ -42,10 +43,12 @@ BLANK = CHUNK  # the row of `views` that stays all zero
 _IN_ORDER = np.arange(CHUNK)
 
 
-def dense_shapes(game: Game, widths: Sequence[int]) -> Shapes:
-    """Weights are stored as [input, output]."""
+def dense_shapes(game: Game, widths: Sequence[int], with_tuples: bool = False) -> Shapes:
+    """Weights are stored as [input, output]. The n-tuples' inputs follow the observation's."""
     shapes: Shapes = {"standing": (1,)}
-    for layer, shape in enumerate(pairwise([game.observation_size, *widths, game.num_players])):
+    tuples = tuples_of(game) if with_tuples else None
+    inputs = game.observation_size + (tuples.rows if tuples else 0)
+    for layer, shape in enumerate(pairwise([inputs, *widths, game.num_players])):
         shapes |= {f"weight_{layer}": shape, f"bias_{layer}": shape[1:]}
     return shapes
 
@@ -60,7 +63,10 @@ class DensePass(NamedTuple):
 
     observer: Observer
     scale: Array  # [entry]
-    views: Array  # [row, entry], in whole vectors
+    tuples: Tuples | None
+    cells: Array
+    first_code: int  # in a view, after the observation's last vector
+    views: Array  # [row, entry]: the observation and the n-tuples' codes, in whole vectors
     follows: Array  # [row]: whether its list holds only what differs from the row before
     lengths: Array  # [row]: of its list
     entries: Array  # [row, place]
@@ -74,23 +80,34 @@ class DenseNetwork(ValueNetwork):
     def widths(self) -> list[int]:
         return [self.tensors[f"bias_{layer}"].size for layer in range(len(self.tensors) // 2 - 1)]
 
+    @property
+    def has_tuples(self) -> bool:
+        return len(self.tensors["weight_0"]) > self.game.observation_size and bool(
+            tuples_of(self.game)
+        )
+
     def shapes(self) -> Shapes:
-        return dense_shapes(self.game, self.widths)
+        return dense_shapes(self.game, self.widths, self.has_tuples)
 
     def settings(self) -> dict[str, Any]:
-        return {"inputs": "observation", "net_arch": self.widths}
+        return {"inputs": "observation", "net_arch": self.widths, "n_tuples": self.has_tuples}
 
     def new_pass(self) -> DensePass:
         size, widths = self.game.observation_size, [*self.widths, self.game.num_players]
         layers = len(widths), CHUNK, vectors_for(max(widths))
+        tuples = tuples_of(self.game) if self.has_tuples else None
+        first_code, codes = vectors_for(size) * SIMD_WIDTH, tuples.fits.size if tuples else 0
         return DensePass(
             compiled_game(self.game).observer,
             input_scale(self.game),
-            np.zeros((CHUNK + 1, vectors_for(size) * SIMD_WIDTH), np.int8),
+            tuples,
+            new_cells(tuples) if tuples else np.zeros(0, np.uint8),
+            first_code,
+            np.zeros((CHUNK + 1, first_code + codes), np.int8),
             np.empty(CHUNK, np.bool_),
             np.empty(CHUNK, np.int64),
-            np.empty((CHUNK, size), np.uint32),
-            np.empty((CHUNK, size), np.float32),
+            np.empty((CHUNK, size + 2 * codes), np.uint32),
+            np.empty((CHUNK, size + 2 * codes), np.float32),
             new_vectors(*layers),
             np.zeros(layers, np.int64),
         )
@@ -124,18 +141,36 @@ def differences(views: Array, row: int, base: int) -> int:
 
 
 @rule
+def list_tuples(tuples: Tuples | None, work: DensePass, row: int, base: int, count: int) -> int:
+    """A tuple that differs trades one row for another. An empty one, whose code is 0, has none."""
+    if tuples is not None:
+        new, old = work.views[row, work.first_code :], work.views[base, work.first_code :]
+        index, value = work.entries[row], work.values[row]
+        for first in range(0, len(new), SIMD_WIDTH):
+            members = unequal(new[first:], old[first:])
+            while members:
+                place, members = pop(members)
+                rows = len(work.scale) + tuples.first_rows[first + place]
+                for code, sign in ((new[first + place], 1), (old[first + place], -1)):
+                    index[count], value[count] = rows + np.uint8(code), sign
+                    count += code != 0
+    return count
+
+
+@rule
 def list_inputs(work: DensePass, row: int, base: int) -> None:
     """The entries in which one view differs from another, and by how much."""
     view, other = work.views[row], work.views[base]
     index, value, count = work.entries[row], work.values[row], 0
-    for first in range(0, len(view), SIMD_WIDTH):
+    for first in range(0, work.first_code, SIMD_WIDTH):
         members = unequal(view[first:], other[first:])
         while members:
             place, members = pop(members)
             entry = first + place
             index[count], value[count] = entry, (view[entry] - other[entry]) * work.scale[entry]
             count += 1
-    work.lengths[row], work.follows[row] = count, base != BLANK
+    work.lengths[row] = list_tuples(work.tuples, work, row, base, count)
+    work.follows[row] = base != BLANK
 
 
 @rule
@@ -174,6 +209,8 @@ def add_logits(
         for row in range(len(positions)):
             s = at(positions, row)
             observe(work.observer, s, viewer_of(s), work.views[row, : len(work.scale)])
+            view = work.views[row]
+            write_codes(work.tuples, view, work.cells, view[work.first_code :])
             follows = siblings and row > 0
             if follows:
                 follows = differences(work.views, row, row - 1) < differences(

@@ -10,6 +10,7 @@ from pyramid_envs.engine.internals import definition_of, refuse_secrets
 from pyramid_envs.nn.crafted import MAX_WIDTH
 from pyramid_envs.nn.registered import NETWORKS
 from pyramid_envs.nn.simd import SIMD_WIDTH
+from pyramid_envs.nn.tuples import tuples_of
 from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
@@ -40,6 +41,11 @@ def completed(
     with blaming("standing"):
         if standing and not definition.standing:
             raise ValueError(f"{definition.title} has no standing")
+    can_have_tuples = inputs == "observation" and not td.network and bool(tuples_of(game))
+    n_tuples = can_have_tuples if td.n_tuples is None else td.n_tuples
+    with blaming("n_tuples"):
+        if n_tuples and not can_have_tuples:
+            raise ValueError("they are for our own network, on an observation that is a board")
     with blaming("network"):
         if td.network and is_registered:
             NETWORKS[td.network]
@@ -58,7 +64,8 @@ def completed(
         defaults = defaults | WITHOUT_CHANCE
     if td.network:
         defaults = defaults | {"net_arch": []}
-    return Td.model_validate(defaults | given | {"inputs": inputs, "standing": standing})
+    settled = {"inputs": inputs, "standing": standing, "n_tuples": n_tuples}
+    return Td.model_validate(defaults | given | settled)
 
 
 def check_td_may_play(game: Game) -> None:
@@ -69,7 +76,7 @@ def check_td_may_play(game: Game) -> None:
 def starting_from(network: ValueNetwork, td: Td) -> Td:
     """The network supplies its own shape, which the keys that are given must agree with."""
     given = {key: x for key, x in td.model_dump(exclude_unset=True).items() if x is not None}
-    own: dict[str, Any] = {"net_arch": [], "network": None, "network_kwargs": {}}
+    own: dict[str, Any] = {"net_arch": [], "n_tuples": False, "network": None, "network_kwargs": {}}
     own |= network.settings()
     for key, value in own.items():
         if given.get(key, value) != value:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from pyramid_envs.nn.crafted import (
 )
 from pyramid_envs.nn.dense import DenseNetwork, dense_shapes, input_scale, viewers
 from pyramid_envs.nn.evaluator import Evaluator, new_evaluator, standings_of
+from pyramid_envs.nn.tuples import tuples_of
 from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
@@ -129,7 +131,7 @@ class DensePolicy(ObservationPolicy):
     scale: Tensor
 
     def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
-        shapes = dense_shapes(game, settings.net_arch)
+        shapes = dense_shapes(game, settings.net_arch, bool(settings.n_tuples))
         first = {name: np.zeros(shape) for name, shape in shapes.items()}
         # Adam's steps are of one size. So the first layer's weights start small, to learn fast from
         # its few inputs, and the next layer's large, or its units die. The seats start level.
@@ -137,6 +139,7 @@ class DensePolicy(ObservationPolicy):
         for layer, inputs in enumerate([_TYPICAL_INPUTS, *settings.net_arch]):
             spread = gains.get(layer, 1.5) / inputs**0.5
             first[f"weight_{layer}"] = rng.normal(0, spread, shapes[f"weight_{layer}"])
+        first["weight_0"][game.observation_size :] = 0  # a tuple counts for nothing until it is met
         super().__init__(game, settings, first)
         self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
@@ -144,8 +147,23 @@ class DensePolicy(ObservationPolicy):
         return DenseNetwork(self.game, self._arrays(copy))
 
     def forward(self, observation: Tensor) -> Tensor:
-        x = observation * self.scale
-        for layer in range(len(self.settings.net_arch) + 1):
-            x = x.relu() if layer else x
-            x = x @ self.weights[f"weight_{layer}"] + self.weights[f"bias_{layer}"]
+        w, size = self.weights, self.game.observation_size
+        x = (observation * self.scale) @ w["weight_0"][:size] + w["bias_0"]
+        if self.settings.n_tuples:
+            rows, filled = self._tuples_in(observation)
+            x = x + (nn.functional.embedding(size + rows, w["weight_0"]) * filled[..., None]).sum(1)
+        for layer in range(1, len(self.settings.net_arch) + 1):
+            x = x.relu() @ w[f"weight_{layer}"] + w[f"bias_{layer}"]
         return x
+
+    def _tuples_in(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """As [row, tuple]: its row among those of the tuples, and whether it is not empty."""
+        tuples = tuples_of(self.game)
+        assert tuples
+        table = partial(torch.as_tensor, device=self.device)
+        planes = table(1 + np.arange(len(tuples.entries)))[:, None]
+        cells = (observation[:, table(tuples.entries)].long() * planes).amax(1)
+        shape, cell = tuples.fits.nonzero()
+        digits = cells[:, table(cell[:, None] + tuples.offsets[shape])]
+        codes = (digits * table(tuples.factors[shape])).sum(2)
+        return codes + table(tuples.first_rows[tuples.fits.ravel() > 0]), codes > 0
