@@ -1,6 +1,7 @@
 # The documentation site. `make docs` builds it into site/.
 site_name: pyramid-envs
 site_description: Five tabletop games as reinforcement-learning environments
+use_directory_urls: false  # so that the links work when site/index.html is opened as a file
 
 nav:
   - Home: index.md

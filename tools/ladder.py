@@ -155,7 +155,7 @@ def ladder(results: dict[str, dict[str, Result]]) -> str:
         times = "/".join(f"{ms:.1f}" for ms in found[2]["mcts"]["milliseconds"])
         quick = [_cell(found[seats]["heuristic"], seats) for seats in (2, most)]
         rows.append((title, *cells, times, *quick))
-    slow = ("`expert` against `mcts`, two seats", "three", "the most", "their ms a move, at two")
+    slow = ("`expert` against `mcts`, two seats", "three", "the most", "ms a move, `expert`/`mcts`")
     return table(("game", *slow, "`expert:0` against `heuristic`, two", "the most"), rows)
 
 

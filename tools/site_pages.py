@@ -18,6 +18,7 @@ TOP_PAGES = {
     "CHANGELOG.md": "changelog.md",
 }
 _LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")  # a relative link's path, without its anchor
+_TEXT_SUFFIXES = ".py", ".yaml", ".txt", ".md"
 _UNSEARCHED = "---\nsearch: {exclude: true}\n---\n"
 
 _origins: dict[str, str] = {}  # the path in the repository of each page that is made here
@@ -70,7 +71,8 @@ def _as_markdown(path: str) -> str:
     """A page as it is, a folder as a list of links, and any other file as a block of code."""
     source = ROOT / path
     if source.is_dir():
-        names = sorted(x.name for x in source.iterdir() if x.name != "__pycache__")
+        shown = (x for x in source.iterdir() if x.is_dir() or x.suffix in _TEXT_SUFFIXES)
+        names = sorted(x.name for x in shown if x.name != "__pycache__")
         links = "".join(f"- [`{name}`]({source.name}/{name})\n" for name in names)
         return f"{_UNSEARCHED}# {path}/\n\n{links}"
     text = source.read_text(encoding="utf-8")

@@ -33,7 +33,7 @@ class Bot(Protocol):
     A bot may also have `reset(seed)`, which is called as games begin. In a game with secrets, it is
     given only what the seat to move can see, as from `seen_by`.
 
-    Example:
+    Examples:
         >>> class FirstAction:
         ...     def act(self, state):
         ...         return state.legal_actions()[0]

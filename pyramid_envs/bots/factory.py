@@ -69,7 +69,7 @@ def make_bot(
     Raises:
         ValueError: If `bot` is none of these, or cannot play this game with these options.
 
-    Example:
+    Examples:
         >>> state = pe.load("freeze_tag").new_state()
         >>> state.play("roll s")
         >>> state.apply(pe.make_bot("heuristic", state.game, seed=0).act(state))

@@ -27,7 +27,7 @@ def register_bot(name: str, make: Callable[[Game], Any]) -> None:
         make: A function that takes the `Game`, and returns a new bot for it. A class whose
             constructor takes the game will do.
 
-    Example:
+    Examples:
         >>> pe.register_bot("small_mcts", lambda game: pe.make_bot("mcts:20", game))
         >>> pe.evaluate("small_mcts", "freeze_tag", games=2).player
         'small_mcts'

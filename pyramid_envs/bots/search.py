@@ -76,7 +76,7 @@ class Search(BuiltInBot):
             other evaluators, and with 0 simulations it looks one move ahead.
         noise: The share of flat Dirichlet noise in the root's priors, from 0 to 1, for self-play.
 
-    Example:
+    Examples:
         >>> positions = pe.Positions([pe.load("freeze_tag").new_state()] * 8)
         >>> positions.sample_chance(np.random.default_rng(0))
         >>> result = pe.Search("freeze_tag", "heuristic", simulations=50).run(positions)

@@ -43,7 +43,7 @@ def load(name: str, *, version: int | None = None, **options: Any) -> "Game":
     Raises:
         ValueError: If the name, the version or an option is unknown, or a value is not allowed.
 
-    Example:
+    Examples:
         >>> game = pe.load("freeze_tag", num_players=3)
         >>> game.num_players
         3
@@ -149,7 +149,7 @@ class Game:
             A view of each feature, by name, with the batch axes and then the feature's own shape.
             A torch or JAX array keeps its kind, its device and its gradient.
 
-        Example:
+        Examples:
             >>> game = pe.load("freeze_tag")
             >>> game.unflatten(game.new_state().observation(seat=0))["stacks"].shape
             (5, 5)

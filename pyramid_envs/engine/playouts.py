@@ -40,7 +40,7 @@ def random_playouts(game: Game | str, games: int = 1000, seed: int | None = None
     Returns:
         The returns of each game, and the total numbers of moves and decisions.
 
-    Example:
+    Examples:
         >>> pe.random_playouts("freeze_tag", games=100, seed=0).returns.shape
         (100, 2)
     """

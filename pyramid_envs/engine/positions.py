@@ -56,7 +56,7 @@ class Positions:
     Args:
         states: One or more states of the same `Game`. They are copied.
 
-    Example:
+    Examples:
         >>> positions = pe.Positions([pe.load("freeze_tag").new_state()] * 8)
         >>> positions.sample_chance(np.random.default_rng(0))
         >>> positions.observation().shape

@@ -40,7 +40,7 @@ class State:
     Attributes:
         game (Game): The game that is being played.
 
-    Example:
+    Examples:
         >>> state = pe.load("freeze_tag").new_state()
         >>> state.current_player == pe.CHANCE
         True

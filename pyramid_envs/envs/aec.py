@@ -68,7 +68,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         game (Game): The game, with its options.
         state_space (gymnasium.spaces.Box): The space of `state()`.
 
-    Example:
+    Examples:
         >>> env = pe.env("freeze_tag", num_players=3)
         >>> env.reset(seed=0)
         >>> for agent in env.agent_iter():

@@ -37,7 +37,7 @@ class BatchEnv:
         game (Game): The game, with its options.
         num_envs (int): How many games are played at once.
 
-    Example:
+    Examples:
         >>> batch = pe.batch_env("freeze_tag", num_envs=64, seed=0)
         >>> step = batch.reset()
         >>> step = batch.step(batch.random_actions())

@@ -62,7 +62,7 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     Attributes:
         game (Game): The game, with its options.
 
-    Example:
+    Examples:
         >>> env = gymnasium.make("pyramid/freeze_tag-v0", opponents="random")
         >>> observation, info = env.reset(seed=0)
         >>> action = info["action_mask"].argmax()

@@ -51,7 +51,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
     Attributes:
         game (Game): The game, with its options.
 
-    Example:
+    Examples:
         >>> envs = gymnasium.make_vec("pyramid/freeze_tag-v0", 64, opponents="random")
         >>> observations, infos = envs.reset(seed=0)
         >>> actions = envs.action_masks().argmax(axis=1)

@@ -33,7 +33,7 @@ class Option(NamedTuple):
             before this one, including `num_players`, to their values.
         choices: If the value is one of a few words, those words, for the browser's form.
 
-    Example:
+    Examples:
         >>> def resolve_heap(value, earlier_options):
         ...     return 21 if value is None else whole_number("heap", value, 1, 21)
         >>> heap = Option("heap", "Matches at the start.", resolve_heap)

@@ -58,7 +58,7 @@ class Header:
         seats_in: How many seats have not gone out. Only read it.
         decisions: How many actions the seats have made before this one. Only read it.
 
-    Example:
+    Examples:
         >>> class Position(Header):
         ...     board = stored(np.int8, 6, 7)
         ...     score = stored(np.int16, 4, per_seat=True)

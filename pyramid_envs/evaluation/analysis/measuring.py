@@ -68,7 +68,7 @@ class Analysis:
         distinct_games: How many different sequences of moves were played.
         seat_returns: Each seat's mean return, which also counts shared wins.
 
-    Example:
+    Examples:
         >>> analysis = pe.analyse("freeze_tag", games=200)
         >>> print(analysis.seat_shares, analysis.real_choices.value)
     """
@@ -118,7 +118,7 @@ def analyse(
     Returns:
         The figures, each with its 95% interval.
 
-    Example:
+    Examples:
         >>> analysis = pe.analyse(pe.load("freeze_tag", num_players=3), games=200)
         >>> print(analysis.seat_shares, analysis.mean_length)
     """

@@ -63,7 +63,7 @@ def evaluate(
     Raises:
         BotError: A bot raised an error, moved illegally or answered in the wrong shape.
 
-    Example:
+    Examples:
         >>> result = pe.evaluate("heuristic", "freeze_tag", against="random", games=200)
         >>> print(result.win_rate, result.interval)
     """

@@ -105,7 +105,7 @@ class Evaluation:
         win_share: Like `win_rate`, with the player's part of each shared win added.
         share_interval: The interval of `win_share`.
 
-    Example:
+    Examples:
         >>> result = pe.evaluate("heuristic", "freeze_tag", against="random", games=200)
         >>> low, high = result.interval
         >>> low > result.baseline  # so it is the stronger player

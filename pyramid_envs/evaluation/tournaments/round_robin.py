@@ -74,7 +74,7 @@ def tournament(
     Returns:
         Each player's rating, and the result of each match.
 
-    Example:
+    Examples:
         >>> standings = pe.tournament(["random", "heuristic", "mcts:20"], "freeze_tag", games=100)
         >>> for entry in standings.ratings:
         ...     print(entry.player, round(entry.rating))

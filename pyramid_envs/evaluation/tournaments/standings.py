@@ -20,7 +20,7 @@ class Standings:
         cross_table: Each match's result, by the names of its players. `cross_table[a, b]` is the
             result for a, with b in all the other seats.
 
-    Example:
+    Examples:
         >>> standings = pe.tournament(["random", "heuristic"], "freeze_tag", games=200)
         >>> print(standings.ratings[0].player)
         heuristic

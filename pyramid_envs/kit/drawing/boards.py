@@ -23,7 +23,7 @@ class Board:
         rows: The names of the rows, such as `"87654321"`.
         columns: The names of the columns, such as `"abcdefgh"`.
 
-    Example:
+    Examples:
         >>> Board("grid", empty=0, pieces={1: 0, 2: 1}, cell_of=lambda action: divmod(action, 3))
     """
 

@@ -57,7 +57,7 @@ def load_config(config: ConfigSource, overrides: Overrides = ()) -> Config:
     Raises:
         ValueError: If a key is unknown or repeated, or a value is wrong. It names the line.
 
-    Example:
+    Examples:
         >>> load_config("freeze_tag", {"ppo.n_steps": 64}).ppo.n_steps
         64
     """

@@ -21,7 +21,7 @@ def register_network(name: str, network: type) -> None:
             `network(game, **td.network_kwargs)`. For `algorithm: sb3` it is a policy, a features
             extractor or an activation, and gets the game if it has a parameter called `game`.
 
-    Example:
+    Examples:
         >>> register_network("board_cnn", BoardCnn)
     """
     NETWORKS.add(name, checked_network(network))

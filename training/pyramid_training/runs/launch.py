@@ -59,7 +59,7 @@ def train(
         ValueError: If the config is wrong, or the folder holds something else.
         KeyboardInterrupt: After Ctrl-C or SIGTERM, once a checkpoint has been saved.
 
-    Example:
+    Examples:
         >>> run = train({"game": "freeze_tag", "total_timesteps": 100_000}, "runs/first")
         >>> result = pe.evaluate(run, "freeze_tag", against="heuristic")
     """
@@ -106,7 +106,7 @@ def resume(
         ValueError: If the folder holds no run, or an override changes another key, or your
             rules, network or bots have been edited since the run began.
 
-    Example:
+    Examples:
         >>> run = resume("runs/first", {"total_timesteps": 200_000})
     """
     config = run_config(run)

@@ -34,7 +34,7 @@ class EvaluateAgainst(BaseCallback):
     Attributes:
         results (dict[int, Evaluation]): The result of each evaluation, by its step.
 
-    Example:
+    Examples:
         >>> model = model.learn(100_000, callback=EvaluateAgainst("heuristic", every=50_000))
     """
 

@@ -42,7 +42,7 @@ class FastMaskablePPO(MaskablePPO):
     whole numbers. With anything else, such as a hook or another features extractor, it runs
     `MaskablePPO`'s own torch code.
 
-    Example:
+    Examples:
         >>> model = FastMaskablePPO("MlpPolicy", make_vec_env("freeze_tag"), n_steps=32)
         >>> model = model.learn(100_000, callback=SelfPlay())
     """

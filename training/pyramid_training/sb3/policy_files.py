@@ -49,7 +49,7 @@ def save_policy(
         path: The file, usually ending in `.safetensors`.
         game: The model's game. It is needed only if the model has no env.
 
-    Example:
+    Examples:
         >>> save_policy(model, "mine.safetensors")
         >>> result = pe.evaluate("mine.safetensors", "freeze_tag")
     """

@@ -68,7 +68,7 @@ class SelfPlay(BaseCallback):
         refresh_every: The number of steps between updates of `"latest"` and of the weights. An
             update waits for the start of a rollout.
 
-    Example:
+    Examples:
         >>> opponents = {"latest": 2, "past": 1, "heuristic": 1}
         >>> model = model.learn(100_000, callback=SelfPlay(opponents=opponents))
     """

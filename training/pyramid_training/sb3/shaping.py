@@ -26,7 +26,7 @@ class VecShaping(VecEnvWrapper):
         cancel_luck: Whether to subtract the luck of the dice from each reward. A roll's luck is
             the estimate after it, minus the mean estimate over all possible rolls.
 
-    Example:
+    Examples:
         >>> env = VecShaping(make_vec_env("snowman"), gamma=0.99, cancel_luck=True)
     """
 

@@ -79,7 +79,7 @@ def make_vec_env(
     Returns:
         The env. sb3-contrib's `MaskablePPO` takes it without any wrapper.
 
-    Example:
+    Examples:
         >>> model = MaskablePPO("MlpPolicy", make_vec_env("freeze_tag", 64), n_steps=32)
         >>> model = model.learn(10_000)
     """

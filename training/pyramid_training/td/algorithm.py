@@ -90,7 +90,7 @@ class TD(BaseAlgorithm):
         **settings: The keys under `td:` in a config, such as `net_arch` or `td_lambda`. Here
             `learning_rate` may also be a function of the progress remaining, from 1 to 0.
 
-    Example:
+    Examples:
         >>> model = TD("MlpPolicy", "freeze_tag", seed=0).learn(50_000)
         >>> result = pe.evaluate(model, "freeze_tag", against="random", games=100)
         >>> model.save_policy("freeze_tag.safetensors")
