@@ -22,6 +22,7 @@ from pyramid_envs.cli.tournament import tournament_command
 from pyramid_envs.cli.train import train_command
 from pyramid_envs.cli.warm import warm_command
 from pyramid_envs.envs.registry import PLAIN_VARIABLE
+from pyramid_envs.io.console import IMPORTS
 from pyramid_envs.io.extras import MissingExtraError
 from pyramid_envs.user_code.importing import import_code
 
@@ -77,7 +78,8 @@ def _before_any_command(
     """The options that come before a command's name."""
     if plain:
         os.environ[PLAIN_VARIABLE] = "1"
-    for name in imports or ():
+    IMPORTS[:] = imports or ()
+    for name in IMPORTS:
         import_code(name)
 
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import print_table
 from pyramid_envs.cli.sweep import raise_failures, tell
-from pyramid_envs.io.console import printable, shell_command
+from pyramid_envs.io.console import our_command, printable
 from pyramid_envs.io.extras import require
 
 
@@ -51,7 +51,7 @@ def benchmark_command(
     if curves:
         report = _reports().Report(curves)
         _show(report.tables(), report.cautions())
-        command = shell_command("pyramid-envs", "report", str(out), "--out", str(out / "report"))
+        command = our_command("report", str(out), "--out", str(out / "report"))
         typer.echo(f"\nFor the curves, and the baselines beside them: {command}")
     raise_failures(failures)
 

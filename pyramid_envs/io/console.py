@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+IMPORTS: list[str] = []  # what the running command's --import flags name
 # Controls, line breaks, what reverses the text around it, and what is no character at all.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -27,6 +28,12 @@ def shell_command(*words: str) -> str:
             word if re.fullmatch(r"[\w.:\\/-]+", word) else f'"{word}"' for word in words
         )
     return shlex.join(words)
+
+
+def our_command(*words: str) -> str:
+    """A `pyramid-envs` command to paste, which imports what the running one did."""
+    imports = (word for name in IMPORTS for word in ("--import", name))
+    return shell_command("pyramid-envs", *imports, *words)
 
 
 @contextmanager

@@ -72,6 +72,13 @@ def write_output(path: Path, content: str | bytes) -> None:
     Ledger.for_outputs().write(path, content)
 
 
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuse to replace anything but a file of this kind, whoever wrote it."""
+    check_writable(path, kind)
+    if path.exists() and path.stat().st_size and _kind_of(path) != kind:
+        raise ValueError(f"cannot write {path}: it exists, and is not {kind}; choose another name")
+
+
 def check_writable(path: Path, kind: str) -> None:
     if path.exists():
         if not path.is_file():

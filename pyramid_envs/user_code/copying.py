@@ -16,7 +16,7 @@ from pyramid_envs.jit.cache_key import names_in
 from pyramid_envs.jit.decorators import as_a_rule_like, rule
 from pyramid_envs.jit.numba_internals import is_overloaded
 from pyramid_envs.jit.rule_errors import is_users
-from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
+from pyramid_envs.parallel.installed import LIBRARIES, is_users_file
 
 _ABOUT_A_MODULE = ("__name__", "__file__", "__package__", "__builtins__")
 
@@ -114,7 +114,7 @@ class _Copier:
 
     def _is_users(self, name: str | None, scope: dict[str, Any]) -> bool:
         package = _package_of(name)
-        if package in (*OUR_PACKAGES, "numpy", *sys.builtin_module_names):
+        if package in (*LIBRARIES, *sys.builtin_module_names):
             return False
         return package in self._packages or is_users_file(str(scope.get("__file__", "")))
 

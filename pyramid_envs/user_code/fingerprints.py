@@ -18,14 +18,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pyramid_envs.jit.cache_key import names_in
-from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
+from pyramid_envs.parallel.installed import LIBRARIES, is_users_file
 from pyramid_envs.user_code.source_trees import instructions, source_tree
 
 Fingerprints: TypeAlias = dict[str, str | None]  # by what each is of; None where none can be taken
 
 _PLAIN = type(None), type(...), bool, int, float, complex, bytes, range, slice
 _GENERATORS = random.Random, np.random.RandomState, np.random.Generator
-_NEVER_THE_USERS = *OUR_PACKAGES, "torch"
 _SET_IN_PLAY = "training", "optimizer", "action_dist"  # attributes of a network
 _CLASS_MEMBERS = FunctionType, staticmethod, classmethod, property
 
@@ -127,7 +126,7 @@ class _Walk:
 
     def _is_users(self, value: Any) -> bool:
         home = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
-        if home.partition(".")[0] in (*_NEVER_THE_USERS, *sys.stdlib_module_names):
+        if home.partition(".")[0] in (*LIBRARIES, *sys.stdlib_module_names):
             return False
         if home.partition(".")[0] == self._package:
             return True

@@ -8,6 +8,8 @@ from gymnasium.wrappers import (
     FlattenObservation,
     NormalizeObservation,
     RescaleObservation,
+    StickyAction,
+    TransformAction,
     TransformObservation,
 )
 from sb3_contrib import MaskablePPO
@@ -37,6 +39,7 @@ def reloaded(model, folder, env=None):
         lambda env: RescaleObservation(env, np.float32(-1), np.float32(1)),
         NormalizeObservation,
         lambda env: TransformObservation(env, lambda seen: seen / 2, env.observation_space),
+        lambda env: TransformObservation(env, lambda seen: 1 - seen, env.observation_space),
     ],
 )
 def test_it_is_refused_live_and_loaded(wrap, tmp_path):
@@ -58,11 +61,31 @@ def test_a_wrapper_that_keeps_the_bounds_and_whole_numbers_is_found_in_a_live_en
         pe.make_bot(trained(flipped), "freeze_tag")
 
 
+def test_a_wrapper_is_found_beneath_a_harmless_one():
+    reordered = TransformObservation(gymnasium.make(ID), lambda seen: seen[::-1], None)
+    with pytest.raises(ValueError, match="ObservationWrapper"):
+        pe.make_bot(trained(FlattenObservation(reordered)), "freeze_tag")
+
+
+def test_a_wrapper_that_renumbers_actions_is_found_in_a_live_env():
+    env = gymnasium.make(ID, on_illegal="random")
+    swapped = TransformAction(env, lambda action: {7: 9, 9: 7}.get(int(action), action), None)
+    with pytest.raises(ValueError, match="ActionWrapper"):
+        pe.make_bot(trained(swapped), "freeze_tag")
+
+
 @pytest.mark.parametrize(
-    "wrap", [FlattenObservation, lambda x: TransformObservation(x, np.copy, WIDE)]
+    "wrap",
+    [
+        FlattenObservation,
+        lambda env: TransformObservation(env, np.copy, WIDE),
+        lambda env: TransformAction(env, int, None),
+        lambda env: StickyAction(env, 0.25),
+    ],
 )
 def test_a_wrapper_that_changes_nothing_is_let_be(wrap):
-    assert pe.evaluate(trained(wrap(gymnasium.make(ID))), "freeze_tag", games=2).games == 2
+    model = trained(wrap(gymnasium.make(ID, on_illegal="random")))
+    assert pe.evaluate(model, "freeze_tag", games=2).games == 2
 
 
 def test_a_model_needs_its_vec_normalize(tmp_path):

@@ -49,8 +49,9 @@ def evaluate(
             likeliest. By default they sample only in a game with secrets.
         solve: Whether to compare each of the player's moves with perfect play, in a game that has
             an exact solution. The result is in `given_away`.
-        workers: The number of processes. The result is the same for any number. Each gets a copy
-            of your bot and of the globals that it reads, so these must be picklable.
+        workers: The number of processes. Each gets a copy of your bot and of the globals that it
+            reads, so these must be picklable. The result is the same for any number, unless your
+            bot carries what it learns in one game into the next.
         save_games: A new or empty folder in which to keep each game's record, as
             `GROUP-pSEAT.json`.
         progress: Whether to show a progress bar.

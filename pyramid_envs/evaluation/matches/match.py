@@ -7,13 +7,14 @@ of them draw on the same dice.
 import os
 import secrets
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from pyramid_envs.bots.base import Bot, remembers, takes_batches
+from pyramid_envs.bots.base import Bot, BuiltInBot, remembers, takes_batches
 from pyramid_envs.bots.lineups import seating
 from pyramid_envs.bots.search import Search
 from pyramid_envs.bots.seated_games import SeatedGames
@@ -22,11 +23,12 @@ from pyramid_envs.engine.internals import header_of
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import STREAM, sequence
-from pyramid_envs.evaluation.matches.generators import refusing_own_draws
+from pyramid_envs.evaluation.matches import repeatable
 from pyramid_envs.evaluation.matches.luck import luck_in
 from pyramid_envs.evaluation.matches.results import digest_of
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
+from pyramid_envs.parallel.pickling import users_modules
 
 MAX_GAMES = 10_000_000
 
@@ -75,6 +77,7 @@ class Match:
     records: Path | None = None  # a folder for every game's record
     evaluator: Search | None = None  # who measures the player's luck
     process: int = field(default_factory=os.getpid)  # that made it; any other is a worker
+    modules: tuple[str, ...] = field(default_factory=lambda: (*users_modules(),))  # in that one
 
     def batches(self) -> list[range]:
         """The groups, cut up in a way that does not depend on who is to play them.
@@ -90,7 +93,12 @@ class Match:
         dice, streams = self._streams(groups)
         alone = any(map(remembers, self.bots))  # such a bot is shown one game at a time
         parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
-        with refusing_own_draws(self.bots if os.getpid() != self.process else ()):
+        with ExitStack() as guards:
+            if any(not isinstance(bot, BuiltInBot) or bot.asks_users_code for bot in self.bots):
+                guards.enter_context(repeatable.seeded_globals(streams[:1].view(np.uint64).item()))
+            if os.getpid() != self.process:
+                guards.enter_context(repeatable.refusing_own_draws(self.bots))
+                guards.enter_context(repeatable.refusing_imports(self.modules))
             ends = [end for p in parts for end in self._play_out(seats[p], dice[p], streams[p])]
         outcomes = np.array(list(map(_outcome, ends, seats)), OUTCOME)
         if self.audited:

@@ -13,6 +13,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from pyramid_envs.cli import main
 from pyramid_envs.engine.internals import compiled_game
 from pyramid_envs.io.checksummed import read_checksummed, write_checksummed
 from pyramid_training import load_config, resume, train
@@ -73,6 +74,16 @@ def test_the_folder_as_it_stands_during_any_write_resumes_exactly(finished, tmp_
     assert outcome(train(TINY, moments[0], quiet=True)) == outcome(finished)
     for moment in moments[1:]:
         assert outcome(resume(moment, quiet=True)) == outcome(finished), moment
+
+
+def test_the_command_to_resume_imports_what_this_one_did(finished, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    words = ["--import", "json", "train", str(finished / "config.yaml"), "--out", str(finished)]
+    monkeypatch.setattr(sys, "argv", ["pyramid-envs", *words])
+    with pytest.raises(
+        SystemExit, match="carry on with: pyramid-envs --import json train --resume"
+    ):
+        main()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -234,6 +234,31 @@ OWN["sb3"] |= {
 }
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("activation_fn", "ELU"),
+        ("features_extractor_class", "other"),
+        ("features_extractor_kwargs", {"width": 6, "activation_fn": "ReLU"}),
+    ],
+)
+def test_an_initial_policy_must_compute_what_the_new_one_does(key, value, tmp_path):
+    register()
+    pt.register_network("other", type("Other", (Narrow,), {}))
+    short = {"total_timesteps": 8, "evaluation.against": []}
+    first = pt.train(OWN, tmp_path / "first", short, quiet=True)
+    short["initial_policy"] = first
+    with pytest.raises(ValueError, match=f"initial_policy: its {key} is"):
+        pt.train(OWN, tmp_path / "run", short | {f"sb3.policy_kwargs.{key}": value}, quiet=True)
+    harmless = {"sb3.policy_kwargs.optimizer_class": "SGD", "sb3.policy_kwargs.ortho_init": False}
+    assert (pt.train(OWN, tmp_path / "run", short | harmless, quiet=True) / "model.zip").exists()
+
+
+def test_dqn_may_train_after_each_episode_of_one_env(tmp_path):
+    changes = {"num_envs": 1, "sb3.train_freq": [1, "episode"], "total_timesteps": ROUND}
+    assert logged(pt.train(config("DQN"), tmp_path, changes, quiet=True), "train/loss")
+
+
 def test_registered_parts_take_effect_and_resume_exactly(tmp_path):
     register()
     whole = pt.train(OWN, tmp_path / "whole", quiet=True, callback=(kept := Keeping()))
@@ -308,6 +333,9 @@ def test_a_registered_bot_plays_in_workers(tmp_path):
             "line 6: .*unknown activation",
         ),
         ("sb3:\n  class: PPO\n  use_sde: true", "line 3: sb3: PPO cannot be made so .*gSDE"),
+        ("sb3: {class: DQN, train_freq: [1, episode]}", "line 3: sb3: .*needs `num_envs: 1`"),
+        ("sb3: {class: A2C, policy_kwargs: {optimizer_class: LBFGS}}", "line 3: sb3: .*closure"),
+        ("sb3: {class: DQN, policy_kwargs: {optimizer_class: SparseAdam}}", "line 3: sb3: .*dense"),
         ("sb3: {class: PPO}\nppo: {n_steps: 4}", "line 4: ppo: this key is for `algorithm: ppo`"),
         ("sb3: {class: PPO}\ncallbacks: [nothing]", "line 4: .*'nothing' is not registered"),
         ("sb3: {class: PPO}\ncallbacks: [noting]", "line 4: .*noting needs `value`"),
@@ -356,6 +384,17 @@ def test_a_plain_policy_is_saved_for_the_base_install(tmp_path):
     assert moves(file) == moves(model)
     code = f"import sys, pyramid_envs as pe; pe.make_bot({str(file)!r}, 'freeze_tag')"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
+
+
+def test_saving_replaces_only_a_policy(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    model = MaskablePPO("MlpPolicy", pt.make_vec_env(GAME, 2), policy_kwargs={"net_arch": [4]})
+    for save in (lambda path: pt.save_policy(model, path), pt.TD("MlpPolicy", GAME).save_policy):
+        with pytest.raises(ValueError, match="is not a policy file"):
+            save(notes)
+        save(tmp_path / "policy.safetensors")
+    assert notes.read_text() == "mine"
+    assert not isinstance(load_policy(tmp_path / "policy.safetensors"), Policy)  # but TD's
 
 
 def test_saving_refuses_what_could_not_play(tmp_path):

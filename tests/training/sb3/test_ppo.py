@@ -63,6 +63,8 @@ def assert_same_update(ours, theirs):
         assert not torch.equal(expected, before[name])
         torch.testing.assert_close(ours.policy.state_dict()[name], expected, atol=2e-4, rtol=0)
     assert ours.logger.name_to_value == pytest.approx(theirs.logger.name_to_value, abs=2e-4)
+    for name, expected in vars(theirs.rollout_buffer).items():
+        assert np.array_equal(getattr(ours.rollout_buffer, name), expected), name
 
 
 @pytest.fixture

@@ -206,7 +206,7 @@ def _completed(config: Config, document: Document) -> Config:
     if config.algorithm == "sb3":
         settings = sb3_of(config, document)
         with document.blaming("sb3"):
-            _sb3_settings().trial_model(settings, game)
+            _sb3_settings().try_model(settings, game, config.num_envs)
     if config.algorithm == "td":
         with document.blaming("algorithm"):
             check_td_may_play(game)

@@ -5,11 +5,11 @@ from typing import Any
 from pyramid_envs.io.checks import short_repr
 from pyramid_envs.io.extras import require
 from pyramid_envs.nn.registered import NETWORKS
+from pyramid_envs.parallel.installed import LIBRARIES
 from pyramid_envs.user_code.registry import Registry
 
 ALGORITHMS = Registry("algorithm", "pyramid_training.register_algorithm")
 CALLBACKS = Registry("callback", "pyramid_training.register_callback")
-_LIBRARIES = "torch", "stable_baselines3", "sb3_contrib", "pyramid_training"
 
 
 def register_network(name: str, network: type) -> None:
@@ -52,7 +52,7 @@ def register_callback(name: str, callback: type) -> None:
 
 
 def is_users_class(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] not in _LIBRARIES
+    return kind.__module__.partition(".")[0] not in LIBRARIES
 
 
 def checked_network(network: Any) -> Any:

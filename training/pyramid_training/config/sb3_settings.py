@@ -126,8 +126,8 @@ def network_fingerprints(policy: type, arguments: Mapping[str, Any]) -> Fingerpr
     return {f"network {NETWORKS.name_of(x)}": NETWORKS.fingerprint_of(x) for x in theirs}
 
 
-def trial_model(settings: Sb3Settings, game: Game) -> BaseAlgorithm:
-    """A model that has acted once, which finds what only its constructor knows to be wrong."""
+def try_model(settings: Sb3Settings, game: Game, num_envs: int) -> None:
+    """Build a model, act and step its optimiser, to find what only the libraries know is wrong."""
     env = gymnasium.Env[Any, Any]()
     env.observation_space = observation_box(game)
     env.action_space = gymnasium.spaces.Discrete(game.num_actions)
@@ -140,10 +140,15 @@ def trial_model(settings: Sb3Settings, game: Game) -> BaseAlgorithm:
         with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]):
             model = settings.algorithm(settings.policy, env, device="cpu", **arguments)
             model.predict(np.zeros((2, game.observation_size), np.float32), deterministic=True)
+            if optimizer := getattr(model.policy, "optimizer", None):
+                for parameter in model.policy.parameters():
+                    parameter.grad = torch.zeros_like(parameter)
+                optimizer.step()
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f"{settings.algorithm.__name__} cannot be made so ({cause})") from error
-    return model
+    if num_envs > 1 and hasattr(model, "train_freq") and model.train_freq.unit.value == "episode":
+        raise ValueError(f"a train_freq in episodes needs `num_envs: 1`, and here it is {num_envs}")
 
 
 def _arguments(kind: type, given: Any, document: Document, key: Key, game: Game) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from pyramid_envs.evaluation.workspace import read_settings
 from pyramid_envs.io.checks import check_format_version, whole_number
 from pyramid_envs.io.checksummed import DamagedFile, read_checksummed, write_checksummed
-from pyramid_envs.io.console import shell_command
+from pyramid_envs.io.console import our_command
 from pyramid_envs.io.files import read_file, write_file
 from pyramid_envs.io.ledger import LEDGER, Ledger
 from pyramid_envs.io.results_files import as_json
@@ -63,7 +63,7 @@ class RunFolder:
 
     @property
     def resume_command(self) -> str:
-        return shell_command("pyramid-envs", "train", "--resume", str(self.path))
+        return our_command("train", "--resume", str(self.path))
 
     def ledger(self, warn: Callable[[str], None]) -> Ledger:
         """A run must go on, so a file of its own that was edited is kept, and not refused."""

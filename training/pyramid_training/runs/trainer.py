@@ -88,6 +88,7 @@ class Trainer(BaseCallback):
         with cpu_settings(self._config.threads), self._display.bar(self.steps, self._total):
             try:
                 if (left := self._total - self.steps) > 0:
+                    self._learner.begin_round()  # ARS draws before it calls any callback
                     self.model.learn(left, callbacks, None, reset_num_timesteps=False)  # type: ignore[arg-type]
                 else:
                     self._before_the_first_round()

@@ -122,6 +122,10 @@ class FastMaskablePPO(MaskablePPO):
         update.finish()
         self._n_updates += len(epochs)
         self._record(epochs)
+        if not (buffer := self.rollout_buffer).generator_ready:  # leave it as the library does
+            for name in Samples._fields:
+                setattr(buffer, name, buffer.swap_and_flatten(getattr(buffer, name)))
+            buffer.generator_ready = True
 
     def _act(self, observations: Array, masks: Array) -> tuple[Array, Tensor, Tensor]:
         """Sampled actions, their values and their log-probabilities."""

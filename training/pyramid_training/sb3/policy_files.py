@@ -16,7 +16,8 @@ from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.own_game import game_for, trained_on
 from pyramid_envs.engine.game import Game
 from pyramid_envs.envs.common import observation_box
-from pyramid_envs.io.checks import short_repr
+from pyramid_envs.io.checks import as_path, short_repr
+from pyramid_envs.io.file_kinds import POLICY, check_replaceable
 from pyramid_envs.io.yaml_file import Document
 from pyramid_envs.nn import policy_file
 from pyramid_envs.nn.normaliser import Normaliser
@@ -28,10 +29,14 @@ from pyramid_envs.user_code.fingerprints import Fingerprints
 from pyramid_training.compute.generators import seeded_torch
 from pyramid_training.compute.saving import as_arrays, as_tensors
 from pyramid_training.config.classes import class_named, names_a_class, parameters_of, policy_named
+from pyramid_training.config.registries import is_users_class
 from pyramid_training.config.sb3_settings import network_fingerprints, policy_arguments
 from pyramid_training.sb3.mlp import is_plain, plain_policy, set_weights
 
 _ONLY_FOR_LEARNING = "optimizer_class", "optimizer_kwargs"
+# These only set the first weights, or shapes that are compared anyway.
+_SEEN_IN_THE_WEIGHTS = "ortho_init", "log_std_init", "net_arch", "facts", "game"
+_KEPT_AS_ATTRIBUTES = "activation_fn", "features_extractor_class", "share_features_extractor"
 _WEIGHT_OF_STATISTICS = 100_000  # in observations, so that the first few do not replace them
 
 
@@ -46,7 +51,7 @@ def save_policy(
 
     Args:
         model: A model of any stable-baselines3 algorithm, or a `TD`.
-        path: The file, usually ending in `.safetensors`.
+        path: The file, usually ending in `.safetensors`. If it exists, it must be a policy file.
         game: The model's game. It is needed only if the model has no env.
 
     Examples:
@@ -58,6 +63,7 @@ def save_policy(
     if not (game := trained_on(model) if game is None else game_for(game, [model])):
         raise ValueError("this model has no env of ours, so say which game it plays, with game=")
     make_bot(model, game)  # refuses one that learnt behind a wrapper, or another game
+    check_replaceable(as_path(path), POLICY)
     policy_file.save_policy(policy_of(model, game), path)
 
 
@@ -67,8 +73,7 @@ def policy_of(model: Any, game: Game) -> SavedPolicy:
         return model.value_network()
     if plain := plain_policy(model, game):
         return plain
-    kind = type(model.policy)
-    arguments = {k: x for k, x in model.policy_kwargs.items() if k not in _ONLY_FOR_LEARNING}
+    kind, arguments = type(model.policy), _playing_arguments(model)
     recipe = {"policy": _name_of(kind, policy_named), "policy_kwargs": _as_json(arguments)}
     tensors, code = as_arrays(model.policy.state_dict()), network_fingerprints(kind, arguments)
     return Sb3Policy(game, tensors, recipe, Normaliser.of(model), code)
@@ -101,6 +106,7 @@ def start_from(saved: SavedPolicy, model: BaseAlgorithm) -> None:
             f"it learnt {'with' if moments else 'without'} `normalize`, unlike this run"
         )
     if isinstance(saved, Sb3Policy):
+        _check_same_recipe(saved, model)
         _take_tensors(model.policy, saved)
     elif isinstance(saved, Policy) and is_plain(model.policy):
         set_weights(model.policy, saved)
@@ -118,6 +124,27 @@ def follow_policy(model: BaseAlgorithm) -> None:
         vars(model)["weights"] = torch.as_tensor(model.policy.parameters_to_vector()).to(
             model.device
         )
+
+
+def _playing_arguments(model: BaseAlgorithm) -> dict[str, Any]:
+    return {k: x for k, x in model.policy_kwargs.items() if k not in _ONLY_FOR_LEARNING}
+
+
+def _check_same_recipe(saved: Sb3Policy, model: BaseAlgorithm) -> None:
+    """Weights of the right shapes compute something else under another activation, say."""
+    written = saved.recipe["policy_kwargs"], _as_json(_playing_arguments(model))
+    keys = {*written[0], *written[1]} - {*_SEEN_IN_THE_WEIGHTS}
+
+    def settings(policy: Any, given: dict[str, Any]) -> dict[str, Any]:
+        usual = parameters_of(kind := type(policy))
+        found = {k: given.get(k, usual[k].default if k in usual else None) or None for k in keys}
+        found |= _as_json({key: getattr(policy, key, None) for key in _KEPT_AS_ATTRIBUTES})
+        return {"policy": NETWORKS.name_of(kind) if is_users_class(kind) else "built in"} | found
+
+    theirs, ours = map(settings, (saved.network, model.policy), written)
+    for key in sorted(theirs):
+        if theirs[key] != ours[key]:
+            raise ValueError(f"its {key} is {theirs[key]}, and this run's is {ours[key]}")
 
 
 def _take_tensors(network: torch.nn.Module, saved: Sb3Policy) -> None:

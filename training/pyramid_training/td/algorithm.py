@@ -26,7 +26,8 @@ from pyramid_envs.bots.own_game import trained_on
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.internals import bytes_of, layout_text, starts, stored_positions
 from pyramid_envs.engine.streams import STREAM, Seed, new_streams, sequence
-from pyramid_envs.io.checks import one_of, short_repr, whole_number
+from pyramid_envs.io.checks import as_path, one_of, short_repr, whole_number
+from pyramid_envs.io.file_kinds import POLICY, check_replaceable
 from pyramid_envs.io.yaml_file import Document
 from pyramid_envs.nn.policy_file import fingerprints_for, save_policy
 from pyramid_envs.nn.registered import NETWORKS
@@ -388,6 +389,7 @@ class TD(BaseAlgorithm):
         Args:
             path: The file, usually ending in `.safetensors`.
         """
+        check_replaceable(as_path(path), POLICY)
         save_policy(self.value_network(), path)
 
     def save(self, path: Any, exclude: Any = None, include: Any = None) -> None:

@@ -16,7 +16,7 @@ from pyramid_envs.kit.position import Array
 from pyramid_envs.nn.evaluator import Evaluator, returns_by_view
 from pyramid_envs.nn.registered import NETWORKS, RegisteredNetwork
 from pyramid_envs.nn.value_network import Shapes, ValueNetwork
-from pyramid_envs.parallel.pickling import is_users_file
+from pyramid_envs.parallel.installed import is_users_file
 from pyramid_training.compute.generators import seeded_torch
 from pyramid_training.config.keys import Td
 from pyramid_training.td.policies import ObservationPolicy

@@ -1,8 +1,9 @@
-"""A bot's own random generator, of which each worker would get a copy and repeat the draws."""
+"""Making a user's bot play the same games in any process, or refusing one that would not."""
 
 import io
 import pickle
 import random
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,36 @@ from pyramid_envs.bots.base import Bot
 from pyramid_envs.parallel.pickling import GLOBAL_GENERATORS
 
 _KINDS = random.Random, np.random.RandomState, np.random.BitGenerator
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """The global generators of Python, NumPy and torch start from `seed`, and are then put back."""
+    torchs = getattr(sys.modules.get("torch"), "default_generator", None)
+    before = random.getstate(), np.random.get_state(), torchs and torchs.get_state()
+    random.seed(seed)
+    np.random.seed(divmod(seed, 2**32))
+    if torchs:
+        torchs.manual_seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])
+        if torchs:
+            torchs.set_state(before[2])
+
+
+@contextmanager
+def refusing_imports(parents_modules: Iterable[str]) -> Iterator[None]:
+    """Raise if this worker imports one of them afresh. An import statement gets a copy instead."""
+    not_sent = set(parents_modules) - sys.modules.keys()
+    yield
+    if imported := not_sent & sys.modules.keys():
+        raise ValueError(
+            f"a bot loads your module {min(imported)} while it plays, so a worker misses any "
+            "changes to that module. Import it with an import statement, or use one worker"
+        )
 
 
 @contextmanager
