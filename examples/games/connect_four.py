@@ -6,6 +6,7 @@ import pyramid_envs as pe
 from pyramid_envs.kit import Board, Feature, GameDefinition, Header, rule, stored, tie, win
 
 ROWS, COLUMNS, EMPTY = 6, 7, -1
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))  # down and right
 
 
 class Position(Header):
@@ -26,32 +27,26 @@ def legal_actions(s, legal):
 
 
 @rule
-def run_length(s, row, column, down, right):
-    """How many of the mover's discs follow this cell, in one direction."""
-    for length in range(3):
-        row, column = row + down, column + right
-        if not (0 <= row < ROWS and 0 <= column < COLUMNS and s.board[row, column] == s.turn):
-            return length
-    return 3
-
-
-@rule
-def joins_four(s, row, column, down, right):
-    ahead = run_length(s, row, column, down, right)
-    return ahead + 1 + run_length(s, row, column, -down, -right) >= 4
+def joins_four(s, row, column):
+    """Whether the mover's disc in this cell is one of four in a line."""
+    for down, right in DIRECTIONS:
+        length = 1
+        for sign in (1, -1):
+            r, c = row + sign * down, column + sign * right
+            while 0 <= r < ROWS and 0 <= c < COLUMNS and s.board[r, c] == s.turn:
+                length += 1
+                r, c = r + sign * down, c + sign * right
+        if length >= 4:
+            return True
+    return False
 
 
 def apply_action(s, column):
-    row = -1
-    for above in range(ROWS):  # the disc falls past each empty cell
-        row += s.board[above, column] == EMPTY
+    row = ROWS - 1
+    while s.board[row, column] != EMPTY:
+        row -= 1
     s.board[row, column] = s.turn
-    if s.decisions >= 6 and (  # nobody has four discs any sooner
-        joins_four(s, row, column, 0, 1)
-        or joins_four(s, row, column, 1, 0)
-        or joins_four(s, row, column, 1, 1)
-        or joins_four(s, row, column, 1, -1)
-    ):
+    if joins_four(s, row, column):
         return win(s, s.turn)
     if s.decisions + 1 == ROWS * COLUMNS:
         return tie(s)
@@ -59,9 +54,11 @@ def apply_action(s, column):
 
 
 def observe(s, seat, view):
-    for cell, disc in enumerate(s.board.flat):
-        view[cell] = disc == seat
-        view[ROWS * COLUMNS + cell] = disc == 1 - seat
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            cell = row * COLUMNS + column
+            view[cell] = s.board[row, column] == seat
+            view[ROWS * COLUMNS + cell] = s.board[row, column] == 1 - seat
     view[-1] = s.turn == seat
 
 
