@@ -1,4 +1,4 @@
-"""The example Connect Four, with its checks on, beside three other libraries' Connect Four."""
+"""Games of your own, with their checks on: beside other libraries, and with lists and without."""
 
 import argparse
 import os
@@ -6,7 +6,7 @@ import runpy
 from pathlib import Path
 
 import pyramid_envs as pe
-from benchmarks import workloads
+from benchmarks import containers, workloads
 from benchmarks.timing import CPU_TIME, compare, pin
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "games"
@@ -32,10 +32,18 @@ def main() -> None:
             workloads.openspiel_playouts("connect_four"),
         ),
     }
+    goofspiel = example("goofspiel")
+    without = workloads.playout_moves(containers.variant(goofspiel, containers.with_nothing), 2000)
+    for listing in (containers.with_a_list, containers.with_a_set, containers.with_an_array):
+        label = f"Playout moves {listing.__name__.replace('_', ' ')}, without"
+        pairs[label] = (
+            workloads.playout_moves(containers.variant(goofspiel, listing), 2000),
+            without,
+        )
     for label, (ours, theirs) in pairs.items():
         c = compare(ours, theirs)
         rates = f"{c.ours:,.0f} a second against {c.theirs:,.0f}"
-        print(f"{label}: {rates}, {c.ratio:.1f}x ({c.low:.1f}-{c.high:.1f})", flush=True)
+        print(f"{label}: {rates}, {c.ratio:.2f}x ({c.low:.2f}-{c.high:.2f})", flush=True)
 
 
 if __name__ == "__main__":

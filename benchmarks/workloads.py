@@ -81,9 +81,9 @@ def pgx_connect_four(num_envs: int) -> Work:
     return some_steps
 
 
-def playout_moves(game: pe.Game) -> Work:
+def playout_moves(game: pe.Game, games: int = 200) -> Work:
     seeds = itertools.count()
-    return lambda: pe.random_playouts(game, games=200, seed=next(seeds)).moves
+    return lambda: pe.random_playouts(game, games, seed=next(seeds)).moves
 
 
 def openspiel_playouts(name: str = "einstein_wurfelt_nicht") -> Work:

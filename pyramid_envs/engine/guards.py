@@ -1,7 +1,7 @@
 """What stands between a user's rules and our loops, which trust what a rule gives them.
 
 Each guard takes a user's function, and gives one to compile that also tests its promises.
-It passes seats and moves as small integers, from which LLVM sees that most sums cannot overflow.
+It masks seats and moves to the bits that they have, from which LLVM sees that most checks pass.
 """
 
 import math
@@ -16,11 +16,12 @@ from pyramid_envs.jit.rule_errors import BrokenPromise
 from pyramid_envs.kit.definition import MAX_MOVES, Feature
 from pyramid_envs.kit.inputs import MAX_INPUTS
 from pyramid_envs.kit.machine import clear, copy_of, first_of, scratch
-from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
+from pyramid_envs.kit.position import CHANCE, MAX_SEATS, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in
 from pyramid_envs.kit.sets import has, only
 
 MAX_CHANCE_MOVES = 100_000  # in a row
+_SEAT_BITS, _MOVE_BITS = MAX_SEATS - 1, np.iinfo(np.int16).max
 _SHORT_LIST = 16  # going through all its room is quicker than guessing where it ends
 
 
@@ -34,6 +35,19 @@ class Limits(NamedTuple):
     features: tuple[Feature, ...]
     high: Array  # of each entry of an observation
     chance_weights: Array | None
+
+
+@rule
+def _copy_if_rising(listed: Array, count: int, legal: Array, actions: int) -> bool:
+    """Whether the actions are known and ascending, as in most games. If so, they are copied."""
+    is_short = len(legal) <= _SHORT_LIST
+    for i in range(len(legal) if is_short else 1):  # so the list rises on, if its last is known
+        listed[count + i] = actions + i
+    for i in range(len(legal) if is_short else count):
+        legal[i] = listed[i]
+        if listed[i] >= listed[i + 1]:
+            return False
+    return listed[0] >= 0
 
 
 def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
@@ -56,11 +70,7 @@ def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]
             raise BrokenPromise(none, who, s.player)
         if count > most:
             raise BrokenPromise(too_many, who, count)
-        in_order = True
-        for i in range(most if most <= _SHORT_LIST else count):
-            legal[i], least = listed[i], listed[i - 1] + 1 if i else 0
-            in_order &= (i >= count) | ((least <= listed[i]) & (listed[i] < actions))
-        if not in_order:
+        if not _copy_if_rising(listed, count, legal, actions):
             seen = scratch(np.bool_, actions)
             clear(seen)
             for i in range(count):
@@ -68,7 +78,7 @@ def legal_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]
                     raise BrokenPromise(unknown, who, listed[i])
                 if seen[listed[i]]:
                     raise BrokenPromise(twice, who, listed[i])
-                seen[listed[i]] = True
+                seen[listed[i]], legal[i] = True, listed[i]
         return count
 
     return legal_actions
@@ -144,7 +154,7 @@ def apply_action(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
 
     def apply_action(s: Header, move: int) -> None:
         before = s.num_players, s.player, s.turn
-        function(s, np.int16(move))
+        function(s, move & _MOVE_BITS)
         fault = header_fault(s, before[0], has_chance)
         if fault:
             player, turn = s.player, s.turn
@@ -175,7 +185,7 @@ def observe(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
 
     def observe(s: Header, seat: int, view: Array) -> None:
         seen = first_of(view, size)
-        function(s, np.int8(seat), seen)
+        function(s, seat & _SEAT_BITS, seen)
         fits = True
         for i in range(size):  # with no branch, so as to use vector instructions
             fits &= np.uint8(seen[i]) <= high[i]
@@ -197,7 +207,7 @@ def conceal(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
     def conceal(s: Any, seat: int) -> None:
         if not has(s.concealed_for, seat):
             before = s.num_players, s.player, s.turn, s.out, s.decisions
-            function(s, np.int8(seat))
+            function(s, seat & _SEAT_BITS)
             if (s.num_players, s.player, s.turn, s.out, s.decisions) != before:
                 raise BrokenPromise(public, who)
             s.concealed_for |= only(seat)
@@ -247,7 +257,7 @@ def standing(function: Any, who: str, limits: Limits) -> Callable[..., Any]:
     not_finite = "{} must return a finite number"
 
     def standing(s: Header, seat: int) -> float:
-        value = narrow(function(s, np.int8(seat)))
+        value = narrow(function(s, seat & _SEAT_BITS))
         if value is None or not math.isfinite(value):
             raise BrokenPromise(not_finite, who)
         return value

@@ -25,7 +25,8 @@ class Stream(Protocol):
 def sequence(seed: Seed, *purpose: int) -> np.random.SeedSequence:
     """The part of `seed` kept for one purpose. No seed means a fresh one."""
     if not isinstance(seed, np.random.SeedSequence):
-        seed = np.random.SeedSequence(None if seed is None else whole_number("seed", seed, 0))
+        entropy = None if seed is None else whole_number("seed", seed, 0)
+        return np.random.SeedSequence(entropy, spawn_key=purpose)
     return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, *purpose))
 
 

@@ -59,6 +59,30 @@ _NUMBAS_INDEXING: Any = arrayobj.fix_integer_index
 # A user's game behaves as Python does, as far as it can: it may allocate, and its mistakes raise.
 _CHECKED = {"nrt": True, "boundscheck": True, "error_model": "python"}
 
+# Numba's allocator, for `checked.stack_memory`: its functions, and the words of a block's header.
+ALLOCATOR = {
+    "new_array": "NRT_MemInfo_alloc_aligned",
+    "new_container": "NRT_MemInfo_new_varsize_dtor",
+    "new_text": "NRT_MemInfo_alloc",
+    "new_dict": "NRT_MemInfo_alloc_dtor",
+    "new_data": "NRT_MemInfo_varsize_alloc",
+    "resize_data": "NRT_MemInfo_varsize_realloc",
+    "free_data": "NRT_MemInfo_varsize_free",
+    "keep": "NRT_incref",
+    "drop": "NRT_decref",
+    "destroy": "NRT_MemInfo_call_dtor",
+    "allocate": "NRT_Allocate",
+    "free": "NRT_Free",
+}
+MEMORY_HEADER = ("references", "destructor", "destructor_data", "data", "size", "home")
+# The outside functions by which no array, list or set can reach Python, as in an error's message.
+KEEPS_NOTHING = re.compile(
+    "|".join(ALLOCATOR.values())
+    + r"|llvm\..*|[a-z0-9]+|Py(Bool|Bytes|Err|Float|Long|Number|Tuple|Unicode)?_\w+|PyObject_Hash"
+    + r"|numba_(unpickle|runtime_build_excinfo_struct|attempt_nocopy_reshape)"
+    + r"|numba_(gettyperecord|dict_\w+)"
+)
+
 
 def configuration() -> str:
     """Numba's settings, whether from the environment, its config file or `numba.config`."""
@@ -161,15 +185,22 @@ class _Draft(codegen.JITCodeLibrary):  # type: ignore[misc]
 class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
     """A function and its rules. Made private, they need not be passed what they never read."""
 
-    has_checks = False
+    pipeline: Any = None  # of a user's game
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = binding.Linkage.internal
-        if self.has_checks:
-            self._remove_idle_checks()
-        super()._optimize_final_module()
+        if not self.pipeline:
+            return super()._optimize_final_module()
+        self._remove_idle_checks()
+        module = self._final_module
+        if text := self.pipeline.after_inlining(str(module)):
+            self._final_module = binding.parse_assembly(text)
+            self._final_module.name = module.name
+        # Loops over a small board are unrolled by now, and only this pass vectorises those.
+        with replaced(_CONFIG, "SLP_VECTORIZE", True):
+            return super()._optimize_final_module()
 
     def _remove_idle_checks(self) -> None:
         """A round of optimising that leaves loops whole. Numba's own can then vectorise them."""
@@ -208,7 +239,7 @@ def compile_whole(function: Any, arguments: Any, result: Any, pipeline: Any, **f
         if pipeline:
             stack.enter_context(replaced(_CONFIG, "BOUNDSCHECK", None))
         library = _Whole(cpu_target.target_context.codegen(), function.__qualname__)
-        library.has_checks = bool(pipeline)
+        library.pipeline = pipeline
         library.enable_object_caching()
         compiled = _translate(function, arguments, result, library, flags)
     if pipeline:  # a draft that prints, or raises with values, needs its environment

@@ -21,6 +21,10 @@ COMMON = {
     "s.x = -s.bits // 9 + -s.bits % 9": {"x": -BITS // 9 + -BITS % 9},
     "s.x = s.bits.bit_count() + 100 * s.bits.bit_length()": {"x": 6403},
     "for step, mask in MASKS: s.x += (mask >> 60) * step": {"x": -8},
+    "for a in (1, 2, 3, 4):\n  for b in (5, 6):\n    if a + b == 8: continue\n    s.x += a * b\n"
+    "  if a == s.n: break\nelse: s.x = 0": {"x": 39},
+    "for i in (0, 2, 4): s.x += s.coins[i]": IndexError,
+    "s.x = (s.coins[0] == 353 + s.n) + 2 * (s.small[2] != 2 - s.n) + (s.n == s.coins[3])": {"x": 3},
     "s.x = s.large[0] + s.large[1]": OverflowError,
     "s.x = 1 + (s.coins[2] >> 70)": {},
     "s.x = 1 >> -s.n": ValueError,

@@ -221,6 +221,8 @@ def _comparing(function: Any, kinds: Any) -> Plan:
 
     def emit(code: Code, first: Any, second: Any) -> Any:
         builder = code.builder
+        if sign in ("==", "!=") and (equal := _equal_as_stored(builder, first, second)):
+            return equal if sign == "==" else builder.not_(equal)
         compare = builder.icmp_unsigned if kind == types.boolean else builder.icmp_signed
         if kind == types.float64:
             compare = builder.fcmp_unordered if sign == "!=" else builder.fcmp_ordered
@@ -229,6 +231,17 @@ def _comparing(function: Any, kinds: Any) -> Plan:
 
     plan = Plan(types.boolean if function in COMPARISONS else kind, emit)
     return _on(plan, kinds, kind, kind, converting=_exactly)
+
+
+def _equal_as_stored(builder: Any, *pair: Any) -> Any:
+    """Where one was just read from a small type, compare in that: a vector holds more of those."""
+    for entry, other in (pair, pair[::-1]):
+        if getattr(entry, "opname", "") in ("sext", "zext"):
+            [stored] = entry.operands
+            cut = builder.trunc(other, stored.type)
+            fits = builder.icmp_signed("==", getattr(builder, entry.opname)(cut, other.type), other)
+            return builder.and_(fits, builder.icmp_signed("==", cut, stored))
+    return None
 
 
 def _on_floats(function: Any, kinds: Any) -> Plan:

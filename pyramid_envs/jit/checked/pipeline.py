@@ -14,6 +14,8 @@ from numba.extending import box, models, register_model
 from pyramid_envs.jit.checked import numbers
 from pyramid_envs.jit.checked.plans import Code
 from pyramid_envs.jit.checked.rewriting import Rewriter
+from pyramid_envs.jit.checked.stack_memory import with_stack_memory
+from pyramid_envs.jit.checked.unrolling import unroll_tuples
 from pyramid_envs.jit.numba_internals import (
     callconv,
     compiler,
@@ -36,6 +38,8 @@ def sources() -> bytes:
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    after_inlining = staticmethod(with_stack_memory)
+
     def define_pipelines(self) -> list[Any]:
         context = self.state.targetctx  # a copy, made for this function
         context.__class__ = _Context
@@ -82,6 +86,12 @@ def _rewriting(unroll: Callable[[], None], state: Any) -> None:
     state.typingctx.refresh()  # with the operations that were made on the way
 
 
+def _unrolling(legalise: Callable[[], None], state: Any) -> None:
+    if not state.func_ir.is_generator:  # whose pauses cannot be copied
+        unroll_tuples(state.func_ir.blocks, state.typemap)
+    legalise()
+
+
 class _Lower(lowering.Lower):  # type: ignore[misc]
     def lower_inst(self, instruction: Any) -> None:
         """The builder goes wherever code is emitted, so it carries the line to blame."""
@@ -102,6 +112,7 @@ _AROUND = {
     untyped_passes.InlineClosureLikes: _without_shortcuts,
     untyped_passes.MakeFunctionToJitFunction: _compiling_lambdas,
     untyped_passes.LiteralUnroll: _rewriting,
+    typed_passes.IRLegalization: _unrolling,
 }
 _IN_PLACE_OF = {base: _step(base, work) for base, work in _AROUND.items()}
 _IN_PLACE_OF[typed_passes.NativeLowering] = _Lowering

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
+from llvmlite import ir
 from numba import TypingError, types
 from numba.extending import intrinsic
 
@@ -32,8 +33,12 @@ class Code(NamedTuple):
         self.context.nrt.decref(self.builder, kind, value)
 
     def members(self, value: Any, kind: Any) -> list[Any]:
-        """Of a tuple."""
-        return [self.builder.extract_value(value, i) for i in range(len(kind))]
+        """Of a tuple. Where it has just been packed, they are the very values that were."""
+        packed: dict[int, Any] = {}
+        while isinstance(value, ir.InsertValue) and len(value.indices) == 1:
+            packed.setdefault(value.indices[0], value.value)
+            value = value.aggregate
+        return [packed.get(i) or self.builder.extract_value(value, i) for i in range(len(kind))]
 
 
 class Plan(NamedTuple):
