@@ -11,6 +11,7 @@ nav:
       - Bring your own network or bot: bring-your-own.md
   - Guides:
       - Environments: environments.md
+      - Games with secrets: secrets.md
       - Training: training.md
       - Any stable-baselines3 algorithm: sb3.md
       - Value learning and search: value-learning.md

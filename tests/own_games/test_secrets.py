@@ -5,6 +5,7 @@ import itertools
 import json
 import pickle
 import runpy
+import shutil
 
 import gymnasium
 import numpy as np
@@ -16,6 +17,7 @@ import pyramid_envs as pe
 from pyramid_training import TD, load_config, train
 from tests.evaluation.support import run_here
 from tests.own_games.conftest import EXAMPLES, succeeding
+from tests.test_docs import run_python_of
 
 DEALS = ["jack of hearts", "queen of hearts"], ["jack of hearts", "king of spades"]
 
@@ -238,3 +240,9 @@ def test_the_terminal_shows_each_person_only_their_own(example, monkeypatch, cap
     said = succeeding(monkeypatch, capsys, "play", "goofspiel", "--seat", "0", "--seat", "1")
     on_screen = said.rpartition("\033[2J")[2]
     assert "p0: ?" in on_screen and "bid: p0 0, p1 0" in on_screen and "p0: bid" not in said
+
+
+def test_the_code_on_its_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(EXAMPLES, "examples/games")
+    run_python_of("docs/secrets.md")
