@@ -51,7 +51,7 @@ def described(player: str, positions: pe.Positions, keeps: Array) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.kept_value", description=__doc__)
     parser.add_argument("runs", nargs="*", type=Path, help="or configs; by default the example's")
-    parser.add_argument("--positions", type=int, default=5000)
+    parser.add_argument("--positions", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=0, help="another gives fresh positions")
     arguments = parser.parse_args()
     test = critical_positions(example("connect_four"), arguments.positions, arguments.seed)

@@ -1,4 +1,4 @@
 game: connect_four
 algorithm: td
-total_timesteps: 9e7
+total_timesteps: 2.7e7
 evaluation: {against: []}

@@ -105,7 +105,7 @@ def _header(policy: SavedPolicy) -> dict[str, Any]:
     if isinstance(policy, CraftedNetwork):
         return {"value_network": policy.widths}
     if isinstance(policy, DenseNetwork):
-        return {"dense_network": policy.widths, "n_tuples": policy.has_tuples}
+        return {"dense_network": policy.widths, "patterns": policy.has_patterns}
     if isinstance(policy, RegisteredNetwork):
         return {"network": policy.name, "network_kwargs": policy.arguments}
     if isinstance(policy, Sb3Policy):
@@ -177,7 +177,7 @@ def _any_kind(game: Game, header: dict[str, Any], tensors: Tensors) -> SavedPoli
             game, checked(crafted_shapes(game, *widths("value_network", MAX_WIDTH)))
         )
     if "dense_network" in header:
-        shape = widths("dense_network", MAX_UNITS), bool(header.get("n_tuples"))
+        shape = widths("dense_network", MAX_UNITS), bool(header.get("patterns"))
         return DenseNetwork(game, checked(dense_shapes(game, *shape)))
     if "network" in header:
         return RegisteredNetwork(game, tensors, header["network"], {**header["network_kwargs"]})

@@ -1,13 +1,14 @@
 """N-tuples of a board's cells, as further inputs of the network on the observation.
 
 A dense layer is slow to learn that cells matter together. So each short line and each small square
-of the board has a row of the first layer for each way in which it can be filled.
+of the board has a row of the first layer for each way in which it can be filled. Half of that
+layer's units see the board in a mirror, through the same rows, so each row learns twice as often.
 """
 
 import math
-import os
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,11 +20,14 @@ from pyramid_envs.kit.position import Array
 from pyramid_envs.nn.simd import SIMD_WIDTH, vectors_for
 
 # All of these are part of the file format.
-_LENGTH = int(os.environ.get("TL", 4))
+_LENGTH = 4
 _MOST_STATES = 4  # of a cell, so that a tuple's code fits in a byte
 _MOST_ROWS = 2**17
 _DIRECTIONS = (0, 1), (1, 0), (1, 1), (1, -1)
 _SQUARE = [(0, 0), (0, 1), (1, 0), (1, 1)]
+
+
+Cell: TypeAlias = tuple[int, int]  # row and column
 
 
 class Tuples(NamedTuple):
@@ -33,38 +37,54 @@ class Tuples(NamedTuple):
     offsets: Array  # [shape, digit]: from a tuple's first cell to that digit's
     factors: Array  # [shape, digit]: the place value of that digit, or 0 past the shape's end
     fits: Array  # [shape, cell], in whole vectors: 1 if the tuple lies on the board
-    first_rows: Array  # [shape * cell]: the row for code 0, counted from the first tuple's
-    rows: int  # of them all
+    first_rows: Array  # [shape * cell]: the first layer's row for code 0
+    mirrored: Array  # [row of the first layer]: the one that it becomes when left and right swap
 
 
 @lru_cache(256)
 def tuples_of(game: Game) -> Tuples | None:
     """None unless most of the observation is a board: planes of flags, or one of small numbers."""
-    features = features_of(game)
-    board = max(features, key=lambda feature: math.prod(feature.shape))
+    board = max(features_of(game), key=lambda feature: math.prod(feature.shape))
     if len(board.shape) < 2 or 2 * math.prod(board.shape) < game.observation_size:
         return None
     height, width = board.shape[-2:]
-    entries = game.unflatten(np.arange(game.observation_size))[board.name].reshape(
-        -1, height * width
-    )
-    states = len(entries) * int(np.max(board.high)) + 1
+    mirrored = np.arange(game.observation_size)
+    planes = game.unflatten(mirrored.copy())[board.name].reshape(-1, height, width)
+    states = len(planes) * int(np.max(board.high)) + 1
     if states > _MOST_STATES or not 3 <= min(height, width) >= max(height, width) / 2:
         return None
     steps = range(min(_LENGTH, height, width))
     shapes = [[(i * down, i * right) for i in steps] for down, right in _DIRECTIONS] + [_SQUARE]
-    if os.environ.get("TS") == "0":
-        shapes.pop()
     offsets, factors = np.zeros((2, len(shapes), _LENGTH), np.int64)
-    fits = np.zeros((len(shapes), vectors_for(height * width) * SIMD_WIDTH), np.uint8)
+    first_rows = np.zeros((len(shapes), vectors_for(height * width) * SIMD_WIDTH), np.int64)
+    tables: dict[frozenset[Cell], tuple[list[Cell], Array]] = {}  # its cells, and rows by digits
+    end = game.observation_size
     for number, shape in enumerate(shapes):
         offsets[number, : len(shape)] = [down * width + right for down, right in shape]
-        factors[number, : len(shape)] = states ** np.arange(len(shape))
+        factors[number, : len(shape)] = states ** np.arange(len(shape))[::-1]
         for cell, (row, column) in enumerate(np.ndindex(height, width)):
-            fits[number, cell] = all(row + y < height and 0 <= column + x < width for y, x in shape)
-    codes = (fits * factors.max(axis=1, keepdims=True) * states).ravel()
-    found = Tuples(entries, offsets, factors, fits, codes.cumsum() - codes, int(codes.sum()))
-    return found if found.rows <= _MOST_ROWS else None
+            cells = [(row + down, column + right) for down, right in shape]
+            if all(y < height and 0 <= x < width for y, x in cells):
+                rows = end + np.arange(states ** len(cells)).reshape([states] * len(cells))
+                tables[frozenset(cells)], first_rows[number, cell] = (cells, rows), end
+                end += rows.size
+    if end > _MOST_ROWS:
+        return None
+    mirrored[planes] = planes[:, :, ::-1]
+    mirrored = np.concatenate([mirrored, *_mirrored_rows(tables, width)]).astype(np.uint32)
+    fits = (first_rows > 0).astype(np.uint8)
+    return Tuples(
+        planes.reshape(len(planes), -1), offsets, factors, fits, first_rows.ravel(), mirrored
+    )
+
+
+def _mirrored_rows(
+    tables: dict[frozenset[Cell], tuple[list[Cell], Array]], width: int
+) -> Iterator[Array]:
+    for cells, _ in tables.values():
+        images = [(row, width - 1 - column) for row, column in cells]
+        their_cells, their_rows = tables[frozenset(images)]
+        yield their_rows.transpose([their_cells.index(cell) for cell in images]).ravel()
 
 
 def new_cells(tuples: Tuples) -> Array:

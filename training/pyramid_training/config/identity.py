@@ -53,7 +53,7 @@ def _as_begun(before: Mapping[str, Any]) -> dict[str, Any]:
     game = Game(before["game"], before["version"], _section(before, "options"))
     if before.get("algorithm") != "td":
         return {"options": game.options}
-    written = {"n_tuples": False} | _section(before, "td")
+    written = {"patterns": False} | _section(before, "td")
     td = completed(Td.model_validate(written), game, lambda _: nullcontext(), False)
     return {"options": game.options, "td": td}
 

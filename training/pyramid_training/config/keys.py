@@ -185,8 +185,8 @@ class Td(Section):
     """Whether the game's standing is added to the logits. By default it is, if the game has one."""
     net_arch: Widths = [64, 64]
     """Layer widths. Crafted inputs need two multiples of 64, up to 512. Else as `network.actor`."""
-    n_tuples: bool | None = None
-    """Whether [n-tuples](value-learning.md#boards) are inputs too, as on a board by default."""
+    patterns: bool | None = None
+    """Whether [patterns](value-learning.md#patterns) are inputs. By default, any that exist are."""
     network: Annotated[str, Field(min_length=1, max_length=100)] | None = None
     """The name of a registered torch module of your own, to use in place of the built-in one."""
     network_kwargs: Annotated[dict[str, JsonValue], MayBeEmpty] = {}

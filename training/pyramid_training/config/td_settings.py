@@ -8,9 +8,9 @@ from pyramid_envs.engine.checking.secrets import check_no_undeclared_secret
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of, refuse_secrets
 from pyramid_envs.nn.crafted import MAX_WIDTH
+from pyramid_envs.nn.dense import patterns_in
 from pyramid_envs.nn.registered import NETWORKS
 from pyramid_envs.nn.simd import SIMD_WIDTH
-from pyramid_envs.nn.tuples import tuples_of
 from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
@@ -41,11 +41,13 @@ def completed(
     with blaming("standing"):
         if standing and not definition.standing:
             raise ValueError(f"{definition.title} has no standing")
-    can_have_tuples = inputs == "observation" and not td.network and bool(tuples_of(game))
-    n_tuples = can_have_tuples if td.n_tuples is None else td.n_tuples
-    with blaming("n_tuples"):
-        if n_tuples and not can_have_tuples:
-            raise ValueError("they are for our own network, on an observation that is a board")
+    is_dense = inputs == "observation" and not td.network
+    widths = given.get("net_arch", ON_THE_OBSERVATION["net_arch"])
+    has_patterns = is_dense and any(patterns_in(game, widths))
+    patterns = has_patterns if td.patterns is None else td.patterns
+    with blaming("patterns"):
+        if patterns and not has_patterns:
+            raise ValueError("they need our own network, and an observation with planes or tables")
     with blaming("network"):
         if td.network and is_registered:
             NETWORKS[td.network]
@@ -64,7 +66,7 @@ def completed(
         defaults = defaults | WITHOUT_CHANCE
     if td.network:
         defaults = defaults | {"net_arch": []}
-    settled = {"inputs": inputs, "standing": standing, "n_tuples": n_tuples}
+    settled = {"inputs": inputs, "standing": standing, "patterns": patterns}
     return Td.model_validate(defaults | given | settled)
 
 
@@ -76,7 +78,7 @@ def check_td_may_play(game: Game) -> None:
 def starting_from(network: ValueNetwork, td: Td) -> Td:
     """The network supplies its own shape, which the keys that are given must agree with."""
     given = {key: x for key, x in td.model_dump(exclude_unset=True).items() if x is not None}
-    own: dict[str, Any] = {"net_arch": [], "n_tuples": False, "network": None, "network_kwargs": {}}
+    own: dict[str, Any] = {"net_arch": [], "patterns": False, "network": None, "network_kwargs": {}}
     own |= network.settings()
     for key, value in own.items():
         if given.get(key, value) != value:

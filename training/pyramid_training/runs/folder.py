@@ -77,7 +77,10 @@ class RunFolder:
             if first["packages"]["pyramid-envs"] == metadata.version("pyramid-envs"):
                 return {}
         with suppress(*unreadable):
-            return {**read_yaml(self.config).data}
+            settings = {**read_yaml(self.config).data}
+            if "td" in settings:  # this key came with release 0.4
+                settings["td"] = {"patterns": False} | settings["td"]
+            return settings
         return {}
 
     def stored_fingerprints(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import (
     ConfigSource,
     Overrides,
-    load_config,
+    config_document,
     overridden,
     resolved,
 )
@@ -132,7 +132,10 @@ def _started(config: Config, folder: RunFolder, display: Display, watching: Watc
 
 def _resumed(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
     state = folder.newest_state(display.warn)
-    before = state["definition"] if state else identity(load_config(folder.config))
+    if state:
+        before = state["definition"]
+    else:
+        before = identity(resolved(config_document(folder.config), folder.earlier_defaults()))
     check_same_run(before, config, folder.path)
     trainer = _trainer(config, folder, display, state, watching)
     folder.ledger(display.warn).write(folder.config, config.to_yaml())

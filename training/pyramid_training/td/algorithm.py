@@ -47,7 +47,7 @@ from pyramid_training.td.own_module import ModulePolicy, defined_class
 from pyramid_training.td.policies import DensePolicy, PositionPolicy, ValuePolicy
 from pyramid_training.td.update import update
 
-_SHAPE = ("inputs", "standing", "net_arch", "n_tuples", "network", "network_kwargs")
+_SHAPE = ("inputs", "standing", "net_arch", "patterns", "network", "network_kwargs")
 _ARGUMENTS = ("verbose", "tensorboard_log", "threads", "num_timesteps")  # that are kept as they are
 _PROGRESS = np.linspace(0, 1, 1025)  # where a schedule that is a function is sampled
 
@@ -213,7 +213,7 @@ class TD(BaseAlgorithm):
             Game(**data["game"]),
             device=str(device),
             num_envs=attributes["n_envs"],
-            **{"n_tuples": False} | data["settings"],  # which came with release 0.4
+            **{"patterns": False} | data["settings"],  # which came with release 0.4
         )
         edited = changed(data.get("fingerprints", {}), fingerprints_for(model.value_network()))
         if edited and not force_reset:

@@ -24,7 +24,7 @@ from pyramid_envs.nn.crafted import (
     first_row,
     sources_of,
 )
-from pyramid_envs.nn.dense import DensePass, viewer_of, weight_of
+from pyramid_envs.nn.dense import DensePass, group_of, groups_in, viewer_of
 from pyramid_envs.nn.evaluator import CompiledEvaluator
 from pyramid_envs.nn.simd import SIMD_WIDTH, add_multiple, assign, dot, gate, new_vectors
 from pyramid_envs.nn.weights import (
@@ -134,22 +134,23 @@ def back_through_dense(
             for seat in range(s.num_players):
                 gradient.units[last, row, 0, steps_to(s, viewer_of(s), seat)] = errors[row, seat]
         for layer in range(last, -1, -1):
-            matrix = weight_of(layer)
-            for group in range(groups_of(weights, matrix)):
-                rows = layer_of(weights, matrix, group)[0]
-                of_rows, of_bias = layer_of(gradient.weights, matrix, group)
+            for group in range(groups_in(weights, layer)):
+                rows = group_of(weights, layer, group)[0]
+                of_rows, of_bias, side = group_of(gradient.weights, layer, group)
                 for row in range(len(positions)):
                     of_sums = gradient.units[layer, row, group]
                     add_multiple(of_bias, 1, of_sums)
                     if layer == 0:
                         back_through_listed(
-                            of_sums, of_rows, work.lengths[row], work.entries[row], work.values[row]
+                            of_sums,
+                            of_rows,
+                            work.lengths[row],
+                            work.entries[side, row],
+                            work.values[row],
                         )
                     else:
                         units, of_units = work.units[layer - 1, row], gradient.units[layer - 1, row]
-                        active = work.active[
-                            layer - 1, row, : groups_of(weights, weight_of(layer - 1))
-                        ]
+                        active = work.active[layer - 1, row, : groups_in(weights, layer - 1)]
                         back_through_active(of_sums, rows, of_rows, units, of_units, active)
 
 

@@ -24,9 +24,10 @@ from pyramid_envs.nn.crafted import (
     crafted_shapes,
     inputs_of,
 )
-from pyramid_envs.nn.dense import DenseNetwork, dense_shapes, input_scale, viewers
+from pyramid_envs.nn.dense import DenseNetwork, dense_shapes, input_scale, patterns_in, viewers
 from pyramid_envs.nn.evaluator import Evaluator, new_evaluator, standings_of
-from pyramid_envs.nn.tuples import tuples_of
+from pyramid_envs.nn.overlaps import MOST_COUNTED, Overlaps
+from pyramid_envs.nn.tuples import Tuples
 from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_training.config.keys import Td
 
@@ -131,7 +132,7 @@ class DensePolicy(ObservationPolicy):
     scale: Tensor
 
     def __init__(self, game: Game, settings: Td, rng: np.random.Generator) -> None:
-        shapes = dense_shapes(game, settings.net_arch, bool(settings.n_tuples))
+        shapes = dense_shapes(game, settings.net_arch, bool(settings.patterns))
         first = {name: np.zeros(shape) for name, shape in shapes.items()}
         # Adam's steps are of one size. So the first layer's weights start small, to learn fast from
         # its few inputs, and the next layer's large, or its units die. The seats start level.
@@ -139,31 +140,46 @@ class DensePolicy(ObservationPolicy):
         for layer, inputs in enumerate([_TYPICAL_INPUTS, *settings.net_arch]):
             spread = gains.get(layer, 1.5) / inputs**0.5
             first[f"weight_{layer}"] = rng.normal(0, spread, shapes[f"weight_{layer}"])
-        first["weight_0"][game.observation_size :] = 0  # a tuple counts for nothing until it is met
+        first["weight_0"][game.observation_size :] = 0  # a pattern counts for nothing at first
         super().__init__(game, settings, first)
+        found = patterns_in(game, settings.net_arch) if settings.patterns else (None, None)
+        self._tuples, self._overlaps = found
         self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
     def network(self, copy: bool = True) -> ValueNetwork:
         return DenseNetwork(self.game, self._arrays(copy))
 
     def forward(self, observation: Tensor) -> Tensor:
-        w, size = self.weights, self.game.observation_size
-        x = (observation * self.scale) @ w["weight_0"][:size] + w["bias_0"]
-        if self.settings.n_tuples:
-            rows, filled = self._tuples_in(observation)
-            x = x + (nn.functional.embedding(size + rows, w["weight_0"]) * filled[..., None]).sum(1)
+        w, seen = self.weights, observation * self.scale
+        if self._overlaps:
+            seen = torch.cat([seen, self._counts(self._overlaps, seen)], 1)
+        x = self._with_tuples(self._tuples, seen) if self._tuples else seen @ w["weight_0"]
+        x = x + w["bias_0"]
         for layer in range(1, len(self.settings.net_arch) + 1):
             x = x.relu() @ w[f"weight_{layer}"] + w[f"bias_{layer}"]
         return x
 
-    def _tuples_in(self, observation: Tensor) -> tuple[Tensor, Tensor]:
-        """As [row, tuple]: its row among those of the tuples, and whether it is not empty."""
-        tuples = tuples_of(self.game)
-        assert tuples
+    def _counts(self, overlaps: Overlaps, seen: Tensor) -> Tensor:
+        table = partial(torch.as_tensor, device=self.device)
+        sets = torch.zeros(len(seen), len(overlaps.sets), 64, device=self.device)
+        places = np.bitwise_count(overlaps.bits.view(np.uint64) - 1).astype(int) % 64
+        sets[:, table(overlaps.planes), table(places)] = (seen != 0).float()
+        first, second = table(overlaps.pairs).T
+        return (sets @ sets.mT)[:, first, second].clamp(max=MOST_COUNTED)
+
+    def _with_tuples(self, tuples: Tuples, seen: Tensor) -> Tensor:
+        """The first layer's sums: of the board as it is, and then of its mirror image."""
         table = partial(torch.as_tensor, device=self.device)
         planes = table(1 + np.arange(len(tuples.entries)))[:, None]
-        cells = (observation[:, table(tuples.entries)].long() * planes).amax(1)
+        cells = (seen[:, table(tuples.entries)].long() * planes).amax(1)
         shape, cell = tuples.fits.nonzero()
         digits = cells[:, table(cell[:, None] + tuples.offsets[shape])]
         codes = (digits * table(tuples.factors[shape])).sum(2)
-        return codes + table(tuples.first_rows[tuples.fits.ravel() > 0]), codes > 0
+        rows, sums = codes + table(tuples.first_rows[tuples.first_rows > 0]), []
+        for weights in (
+            self.weights["weight_0"],
+            self.weights["weight_0"][tuples.mirrored.astype(int)],
+        ):
+            filled = nn.functional.embedding(rows, weights) * (codes > 0)[..., None]
+            sums.append(seen @ weights[: seen.shape[1]] + filled.sum(1))
+        return torch.cat(sums, 1)
