@@ -27,6 +27,21 @@ batch.reset()
 batch.step(batch.random_actions())
 assert pe.evaluate("mcts:20", "freeze_tag", against="random", games=4).wins == 4
 """
+COUNTING = """
+from pyramid_envs.jit import cache
+def store(path, code, store=cache._store):
+    print("compiling", path.name)
+    return store(path, code)
+def key_of(function, kinds, key_of=cache.key_of):
+    return key_of(function, kinds) or print("compiling without a key", function)
+cache._store, cache.key_of = store, key_of
+"""
+OWN_GAME = """
+import sys
+sys.path.append(sys.argv[1])
+import cant_stop
+pe.check_game("cant_stop", 3)
+"""
 
 
 def run(*command, cwd, succeeds=True):
@@ -109,12 +124,16 @@ def test_the_wheel_trains_and_draws_at_the_lower_bounds(wheel, tmp_path):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
-def test_the_base_install_works_without_torch(wheel, tmp_path, version):
+@pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14"])
+def test_the_base_install_works_without_torch(wheel, tmp_path, monkeypatch, version):
     python = shutil.which(f"python{version}")
     assert python, f"python{version} is not on the path"
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     tools = install(tmp_path, wheel, python=python)
-    run(tools / "python", "-c", EVERY_ENV, cwd=tmp_path)
+    monkeypatch.setenv("PYRAMID_ENVS_CACHE", str(tmp_path / "cache"))
+    program = tools / "python", "-c", COUNTING + EVERY_ENV + OWN_GAME, ROOT / "examples/games"
+    first, second = (run(*program, cwd=tmp_path).count("compiling") for _ in range(2))
+    assert first > 0 and second == 0
     assert "pretrained" in run(
         *(tools / "pyramid-envs", "eval", "pretrained", "--game", "freeze_tag", "--games", "20"),
         cwd=tmp_path,

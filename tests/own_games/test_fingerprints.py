@@ -1,5 +1,6 @@
 """Results do not outlive the rules, networks and bots that earned them."""
 
+import inspect
 import json
 import runpy
 import shutil
@@ -15,6 +16,7 @@ import pyramid_envs as pe
 from pyramid_envs.bots.fingerprints import bot_fingerprint
 from pyramid_envs.engine.internals import fingerprints_of
 from pyramid_envs.evaluation.matches.match import Match
+from pyramid_envs.jit.cache_key import with_inner
 from pyramid_envs.nn.registered import NETWORKS
 from pyramid_training import TD, resume, train
 from tests.evaluation.support import run_here, untrained_policy
@@ -99,11 +101,15 @@ def test_rules_without_a_source_go_by_their_bytecode():
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("python", ["python3.12", "python3.13"])
+@pytest.mark.parametrize("python", ["python3.12", "python3.13", "python3.14"])
 def test_another_python_reads_a_function_alike(python):
     file = Path(pe.__file__).with_name("user_code") / "source_trees.py"
     program = f"""
-import runpy
+import runpy, sys
+from collections.abc import Iterator
+from types import CodeType
+{inspect.getsource(with_inner)}
+sys.modules["pyramid_envs.jit.cache_key"] = sys.modules[__name__]  # that Python has no packages
 module = runpy.run_path({str(file)!r})
 print([module["source_tree"](x.__code__) for x in module.values() if hasattr(x, "__code__")
        and x.__code__.co_filename == {str(file)!r}])
