@@ -2,6 +2,8 @@
 
 import inspect
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -27,8 +29,10 @@ def network_of(model: object) -> Any:
 def model_bot(
     network: Any, normaliser: Normaliser, game: Game, seed: int | None, deterministic: bool
 ) -> Bot:
-    kind = RecurrentBot if hasattr(network, "lstm_actor") else ModelBot
-    return kind(network, normaliser, game, seed, deterministic)
+    arguments = network, normaliser, game, seed, deterministic
+    if hasattr(network, "lstm_actor"):
+        return RecurrentBot(partial(_RecurrentSeat, *arguments), seed)
+    return ModelBot(*arguments)
 
 
 class ModelBot(ScoringBot):
@@ -102,17 +106,10 @@ class RecurrentBot:
     Asked about any other game than the one that it has followed, it reads that from its start.
     """
 
-    def __init__(
-        self,
-        network: Any,
-        normaliser: Normaliser,
-        game: Game,
-        seed: int | None,
-        deterministic: bool,
-    ) -> None:
-        self.game, self.network, self.normaliser = game, network, normaliser
-        self._arguments = network, normaliser, game, seed, deterministic
-        self._seats = [_RecurrentSeat(*self._arguments) for _ in range(game.num_players)]
+    def __init__(self, new_seat: Callable[[], _RecurrentSeat], seed: int | None) -> None:
+        self._arguments, first = (new_seat, seed), new_seat()
+        self.game, self.network, self.normaliser = first.game, first.network, first.normaliser
+        self._seats = [new_seat() for _ in range(self.game.num_players)]
         self.reset(seed)
 
     def reset(self, seed: int | None = None) -> None:

@@ -78,7 +78,7 @@ def _differences(found: Sequence[Analysis]) -> dict[str, dict[str, Any]]:
 
 
 def _show(console: Console, title: str, names: list[str], found: Sequence[Analysis]) -> None:
-    console.out(printable(f"{title}. In brackets are 95% intervals."), highlight=False)
+    console.out(printable(f"{title}. In brackets are 95% intervals."))
     compared = len(found) > 1
     for question, rows in figures.side_by_side(found).items():
         form = ",.1f" if question == figures.LENGTHS else ".1%"
@@ -87,14 +87,14 @@ def _show(console: Console, title: str, names: list[str], found: Sequence[Analys
             + ([_cell(row.difference, f"+z{form}")] if compared else [])
             for row in rows
         )
-        console.out(f"\n{question}", style="bold", highlight=False, end="")
+        console.out(f"\n{question}", style="bold", end="")
         print_table(console, ["", *names, "difference"] if compared else ["", ""], cells)
     for name, each in zip(names, found, strict=True):
         unused = each.unused_actions
         listed = ", ".join(unused[:_ACTIONS_NAMED]) or "none"
         more = f" and {len(unused) - _ACTIONS_NAMED} more" * (len(unused) > _ACTIONS_NAMED)
         line = f"On offer but never taken{name and f', with {name}'}: {listed}{more}"
-        console.out("\n" + printable(line), highlight=False)
+        console.out("\n" + printable(line))
 
 
 def _cell(found: Estimate | None, form: str) -> str:

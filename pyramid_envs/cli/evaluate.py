@@ -1,6 +1,7 @@
 """`pyramid-envs eval`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +15,8 @@ from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import (
     check_outputs,
     console_beside,
-    percent_span,
     print_table,
+    rate_cells,
     write_or_print,
 )
 from pyramid_envs.engine.game import Game
@@ -126,9 +127,7 @@ def eval_command(
     ]
     _show(console := console_beside(json, csv), game, seed, results)
     for figure in exact.values():
-        console.out(
-            f"Exploitability: {figure:z.4f}, as a best response's mean return.", highlight=False
-        )
+        console.out(f"Exploitability: {figure:z.4f}, as a best response's mean return.")
     shared = conditions(game, seed, deterministic) | exact
     write_or_print(json, as_json("evaluation", shared | {"results": results}))
     write_or_print(csv, evaluations_csv(shared, results))
@@ -146,54 +145,30 @@ def _show(console: Console, game: Game, seed: int, results: list[Evaluation]) ->
     first = results[0]
     console.out(
         f"{printable(first.player)} in {definition_of(game).title}: {game.num_players} players, "
-        f"{first.games:,} games a match, seed {seed}. Baseline {first.baseline:.1%}.",
-        highlight=False,
+        f"{first.games:,} games a match, seed {seed}. Baseline {first.baseline:.1%}."
     )
-    columns = "against", "win rate", "95% interval", "return", "truncated", "distinct", "length"
-    print_table(console, columns, map(_summary, results))
-    print_table(console, ("against", "seat", "win rate", "95% interval", "return"), _seats(results))
-    if any(result.ties for result in results):
-        columns_of_ties = "against", "ties", "share of the wins, with ties", "95% interval"
-        print_table(console, columns_of_ties, map(_ties, results))
-    if fair := list(_less_luck(results)):
-        print_table(console, ("against", "win rate less luck", "95% interval"), fair)
-    if audited := list(_audits(results)):
-        cost = "chance given away a decision"
-        print_table(console, ("against", cost, "95% interval", "decisions"), audited)
-
-
-def _summary(result: Evaluation) -> tuple[str, ...]:
-    return (
-        result.against,
-        f"{result.win_rate:.1%}",
-        percent_span(result.interval),
-        f"{result.mean_return:+z.3f}",
-        f"{result.truncated:,}",
-        f"{result.distinct_games:,}",
-        f"{result.mean_length:,.0f}",
-    )
-
-
-def _ties(result: Evaluation) -> tuple[str, ...]:
-    share, span = f"{result.win_share:.1%}", percent_span(result.share_interval)
-    return result.against, f"{result.ties:,}", share, span
-
-
-def _seats(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
+    tables = defaultdict(list)
     for result in results:
-        for seat in result.by_seat:
-            rate, span = f"{seat.win_rate:.1%}", percent_span(seat.interval)
-            yield result.against, f"p{seat.seat}", rate, span, f"{seat.mean_return:+z.3f}"
+        for columns, *cells in _rows(result, any(each.ties for each in results)):
+            tables[columns].append([result.against, *cells])
+    for columns, rows in tables.items():
+        print_table(console, ("against", *columns), rows)
 
 
-def _less_luck(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
-    for result in results:
-        if fair := result.less_luck:
-            yield result.against, f"{fair.win_rate:.2%}", percent_span(fair.interval, places=2)
-
-
-def _audits(results: list[Evaluation]) -> Iterator[tuple[str, ...]]:
-    for result in results:
-        if lost := result.given_away:
-            span = percent_span(lost.interval, places=3)
-            yield result.against, f"{lost.per_decision:.3%}", span, f"{lost.decisions:,}"
+def _rows(result: Evaluation, with_ties: bool) -> Iterator[tuple[Any, ...]]:
+    """Each row that a match adds to a table: that table's columns, and then the cells."""
+    span, paid = "95% interval", f"{result.mean_return:+z.3f}"
+    counts = (f"{x:,.0f}" for x in (result.truncated, result.distinct_games, result.mean_length))
+    columns = "win rate", span, "return", "truncated", "distinct", "length"
+    yield columns, *rate_cells(result.win_rate, result.interval), paid, *counts
+    for seat in result.by_seat:
+        rate, paid = rate_cells(seat.win_rate, seat.interval), f"{seat.mean_return:+z.3f}"
+        yield ("seat", "win rate", span, "return"), f"p{seat.seat}", *rate, paid
+    if with_ties:
+        share = rate_cells(result.win_share, result.share_interval)
+        yield ("ties", "share of the wins, with ties", span), f"{result.ties:,}", *share
+    if fair := result.less_luck:
+        yield ("win rate less luck", span), *rate_cells(fair.win_rate, fair.interval, places=2)
+    if lost := result.given_away:
+        cost = rate_cells(lost.per_decision, lost.interval, places=3)
+        yield ("chance given away a decision", span, "decisions"), *cost, f"{lost.decisions:,}"

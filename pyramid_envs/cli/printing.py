@@ -29,6 +29,10 @@ def print_table(console: Console, columns: Sequence[str], rows: Iterable[Sequenc
     console.print("", table, crop=False)
 
 
+def rate_cells(rate: float, interval: Interval, places: int = 1) -> tuple[str, str]:
+    return f"{rate:.{places}%}", percent_span(interval, places)
+
+
 def percent_span(interval: Interval, places: int = 1) -> str:
     return " to ".join(f"{end:.{places}%}" for end in interval)
 
@@ -48,7 +52,7 @@ def check_outputs(files: Iterable[tuple[Path | None, str]], folder: Path | None 
 
 def console_beside(*files: Path | None) -> Console:
     """Tables give way where a file is to be printed."""
-    return Console(stderr=_STANDARD_OUTPUT in files)
+    return Console(stderr=_STANDARD_OUTPUT in files, highlight=False)
 
 
 def write_or_print(file: Path | None, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import itertools
 import shutil
 import sys
 import time
@@ -201,8 +202,5 @@ def _move_meant(typed: str, moves: list[str]) -> str:
 
 
 def _unused_file(game: str) -> Path:
-    file, number = Path(f"{game}.json"), 1
-    while file.exists():
-        number += 1
-        file = Path(f"{game}-{number}.json")
-    return file
+    files = (Path(f"{game}-{n}.json" if n > 1 else f"{game}.json") for n in itertools.count(1))
+    return next(file for file in files if not file.exists())

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from pyramid_envs.cli import arguments
-from pyramid_envs.cli.printing import print_table
+from pyramid_envs.cli.printing import console_beside, print_table
 from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.evaluation.tournaments.standings import Standings
 
@@ -58,17 +57,16 @@ def _entries(player: str, count: int | None) -> list[tuple[str, str]]:
 
 
 def _show(standings: Standings) -> None:
-    console, cells = Console(), standings.cross_table
+    console, cells = console_beside(), standings.cross_table
     names = [rating.player for rating in standings.ratings]
     ranked = [f"{place}. {name}" for place, name in enumerate(names, 1)]
     sample = cells[names[0], names[1]]
     console.out(
         f"{definition_of(standings.game).title}: {standings.game.num_players} players, "
-        f"{sample.games:,} games a match.",
-        highlight=False,
+        f"{sample.games:,} games a match."
     )
     if (fewest := min(cell.distinct_games for cell in cells.values())) < sample.games:
-        console.out(f"One match had only {fewest:,} different games.", highlight=False)
+        console.out(f"One match had only {fewest:,} different games.")
     ratings = (
         (
             label,

@@ -1,6 +1,7 @@
 """All that a game supplies. docs/adding-a-game.md gives the promises that go with it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias
@@ -286,11 +287,13 @@ class GameDefinition(Generic[P]):
         """The scene's SVG elements, in one frame."""
         return "\n".join(framed(scene, self.draw(scene)))
 
-    def resolve(self, given: Options) -> dict[str, Any]:
-        """Every option, checked, with defaults filled in."""
+    def resolve(self, given: Options, blaming: Any = nullcontext) -> dict[str, Any]:
+        """Every option, checked, with defaults filled in. `blaming(name)` surrounds each check."""
         for name in given:
-            one_of(f"{self.title} option", name, (option.name for option in self.options))
+            with blaming(name):
+                one_of(f"{self.title} option", name, (option.name for option in self.options))
         resolved: dict[str, Any] = {}
         for option in self.options:
-            resolved[option.name] = option.resolve(given.get(option.name), resolved)
+            with blaming(option.name):
+                resolved[option.name] = option.resolve(given.get(option.name), resolved)
         return resolved

@@ -3,6 +3,7 @@
 import importlib
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import torch
 import pyramid_envs as pe
 from pyramid_envs.parallel.pickling import users_modules
 from pyramid_envs.user_code.fingerprints import fingerprint
+from pyramid_training.compute.generators import seeded_torch
 
 LIBRARY = (
     "import threading\nLOCK = threading.Lock()\nclass Base:\n    def lock(self): return LOCK\n"
@@ -75,6 +77,17 @@ def test_a_module_that_a_worker_could_only_import_afresh_is_refused(module):
     module("helper", HELPER)
     with pytest.raises(ValueError, match="loads your module helper while it plays"):
         played(lambda state: importlib.import_module("helper").choose(state.legal_actions()), 2)
+
+
+def test_a_match_neither_waits_for_nor_reseeds_a_thread_that_has_seeded_torch():
+    def act(state):
+        seeds.add(torch.initial_seed())
+        return state.legal_actions()[0]
+
+    seeds = set()
+    with ThreadPoolExecutor() as pool, seeded_torch(7):
+        assert pool.submit(played, act, 1).result(120).games == 16
+    assert seeds == {7}
 
 
 def test_the_global_generators_follow_the_matchs_seed_and_are_put_back():

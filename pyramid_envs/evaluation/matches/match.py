@@ -28,6 +28,7 @@ from pyramid_envs.evaluation.matches.luck import luck_in
 from pyramid_envs.evaluation.matches.results import digest_of
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
+from pyramid_envs.parallel.generators import seeded_generators
 from pyramid_envs.parallel.pickling import users_modules
 
 MAX_GAMES = 10_000_000
@@ -95,7 +96,7 @@ class Match:
         parts = np.split(np.arange(len(seats)), len(seats) if alone else 1)
         with ExitStack() as guards:
             if any(not isinstance(bot, BuiltInBot) or bot.asks_users_code for bot in self.bots):
-                guards.enter_context(repeatable.seeded_globals(streams[:1].view(np.uint64).item()))
+                guards.enter_context(seeded_generators(streams[:1].view(np.uint64).item()))
             if os.getpid() != self.process:
                 guards.enter_context(repeatable.refusing_own_draws(self.bots))
                 guards.enter_context(repeatable.refusing_imports(self.modules))

@@ -1,4 +1,4 @@
-"""Making a user's bot play the same games in any process, or refusing one that would not."""
+"""Refusing a user's bot that would play other games in a worker than in its parent."""
 
 import io
 import pickle
@@ -15,24 +15,6 @@ from pyramid_envs.bots.base import Bot
 from pyramid_envs.parallel.pickling import GLOBAL_GENERATORS
 
 _KINDS = random.Random, np.random.RandomState, np.random.BitGenerator
-
-
-@contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
-    """The global generators of Python, NumPy and torch start from `seed`, and are then put back."""
-    torchs = getattr(sys.modules.get("torch"), "default_generator", None)
-    before = random.getstate(), np.random.get_state(), torchs and torchs.get_state()
-    random.seed(seed)
-    np.random.seed(divmod(seed, 2**32))
-    if torchs:
-        torchs.manual_seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(before[0])
-        np.random.set_state(before[1])
-        if torchs:
-            torchs.set_state(before[2])
 
 
 @contextmanager

@@ -4,27 +4,22 @@ Torch has no public way to list hooks. This is the one module that uses its priv
 """
 # ruff: noqa: SLF001
 
+from operator import attrgetter
+
 from torch import nn
 from torch.nn.modules import module as every_module
 from torch.optim import Optimizer
 from torch.optim import optimizer as every_optimizer
 
+_KINDS = "forward_hooks", "forward_pre_hooks", "backward_hooks", "backward_pre_hooks"
+_hooks_of_layer = attrgetter(*(f"_{kind}" for kind in _KINDS))
+_hooks_of_every_layer = attrgetter(*(f"_global_{kind}" for kind in _KINDS))
+
 
 def is_watched(network: nn.Module) -> bool:
     """Whether a layer has a hook, or a method that was replaced on the object itself."""
-    return bool(
-        every_module._global_forward_hooks
-        or every_module._global_forward_pre_hooks
-        or every_module._global_backward_hooks
-        or every_module._global_backward_pre_hooks
-        or any(
-            layer._forward_hooks
-            or layer._forward_pre_hooks
-            or layer._backward_hooks
-            or layer._backward_pre_hooks
-            or _has_replaced_methods(layer)
-            for layer in network.modules()
-        )
+    return any(_hooks_of_every_layer(every_module)) or any(
+        any(_hooks_of_layer(layer)) or _has_replaced_methods(layer) for layer in network.modules()
     )
 
 

@@ -222,14 +222,8 @@ def _game(config: Config, document: Document) -> Game:
             version = game_for(config.game, map(expanduser, config.players)).version
     with document.blaming("version"):
         spec = definition_of(load(config.game, version=version))
-    for name in config.options:
-        with document.blaming("options", name):
-            one_of(f"{spec.title} option", name, (option.name for option in spec.options))
-    resolved: dict[str, Any] = {}
-    for option in spec.options:
-        with document.blaming("options", option.name):
-            resolved[option.name] = option.resolve(config.options.get(option.name), resolved)
-    return load(config.game, version=version, **resolved)
+    options = spec.resolve(config.options, partial(document.blaming, "options"))
+    return load(config.game, version=version, **options)
 
 
 def _checked_player(name: str, game: Game, also: tuple[str, ...]) -> str:

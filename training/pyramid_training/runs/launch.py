@@ -1,6 +1,8 @@
 """Starting a run, and carrying one on. Torch is imported only once the folder is claimed."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,8 +25,6 @@ from pyramid_training.runs.stopping import TrainingStopped, stop_requests
 if TYPE_CHECKING:
     from pyramid_training.runs.trainer import Trainer
     from pyramid_training.runs.users_callbacks import Callbacks, Logs
-
-Watching = tuple["Callbacks", "Logs"]
 
 
 def train(
@@ -70,9 +70,11 @@ def train(
         folder.check_unused()
     with stop_requests() as stops, folder.locked():
         starts = folder.earlier_starts(display.warn)
-        make = _resumed if resume and folder.config.exists() else _started
         folder.check_unedited(fingerprints := run_fingerprints(config))
-        trainer = make(config, folder, display, (callback, logger))
+        opening = _resuming if resume and folder.config.exists() else _starting
+        with opening(config, folder, display) as state:
+            module = require("pyramid_training.runs.trainer", "train", "training")
+            trainer = module.Trainer(config, folder, display, state, callback, logger)
         folder.note_fingerprints(fingerprints, display.warn)
         with display.warning_of_failure():
             folder.note_versions(starts, trainer.steps)
@@ -120,37 +122,28 @@ def run_config(run: str | os.PathLike[str]) -> Path:
     return folder.config
 
 
-def _started(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
+@contextmanager
+def _starting(config: Config, folder: RunFolder, display: Display) -> Iterator[None]:
     folder.check_unused()
     folder.ledger(display.warn).write(folder.config, config.to_yaml())
     try:
-        return _trainer(config, folder, display, None, watching)
+        yield
     except Exception:
         folder.config.unlink()  # it never began, so leave the folder free for another try
         raise
 
 
-def _resumed(config: Config, folder: RunFolder, display: Display, watching: Watching) -> "Trainer":
+@contextmanager
+def _resuming(config: Config, folder: RunFolder, display: Display) -> Iterator[Any]:
+    """Yields the newest checkpoint. The stored config changes only once that has been accepted."""
     state = folder.newest_state(display.warn)
     if state:
         before = state["definition"]
     else:
         before = identity(resolved(config_document(folder.config), folder.earlier_defaults()))
     check_same_run(before, config, folder.path)
-    trainer = _trainer(config, folder, display, state, watching)
+    yield state
     folder.ledger(display.warn).write(folder.config, config.to_yaml())
-    return trainer
-
-
-def _trainer(
-    config: Config,
-    folder: RunFolder,
-    display: Display,
-    state: dict[str, Any] | None,
-    watching: Watching,
-) -> "Trainer":
-    module = require("pyramid_training.runs.trainer", "train", "training")
-    return module.Trainer(config, folder, display, state, *watching)
 
 
 def _run(trainer: "Trainer", folder: RunFolder, display: Display, stops: list[int]) -> None:

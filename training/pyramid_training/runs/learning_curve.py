@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from pyramid_envs.engine.internals import definition_of
 from pyramid_training.config.keys import Config
 from pyramid_training.config.labels import labels_in
 from pyramid_training.runs.learner import Learner
 from pyramid_training.runs.metrics import STEPS, shares_against
-from pyramid_training.runs.plots import against_steps, picture
+from pyramid_training.runs.plots import picture
 
 Rows = Sequence[Mapping[str, float]]
 
@@ -26,13 +26,17 @@ def draw_learning_curve(path: Path, rows: Rows, config: Config, learner: Learner
             _draw_win_rates(axes, rows, rivals, game.num_players)
         else:
             metric, meaning = learner.headline
-            axes.plot(*_series(rows, metric))
+            measured = [row for row in rows if metric in row]
+            axes.plot([row[STEPS] for row in measured], [row[metric] for row in measured])
             axes.set_ylabel(meaning)
         if end := min(learner.imitation_steps, rows[-1][STEPS]):
             axes.axvspan(0, end, color="0.92", zorder=0, label="imitation")
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
-        against_steps(axes, f"{definition_of(game).title}, {game.num_players} players")
+        axes.set(title=f"{definition_of(game).title}, {game.num_players} players", xlabel="steps")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.margins(x=0)
+        axes.grid(alpha=0.3)
 
 
 def _draw_win_rates(axes: Axes, rows: Rows, rivals: Sequence[str], seats: int) -> None:
@@ -44,8 +48,3 @@ def _draw_win_rates(axes: Axes, rows: Rows, rivals: Sequence[str], seats: int) -
     axes.axhline(1 / seats, color="0.4", linestyle=":", label="an equal share")
     axes.set(ylabel="share of the wins, with 95% interval", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-
-
-def _series(rows: Rows, metric: str) -> tuple[list[float], list[float]]:
-    measured = [row for row in rows if metric in row]
-    return [row[STEPS] for row in measured], [row[metric] for row in measured]

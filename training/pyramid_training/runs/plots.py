@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from matplotlib import rc_context
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from pyramid_envs.io.files import replacing
 from pyramid_envs.parallel.forks import hold_while_forking
@@ -25,10 +23,3 @@ def picture(path: Path, width: float, height: float, dpi: int = 110) -> Iterator
         yield figure
         with replacing(path) as draft:
             figure.savefig(draft, dpi=dpi)
-
-
-def against_steps(axes: Axes, title: str) -> None:
-    axes.set(title=title, xlabel="steps")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.margins(x=0)
-    axes.grid(alpha=0.3)

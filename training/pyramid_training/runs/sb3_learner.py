@@ -22,12 +22,8 @@ from pyramid_envs.envs.common import checked_num_envs
 from pyramid_envs.envs.seat_batch import SeatBatch
 from pyramid_envs.nn.normaliser import Normaliser
 from pyramid_envs.nn.policy import action_facts
-from pyramid_training.compute.generators import (
-    GAMES_SEED,
-    LEARNER_SEED,
-    kept_generators,
-    seeded_torch,
-)
+from pyramid_envs.parallel.generators import kept_generators
+from pyramid_training.compute.generators import GAMES_SEED, LEARNER_SEED, seeded_torch
 from pyramid_training.compute.hardware import checked_device
 from pyramid_training.compute.saving import load_network_state, network_state
 from pyramid_training.config.classes import parameters_of
