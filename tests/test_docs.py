@@ -1,5 +1,6 @@
 """The docs' code runs, their links lead somewhere, and the API reference is the public surface."""
 
+import doctest
 import inspect
 import pkgutil
 import re
@@ -9,10 +10,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
+from sb3_contrib import MaskablePPO
 
 import pyramid_envs as pe
 import pyramid_training
+from pyramid_envs import kit
 from tests.own_games.conftest import succeeding
 
 ROOT = Path(__file__).parents[1]
@@ -89,6 +94,22 @@ def test_a_public_docstring_names_every_argument(name):
         text = inspect.getdoc(function)
         for argument in inspect.signature(function).parameters.keys() - {"self"}:
             assert re.search(rf"^ +\**{argument}:|`{argument}`", text, re.MULTILINE), function
+
+
+@pytest.mark.full
+def test_the_examples_in_the_reference_run_and_give_what_they_show(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {name: getattr(pyramid_training, name) for name in pyramid_training.__all__}
+    names |= vars(kit) | {"pe": pe, "np": np, "gymnasium": gymnasium, "MaskablePPO": MaskablePPO}
+    runner = doctest.DebugRunner()
+    for name in sorted(DOCUMENTED, key=lambda name: name.endswith(".resume")):
+        env = pyramid_training.make_vec_env("freeze_tag", 64)
+        names["model"] = pyramid_training.FastMaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1)
+        for test in doctest.DocTestFinder().find(pkgutil.resolve_name(name), name, globs=names):
+            for example in (each for each in test.examples if not each.want):
+                example.want, example.options = "...", {doctest.ELLIPSIS: True}
+            runner.run(test)
+    assert runner.tries > 50
 
 
 @pytest.mark.full

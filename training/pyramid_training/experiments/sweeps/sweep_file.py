@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 MAX_RUNS = 1000
 UNCHANGED = "as configured"
 
-_TABLE_KEYS = "game", "options.num_players"
+_TASK_KEYS = "game", "options.num_players"
 
 
 def _alternatives(values: Any) -> Any:
@@ -97,8 +97,8 @@ class Setting(NamedTuple):
 
 
 def method_label(values: Mapping[str, Any]) -> str:
-    """Settings that differ only in their table are one method."""
-    return _label({key: value for key, value in values.items() if key not in _TABLE_KEYS})
+    """Settings that differ only in their game or number of seats are one method."""
+    return _label({key: value for key, value in values.items() if key not in _TASK_KEYS})
 
 
 def _label(values: Mapping[str, Any]) -> str:
