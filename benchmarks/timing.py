@@ -62,6 +62,11 @@ def compare(ours: Work, theirs: Work, rounds: int = ROUNDS, seconds: float = SEC
     return summarise([(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds)])
 
 
+def show(label: str, c: Comparison) -> None:
+    rates = f"{c.ours:,.0f} a second against {c.theirs:,.0f}"
+    print(f"{label}: {rates}, {c.ratio:.2f}x ({c.low:.2f}-{c.high:.2f})", flush=True)
+
+
 def summarise(rates: list[tuple[float, float]]) -> Comparison:
     low, ratio, high = np.quantile([a / b for a, b in rates], (0.25, 0.5, 0.75))
     our_rate, their_rate = np.median(rates, axis=0)

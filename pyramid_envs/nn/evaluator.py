@@ -13,18 +13,19 @@ import numpy as np
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import bytes_of, compiled_game
-from pyramid_envs.engine.loops.calls import Heuristic, at, standing
+from pyramid_envs.engine.loops.calls import Heuristic, Observer, at, observe, standing
 from pyramid_envs.engine.loops.scripted import NO_HEURISTIC, logits_to_returns
-from pyramid_envs.engine.positions import Positions
+from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.position import OVER, Array
-from pyramid_envs.kit.seats import is_in
+from pyramid_envs.kit.seats import is_in, seat_after
 from pyramid_envs.nn import crafted, dense
 from pyramid_envs.nn.crafted import CraftedNetwork, CraftedPass
-from pyramid_envs.nn.dense import DenseNetwork, DensePass, viewers
+from pyramid_envs.nn.dense import DenseNetwork, DensePass, viewer_of
 from pyramid_envs.nn.registered import RegisteredNetwork
 from pyramid_envs.nn.value_network import ValueNetwork
 from pyramid_envs.nn.weights import CHUNK, STANDING, Weights, packed
+from pyramid_envs.parallel.large_arrays import reused_empty
 
 _DIVERGED = "the network's output is not a finite number: its training has diverged"
 
@@ -60,8 +61,9 @@ def expected_returns(evaluator: Evaluator, positions: Positions) -> Array:
     returns = positions.returns()
     if isinstance(evaluator, CompiledEvaluator):
         _evaluate(evaluator, bytes_of(positions), returns)
-    elif (going_on := ~positions.is_over).any():
-        returns[going_on] = evaluator(positions[going_on])
+    elif len(going_on := np.flatnonzero(~positions.is_over)):
+        open_games = from_bytes(positions.game, bytes_of(positions).take(going_on, axis=0))
+        returns[going_on] = evaluator(open_games)
     return returns
 
 
@@ -69,12 +71,19 @@ def returns_by_view(
     logits_of: Callable[[Array], Array], standing_weight: float, positions: Positions
 ) -> Array:
     """`logits_of` takes observations, and counts the seats from the viewer."""
-    viewer, places = viewers(positions)
-    logits = np.take_along_axis(logits_of(positions.observation(viewer)), places, 1).astype(float)
-    if standing_weight:
-        logits += standing_weight * standings_of(positions)
-    _to_returns(bytes_of(positions), logits)
-    return logits
+    logits = np.require(logits_of(views_of(positions)), np.float32, ["C", "W"])
+    values = (
+        standing_weight * standings_of(positions) if standing_weight else np.zeros(logits.shape)
+    )
+    _add_logits_by_view(bytes_of(positions), logits, values)
+    return values
+
+
+def views_of(positions: Positions) -> Array:
+    """What a network on the observation is given: that of each row's `viewer_of`."""
+    seen = reused_empty((len(positions), positions.game.observation_size), np.int8)
+    _observe_viewers(compiled_game(positions.game).observer, bytes_of(positions), seen)
+    return seen
 
 
 def standings_of(positions: Positions) -> Array:
@@ -140,7 +149,19 @@ def _evaluate(evaluator: CompiledEvaluator, positions: Array, returns: Array) ->
 
 
 @entry
-def _to_returns(positions: Array, values: Array) -> None:
+def _observe_viewers(observer: Observer, positions: Array, seen: Array) -> None:
+    for row in range(len(positions)):
+        s = at(positions, row)
+        observe(observer, s, viewer_of(s), seen[row])
+
+
+@entry
+def _add_logits_by_view(positions: Array, logits: Array, values: Array) -> None:
+    """And turn the sums into expected returns."""
+    for row in range(len(positions)):
+        s = at(positions, row)
+        for place in range(s.num_players):
+            values[row, seat_after(s, viewer_of(s), place)] += logits[row, place]
     rows_to_returns(positions, values)
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +13,8 @@ import torch
 from torch import nn
 
 import pyramid_envs as pe
+from pyramid_envs.engine.internals import are_in
+from pyramid_envs.engine.positions import from_bytes
 from pyramid_envs.nn import registered
 from pyramid_envs.nn.evaluator import expected_returns, new_evaluator
 from pyramid_envs.nn.policy_file import load_policy
@@ -119,6 +122,22 @@ def test_the_seats_are_counted_from_the_viewer():
     assert isinstance(model.policy.module, SecondWins)
 
 
+def test_the_update_has_the_gradient_of_the_loss_by_seat():
+    class Linear(nn.Linear):
+        def __init__(self, game):
+            super().__init__(game.observation_size, game.num_players)
+
+    settings = {"num_envs": 8, "n_steps": 128, "batch_size": 1024, "standing": True, "seed": 0}
+    game = pe.load("snowman_meltdown", num_players=3)
+    model = TD(Linear, game, learning_rate=lambda _: 0, **settings).learn(1)
+    positions, targets = from_bytes(game, model._samples.positions), model._samples.targets
+    assert not are_in(positions).all()
+    loss = nn.functional.cross_entropy(model.policy.logits(positions), torch.tensor(targets))
+    parameters = [*model.policy.parameters()]
+    for parameter, wanted in zip(parameters, torch.autograd.grad(loss, parameters), strict=True):
+        torch.testing.assert_close(parameter.grad, wanted)
+
+
 def test_a_model_is_saved_and_opened_again(run, tmp_path):
     model = TD.from_policy(run, num_envs=8, seed=0)
     assert {k: x.tolist() for k, x in model.value_network().tensors.items()} == weights(run)
@@ -135,6 +154,30 @@ def test_threads_that_share_a_device_play_the_same_games(monkeypatch):
     monkeypatch.setattr(TD, "_playing_threads", 3)
     shared = small(Noisy, simulations=2).learn(1)
     np.testing.assert_allclose(shared._samples.targets, alone._samples.targets, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("side_effect", "callers"),
+    [
+        (lambda module: None, 2),
+        (lambda module: torch.rand(1), 1),
+        (lambda module: setattr(module, "last", object()), 1),
+        (lambda module: module.rest[0].running_mean.add_(1), 1),
+    ],
+)
+def test_two_threads_ask_a_module_only_if_their_order_cannot_show(side_effect, callers):
+    asked = set()
+
+    class Watched(Noisy):
+        def forward(self, observation):
+            side_effect(self)
+            asked.add((threading.get_ident(), len(observation) <= 512))
+            return super().forward(observation)
+
+    threads = torch.get_num_threads()
+    small(Watched, num_envs=256, n_steps=2, threads=2).learn(1)
+    assert len(asked) == callers and all(is_small for _, is_small in asked)
+    assert torch.get_num_threads() == threads
 
 
 @pytest.mark.parametrize(

@@ -47,10 +47,11 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
 
 
-def _end_torchs_threads() -> None:
-    """GNU OpenMP would wait for ever, in a forked child, for threads that only its parent has."""
+def end_torchs_threads() -> None:
+    """They start again when they are needed."""
     if pause := getattr(ctypes.CDLL(None), "omp_pause_resource_all", None):
         pause(_OMP_PAUSE_SOFT)
 
 
-around_forks(before=_end_torchs_threads)
+# GNU OpenMP would wait for ever, in a forked child, for threads that only its parent has.
+around_forks(before=end_torchs_threads)

@@ -452,10 +452,9 @@ class TD(BaseAlgorithm):
 
     @property
     def _playing_threads(self) -> int:
-        """A user's module has torch's own threads on the CPU. A GPU serves one as others play."""
-        if not isinstance(self.policy, ModulePolicy):
-            return self._threads
-        return 1 if self.device.type == "cpu" else max(self._threads, 2)
+        if isinstance(self.policy, ModulePolicy):
+            return self.policy.playing_threads(self._threads, self.n_envs)
+        return self._threads
 
     def _checked(self, settings: dict[str, Any]) -> Td:
         document = Document(settings, {(): "TD"})

@@ -18,10 +18,13 @@ from pyramid_envs.nn.registered import NETWORKS, RegisteredNetwork
 from pyramid_envs.nn.value_network import Shapes, ValueNetwork
 from pyramid_envs.parallel.installed import is_users_file
 from pyramid_training.compute.generators import seeded_torch
+from pyramid_training.compute.hooks import is_watched
 from pyramid_training.config.keys import Td
 from pyramid_training.td.policies import ObservationPolicy
 
 _PREFIX = "module."  # of its tensors' names
+_CPU_BATCH = 512  # rows: with more, a layer's results no longer fit the processor's cache
+_GAMES_FOR_TWO_THREADS = 128
 
 
 def defined_class(name: str) -> type[nn.Module]:
@@ -58,9 +61,11 @@ class ModulePlayer:
             tensor.copy_(torch.tensor(tensors[name]))
 
     def logits(self, observations: Array) -> Array:
+        seen = torch.as_tensor(observations, device=self._device)
+        batches = seen.split(_CPU_BATCH) if seen.is_cpu else [seen]
         with torch.no_grad():
-            seen = torch.as_tensor(observations, device=self._device).float()
-            logits = checked_logits(self._module, seen, self._game).cpu().numpy()
+            parts = [checked_logits(self._module, x.float(), self._game) for x in batches]
+            logits = torch.cat(parts).cpu().numpy()
         if not np.isfinite(logits).all():
             raise ValueError(f"{type(self._module).__name__} gave logits that are NaN or infinite")
         return logits
@@ -85,6 +90,13 @@ def checked_logits(module: nn.Module, observations: Tensor, game: Game) -> Tenso
     return logits.float()
 
 
+def _traces(module: nn.Module) -> list[Any]:
+    """What a pass changes if it draws random numbers, sets an attribute or updates a buffer."""
+    attributes = [{name: id(x) for name, x in vars(layer).items()} for layer in module.modules()]
+    buffers = [x.tolist() for x in module.buffers() if not nn.parameter.is_lazy(x)]
+    return [torch.get_rng_state().tolist(), attributes, buffers]
+
+
 class ModulePolicy(ObservationPolicy):
     """`module` is the user's. With no class given, it is the one that the settings name."""
 
@@ -100,8 +112,13 @@ class ModulePolicy(ObservationPolicy):
         self.module = built(self._kind, game, settings.network_kwargs, int(rng.integers(2**63)))
         if not any(parameter.requires_grad for parameter in self.module.parameters()):
             raise ValueError(f"{self._kind.__name__} has no parameters to learn")
-        blank = np.zeros((2, game.observation_size), np.int8)
-        ModulePlayer(self.module, game).logits(blank)  # a wrong shape is told before any work
+        player, blank = (
+            ModulePlayer(self.module, game),
+            np.zeros((2, game.observation_size), np.int8),
+        )
+        before = _traces(self.module)
+        player.logits(blank)  # a wrong shape is told before any work
+        self._leaves_no_trace = _traces(self.module) == before
 
     def forward(self, observation: Tensor) -> Tensor:
         return checked_logits(self.module, observation, self.game)
@@ -115,6 +132,15 @@ class ModulePolicy(ObservationPolicy):
         """These ask the module itself, on its own device."""
         logits = ModulePlayer(self.module, self.game, self.device).logits
         return [partial(returns_by_view, logits, self.weights["standing"].item())] * count
+
+    def playing_threads(self, threads: int, games: int) -> int:
+        """While the module values one thread's positions, another plays. More would wait for the
+        GIL, so on the CPU two share torch's threads, if nothing shows which of them asked first.
+        """
+        if self.device.type != "cpu":
+            return max(threads, 2)
+        pays = threads % 2 == 0 and games >= _GAMES_FOR_TWO_THREADS
+        return 2 if pays and self._leaves_no_trace and not is_watched(self.module) else 1
 
     @property
     def _unregistered(self) -> type[nn.Module] | None:

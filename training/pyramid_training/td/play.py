@@ -44,7 +44,7 @@ from pyramid_envs.search.tree import (
     sampled_child,
     tree_of,
 )
-from pyramid_training.compute.threads import in_threads
+from pyramid_training.compute.threads import in_threads, sharing_torchs_threads
 
 # The columns of a tally: games that ended, those truncated, their decisions, and all decisions.
 GAMES, TRUNCATED, LENGTHS, DECISIONS = range(4)
@@ -102,7 +102,10 @@ def play(
             jobs.append(partial(play_rows, work, *search, next_row))
         else:
             jobs.append(partial(play_in_step, work, game, evaluator, simulations, first, end))
-    in_threads(jobs, len(jobs))
+    if isinstance(evaluators[0], CompiledEvaluator):
+        in_threads(jobs, len(jobs))
+    else:
+        sharing_torchs_threads(jobs)
     return tally.sum(axis=0).tolist()
 
 

@@ -11,7 +11,6 @@ import torch
 
 from pyramid_envs.engine.loops.batch import spin_until
 from pyramid_envs.engine.loops.calls import at
-from pyramid_envs.engine.positions import from_bytes
 from pyramid_envs.jit.decorators import entry, rule
 from pyramid_envs.kit.machine import claim, clear, scratch
 from pyramid_envs.kit.position import Array, Header
@@ -27,6 +26,7 @@ from pyramid_training.td.gradients import Gradient, add_gradient, new_room
 from pyramid_training.td.own_module import ModulePolicy
 from pyramid_training.td.play import Samples
 from pyramid_training.td.policies import PositionPolicy
+from pyramid_training.td.torch_update import torch_update
 
 _DIVERGED = "training has diverged: its loss is not a finite number. Try a lower learning_rate"
 
@@ -38,26 +38,7 @@ def update(
     if _has_compiled_form(policy):
         return _compiled_update(policy, samples, minibatches, threads)
     with seeded_torch(seed):  # for dropout and its like
-        return _torch_update(policy, samples, minibatches)
-
-
-def _torch_update(
-    policy: PositionPolicy, samples: Samples, minibatches: Array
-) -> tuple[float, float]:
-    losses, errors = list[torch.Tensor](), list[torch.Tensor]()
-    policy.set_training_mode(True)
-    for first, end in minibatches.tolist():
-        targets = torch.as_tensor(samples.targets[first:end], dtype=torch.float32).to(policy.device)
-        logits = policy.logits(from_bytes(policy.game, samples.positions[first:end]))
-        log_chances = logits.log_softmax(1)
-        loss = -(targets * log_chances).sum() / len(targets)
-        policy.optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        policy.optimizer.step()
-        losses.append(loss.detach())
-        errors.append((log_chances.detach().exp() - targets).square().mean())
-    policy.set_training_mode(False)
-    return _finite(*(torch.stack(each).mean().item() for each in (losses, errors)))
+        return _finite(*torch_update(policy, samples, minibatches))
 
 
 def _finite(loss: float, error: float) -> tuple[float, float]:
