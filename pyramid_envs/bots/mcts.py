@@ -5,6 +5,7 @@ import numpy as np
 from pyramid_envs.bots.base import WITHOUT_SEARCH, BuiltInBot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import bytes_of, compiled_game, definition_of, refuse_secrets
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.io.checks import whole_number
 from pyramid_envs.kit.position import Array
@@ -30,6 +31,7 @@ class MctsBot(BuiltInBot):
         self.name = f"mcts:{self._settings.simulations}"
 
     def choose(self, positions: Positions, streams: Array) -> Array:
+        METER.note(Count.BOTS)
         compiled, rows = compiled_game(self.game), bytes_of(positions)
         outcomes = len(compiled.definition.chance_names)
         widest = max(compiled.definition.most_moves, outcomes)

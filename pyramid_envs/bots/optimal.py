@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.engine.game import Game, load
 from pyramid_envs.engine.internals import definition_of, records_of, starts
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import draw_uniforms
 from pyramid_envs.io.checksummed import read_checksummed, write_checksummed
@@ -47,6 +48,7 @@ class OptimalBot(BuiltInBot):
         solution_for(game)  # refuse or solve now; a copy of the bot need not carry the table
 
     def choose(self, positions: Positions, streams: Array) -> Array:
+        METER.note(Count.BOTS)
         values = solution_for(self.game).action_values(positions)
         best_so_far = np.cumsum(values == values.max(axis=1, keepdims=True), axis=1)
         uniforms = draw_uniforms(streams)

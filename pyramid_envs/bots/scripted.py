@@ -5,6 +5,7 @@ import numpy as np
 from pyramid_envs.bots.base import BuiltInBot
 from pyramid_envs.engine.internals import bytes_of, compiled_game
 from pyramid_envs.engine.loops import scripted
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.kit.position import Array
 
@@ -12,6 +13,8 @@ from pyramid_envs.kit.position import Array
 class ScriptedBot(BuiltInBot):
     def choose(self, positions: Positions, streams: Array) -> Array:
         compiled, actions = compiled_game(self.game), np.empty(len(positions), np.int64)
+        if self.script == scripted.HEURISTIC:
+            METER.note(Count.BOTS)
         heuristic = (
             compiled.heuristic if self.script == scripted.HEURISTIC else scripted.NO_HEURISTIC
         )

@@ -21,6 +21,7 @@ from pyramid_envs.engine.internals import bytes_of, compiled_game, moves_of, sta
 from pyramid_envs.engine.loops import seated as loops
 from pyramid_envs.engine.loops.scripted import FROM_PYTHON, HEURISTIC, NO_HEURISTIC
 from pyramid_envs.engine.loops.seated import CALLER, FINISHED, LOG_FULL
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions, state_at
 from pyramid_envs.engine.state import State
 from pyramid_envs.engine.streams import Seed, draw_uniforms, new_streams, sequence
@@ -147,6 +148,8 @@ class SeatedGames:
     def _run_compiled(self, rows: Array, scripts: list[int]) -> Array:
         compiled, waiting = compiled_game(self.game), np.empty(len(rows), np.int64)
         needs_heuristic = HEURISTIC in scripts or self.luck is not None
+        if needs_heuristic:
+            METER.note(Count.BOTS if HEURISTIC in scripts else Count.STANDINGS)
         # A plain tuple, which Numba takes from Python sooner than a named one.
         games = bytes_of(self.positions), self.dice, self.bot_streams, self.seating
         games += np.array(scripts, np.int8), self.followed, self.skip_forced, self._logs  # type: ignore[assignment]

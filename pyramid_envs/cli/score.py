@@ -46,7 +46,7 @@ def score_command(
     console = console_beside(json)
     where = f"{versioned_title(game)}, {game.num_players} players, protocol {found.protocol}"
     console.out(printable(f"{where}: {found}"), highlight=False)
-    columns = "against", "games", "win rate", "95% interval", "truncated"
+    columns = "against", "games", "win rate", "95% interval", "mean return", "truncated"
     print_table(console, columns, map(_row, found.results))
     content = conditions(game, seed, True) | {"fingerprint": identity} | asdict(found)
     write_or_print(json, as_json("score", content))
@@ -54,4 +54,5 @@ def score_command(
 
 def _row(result: Evaluation) -> tuple[str, ...]:
     rate, span = f"{result.win_rate:.1%}", percent_span(result.interval)
-    return result.against, f"{result.games:,}", rate, span, f"{result.truncated:,}"
+    paid = f"{result.mean_return:+z.3f}"
+    return result.against, f"{result.games:,}", rate, span, paid, f"{result.truncated:,}"

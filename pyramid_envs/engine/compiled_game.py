@@ -9,6 +9,7 @@ from numba import types
 
 from pyramid_envs.engine import guards
 from pyramid_envs.engine.loops import calls
+from pyramid_envs.engine.meter import METER
 from pyramid_envs.engine.uncompiled import uncompiled
 from pyramid_envs.jit.checked.arrays import record_type
 from pyramid_envs.jit.decorators import address_of, rule
@@ -71,6 +72,7 @@ class CompiledGame:
             self._address("legal_actions"),
             self._address("apply_action"),
             0 if weights is None else self._compile(defaults.weigher(weights), calls.RATING),
+            METER.switch,
         )
 
     @cached_property

@@ -12,6 +12,7 @@ from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.fingerprints import RULES
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.state import SeenState, State
 from pyramid_envs.games import GAMES
@@ -136,6 +137,7 @@ def are_in(positions: Positions) -> Array:
 
 def estimates(positions: Positions) -> Array:
     """The return that the game's standing predicts, as [row, seat]."""
+    METER.note(Count.STANDINGS)
     values = np.empty((len(positions), positions.game.num_players))
     scripted.estimate(positions.game._compiled.heuristic, positions._bytes, values)
     return values

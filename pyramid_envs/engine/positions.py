@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import rows as loops
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.state import (
     IllegalMoveError,
     State,
@@ -243,6 +244,7 @@ class Positions:
             numbers = (reused_empty((count,), kind) for kind in (np.int64, np.int64, np.float64))
             return reused_empty((count, size), np.uint8), *numbers
 
+        METER.note(Count.BRANCHING)
         made, *facts = room_for(loops.children(rules, self._bytes, *room_for(0)))
         loops.children(rules, self._bytes, made, *facts)
         return Children(from_bytes(self._game, made), *facts)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pyramid_envs.engine.concealing import SeenMove, Viewer, concealed, seen_moves
 from pyramid_envs.engine.loops import play
+from pyramid_envs.engine.meter import METER
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.io.checks import as_integer, short_repr, whole_number
 from pyramid_envs.kit.definition import MAX_MOVES
@@ -197,6 +198,7 @@ class State:
         """
         for choice in self._choices():
             if self._name(choice) == move:
+                METER.add_steps(int(self.current_player != CHANCE))
                 return self._make(choice)
         raise self._refusal(f"move {short_repr(move)}")
 
@@ -212,6 +214,7 @@ class State:
         number = as_integer(action)
         if number is None or number not in self.legal_actions():
             raise illegal_action(self, action)
+        METER.add_steps(1)
         self._make(number)
 
     def sample_chance(self, rng: np.random.Generator) -> str:

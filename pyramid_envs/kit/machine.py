@@ -231,8 +231,24 @@ def _claim(typing: Any, counter: Any, amount: Any) -> Any:
     return types.int64(counter, types.int64), generate
 
 
+def _count_at(typing: Any, switch: Any, amount: Any) -> Any:
+    """`count_at(switch, amount)`: add atomically to the counter whose address lies at `switch`.
+
+    If 0 lies there, nothing is counted.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = cgutils.intp_t.as_pointer()
+        counter = builder.load(builder.inttoptr(arguments[0], pointer))
+        with builder.if_then(cgutils.is_not_null(builder, counter), likely=False):
+            builder.atomic_rmw("add", builder.inttoptr(counter, pointer), arguments[1], "monotonic")
+
+    return types.none(types.int64, types.int64), generate
+
+
 first_of: Any = intrinsic(prefer_literal=True)(_first_of)
 overwrite: Any = intrinsic(_overwrite)
 clear: Any = intrinsic(_clear)
 prefetch: Any = intrinsic(_prefetch)
 claim: Any = intrinsic(_claim)
+count_at: Any = intrinsic(_count_at)

@@ -15,6 +15,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import bytes_of, compiled_game
 from pyramid_envs.engine.loops.calls import Heuristic, at, standing
 from pyramid_envs.engine.loops.scripted import NO_HEURISTIC, logits_to_returns
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.position import OVER, Array
@@ -45,6 +46,10 @@ Evaluator: TypeAlias = CompiledEvaluator | Callable[[Positions], Array]
 def new_evaluator(game: Game, network: ValueNetwork | None) -> Evaluator:
     """With no network, the heuristic's."""
     standings = np.zeros((CHUNK, game.num_players))
+    if isinstance(network, CraftedNetwork):
+        METER.note(Count.CRAFTED_INPUTS)
+    elif network is None or network.has_standing:
+        METER.note(Count.STANDINGS)
     if network is None:
         return CompiledEvaluator(packed([np.ones(1)]), compiled_game(game).heuristic, standings)
     if isinstance(network, CraftedNetwork):

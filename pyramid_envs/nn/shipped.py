@@ -8,6 +8,7 @@ from typing import Any
 
 from pyramid_envs.engine.game import Game, load
 from pyramid_envs.engine.internals import definition_of
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.games import GAMES
 from pyramid_envs.nn.crafted import CraftedNetwork
 from pyramid_envs.nn.policy import Policy
@@ -39,6 +40,7 @@ def expert_network(game: Game, transfer: bool = False) -> CraftedNetwork:
 
 
 def pretrained_policy(game: Game, transfer: bool = False) -> Policy:
+    METER.note(Count.BOTS)
     files = PRETRAINED.glob(f"{game.name}/*.safetensors")
     name, policy = _nearest(files, game, "pretrained", "ppo", "RUN")
     try:

@@ -18,7 +18,7 @@ from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import MAX_POSITION_BYTES, SearchSettings
-from pyramid_envs.kit.machine import scratch
+from pyramid_envs.kit.machine import count_at, scratch
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import lowest_return
 from pyramid_envs.nn.evaluator import (
@@ -175,6 +175,7 @@ def descend(plan: AfterstateSearch, tree: Tree, root: Header, leaves: Array) -> 
         move_on(plan.rules, s, tree.nodes[index].move)
     leaf = tree.nodes[index]
     if s.player != OVER and expand(plan.rules, tree, index, s):
+        count_at(plan.rules.meter, leaf.children * (s.player == CHANCE))  # decisions count below
         for i in range(leaf.children):
             after = copied(plan.rules, s, leaves[i])
             move_on(plan.rules, after, tree.nodes[leaf.first_child + i].move)

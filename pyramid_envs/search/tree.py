@@ -12,6 +12,7 @@ from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.loops.calls import Rules, legal_actions
 from pyramid_envs.engine.loops.play import decide, distinct_moves, make_move
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.engine.streams import Stream, uniform
 from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import MAX_MOVES
@@ -69,6 +70,7 @@ def widest(game: Game) -> int:
 
 
 def new_trees(game: Game, simulations: int, rows: int) -> Tree:
+    METER.note(Count.BRANCHING)
     capacity = capacity_for(game, simulations)
     size = rows * capacity * (NODE.itemsize + 4 * game.num_players)
     check_memory(f"searching {rows:,} positions with {simulations:,} simulations", size)

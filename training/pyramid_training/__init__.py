@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         register_callback,
         register_network,
     )
+    from pyramid_training.experiments.benchmark.launch import benchmark
     from pyramid_training.fact_policy import FactPolicy
     from pyramid_training.runs.launch import resume, train
     from pyramid_training.sb3.evaluation import EvaluateAgainst
@@ -30,6 +31,7 @@ __all__ = [
     "FastMaskablePPO",
     "SelfPlay",
     "VecShaping",
+    "benchmark",
     "load_config",
     "make_vec_env",
     "register_algorithm",
@@ -47,6 +49,7 @@ _HOMES = {
     "FastMaskablePPO": "sb3.fast_ppo",
     "SelfPlay": "sb3.self_play",
     "VecShaping": "sb3.shaping",
+    "benchmark": "experiments.benchmark.launch",
     "load_config": "config.loading",
     "make_vec_env": "sb3.vec_env",
     "register_algorithm": "config.registries",

@@ -22,6 +22,7 @@ class Rules(NamedTuple):
     legal_actions: int
     apply_action: int
     weigh_outcomes: int  # 0 where the outcomes have no weights
+    meter: int  # the switch of `engine.meter`, for `count_at`
 
 
 class Heuristic(NamedTuple):
@@ -50,7 +51,7 @@ _header = reader(_S)
 
 @rule
 def rules_in(plain: PlainRules) -> Rules:
-    return Rules(plain[0], plain[1], plain[2], plain[3], plain[4], plain[5])
+    return Rules(plain[0], plain[1], plain[2], plain[3], plain[4], plain[5], plain[6])
 
 
 @rule

@@ -18,7 +18,7 @@ from pyramid_envs.engine.loops.calls import (
 from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.jit.decorators import entry, large_rule, rule
 from pyramid_envs.kit.definition import MAX_MOVES, MAX_POSITION_BYTES
-from pyramid_envs.kit.machine import clear, copy_of, scratch
+from pyramid_envs.kit.machine import clear, copy_of, count_at, scratch
 from pyramid_envs.kit.position import CHANCE, NOBODY, OVER, Array, Header
 from pyramid_envs.kit.seats import is_in, truncate
 from pyramid_envs.kit.sets import has
@@ -37,6 +37,12 @@ class Stops(NamedTuple):
 
 @rule
 def decide(rules: Rules, s: Header, action: int) -> None:
+    count_at(rules.meter, 1)
+    _decide_uncounted(rules, s, action)
+
+
+@rule
+def _decide_uncounted(rules: Rules, s: Header, action: int) -> None:
     calls.apply_action(rules, s, action)
     s.decisions += 1
     if s.decisions >= s.max_decisions and s.player != OVER:
@@ -183,7 +189,12 @@ def list_one(plain: PlainRules, position: Array, moves: Array) -> int:
 
 @entry
 def move_one(plain: PlainRules, position: Array, move: int) -> None:
-    make_move(rules_in(plain), at(position, 0), move)
+    """It counts no step, since histories and pictures are made by playing the moves again."""
+    rules, s = rules_in(plain), at(position, 0)
+    if s.player == CHANCE:
+        calls.apply_chance(rules, s, move)
+    else:
+        _decide_uncounted(rules, s, move)
 
 
 @entry

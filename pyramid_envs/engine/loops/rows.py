@@ -24,7 +24,7 @@ from pyramid_envs.engine.loops.play import (
 from pyramid_envs.engine.streams import mixed
 from pyramid_envs.jit.decorators import entry
 from pyramid_envs.kit.definition import MAX_MOVES
-from pyramid_envs.kit.machine import AHEAD, prefetch, scratch
+from pyramid_envs.kit.machine import AHEAD, count_at, prefetch, scratch
 from pyramid_envs.kit.position import CHANCE, Array
 
 
@@ -100,6 +100,7 @@ def children(
         for i in range(distinct_moves(rules, s, listed, shares)):
             prefetch(made, total + AHEAD, 1)
             make_move(rules, copied(rules, s, made[total]), listed[i])
+            count_at(rules.meter, int(s.player == CHANCE))  # a decision has counted itself
             parents[total], moves[total] = row, listed[i]
             chances[total] = shares[i] if s.player == CHANCE else 1.0
             total += 1

@@ -66,7 +66,7 @@ def load_config(config: ConfigSource, overrides: Overrides = ()) -> Config:
 
 def overridden(config: ConfigSource, overrides: Overrides) -> Document:
     document = config_document(config)
-    for key, value in _parsed(overrides):
+    for key, value in parsed_overrides(overrides):
         document = document.replaced(dotted_key(key), value)
     return document
 
@@ -162,7 +162,7 @@ def _as_in_yaml(value: Any, depth: int = 5) -> Any:
     return value
 
 
-def _parsed(overrides: Overrides) -> list[tuple[str, Document]]:
+def parsed_overrides(overrides: Overrides) -> list[tuple[str, Document]]:
     if isinstance(overrides, Mapping):
         return [(str(k), Document(_as_in_yaml(v), {(): "override"})) for k, v in overrides.items()]
     several = isinstance(overrides, Iterable) and not isinstance(overrides, str)

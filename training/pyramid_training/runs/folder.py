@@ -150,11 +150,12 @@ class RunFolder:
             raise ValueError(f"{self.versions}: {error}") from None
         return starts
 
-    def note_versions(self, earlier: list[object], step: int) -> None:
+    def note_versions(self, earlier: list[object], step: int, total: int | None) -> None:
         """Add this start's command and package versions to those of earlier starts."""
         packages = {name: metadata.version(name) for name in _PACKAGES}
         system = {"python": platform.python_version(), "platform": platform.platform()}
-        starts = [*earlier, {"step": step, "command": sys.argv, **system, "packages": packages}]
+        start = {"step": step, "total_timesteps": total, "command": sys.argv}
+        starts = [*earlier, start | system | {"packages": packages}]
         content = {"format_version": FORMAT_VERSION, "starts": starts}
         write_file(self.versions, json.dumps(content, indent=2) + "\n")
 

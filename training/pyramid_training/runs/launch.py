@@ -75,7 +75,7 @@ def train(
         trainer = make(config, folder, display, (callback, logger))
         folder.note_fingerprints(fingerprints, display.warn)
         with display.warning_of_failure():
-            folder.note_versions(starts, trainer.steps)
+            folder.note_versions(starts, trainer.steps, config.total_timesteps)
         _run(trainer, folder, display, stops)
     return folder.path
 

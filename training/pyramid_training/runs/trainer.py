@@ -40,7 +40,7 @@ from pyramid_training.sb3.policy_files import policy_of
 _SECONDS_BETWEEN_PICTURES = 60
 
 
-class _Stop(Exception):
+class Stop(Exception):
     """Leaves `learn` between two rounds. A callback's False would leave it within one."""
 
 
@@ -93,7 +93,7 @@ class Trainer(BaseCallback):
                 else:
                     self._before_the_first_round()
                     self._finish()
-            except _Stop:
+            except Stop:
                 self._finish()
                 self._users.on_training_end()
             finally:
@@ -111,7 +111,7 @@ class Trainer(BaseCallback):
             self._updating += time.perf_counter() - self._played_at
             return
         if self._should_stop() or self._users.want_to_stop:
-            raise _Stop
+            raise Stop
         self._learner.begin_round()
         self._logged.listen(self.logger)
         self._round_began, self._began_at, self._updating = self.steps, time.perf_counter(), 0.0
@@ -229,7 +229,7 @@ class Trainer(BaseCallback):
         clocks = {
             STEPS: self.steps,
             "time/time_elapsed": time.perf_counter() - self._clock_zero,
-            "time/cpu_seconds": time.process_time() - self._cpu_zero,
+            "time/cpu_seconds": self._cpu_seconds(),
         }
         self._history.add(metrics | clocks)
         for name, value in (self._history.rows[-1] | {STEPS: self.steps}).items():
@@ -238,6 +238,9 @@ class Trainer(BaseCallback):
         self._display.advance(self.steps, metrics.get("time/fps", 0))
         if time.perf_counter() - self._drawn_at > _SECONDS_BETWEEN_PICTURES:
             self._draw()
+
+    def _cpu_seconds(self) -> float:
+        return time.process_time() - self._cpu_zero
 
     def _save_checkpoint(self) -> None:
         if self._saved_at == self.steps:

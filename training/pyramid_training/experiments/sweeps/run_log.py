@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,7 +46,7 @@ def stored_config(run: RunFolder) -> Config:
 
 
 def track_of(config: Config) -> Track:
-    """`scratch` uses the rules and the observation, and nothing else that knows the game."""
+    """The narrowest that allows all its keys. TD looks ahead, and so needs the model."""
     if config.algorithm == "td":
         helped = config.td.inputs != "observation" or config.td.standing is not False
     else:
@@ -53,16 +54,26 @@ def track_of(config: Config) -> Track:
         taught = config.imitation and config.imitation.steps
         helped = bool(taught or config.shaping or config.cancel_luck)
         helped |= not rivals <= {LATEST, PAST, "random"}
-    return "open" if helped or config.initial_policy else "scratch"
+    if helped or config.initial_policy:
+        return "open"
+    return "with-model" if config.algorithm == "td" else "model-free"
 
 
-def recipe_of(config: Config) -> str:
-    """Equal for configs that train alike, whatever their seed, their table and their evaluation."""
-    apart = "seed", "game", "version", "options.", "evaluation."
-    keys = {key: value for key, value in identity(config).items() if not key.startswith(apart)}
-    keys = {k: x for k, x in keys.items() if x or k not in ("callbacks", "normalize")}
-    keys |= {"steps": config.total_timesteps, "options": changed_options(config.load_game())}
-    return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()[:12]
+def recipe_of(config: Config, *also_apart: str) -> str:
+    """Equal for configs that train alike, whatever their seed, their task and their evaluation.
+
+    A key at its default is left out, so that one which a later release adds changes nothing.
+    """
+    apart = "seed", "game", "version", "options.", "evaluation.", *also_apart
+    usual = identity(Config.model_validate({"game": config.game, "algorithm": config.algorithm}))
+    keys = {k: x for k, x in identity(config).items() if k not in usual or usual[k] != x}
+    keys = {key: value for key, value in keys.items() if not key.startswith(apart)}
+    keys |= {"algorithm": config.algorithm, "steps": config.total_timesteps}
+    return digest_of(keys | {"options": changed_options(config.load_game())})
+
+
+def digest_of(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
 class RunLog:
@@ -106,7 +117,9 @@ class RunLog:
             )
             if shares := {step: share for step, share in found if share}:
                 values, (_, low, high) = {k: x[0] for k, x in shares.items()}, shares[max(shares)]
-                yield self.curve(method, Panel(self.config.load_game(), rival), values, (low, high))
+                panel, evaluation = Panel(self.config.load_game(), rival), self.config.evaluation
+                fields = {"interval": (low, high), "deterministic": evaluation.deterministic}
+                yield self.curve(method, panel, values, **fields)
 
     def last(self, rival: str, measure: str) -> float:
         """In its last evaluation against that opponent."""
@@ -117,7 +130,7 @@ class RunLog:
         method: str,
         panel: Panel,
         values: Mapping[int, float],
-        interval: tuple[float, float],
+        **fields: Any,
     ) -> Curve:
         """`values` are by step."""
         each_round = self._logged("rollout/decisions")
@@ -141,8 +154,23 @@ class RunLog:
             decisions=decisions,
             cpu_seconds=cpu_seconds,
             values=list(values.values()),
-            interval=interval,
+            **self._history() | fields,
         )
+
+    def _history(self) -> dict[str, Any]:
+        """Which releases trained it, and whether it was extended, which reshapes its schedules."""
+        starts: Any = self.folder.earlier_starts(lambda _: None)
+        with suppress(LookupError, TypeError, AttributeError):  # the file is damaged
+            releases = dict.fromkeys(start["packages"]["pyramid-envs"] for start in starts)
+            totals = {x["total_timesteps"] for x in starts if "total_timesteps" in x}
+            # Up to release 0.3, only a start's command shows that it set another total.
+            commands = (x["command"] for x in starts[1:] if "total_timesteps" not in x)
+            resets = (" ".join(words) for words in commands if "--resume" in words)
+            return {
+                "package_version": " and ".join(releases) or None,
+                "extended": len(totals) > 1 or any("total_timesteps" in x for x in resets),
+            }
+        return {}
 
     def _logged(self, metric: str) -> dict[int, Any]:
         pairs = zip(self.steps, self._log.get(metric, ()), strict=False)
