@@ -1,41 +1,43 @@
 """Measure the shipped baselines: `python -m tools.baselines`. The same command carries on.
 
-Seeds are the outer loop, and the data file, the figure and the table in docs/benchmark.md are
-written whenever a method has another seed. `--collect` only writes them, from the runs so far.
+Seeds are the outer loop. At the end, the data file, the figure and the table in docs/benchmark.md
+are written. `--collect` only writes them, from the runs so far.
 """
 
 import argparse
 from pathlib import Path
 
+import pyramid_training
+from examples.benchmark import pqn
 from pyramid_envs.io.files import write_file
 from pyramid_envs.render.markdown import table
 from pyramid_training.experiments.benchmark import baselines
-from pyramid_training.experiments.benchmark.launch import Benchmark, finished_curves
-from pyramid_training.experiments.benchmark.plan import Method
-from pyramid_training.experiments.benchmark.scores import write_curves
-from pyramid_training.experiments.reports.tables import aggregate_tables
-from pyramid_training.experiments.reports.writing import Report
-from pyramid_training.experiments.sweeps.panels import draw_curves
+from pyramid_training.experiments.benchmark.scores import finished_curves, write_curves
 from tools.game_pages import BLOCK
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmark.md"
-FIGURE = PAGE.with_name("images") / "baselines.png"
-
-
-def folder_of(method: str, out: Path) -> Path:
-    return out / method.lower().replace(" ", "_")
+ROOT = Path(__file__).parents[1]
+PAGE, FIGURE = ROOT / "docs" / "benchmark.md", ROOT / "docs" / "images" / "baselines.png"
+CONFIGS = ROOT / "examples" / "benchmark"
+METHODS = {  # by folder: the name, the learner and the track
+    "maskable_ppo": ("MaskablePPO", CONFIGS / "maskable_ppo.yaml", "model-free"),
+    "dqn": ("DQN", CONFIGS / "dqn.yaml", "model-free"),
+    "pqn": ("PQN", pqn.learn, "model-free"),
+    "td_with_model": ("TD from the observation", CONFIGS / "td_with_model.yaml", "with-model"),
+    "td_open": ("TD with crafted inputs", CONFIGS / "td_open.yaml", "open"),
+}
+SEEDS = 3
 
 
 def results() -> str:
     """What the page says of the data file."""
+    from pyramid_training.experiments.reports.tables import aggregate_tables
+    from pyramid_training.experiments.reports.writing import Report
+
     if not (curves := baselines.shipped_baselines()):
         return "This release has no results for them yet.\n"
-    parts = [f"![The baselines' scores by CPU time](images/{FIGURE.name})\n"]
-    if len(curves) < baselines.RUNS:
-        parts.append(f"So far, {len(curves)} of the {baselines.RUNS} runs are measured.\n")
-    if iqm := next(aggregate_tables(Report(curves).comparison), None):
-        parts += [f"{iqm.caption}\n", table(iqm.rows[0], iqm.rows[1:])]
-    return "\n".join(parts)
+    scores = next(aggregate_tables(Report(curves).comparison))
+    picture = f"![The baselines' scores by steps](images/{FIGURE.name})\n"
+    return "\n".join([picture, f"{scores.caption}\n", table(scores.rows[0], scores.rows[1:])])
 
 
 def current_page() -> str:
@@ -44,35 +46,32 @@ def current_page() -> str:
 
 
 def collect(out: Path) -> None:
-    curves = [c for name in baselines.CONFIGS for c in finished_curves(folder_of(name, out), name)]
-    print(f"{len(curves)} of {baselines.RUNS} runs are finished in {out}", flush=True)
+    from pyramid_training.experiments.reports.writing import Report
+    from pyramid_training.experiments.sweeps.panels import draw_curves
+
+    begun = [out / folder for folder in METHODS if (out / folder).exists()]
+    curves = [curve for folder in begun for curve in finished_curves(folder, folder.name)]
+    print(f"{len(curves)} runs are finished in {out}", flush=True)
     if curves:
         report = Report(curves)
         write_curves(baselines.FILE, curves)
-        draw_curves([FIGURE], report.scores, "cpu_seconds", report.looks)
+        draw_curves([FIGURE], report.scores, "decisions", report.looks)
         write_file(PAGE, current_page())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.baselines", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/baselines"))
-    parser.add_argument("--seeds", type=int, default=baselines.SEEDS)
-    parser.add_argument("--cpu-seconds", type=float, default=baselines.CPU_SECONDS)
+    parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--workers", type=int)
     parser.add_argument("--collect", action="store_true")
     given = parser.parse_args()
-    if given.collect:
-        return collect(given.out)
-    plans = [
-        (name, Benchmark(Method(config, ["device=cpu"], given.cpu_seconds), (), seeds))
-        for seeds in range(1, 1 + given.seeds)
-        for name, config in baselines.CONFIGS.items()
-    ]
-    for name, plan in plans:
-        _, failures = plan.run(folder_of(name, given.out), given.workers, None, print)
-        for run, cause in failures.items():
-            print(f"{name}, {run}: {cause}")
-        collect(given.out)
+    for seeds in () if given.collect else range(1, 1 + SEEDS):
+        for folder in given.only:
+            name, learn, track = METHODS[folder]
+            settings = {"name": name, "track": track, "seeds": seeds, "workers": given.workers}
+            pyramid_training.benchmark(learn, given.out / folder, **settings)
+    collect(given.out)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pyramid_envs.engine.game import Game
 
 VERSION = 2
-STEPS = 1_000_000  # the budget of a run
+STEPS = 500_000  # the budget of a run
 OPPONENTS = ("random", "heuristic", "expert:0")
 DICE = 0x5C02E  # the part of a seed that is kept for scoring, and that nothing else draws on
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from pyramid_training.compute.threads import cpu_settings
 from pyramid_envs.search.tree import widest
 from pyramid_training.config.keys import Config
 from pyramid_training.experiments.benchmark.referee import Referee, Trial
@@ -43,7 +44,7 @@ class BudgetedTrainer(Trainer):
         is_torchs = not (isinstance(model, TD) or getattr(model, "is_compiled", False))
         if self._budget.cpu_seconds and optimizer and is_torchs:  # one update can take long
             optimizer.register_step_post_hook(lambda *_: self._end_if_late())
-        with self._until_the_end:
+        with cpu_settings(self._config.threads), self._until_the_end:
             if not self.run(should_stop=lambda: False):
                 raise ValueError(f"a callback stopped it at {self._spending.share:.0%} of its budget")
             yield self._referee

@@ -1,6 +1,7 @@
 """A learner that is a Python function, `learn(game, seed)`, which yields its bot as it goes."""
 
 import ctypes
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import compiled_game, fingerprints_of
+from pyramid_envs.engine.internals import fingerprints_of
 from pyramid_envs.engine.meter import METER
 from pyramid_envs.io.checks import short_repr
 from pyramid_envs.user_code.fingerprints import Fingerprints, fingerprint
@@ -42,8 +43,8 @@ class FunctionEntrant:
         return fingerprints_of(self.game)
 
     def run(self, seed: int, budget: Budget, folder: Path, track: Track) -> list[Curve]:
-        compiled = compiled_game(self.game)
-        _ = compiled.rules, compiled.observer  # compiled before the clock starts
+        if torch := sys.modules.get("torch"):  # whose first optimiser imports for some seconds
+            torch.optim.SGD([torch.zeros(1)])
         with METER.turned(True):
             referee = Referee(Trial(self.game), Spending(budget))
             with _stopping_an_overrun(referee.spending), closing(self._bots(seed)) as bots:

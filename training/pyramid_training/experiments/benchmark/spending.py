@@ -1,16 +1,38 @@
 """The steps and the CPU time that one run has spent, with those of the processes that it starts."""
 
 import os
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
+from numba.core import event
 
 from pyramid_envs.engine.meter import METER, Count
 from pyramid_training.experiments.sweeps.curves import Budget
 
 _PAUSE_BETWEEN_POLLS = 20  # times as long as it takes to ask the system about the children
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """The CPU time of Numba's compiler and cache, which only the first of many runs would pay."""
+
+    def __init__(self) -> None:
+        self.seconds, self._began = 0.0, defaultdict[int, list[float]](list)  # by thread
+
+    def on_start(self, _: object) -> None:
+        self._began[threading.get_ident()].append(time.thread_time())
+
+    def on_end(self, _: object) -> None:
+        if len(began := self._began[threading.get_ident()]) == 1:
+            self.seconds += time.thread_time() - began[0]
+        del began[-1:]
+
+
+_COMPILING = _Compiling()
+event.register("numba:compiler_lock", _COMPILING)
 
 
 class Spending:
@@ -22,7 +44,7 @@ class Spending:
     def __init__(self, budget: Budget) -> None:
         self.budget, self._counts_before = budget, METER.read()
         self._children_before = self._children = _seconds_of_children()
-        self._next_poll, self._zero = 0.0, time.process_time()
+        self._next_poll, self._zero = 0.0, _own_seconds()
         self._stopped_at: float | None = None
 
     @property
@@ -42,7 +64,7 @@ class Spending:
     @property
     def cpu_seconds(self) -> float:
         """With the children's as of the last `poll`."""
-        own = (self._stopped_at or time.process_time()) - self._zero
+        own = (self._stopped_at or _own_seconds()) - self._zero
         return own + self._children - self._children_before
 
     @property
@@ -63,12 +85,16 @@ class Spending:
         if self.is_stopped:
             yield
             return
-        self._stopped_at = stopped_at = time.process_time()
+        self._stopped_at = stopped_at = _own_seconds()
         try:
             with METER.turned(False):
                 yield
         finally:
-            self._zero, self._stopped_at = self._zero + time.process_time() - stopped_at, None
+            self._zero, self._stopped_at = self._zero + _own_seconds() - stopped_at, None
+
+
+def _own_seconds() -> float:
+    return time.process_time() - _COMPILING.seconds
 
 
 def _seconds_of_children() -> float:
