@@ -5,6 +5,7 @@ from pyramid_envs.bots.base import Bot, BotError
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.names import register_bot
 from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.text import TextBot
 from pyramid_envs.engine.checking.promises import check_game
 from pyramid_envs.engine.game import Game, list_games, load
 from pyramid_envs.engine.playouts import random_playouts
@@ -40,6 +41,7 @@ __all__ = [
     "Search",
     "Standings",
     "State",
+    "TextBot",
     "analyse",
     "batch_env",
     "check_game",

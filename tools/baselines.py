@@ -13,6 +13,9 @@ from pyramid_envs.io.files import write_file
 from pyramid_envs.render.markdown import table
 from pyramid_training.experiments.benchmark import baselines
 from pyramid_training.experiments.benchmark.scores import finished_curves, write_curves
+from pyramid_training.experiments.reports.tables import aggregate_tables
+from pyramid_training.experiments.reports.writing import Report
+from pyramid_training.experiments.sweeps.panels import draw_curves
 from tools.game_pages import BLOCK
 
 ROOT = Path(__file__).parents[1]
@@ -30,9 +33,6 @@ SEEDS = 3
 
 def results() -> str:
     """What the page says of the data file."""
-    from pyramid_training.experiments.reports.tables import aggregate_tables
-    from pyramid_training.experiments.reports.writing import Report
-
     if not (curves := baselines.shipped_baselines()):
         return "This release has no results for them yet.\n"
     scores = next(aggregate_tables(Report(curves).comparison))
@@ -46,9 +46,6 @@ def current_page() -> str:
 
 
 def collect(out: Path) -> None:
-    from pyramid_training.experiments.reports.writing import Report
-    from pyramid_training.experiments.sweeps.panels import draw_curves
-
     begun = [out / folder for folder in METHODS if (out / folder).exists()]
     curves = [curve for folder in begun for curve in finished_curves(folder, folder.name)]
     print(f"{len(curves)} runs are finished in {out}", flush=True)

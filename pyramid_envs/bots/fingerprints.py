@@ -11,6 +11,7 @@ from pyramid_envs.bots.base import Bot, BuiltInBot, is_bot
 from pyramid_envs.bots.models import ModelBot, RecurrentBot, network_of
 from pyramid_envs.bots.policies import PolicyBot
 from pyramid_envs.bots.search import Search
+from pyramid_envs.bots.text import TextBot
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.internals import fingerprints_of
 from pyramid_envs.nn.normaliser import Normaliser
@@ -40,6 +41,9 @@ def _essence(value: Any) -> Any:
             return value.settings
         tensors = sorted(evaluator.tensors.items()) if evaluator else []
         return _joined([np.array(simulations), *dict(tensors).values()]) + variety.encode()
+    if isinstance(value, TextBot):  # without its counts
+        passing = "asked", "unreadable", "_process", "_rng"
+        return type(value), {key: x for key, x in vars(value).items() if key not in passing}
     if isinstance(value, BuiltInBot):
         return value.name.encode()
     if isinstance(value, Game):

@@ -7,6 +7,7 @@ import typer
 
 from pyramid_envs.bots.factory import make_bot
 from pyramid_envs.bots.fingerprints import bot_fingerprint
+from pyramid_envs.bots.text import TextBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.cli.printing import (
     check_outputs,
@@ -41,14 +42,27 @@ def score_command(
         game = task.game  # whatever the player's training cut games short at
     bot = arguments.player_from(player, game)
     check_outputs([(json, SCORE)])
-    identity = bot_fingerprint(make_bot(bot, game))
-    found = score(bot, game, games, seed, workers=workers, progress=True)
+    identity = bot_fingerprint(made := make_bot(bot, game))
+    bot = made if isinstance(made, TextBot) else bot  # whose counts are wanted
+    found = score(
+        bot,
+        game,
+        games,
+        seed,
+        workers=workers,
+        progress=True,
+    )
     console = console_beside(json)
     where = f"{versioned_title(game)}, {game.num_players} players, protocol {found.protocol}"
     console.out(printable(f"{where}: {found}"), highlight=False)
     columns = "against", "games", "win rate", "95% interval", "mean return", "truncated"
     print_table(console, columns, map(_row, found.results))
     content = conditions(game, seed, True) | {"fingerprint": identity} | asdict(found)
+    if isinstance(made, TextBot) and made.asked:
+        content |= {"asked": made.asked, "unreadable": made.unreadable}
+        console.out(
+            f"{made.unreadable:,} of {made.asked:,} moves were made at random, as unreadable."
+        )
     write_or_print(json, as_json("score", content))
 
 

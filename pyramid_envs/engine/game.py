@@ -12,6 +12,7 @@ import numpy as np
 
 from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.guards import check_start
+from pyramid_envs.engine.rule_pages import players_rules
 from pyramid_envs.engine.state import State
 from pyramid_envs.games import GAMES, OURS, Registration, registration
 from pyramid_envs.io.checks import as_integer, one_of, short_repr, whole_number
@@ -117,6 +118,14 @@ class Game:
     def options(self) -> dict[str, Any]:
         """Every option's value, defaults included, in a new dict that you may change."""
         return copy.deepcopy(self._options)
+
+    @property
+    def rules(self) -> str:
+        """The rules as Markdown, with the names of the moves and the options of this game.
+
+        For a game of your own, they are its `summary` and its `action_groups`.
+        """
+        return players_rules(self.name, self._compiled.definition, self._options)
 
     def new_state(self) -> State:
         """Start a game.

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from pyramid_envs.engine.concealing import SeenMove, Viewer, concealed, seen_moves
 from pyramid_envs.engine.loops import play
 from pyramid_envs.engine.meter import METER
+from pyramid_envs.engine.parsing import named_actions
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.io.checks import as_integer, short_repr, whole_number
 from pyramid_envs.kit.definition import MAX_MOVES
@@ -139,6 +141,40 @@ class State:
         s = self._position
         seat = int(s.player if s.player >= 0 else s.turn)
         return self.game._compiled.definition.action_name(s, seat, action)
+
+    def parse(self, text: str) -> int:
+        """Find the legal move that a text names, such as a language model's answer.
+
+        Case, Markdown and other words around the name do not matter.
+
+        Args:
+            text: Text that holds just one of `legal_moves()`, any number of times.
+
+        Returns:
+            That move's action. The move is not made.
+
+        Raises:
+            IllegalMoveError: If the text names no legal move, or several, or no seat is to move.
+
+        Example:
+            >>> state = pe.load("freeze_tag").new_state()
+            >>> state.play("roll s")
+            >>> state.action_name(state.parse("I play B1-B2."))
+            'b1-b2'
+        """
+        if not isinstance(text, str):
+            raise IllegalMoveError(f"parse takes text, not {short_repr(text)}")
+        if not (legal := self.legal_actions()):
+            raise self._refusal(f"move {short_repr(text)}")
+        names = {}
+        for action in range(self.game.num_actions):
+            with suppress(*() if action in legal else (Exception,)):  # it may have no name here
+                names[action] = self.action_name(action)
+        if len(named := named_actions(text, names, legal)) == 1:
+            return named[0]
+        listed = ", ".join(names[action] for action in named or legal)
+        problem = "several legal moves:" if named else "no legal move; the legal ones are"
+        raise IllegalMoveError(f"{short_repr(text)} names {problem} {listed}")
 
     def action_mask(self) -> Array:
         """Get the legal actions of the seat to move, as a mask.

@@ -15,16 +15,15 @@ from pyramid_envs.jit.rule_errors import blaming
 from pyramid_envs.parallel.registrations import share
 
 
-def import_code(name: str) -> None:
+def import_code(name: str) -> ModuleType:
     """Import a file or a module. As with `python`, it can import what lies beside it."""
     path = user_path(name)
     if path.is_file():
-        _import_file(path.resolve())
-    elif name.endswith(".py") or not all(map(str.isidentifier, name.split("."))):
+        return _import_file(path.resolve())
+    if name.endswith(".py") or not all(map(str.isidentifier, name.split("."))):
         raise ValueError(f"cannot import {name}: there is no such file")
-    else:
-        _look_in(Path.cwd())
-        import_module(name)
+    _look_in(Path.cwd())
+    return import_module(name)
 
 
 def import_module(name: str) -> ModuleType:
@@ -34,14 +33,14 @@ def import_module(name: str) -> ModuleType:
             return importlib.import_module(name)
 
 
-def _import_file(path: Path) -> None:
+def _import_file(path: Path) -> ModuleType:
     _look_in(path.parent)
     name = path.stem.replace(".", "_")
     taken = sys.modules[name].__spec__ if name in sys.modules else importlib.util.find_spec(name)
     if taken and taken.origin != str(path):
         name = f"imported_{name}"
     if getattr(sys.modules.get(name), "__file__", None) == str(path):
-        return
+        return sys.modules[name]
     loader = SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_loader(name, loader)
     assert spec
@@ -49,6 +48,7 @@ def _import_file(path: Path) -> None:
     # Not by way of a .pyc, which misses an edit that keeps the size within the same second.
     with _explaining(str(path)), blaming(str(path)):
         exec(loader.source_to_code(path.read_bytes(), path), vars(module))
+    return module
 
 
 def _look_in(folder: Path) -> None:

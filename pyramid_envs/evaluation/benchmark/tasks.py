@@ -34,6 +34,7 @@ class Task(NamedTuple):
         """The score for a mean return against the opponents."""
         return round((mean - self.zero) / (self.one - self.zero), 6) + 0.0
 
+
 TASKS = (
     Task("snowman_meltdown", 0, 2, 1200, -0.666666666667, 0.643333333333),
     Task("snowman_meltdown", 0, 4, 640, -0.229166666667, 0.556944444444),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from pyramid_training.compute.threads import cpu_settings
 from pyramid_envs.search.tree import widest
+from pyramid_training.compute.hardware import cpu_settings
 from pyramid_training.config.keys import Config
 from pyramid_training.experiments.benchmark.referee import Referee, Trial
 from pyramid_training.experiments.benchmark.spending import Spending
@@ -46,7 +46,9 @@ class BudgetedTrainer(Trainer):
             optimizer.register_step_post_hook(lambda *_: self._end_if_late())
         with cpu_settings(self._config.threads), self._until_the_end:
             if not self.run(should_stop=lambda: False):
-                raise ValueError(f"a callback stopped it at {self._spending.share:.0%} of its budget")
+                raise ValueError(
+                    f"a callback stopped it at {self._spending.share:.0%} of its budget"
+                )
             yield self._referee
 
     def _on_rollout_start(self) -> None:

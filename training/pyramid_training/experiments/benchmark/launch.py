@@ -136,7 +136,9 @@ class Benchmark:
         self._learn: Learn | Template
         if callable(learn):
             if overrides:
-                raise ValueError("overrides (--set) change a config, and this learner is a function")
+                raise ValueError(
+                    "overrides (--set) change a config, and this learner is a function"
+                )
             self._learn, self.track = learn, self.track or "open"
         elif isinstance(learn, str | os.PathLike | Mapping | Config):
             self._learn = Template(learn, overrides)
@@ -186,7 +188,7 @@ class Benchmark:
         if wider := [x for x in curves if x.budget and x.track != self.track]:
             used = ", ".join(sorted({use for curve in wider for use in curve.used}))
             track = widest_track(curve.track for curve in wider)
-            yield f"it used {used}, so it is on the {track} track, and not {self.track}."
+            yield f"The learner used {used}, so it is on the {track} track, and not {self.track}."
         if missed := [curve.spent for curve in curves if not curve.is_on_budget]:
             yield (
                 f"{len(missed)} of its runs missed the budget by over 5%, and ended at "
@@ -295,7 +297,9 @@ class _Run:
         try:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
-            write_curves(draft / SCORES, self.entrant.run(self.seed, self.budget, draft, self.track))
+            write_curves(
+                draft / SCORES, self.entrant.run(self.seed, self.budget, draft, self.track)
+            )
             draft.rename(self.folder)
         except Exception as error:  # one task's failure is no reason to lose the others
             if not self.goes_on:

@@ -107,6 +107,10 @@ class Referee:
         likeliest = not game.has_secrets if likeliest is None else likeliest
         results = (evaluate(bot, game, rival, games, deterministic=likeliest) for rival in RIVALS)
         return {
-            x.against: {"value": x.win_share, "interval": x.share_interval, "deterministic": likeliest}
+            x.against: {
+                "value": x.win_share,
+                "interval": x.share_interval,
+                "deterministic": likeliest,
+            }
             for x in results
         }

@@ -64,7 +64,10 @@ def stored_score(run: RunLog, task: Task, file: Path) -> Curve | None:
 def finished_curves(folder: Path, name: str) -> list[Curve]:
     """Of the runs so far in a benchmark's folder. `name` serves if it was given none."""
     settings = read_settings(folder / MANIFEST)
-    method = {"method": str(settings.get("name") or name), "method_id": str(settings.get("method_id"))}
+    method = {
+        "method": str(settings.get("name") or name),
+        "method_id": str(settings.get("method_id")),
+    }
     curves = (c for file in folder.glob(f"*/seed_*/{SCORES}") for c in read_curves(file))
     in_order = sorted(curves, key=lambda c: (c.game, c.panel.game.num_players, c.seed))
     return [curve.model_copy(update=method) for curve in in_order]

@@ -7,8 +7,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from pyramid_training.experiments.reports.aggregates import performance_profile
 from pyramid_training.experiments.reports.comparison import Comparison, Figure
-from pyramid_training.experiments.sweeps.panels import Looks, add_key, in_print, key_height, printed
+from pyramid_training.experiments.sweeps.panels import (
+    PAGE_WIDTH,
+    Looks,
+    add_key,
+    in_print,
+    key_height,
+    printed,
+)
 
 _WIDTH = 5  # inches
 _THRESHOLDS = 201
@@ -16,10 +24,20 @@ _THRESHOLDS = 201
 
 def draw_iqm(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
     entries = [entry for entry in comparison.entries if entry.method in looks]
-    rows = [(in_print(entry.method), entry.iqm, looks[entry.method]) for entry in entries]
-    with printed(files, _WIDTH, _height(rows)) as figure:
-        _draw_rows(axes := figure.subplots(), rows, marks=(0, 1))
-        axes.set_xlabel("interquartile mean score, with 95% interval")
+    has_budgets = len({entry.budget for entry in entries}) > 1
+    names = [
+        f"{in_print(x.method)}\n{x.track}" + f", {x.budget or 'no budget'}" * has_budgets
+        for x in entries
+    ]
+    iqms, means = (
+        [(name, getattr(x, key), looks[x.method]) for name, x in zip(names, entries, strict=True)]
+        for key in ("iqm", "mean")
+    )
+    with printed(files, PAGE_WIDTH, _height(iqms)) as figure:
+        left, right = figure.subplots(1, 2, sharey=True)
+        for axes, rows, name in ((left, iqms, "interquartile mean"), (right, means, "mean")):
+            _draw_rows(axes, rows, marks=(0, 1))
+            axes.set_xlabel(f"{name} score, with 95% interval")
 
 
 def draw_improvements(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
@@ -40,11 +58,9 @@ def draw_profiles(files: Sequence[Path], comparison: Comparison, looks: Looks) -
     with printed(files, _WIDTH, 2.6 + key_height(looks, 2)) as figure:
         axes = figure.subplots()
         for place, entry in enumerate(entries):
-            (shares, band), look = entry.profile(thresholds), looks[entry.method]
-            axes.plot(thresholds, shares, markevery=(2 * place, 20), **look)
-            if band is not None:
-                axes.fill_between(thresholds, *band, color=look["color"], alpha=0.2, linewidth=0)
-        axes.set(xlabel="score", ylabel="share of runs above it, with 95% band")
+            shares = performance_profile(entry.scores, thresholds)
+            axes.plot(thresholds, shares, markevery=(2 * place, 20), **looks[entry.method])
+        axes.set(xlabel="score", ylabel="share of runs above it")
         axes.margins(x=0)
         add_key(figure, looks, columns=2)
 

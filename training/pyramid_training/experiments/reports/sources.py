@@ -8,15 +8,18 @@ from pathlib import Path
 from pyramid_envs.evaluation.benchmark.tasks import task_for
 from pyramid_envs.evaluation.workspace import read_settings
 from pyramid_envs.parallel.jobs import run_jobs
-from pyramid_training.experiments.benchmark.launch import curves_of
+from pyramid_training.experiments.benchmark import protocol_1
 from pyramid_training.experiments.benchmark.scores import (
+    MANIFEST,
     SCORES,
+    UNFINISHED,
+    finished_curves,
     read_curves,
     score_run,
     stored_score,
 )
 from pyramid_training.experiments.sweeps.curves import Curve
-from pyramid_training.experiments.sweeps.run_log import RunLog, recipe_of, runs_under
+from pyramid_training.experiments.sweeps.run_log import RunLog, digest_of, recipe_of, runs_under
 from pyramid_training.experiments.sweeps.sweep_file import method_label
 from pyramid_training.runs.folder import RunFolder
 
@@ -32,7 +35,7 @@ class Sources:
         for path, name in _named(paths).items():
             if path.is_file():
                 self._ready += _from_summary(path, name)
-            elif (path / "benchmark.json").exists():
+            elif (path / MANIFEST).exists():
                 self._add_benchmark(path, name)
             elif (path / "sweep.json").exists():
                 self._add_sweep(path, name, alone=len(paths) == 1)
@@ -54,17 +57,22 @@ class Sources:
         jobs, files = [], []
         for name, log in self._logs:
             if task := task_for(log.config.load_game()):
-                if not stored_score(log, file := log.folder.path / SCORES):
+                if not stored_score(log, task, file := log.folder.path / SCORES):
                     cache.mkdir(exist_ok=True)
-                    file = cache / f"{_digest(log.folder)}.json"
+                    file = cache / f"{_digest(log.folder)}-{task.protocol}.json"
                     jobs += [] if file.exists() else [partial(score_run, log, task, file)]
                 files.append((name, file))
         run_jobs(jobs, lambda *_: None, workers=workers, title="Scoring")
         return [read_curves(file)[0].model_copy(update={"method": name}) for name, file in files]
 
     def _add_benchmark(self, folder: Path, name: str) -> None:
+        if read_settings(folder / MANIFEST).get("protocol") != 1:
+            self._ready += finished_curves(folder, name)
+            self.unfinished += sorted(folder.glob(f"*/{UNFINISHED}*"))
+            return
         for run in runs_under(folder, "*/*"):
-            self._ready += (curves := curves_of(run, name))
+            curves = protocol_1.curves_of(run)
+            self._ready += [curve.model_copy(update={"method": name}) for curve in curves]
             self.unfinished += [] if curves else [run.path]
 
     def _add_sweep(self, folder: Path, name: str, alone: bool) -> None:
@@ -107,7 +115,15 @@ def _named(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def _from_summary(file: Path, name: str) -> list[Curve]:
-    return [c if c.method else c.model_copy(update={"method": name}) for c in read_curves(file)]
+    """Protocol 1 kept no `method_id`, so there a method is the configs that it has in one file."""
+    curves, recipes = read_curves(file), dict[str, set[str]]()
+    for curve in curves:
+        recipes.setdefault(curve.method, set()).add(curve.recipe)
+    ids = {method: digest_of(sorted(found)) for method, found in recipes.items()}
+    return [
+        c.model_copy(update={"method": c.method or name, "method_id": c.method_id or ids[c.method]})
+        for c in curves
+    ]
 
 
 def _digest(run: RunFolder) -> str:

@@ -1,5 +1,6 @@
 """A report's tables, in Markdown and in LaTeX. Every cell is text, whatever is in it."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -68,18 +69,23 @@ def latex_text(text: str) -> str:
 
 
 def aggregate_tables(comparison: Comparison) -> Iterator[Table]:
-    over = f"over {len(comparison.panels)} of the benchmark's tables"
-    intervals = "In brackets are 95% intervals, from a bootstrap of the seeds within each table."
-    rows = [
-        [e.method, e.track, str(len(e.scores)), _seconds(e.cpu_seconds), _with_interval(e.iqm)]
-        for e in comparison.entries
-    ]
-    if rows:
+    over = f"over {len(comparison.panels)} of the benchmark's tasks"
+    intervals = "In brackets are 95% intervals, for the seeds and the scoring games together."
+    for budget in dict.fromkeys(entry.budget for entry in comparison.entries):
+        rows = [
+            [
+                *(x.method, x.track, x.configs, str(len(x.scores)), _seconds(x.cpu_seconds)),
+                *map(_with_interval, (x.iqm, x.mean)),
+            ]
+            for x in comparison.entries
+            if x.budget == budget
+        ]
+        after = f"after {budget}" if budget else "of runs that had no common budget"
         yield Table(
-            "Aggregate score",
-            f"The interquartile mean (IQM) of the final scores {over}. {intervals}",
-            [["method", "track", "seeds", "CPU seconds a run", "IQM"], *rows],
-            names=2,
+            f"Aggregate score {after}",
+            f"The interquartile mean (IQM) and the mean of the scores {after}, {over}. {intervals}",
+            [["method", "track", "configs", "seeds", "CPU seconds a run", "IQM", "mean"], *rows],
+            names=3,
         )
     rows = [[*pair, _with_interval(x), verdict(x)] for pair, x in comparison.improvements.items()]
     if rows:
@@ -109,21 +115,24 @@ def final_tables(bands: Sequence[Band]) -> Iterator[Table]:
         ]
         yield Table(
             ("Scores" if scores else "Win rates") + ", continued" * (first > 0),
-            f"The final {what}: the mean (worst to best) of n seeds.",
-            [["table", *["against"] * (not scores), *some], *rows],
+            f"The final {what}: the mean of n seeds, and the span of their 95% intervals.",
+            [["task", *["against"] * (not scores), *some], *rows],
             names=1 if scores else 2,
         )
 
 
 def _spread(band: Band) -> str:
-    final, form = band.final, "z.2f" if band.panel.against is None else ".1%"
-    ends = f" ({min(final):{form}} to {max(final):{form}})" * (len(final) > 1)
-    return f"{fmean(final):{form}}{ends}, n={len(final)}"
+    form, ends = "z.2f" if band.panel.against is None else ".1%", [x.interval for x in band.curves]
+    low, high = min(low for low, _ in ends), max(high for _, high in ends)
+    return f"{fmean(band.final):{form}} ({low:{form}} to {high:{form}}), n={len(ends)}"
 
 
 def _with_interval(figure: Figure) -> str:
-    ends = "" if figure.interval is None else " ({:z.2f} to {:z.2f})".format(*figure.interval)
-    return f"{figure.value:z.2f}{ends}"
+    """Its ends are rounded outwards."""
+    if figure.interval is None:
+        return f"{figure.value:z.2f}"
+    low, high = (round(100 * end, 6) for end in figure.interval)
+    return f"{figure.value:z.2f} ({math.floor(low) / 100:z.2f} to {math.ceil(high) / 100:z.2f})"
 
 
 def _seconds(seconds: float | None) -> str:

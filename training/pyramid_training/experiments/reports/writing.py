@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
-from pyramid_envs.evaluation.benchmark.tasks import OPPONENTS, SCALES, VERSION
+from pyramid_envs.evaluation.benchmark.tasks import OPPONENTS, PROTOCOLS, VERSION
 from pyramid_envs.io.console import progress_bar
 from pyramid_envs.io.files import make_folder
 from pyramid_envs.io.ledger import Ledger
@@ -13,6 +13,7 @@ from pyramid_envs.io.results_files import FORMAT_VERSION, as_csv
 from pyramid_training.experiments.benchmark import baselines
 from pyramid_training.experiments.reports import figures
 from pyramid_training.experiments.reports.comparison import FEWEST_SEEDS, TOO_FEW, Comparison
+from pyramid_training.experiments.reports.methods import separated
 from pyramid_training.experiments.reports.sources import Sources
 from pyramid_training.experiments.reports.tables import (
     Table,
@@ -20,7 +21,7 @@ from pyramid_training.experiments.reports.tables import (
     final_tables,
     markdown_text,
 )
-from pyramid_training.experiments.sweeps.curves import Axis, Band, Curve, pooled
+from pyramid_training.experiments.sweeps.curves import Axis, Curve, pooled
 from pyramid_training.experiments.sweeps.panels import AXIS_NAMES, draw_curves, leading_looks
 
 _MARK = "pyramid-envs report"
@@ -31,17 +32,19 @@ _TEXTS = "report.md", "tables.tex", "results.csv", "curves.csv"
 
 
 class Report:
-    """`others` are set beside the user's own curves, at the tables that those have."""
+    """Of one protocol. `others` are set beside the user's own curves, at the tasks of those."""
 
     def __init__(self, own: Sequence[Curve], others: Sequence[Curve] = ()) -> None:
-        panels = {curve.panel for curve in own}
-        self.curves = [*own, *(curve for curve in others if curve.panel in panels)]
-        bands, order = pooled(self.curves), [table.game for table in SCALES]
+        self.protocol, panels = own[0].protocol, {curve.panel for curve in own}
+        beside = [x for x in others if x.panel in panels and x.protocol == self.protocol]
+        self.curves = separated([*own, *beside])
+        bands, order = pooled(self.curves), [task.game for task in PROTOCOLS[self.protocol]]
         self.win_rates = [band for band in bands if band.panel.against]
         self.scores = [band for band in bands if not band.panel.against]
         self.scores.sort(key=lambda band: order.index(band.panel.game))
         self.looks = leading_looks(bands)
-        self.comparison = Comparison(bands, {curve.method for curve in own}, self.looks)
+        methods = {curve.method for curve in self.curves[: len(own)]}
+        self.comparison = Comparison(bands, methods, self.looks, self.protocol)
 
     def tables(self) -> Iterator[Table]:
         yield from aggregate_tables(self.comparison)
@@ -58,7 +61,7 @@ class Report:
                 f"These logged no decisions, so their curves are by steps: {'; '.join(old)}. "
                 "A step of PPO and a step of TD are different things."
             )
-        if self.win_rates:
+        if any(not band.curves[0].budget for band in self.win_rates):
             yield "Win rates are from each run's own evaluations, which count in its CPU time."
 
     def pictures(self) -> dict[str, tuple[str, Callable[[Sequence[Path]], None]]]:
@@ -73,7 +76,7 @@ class Report:
                     found[f"{name}_by_{axis}"] = title, draw
         given: dict[str, Any] = {"comparison": self.comparison, "looks": self.looks}
         if any(entry.method in self.looks for entry in self.comparison.entries):
-            found["iqm"] = "Interquartile means", partial(figures.draw_iqm, **given)
+            found["iqm"] = "Interquartile means and means", partial(figures.draw_iqm, **given)
             found["profiles"] = "Performance profiles", partial(figures.draw_profiles, **given)
         if self.comparison.improvements:
             found["improvement"] = "Improvements", partial(figures.draw_improvements, **given)
@@ -83,7 +86,7 @@ class Report:
         tables, pictures = list(self.tables()), self.pictures()
         ledger = Ledger.of(out)
         ledger.check(file for name in pictures for file in _files_of(out, name))
-        mark = f"{_MARK}, format_version {FORMAT_VERSION}, protocol {VERSION}"
+        mark = f"{_MARK}, format_version {FORMAT_VERSION}, protocol {self.protocol}"
         parts = [f"<!-- {mark} -->\n# Report\n", "".join(f"- {markdown_text(n)}\n" for n in notes)]
         parts += [table.markdown() for table in tables]
         parts += [
@@ -109,10 +112,11 @@ class Report:
 def write_report(
     paths: Sequence[Path], out: Path, scoring: bool, workers: int | None
 ) -> tuple[list[Table], list[str]]:
-    """Gives its tables, and what its reader must know."""
+    """Gives its tables, and what its reader must know. Older protocols get folders of their own."""
     sources = Sources(paths)
     own = sources.curves()
-    pooled(own)  # what cannot be pooled is refused before any game is played
+    for curves in _by_protocol(own):
+        pooled(separated(curves))  # what cannot be pooled is refused before any game is played
     make_folder(out)
     Ledger.of(out).check(map(out.joinpath, _TEXTS))
     own += sources.scores(out / ".scores", workers) if scoring else []
@@ -121,29 +125,40 @@ def write_report(
         raise ValueError(" ".join(["no finished run has a score or an evaluation.", *notes]))
     shipped = baselines.shipped_baselines()
     named = [c.model_copy(update={"method": f"{c.method} (baseline)"}) for c in shipped]
-    report = Report(own, named)
-    notes += [*report.cautions(), *_on_baselines(len(shipped), report.scores)]
+    report, *older = (Report(curves, named) for curves in _by_protocol(own))
+    for each in older:
+        make_folder(folder := out / f"protocol_{each.protocol}")
+        each.write(folder, [*each.cautions(), *_on_baselines(each)])
+        notes += [f"Results of protocol {each.protocol} are apart, in {folder.name}/report.md."]
+    notes += [*report.cautions(), *_on_baselines(report)]
     report.write(out, notes)
     return list(report.tables()), notes
+
+
+def _by_protocol(curves: Sequence[Curve]) -> list[list[Curve]]:
+    """The newest first."""
+    protocols = sorted({curve.protocol for curve in curves}, reverse=True)
+    return [[curve for curve in curves if curve.protocol == each] for each in protocols]
 
 
 def _files_of(out: Path, picture: str) -> tuple[Path, Path]:
     return out / f"{picture}.png", out / f"{picture}.pdf"
 
 
-def _on_baselines(runs: int, scores: Sequence[Band]) -> Iterator[str]:
-    if not scores:
+def _on_baselines(report: Report) -> Iterator[str]:
+    if not report.scores:
         yield "Nothing here has a score, so no baselines are shown."
-    elif not runs:
+    elif report.protocol != VERSION:
+        yield f"These scores are of protocol {report.protocol}. The baselines are of {VERSION}."
+    elif not any(band.method.endswith("(baseline)") for band in report.scores):
         yield "This install has no baselines' results, so none are shown."
     else:
-        if runs < baselines.RUNS:
-            yield f"The shipped baselines are incomplete, with {runs} of {baselines.RUNS} runs."
         yield "The baselines' CPU times are from our machine, which may not be as fast as yours."
 
 
 def _points(curve: Curve) -> Iterator[dict[str, Any]]:
     run = curve.model_dump(include={"method", "track", "seed", "game", "version", "options"})
+    run |= {"protocol": curve.protocol, "budget": curve.budget and str(curve.budget)}
     run["measure"] = f"win rate against {curve.against}" if curve.against else "score"
     for point, value in enumerate(curve.values):
         progress = {axis: (getattr(curve, axis) or {point: None})[point] for axis in _AXES}

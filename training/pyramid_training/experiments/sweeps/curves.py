@@ -128,7 +128,7 @@ class Band:
         return all(getattr(curve, axis) is not None for curve in self.curves)
 
     def along(self, name: Axis | Literal["values"]) -> Array:
-        """[seed, point], where every seed was measured: at the same steps, or shares of a budget."""
+        """[seed, point], where every seed was measured: at the same steps, or share of a budget."""
         if self.curves[0].budget:
             points = min(len(curve.steps) for curve in self.curves)
             return np.array([getattr(curve, name)[-points:] for curve in self.curves])

@@ -30,6 +30,7 @@ AXIS_NAMES = {
 }
 PAGE_WIDTH = 7  # inches, across both columns of a paper
 
+_COUNTED_STEPS = "steps (decisions of all seats, branches included)"
 _MOST_PANELS = 40
 # Okabe and Ito's colours come first. With the markers, they read without colour vision, or colour.
 _COLOURS = "0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 000000 882255 999933 777777".split()
@@ -115,7 +116,8 @@ def draw_curves(files: Sequence[Path], bands: Sequence[Band], axis: Axis, looks:
                 if band.panel == panel and band.method in looks:
                     _draw_band(axes, band, axis, looks[band.method])
             _label(axes, panel, rivals, 110 // columns)
-        figure.supxlabel(AXIS_NAMES[axis])
+        are_steps = axis == "decisions" and all(band.curves[0].budget for band in bands)
+        figure.supxlabel(_COUNTED_STEPS if are_steps else AXIS_NAMES[axis])
         figure.supylabel(
             "share of the wins" if rivals else "score (random play is 0, expert:0 is 1)"
         )
