@@ -1,35 +1,39 @@
 import json
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
 import pyramid_envs as pe
 from pyramid_envs.engine.internals import definition_of
-from pyramid_envs.evaluation.benchmark.tasks import OPPONENTS, SCALES, TASKS
+from pyramid_envs.evaluation.benchmark.scoring import score_at
+from pyramid_envs.evaluation.benchmark.tasks import OPPONENTS, PROTOCOLS, TASKS
 from tests.evaluation.support import untrained_policy
 
 
-def test_the_tables_are_each_game_at_two_seats_and_at_its_most():
-    names = dict.fromkeys(table.name for table in TASKS)
+def test_the_tasks_are_each_game_at_two_seats_and_at_its_most():
+    names = dict.fromkeys(task.name for task in TASKS)
     wanted = [(name, n) for name in names for n in (2, definition_of(pe.load(name)).max_players)]
-    assert [(table.name, table.seats) for table in TASKS] == wanted
-    assert len(TASKS) == 10 and all(table.games % table.seats == 0 for table in TASKS)
+    assert [(task.name, task.seats) for task in TASKS] == wanted
+    assert all(task.game == pe.load(task.name, num_players=task.seats) for task in TASKS)
+    assert len(TASKS) == 10 and all(task.games % task.seats == 0 for task in TASKS)
 
 
 @pytest.mark.parametrize(
-    "table",
+    "task",
     [
         pytest.param(
-            table,
-            id=f"{table.name}-v{table.version}-{table.seats}",
+            task,
+            id=f"{task.name}-protocol{task.protocol}-{task.seats}",
             marks=[pytest.mark.full] * (i != 4),
         )
-        for i, table in enumerate(SCALES)
+        for i, task in enumerate((*TASKS, *PROTOCOLS[1]))
     ],
 )
-def test_in_the_protocols_games_random_play_is_0_and_the_expert_1(table):
-    assert pe.score("random", table.game).score == 0
-    assert pe.score("expert:0", table.game).score == pytest.approx(1, abs=0.02)  # CPUs round apart
+def test_in_the_protocols_games_random_play_is_0_and_the_expert_1(task):
+    assert score_at(task, "random", task.games).score == 0
+    one = score_at(task, "expert:0", task.games).score
+    assert one == pytest.approx(1, abs=0.02)  # CPUs round apart
 
 
 def test_it_tells_weak_players_apart_and_strong_ones():
@@ -40,12 +44,20 @@ def test_it_tells_weak_players_apart_and_strong_ones():
     assert ends[0] < 0 < ends[1] and ends[-2] < 1 < ends[-1]
 
 
-def test_a_truncated_game_earns_what_a_lost_one_does(monkeypatch):
+def test_it_goes_by_the_return_so_a_truncated_game_earns_its_share(monkeypatch):
     cut = pe.load("freeze_tag", max_decisions=4)
-    monkeypatch.setattr("pyramid_envs.evaluation.benchmark.tasks.Table.game", cut)
+    monkeypatch.setattr("pyramid_envs.evaluation.benchmark.tasks.Task.game", cut)
     found = pe.score("expert:0", cut, games=4)
     assert [result.truncated for result in found.results] == [4, 4, 4]
-    assert found.score == TASKS[6].scaled(0) < 0
+    assert found.score == TASKS[6].scaled(0) > 0
+
+
+def test_an_earlier_version_of_a_game_is_scored_under_protocol_1():
+    new, old = (pe.score("heuristic", pe.load("snowman", version=v), 20) for v in (1, 0))
+    assert (new.protocol, old.protocol) == (2, 1)
+    assert new.score == pytest.approx(TASKS[4].scaled(fmean(x.mean_return for x in new.results)))
+    wins = fmean(result.win_rate for result in old.results)
+    assert old.score == pytest.approx((18000 * wins - 8097) / (9513 - 8097), abs=1e-5)
 
 
 def test_the_dice_are_not_those_of_a_match_with_the_same_seed():
@@ -54,7 +66,7 @@ def test_the_dice_are_not_those_of_a_match_with_the_same_seed():
 
 
 @pytest.mark.parametrize("options", [{"num_players": 3}, {"max_decisions": 50}, {"play_on": True}])
-def test_other_tables_have_no_score(options):
+def test_other_tasks_have_no_score(options):
     with pytest.raises(ValueError, match="only with num_players=2 or 4"):
         pe.score("random", pe.load("snowman", **options))
 

@@ -157,7 +157,7 @@ def test_a_run_is_refused_once_a_saved_opponent_is_replaced(define):
 
 
 @pytest.mark.parametrize(
-    "words", ["sweep sweep.json", "benchmark config.json --games nim --seeds 1"]
+    "words", ["sweep sweep.json", "benchmark config.json --games nim --seeds 1 --steps 500"]
 )
 def test_a_sweep_or_a_benchmark_does_not_print_its_old_result(define, monkeypatch, capsys, words):
     config = SMALL | {"game": "nim"}

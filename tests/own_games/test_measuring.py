@@ -40,9 +40,9 @@ def test_a_benchmark_gives_win_rates_and_no_score(nim, tmp_path, monkeypatch, ca
     monkeypatch.chdir(tmp_path)
     config = {"algorithm": "td", "total_timesteps": 64, "num_envs": 4, "evaluation": {"games": 4}}
     Path("c.yaml").write_text(json.dumps(config))
-    words = "benchmark c.yaml --games nim --seeds 1 --out out".split()
+    words = "benchmark c.yaml --games nim --seeds 1 --steps 500 --out out".split()
     shown, error = run_here(monkeypatch, capsys, *words)
-    assert error is None and "scratch track" in shown and "The final win rate" in shown
+    assert error is None and "The final win rate" in shown
     assert [curve.against for curve in read_curves(Path("out/summary.json"))] == [
         "random",
         "heuristic",

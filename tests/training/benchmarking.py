@@ -1,9 +1,9 @@
 """What the tests of benchmarks and reports share."""
 
-import pyramid_envs as pe
+from pyramid_envs.evaluation.benchmark.scoring import score_at
 
 
 def quick_scores(monkeypatch):
     """Runs are scored on four games against each opponent."""
-    quick = "pyramid_training.experiments.benchmark.scores.score"
-    monkeypatch.setattr(quick, lambda player, game, games=None: pe.score(player, game, 4))
+    quick = "pyramid_training.experiments.benchmark.scores.score_at"
+    monkeypatch.setattr(quick, lambda task, player, games: score_at(task, player, 4))

@@ -23,7 +23,7 @@ def test_a_key_that_is_given_wins_and_leaves_the_others():
 
 
 def test_a_config_that_chooses_its_opponents_is_taught_nothing_more():
-    assert track_of(load_config({"game": "martianopoly", "opponents": "latest"})) == "scratch"
+    assert track_of(load_config({"game": "martianopoly", "opponents": "latest"})) == "model-free"
 
 
 def test_an_initial_policy_supplies_the_networks_shape():

@@ -1,40 +1,84 @@
 import json
+import runpy
+import subprocess
+import sys
+import time
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 import pyramid_envs as pe
-from pyramid_envs.evaluation.benchmark.tasks import TASKS
+import pyramid_training
+from pyramid_envs.evaluation.benchmark.tasks import STEPS, TASKS
 from pyramid_training import load_config
-from pyramid_training.experiments.benchmark import baselines, stops
-from pyramid_training.experiments.benchmark.launch import Benchmark
-from pyramid_training.experiments.benchmark.plan import Method
+from pyramid_training.experiments.benchmark import baselines, functions, scores
+from pyramid_training.experiments.benchmark.configs import Template
 from pyramid_training.experiments.benchmark.scores import read_curves
+from pyramid_training.experiments.reports.writing import Report
+from pyramid_training.experiments.sweeps.curves import Budget
 from pyramid_training.experiments.sweeps.run_log import track_of
 from pyramid_training.runs.metrics import read_progress
 from tests.evaluation.support import run_here
 from tests.training.benchmarking import quick_scores
-from tests.training.support import ROLLOUT, TINY
+from tests.training.support import TINY, logged
 from tools import baselines as tool
 
 SNOWMAN = "--games", "snowman", "--workers", 1, "--out", "out"
+IDLE = """
+import pyramid_envs as pe
+
+def learn(game, seed):
+    batch = pe.batch_env(game, 10, seed=seed)
+    batch.reset()
+    while True:
+        batch.step(batch.random_actions())
+        yield "random"
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    quick_scores(monkeypatch)
+    monkeypatch.setattr(
+        "pyramid_training.runs.trainer.draw_learning_curve", lambda f, *_: f.touch()
+    )
 
 
 @pytest.fixture
-def benchmark(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    quick_scores(monkeypatch)
-    changes = {"total_timesteps": 4 * ROLLOUT, "options": {"max_decisions": 300}}
-    Path("tiny.yaml").write_text(json.dumps(TINY | changes))
-    return partial(run_here, monkeypatch, capsys, "benchmark")
+def command(monkeypatch, capsys):
+    Path("tiny.yaml").write_text(json.dumps(TINY | {"options": {"max_decisions": 300}}))
+    Path("idle.py").write_text(IDLE)
+    yield partial(run_here, monkeypatch, capsys, "benchmark")
+    sys.modules.pop("idle", None), sys.modules.pop("imported_idle", None)
+
+
+def enter(learn, **settings):
+    """The curves of one seed, at Freeze Tag unless another game is given."""
+    settings = {"seeds": 1, "games": "freeze_tag", "quiet": True} | settings
+    return read_curves(pyramid_training.benchmark(learn, "out", **settings) / "summary.json")
+
+
+def playing(game, seed, envs=10, bot="random"):
+    batch = pe.batch_env(game, envs, seed=seed)
+    batch.reset()
+    while True:
+        batch.step(batch.random_actions())
+        yield bot
+
+
+def burn(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        pass
 
 
 @pytest.mark.parametrize(
     ("keys", "track"),
     [
-        ({}, "scratch"),
-        ({"network.action_facts": True, "opponents.heuristic": 0}, "scratch"),
+        ({}, "model-free"),
+        ({"network.action_facts": True, "opponents.heuristic": 0}, "model-free"),
         ({"opponents.heuristic": 0.1}, "open"),
         ({"shaping": 1}, "open"),
         ({"cancel_luck": True}, "open"),
@@ -49,7 +93,7 @@ def test_the_track_of_ppo_follows_from_its_keys(keys, track):
 @pytest.mark.parametrize(
     ("keys", "track"),
     [
-        ({"inputs": "observation", "standing": False}, "scratch"),
+        ({"inputs": "observation", "standing": False}, "with-model"),
         ({"inputs": "observation"}, "open"),
         ({"standing": False}, "open"),
     ],
@@ -60,68 +104,187 @@ def test_and_so_does_that_of_td(keys, track):
     assert track_of(config.model_copy(update={"initial_policy": "expert"})) == "open"
 
 
-def test_a_config_is_carried_to_each_table():
-    configs = Benchmark(Method("freeze_tag", ["ppo.n_steps=8"]), (), 1).configs.values()
-    assert [config.load_game() for config in configs] == [table.game for table in TASKS]
+def test_a_config_is_carried_to_each_task():
+    template = Template("freeze_tag", ["ppo.n_steps=8"])
+    configs = [template.entrant(task.game).config for task in TASKS]
+    assert [config.load_game() for config in configs] == [task.game for task in TASKS]
     assert {(config.ppo.n_steps, config.shaping) for config in configs} == {(8, 1)}
     assert {config.network.action_facts for config in configs} == {True, False}
     assert not any(config.evaluation.against for config in configs)
 
 
-@pytest.mark.parametrize("name", baselines.CONFIGS)
-def test_each_baseline_has_a_config_on_its_track_at_every_table(name):
-    configs = Benchmark(Method(baselines.CONFIGS[name]), (), 1).configs.values()
-    assert {(config.algorithm, track_of(config)) for config in configs} == {
-        tuple(name.lower().split())
-    }
+def test_a_function_is_scored_along_the_way_and_stopped_at_the_budget():
+    told, closed = [], []
+
+    def learn(game, seed):
+        try:
+            for bot in playing(game, seed, bot="heuristic"):
+                told.append((yield bot))
+        finally:
+            closed.append((game.num_players, seed))
+
+    two, four = enter(learn, steps=1600, name="Mine")
+    assert two.steps == four.steps == [100, 200, 400, 800, 1600] and closed == [(2, 0), (4, 0)]
+    assert told[:159] == pytest.approx([1 - n / 160 for n in range(1, 160)])
+    assert two.values[-1] == pe.score("heuristic", "freeze_tag", 4).score
+    assert (two.method, two.track, two.budget) == ("Mine", "open", Budget(steps=1600))
+    assert len(enter(learn, steps=1600, seeds=2)) == 4 and closed[2:] == [(2, 1), (4, 1)]
 
 
-def test_it_trains_scores_and_carries_on(benchmark):
-    assert benchmark("tiny.yaml", *SNOWMAN, "--seeds", 1)[1] is None
-    run = Path("out/snowman_4p/seed_0")
-    before = (run / "versions.json").read_text()
-    shown, error = benchmark("tiny.yaml", *SNOWMAN, "--seeds", 2)
-    assert error is None and (run / "versions.json").read_text() == before
+def test_the_clock_stands_while_it_is_scored(monkeypatch):
+    measured = scores.measured
+    monkeypatch.setattr(scores, "measured", lambda *given: burn(0.05) or measured(*given))
+
+    def learn(game, seed):
+        while True:
+            burn(0.001)
+            own.append(0.001)
+            yield "random"
+
+    own = []
+    for curve in enter(learn, cpu_seconds=0.2):
+        assert curve.is_on_budget and len(curve.values) == 5 and curve.steps[-1] == 0
+    assert 0.2 < sum(own) <= 2 * 0.21
+
+
+def test_the_cpu_time_of_living_children_and_of_ended_ones_counts():
+    code = "import time\nwhile time.process_time() < 0.15: pass\nprint(flush=True); input()"
+
+    def learn(game, seed):
+        subprocess.run([sys.executable, "-c", code], input=b"\n", stdout=subprocess.DEVNULL)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
+            child.stdout.readline()
+            try:
+                yield from playing(game, seed)
+            finally:
+                child.communicate(b"\n")
+
+    assert all(curve.cpu_seconds[-1] > 0.26 for curve in enter(learn, steps=10))
+
+
+def branching(game, seed):
+    for bot in playing(game, seed):
+        pe.Positions([game.new_state()]).children()
+        yield bot
+
+
+def taught(game, seed):
+    env = pe.single_seat(game, opponents="heuristic", seat=1)
+    while True:
+        env.reset(seed=seed)
+        yield "random"
+
+
+@pytest.mark.parametrize(
+    ("learn", "track"), [(playing, "model-free"), (branching, "with-model"), (taught, "open")]
+)
+def test_a_function_is_on_the_track_of_what_it_used(learn, track, capsys):
+    assert {curve.track for curve in enter(learn, steps=10, track="model-free")} == {track}
+    assert (f"on the {track} track, and not" in capsys.readouterr().err) == (learn is not playing)
+
+
+def test_a_run_past_its_budget_is_told_of_and_not_aggregated(capsys):
+    curves = enter(partial(playing, envs=120), steps=100)
+    assert "ended at 120% to 120%" in capsys.readouterr().err
+    report = Report(curves)
+    assert not report.comparison.entries and "is not aggregated" in " ".join(report.cautions())
+
+
+def never_yielding(game, seed):
+    for _ in playing(game, seed):
+        pass
+    yield
+
+
+@pytest.mark.parametrize(
+    ("learn", "cause"),
+    [
+        (lambda game, seed: "random", "must yield bots, but it gave 'random'"),
+        (lambda game, seed: (bot for bot in ()), "ended before it yielded"),
+        (lambda game, seed: ("random" for _ in iter(int, 1)), "50 times without a step"),
+        (partial(playing, bot=None), "None is not a bot"),
+        (never_yielding, "over twice its budget"),
+        (7, "must be a function"),
+    ],
+)
+def test_a_function_that_cannot_be_followed_is_refused(learn, cause, monkeypatch):
+    monkeypatch.setattr(functions, "MOST_IDLE_YIELDS", 50)
+    monkeypatch.setattr(functions, "PATIENCE", 0.1)
+    with pytest.raises(ValueError, match=cause):
+        enter(learn, steps=100)
+
+
+SMALL = {"num_envs": 8, "device": "cpu"}
+RATE = {"learning_rate": {"start": 1e-3, "end": 0}}
+CONFIGS = {
+    "ppo": {"opponents": "latest", "ppo": {"n_steps": 8} | RATE, "network": TINY["network"]},
+    "sb3": {"opponents": "random", "sb3": {"class": "A2C", "n_steps": 8} | RATE},
+    "td": {"td": {"n_steps": 16, "inputs": "observation", "net_arch": [8]} | RATE},
+}
+
+
+@pytest.mark.parametrize("algorithm", CONFIGS)
+def test_a_config_ends_at_the_budget_with_its_schedules_spanning_it(algorithm):
+    two, four = enter(SMALL | CONFIGS[algorithm] | {"algorithm": algorithm}, steps=6000)
+    assert two.is_on_budget and four.is_on_budget
+    run = Path("out/freeze_tag_4p/seed_0")
+    assert four.values[-1] == pe.score(run, TASKS[7].game, 4).score
+    log = read_progress(run / "progress.csv")
+    assert load_config(run / "config.yaml").total_timesteps == log["time/total_timesteps"][-1]
+    assert [*logged(run, "train/learning_rate").values()][-1] < 1e-4
+    if algorithm != "sb3":  # which logs less often
+        assert [*logged(run, "train/learning_rate").values()][0] > 9e-4
+        played = sum(logged(run, "rollout/decisions").values())
+        assert four.steps[-1] > 2 * played if algorithm == "td" else four.steps[-1] >= played
+
+
+def test_a_rollout_or_an_update_that_would_pass_the_budget_is_cut_short():
+    stock = {"algorithm": "sb3", "opponents": "random", "sb3": {"class": "PPO"}} | SMALL
+    assert all(curve.is_on_budget for curve in enter(stock, steps=2000))
+    stock["sb3"] |= {"n_steps": 8, "n_epochs": 1000, "batch_size": 8}
+    out = pyramid_training.benchmark(stock, "cpu", cpu_seconds=0.6, seeds=1, games="freeze_tag")
+    assert all(curve.spent < 1.5 for curve in read_curves(out / "summary.json"))
+
+
+def test_the_command_takes_a_config_and_carries_on(command):
+    given = "tiny.yaml", *SNOWMAN, "--steps", 8000
+    assert command(*given, "--seeds", 1)[1] is None
+    before = Path("out/snowman_4p/seed_0/scores.json").read_text()
+    Path("out/snowman_2p/unfinished_seed_1").mkdir()
+    shown, error = command(*given, "--seeds", 2)
+    assert error is None and Path("out/snowman_4p/seed_0/scores.json").read_text() == before
     curves = read_curves(Path("out/summary.json"))
     assert [(c.options["num_players"], c.seed) for c in curves] == [(2, 0), (2, 1), (4, 0), (4, 1)]
-    curve, log = curves[2], read_progress(run / "progress.csv")
-    assert curve.steps == [ROLLOUT, 2 * ROLLOUT, 4 * ROLLOUT]
-    assert curve.decisions[1] == sum(log["rollout/decisions"][1:3])
-    assert curve.cpu_seconds[-1] == log["time/cpu_seconds"][-1]
-    assert curve.values[-1] == pe.score(run, TASKS[5].game, 4).score
     assert f"{(curves[2].values[-1] + curves[3].values[-1]) / 2:z.2f}" in shown
-    assert "holds another benchmark" in benchmark("tiny.yaml", *SNOWMAN, "--set", "shaping=2")[1]
+    assert not list(Path("out").glob("*/unfinished*"))
+    assert "holds another benchmark" in command(*given, "--set", "shaping=2")[1]
+    assert "steps was 8000" in command("tiny.yaml", *SNOWMAN)[1]
     Path("tiny.yaml").write_text(json.dumps(TINY | {"options": {}}))
-    assert "has another config" in benchmark("tiny.yaml", *SNOWMAN)[1]
+    assert "has another config" in command(*given)[1]
 
 
-def test_a_budget_of_cpu_time_sizes_each_table_once(benchmark, monkeypatch):
-    trials = []
-
-    def seconds_a_round(config, rounds):
-        trials.append(rounds)
-        return config.options["num_players"] / 4 * (1 if len(trials) < 3 else 100)
-
-    monkeypatch.setattr(stops, "_seconds_a_round", seconds_a_round)
-    for seeds in (1, 2):
-        assert benchmark("tiny.yaml", *SNOWMAN, "--cpu-seconds", 1, "--seeds", seeds)[1] is None
-    ends = [curve.steps[-1] for curve in read_curves(Path("out/summary.json"))]
-    assert ends == [2 * ROLLOUT] * 2 + [ROLLOUT] * 2 and len(trials) == 2
-
-
-def test_a_trial_leaves_out_its_first_round(monkeypatch):
-    clock = {"time/cpu_seconds": [0, 50, 51, 52]}
-    monkeypatch.setattr(stops, "read_progress", lambda _: clock)
-    assert stops.steps_in(load_config(TINY), 30) == 30 * ROLLOUT
+def test_the_command_takes_a_function_and_refuses_it_once_edited(command):
+    given = "idle.py:learn", *SNOWMAN, "--steps", 10, "--name", "Idle", "--track", "model-free"
+    Path("idle.py").write_text(IDLE.replace("batch.reset()", "1 / 0"))
+    assert "snowman_2p/seed_0: ZeroDivisionError" in command(*given, "--seeds", 1)[1]
+    for code, cause in ((IDLE, None), (IDLE.replace("10", "5"), "an edit of the function")):
+        sys.modules.pop("idle", None), sys.modules.pop("imported_idle", None)
+        Path("idle.py").write_text(code)
+        shown, error = command(*given, "--seeds", 1)
+        assert cause in error if cause else error is None and "Idle" in shown
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         ("tiny.yaml --set seed=1", "comes from --seeds"),
-        ("tiny.yaml --set total_timesteps=9 --cpu-seconds 1", "comes from --cpu-seconds"),
+        ("tiny.yaml --set total_timesteps=9", "comes from --steps"),
         ("tiny.yaml --cpu-seconds nan", "must be above 0"),
-        ("tiny.yaml --seeds 0", "--seeds must be"),
+        ("tiny.yaml --steps 0.5", "steps must be a whole number"),
+        ("tiny.yaml --seeds 0", "seeds must be"),
+        ("tiny.yaml --track model_free", "did you mean 'model-free'"),
+        ("tiny.yaml --track model-free", "belongs on the open track"),
         ("tiny.yaml --games snowman freeze_tog", "did you mean 'freeze_tag'"),
         ("tiny.yaml snowman", "after --games"),
         ("tiny.yaml --set ppo.gama=1", "did you mean 'gamma'"),
@@ -129,30 +292,61 @@ def test_a_trial_leaves_out_its_first_round(monkeypatch):
         ("tiny.yaml --games snowman --set options.play_on=true", "keeps the default options"),
         ("snowman_piggyback --games snowman", "keeps the default options"),
         ("{game}_missing", "no file snowman_meltdown_missing"),
+        ("idle.py", "as in idle.py:learn"),
+        ("idle.py:lean", "has no function lean"),
+        ("absent.py:learn", "no such file"),
+        ("idle.py:learn --set shaping=1", "this learner is a function"),
     ],
 )
-def test_a_mistake_is_refused_before_any_training(benchmark, words, cause):
-    assert cause in benchmark(*words.split(), "--out", "out")[1]
+def test_a_mistake_is_refused_before_any_training(command, words, cause):
+    assert cause in command(*words.split(), "--out", "out")[1]
     assert not Path("out").exists()
 
 
-def test_the_baselines_are_written_from_the_runs_so_far(benchmark, monkeypatch):
+@pytest.mark.full
+def test_workers_count_their_own_runs():
+    curves = enter(playing, steps=1000, workers=2, games="snowman", seeds=2)
+    assert [curve.steps[-1] for curve in curves] == [1000] * 4
+
+
+@pytest.mark.full
+def test_the_example_learner_learns(monkeypatch):
+    monkeypatch.undo()
+    learn = runpy.run_path(str(tool.CONFIGS / "pqn.py"))["learn"]
+    bots, game = learn(pe.load("freeze_tag"), 0), pe.load("freeze_tag")
+    bot = next(bots)
+    for done in range(2000):
+        bots.send(1 - done / 2000)
+    assert pe.evaluate(bot, game, "random", 200).interval[0] > 0.8
+
+
+def test_the_baselines_are_whole_on_budget_and_on_their_tracks():
+    curves = baselines.shipped_baselines()
+    wanted = [
+        (name, track, task.game, seed)
+        for name, _, track in tool.METHODS.values()
+        for task in TASKS
+        for seed in range(tool.SEEDS)
+    ]
+    assert {(x.method, x.track, x.panel.game, x.seed) for x in curves} == {*wanted}
+    assert all(x.budget == Budget(steps=STEPS) and x.is_on_budget for x in curves)
+
+
+def test_the_baselines_are_written_from_the_runs_so_far(monkeypatch):
     Path("page.md").write_text("<!-- generated: baselines -->\n<!-- end -->")
     monkeypatch.setattr(baselines, "FILE", Path("baselines.json"))
     monkeypatch.setattr(tool, "PAGE", Path("page.md"))
     monkeypatch.setattr(tool, "FIGURE", Path("figure.png"))
     tool.collect(Path("runs"))
     assert not Path("baselines.json").exists()
-    benchmark("tiny.yaml", *SNOWMAN[:-1], "runs/td_open", "--seeds", 1)
-    Path("runs/td_open/snowman_4p/seed_0/scores.json").unlink()
+    pyramid_training.benchmark(playing, "runs/pqn", name="P", steps=10, seeds=1, games="freeze_tag")
     tool.collect(Path("runs"))
-    assert [curve.method for curve in baselines.shipped_baselines()] == ["TD open"]
-    assert "1 of the 90 runs" in Path("page.md").read_text() and Path("figure.png").exists()
+    assert [curve.method for curve in baselines.shipped_baselines()] == ["P", "P"]
+    assert "| P | open | one |" in Path("page.md").read_text() and Path("figure.png").exists()
 
 
 def test_the_page_tells_of_the_baselines_that_ship_and_of_the_protocol():
     page = tool.PAGE.read_text(encoding="utf-8")
-    assert tool.current_page() == page
-    for table in TASKS:
-        zero, one = (wins / table.games / 3 for wins in (table.random_wins, table.expert_wins))
-        assert f"| {table.seats} | {table.games:,} | {zero:.1%} | {one:.1%} |" in page
+    assert tool.current_page() == page and f"{STEPS:,} steps" in page
+    for task in TASKS:
+        assert f"| {task.seats} | {task.games:,} | {task.zero:+.3f} | {task.one:+.3f} |" in page

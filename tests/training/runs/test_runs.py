@@ -237,7 +237,7 @@ def test_a_scratch_config_uses_no_help_and_trains_at_the_largest_table(name, tmp
     seats = definition_of(pe.load(name)).max_players
     short = {"total_timesteps": 1, "num_envs": 4, "ppo.n_steps": 8, "evaluation.against": []}
     config = load_config(f"{name}_ppo_scratch", short | {"options.num_players": seats})
-    assert track_of(config) == "scratch"
+    assert track_of(config) == "model-free"
     run = train(config, tmp_path, quiet=True)
     assert load_policy(run).game.num_players == seats and logged(run, "train/loss")
 
