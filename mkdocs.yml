@@ -17,6 +17,7 @@ nav:
       - Value learning and search: value-learning.md
       - Sweeps and Ray: sweeps.md
       - Bots: bots.md
+      - Language models: language-models.md
       - Evaluation and tournaments: evaluation.md
       - The benchmark: benchmark.md
       - Playing and watching: watching.md

@@ -1,7 +1,5 @@
 """A small local language model takes a seat. It needs `pip install transformers`."""
 
-import os
-
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
@@ -23,7 +21,8 @@ class LocalModel:
         text = self.tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
         given = self.tokenizer(text, return_tensors="pt", add_special_tokens=False)
         tokens = given.input_ids[0].tolist()
-        shared = len(os.path.commonprefix([self.read, tokens[:-1]]))
+        alike = [a == b for a, b in zip(self.read, tokens[:-1], strict=False)]
+        shared = [*alike, False].index(False)
         if stale := self.cache.get_seq_length() - shared:
             self.cache.crop(-stale)
         self.read = tokens

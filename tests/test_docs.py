@@ -38,6 +38,8 @@ def run_python_of(page):
         "docs/evaluation.md",
         "docs/bring-your-own.md",
         "docs/bots.md",
+        "docs/language-models.md",
+        pytest.param("docs/benchmark.md", marks=pytest.mark.full),
         "docs/sb3.md",
         "docs/value-learning.md",
     ],
@@ -76,7 +78,7 @@ def test_the_reference_lists_exactly_the_public_names(package):
     assert listed == {f"{package.__name__}.{name}" for name in package.__all__}
 
 
-@pytest.mark.parametrize("name", [x for x in DOCUMENTED if x != "pyramid_envs.score"])
+@pytest.mark.parametrize("name", DOCUMENTED)
 def test_a_public_docstring_names_every_argument(name):
     found = pkgutil.resolve_name(name)
     functions = [found] if inspect.isfunction(found) else []

@@ -31,7 +31,7 @@ class TextBot:
         asked (int): The decisions that were put to `ask`, each once however often it was retried.
         unreadable (int): How many of those were made at random. Report it with any result.
 
-    Example:
+    Examples:
         >>> bot = pe.TextBot(lambda prompt: "I would rather not say.", retries=0)
         >>> state = pe.load("freeze_tag").new_state()
         >>> state.play("roll s")

@@ -156,7 +156,7 @@ class State:
         Raises:
             IllegalMoveError: If the text names no legal move, or several, or no seat is to move.
 
-        Example:
+        Examples:
             >>> state = pe.load("freeze_tag").new_state()
             >>> state.play("roll s")
             >>> state.action_name(state.parse("I play B1-B2."))

@@ -4,6 +4,7 @@ import re
 import runpy
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -159,10 +160,8 @@ def test_forced_moves_are_not_asked_for_and_random_ones_repeat():
 
 
 def test_the_games_of_a_vector_env_share_its_counts():
-    import gymnasium
-
     bot = pe.TextBot(lambda _: "", retries=0)
-    envs = gymnasium.make_vec("pyramid_envs/FreezeTag-v0", 4, opponents=bot, seat=1)
+    envs = gymnasium.make_vec("pyramid/freeze_tag-v0", 4, opponents=bot, seat=1)
     envs.reset(seed=0)
     assert bot.unreadable >= 4
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -31,7 +32,7 @@ def test_each_decision_in_a_batch_is_a_step(threads):
 
 
 def test_the_opponents_decisions_count_and_forced_ones_too():
-    env = pe.single_seat("snowman", opponents="random", skip_forced=True)
+    env = gymnasium.make("pyramid/snowman-v1", opponents="random", skip_forced=True).unwrapped
 
     def play():
         env.reset(seed=0)

@@ -64,7 +64,7 @@ def score(
     Raises:
         ValueError: If the game is not one of the tasks.
 
-    Example:
+    Examples:
         >>> pe.score("heuristic", "freeze_tag", games=20).score > 0
         True
     """

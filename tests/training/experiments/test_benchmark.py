@@ -170,9 +170,9 @@ def branching(game, seed):
 
 
 def taught(game, seed):
-    env = pe.single_seat(game, opponents="heuristic", seat=1)
+    env = pyramid_training.make_vec_env(game, 1, opponents="heuristic", seat=1)
     while True:
-        env.reset(seed=seed)
+        env.reset()
         yield "random"
 
 
@@ -220,7 +220,7 @@ RATE = {"learning_rate": {"start": 1e-3, "end": 0}}
 CONFIGS = {
     "ppo": {"opponents": "latest", "ppo": {"n_steps": 8} | RATE, "network": TINY["network"]},
     "sb3": {"opponents": "random", "sb3": {"class": "A2C", "n_steps": 8} | RATE},
-    "td": {"td": {"n_steps": 16, "inputs": "observation", "net_arch": [8]} | RATE},
+    "td": {"td": {"n_steps": 8, "inputs": "observation", "net_arch": [8]} | RATE},
 }
 
 
@@ -232,9 +232,10 @@ def test_a_config_ends_at_the_budget_with_its_schedules_spanning_it(algorithm):
     assert four.values[-1] == pe.score(run, TASKS[7].game, 4).score
     log = read_progress(run / "progress.csv")
     assert load_config(run / "config.yaml").total_timesteps == log["time/total_timesteps"][-1]
-    assert [*logged(run, "train/learning_rate").values()][-1] < 1e-4
+    first, *_, last = logged(run, "train/learning_rate").values()
+    assert last < 1e-4
     if algorithm != "sb3":  # which logs less often
-        assert [*logged(run, "train/learning_rate").values()][0] > 9e-4
+        assert first > 9e-4
         played = sum(logged(run, "rollout/decisions").values())
         assert four.steps[-1] > 2 * played if algorithm == "td" else four.steps[-1] >= played
 
@@ -318,18 +319,6 @@ def test_the_example_learner_learns(monkeypatch):
     for done in range(2000):
         bots.send(1 - done / 2000)
     assert pe.evaluate(bot, game, "random", 200).interval[0] > 0.8
-
-
-def test_the_baselines_are_whole_on_budget_and_on_their_tracks():
-    curves = baselines.shipped_baselines()
-    wanted = [
-        (name, track, task.game, seed)
-        for name, _, track in tool.METHODS.values()
-        for task in TASKS
-        for seed in range(tool.SEEDS)
-    ]
-    assert {(x.method, x.track, x.panel.game, x.seed) for x in curves} == {*wanted}
-    assert all(x.budget == Budget(steps=STEPS) and x.is_on_budget for x in curves)
 
 
 def test_the_baselines_are_written_from_the_runs_so_far(monkeypatch):

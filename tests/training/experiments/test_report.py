@@ -251,8 +251,8 @@ def test_a_bad_file_is_refused(report, old, new, cause):
 
 
 def test_a_name_stays_text_in_every_format(report):
-    write_curves(Path("a.json"), invented(AWKWARD, 0.5, TASKS[:1], 5))
-    write_curves(baselines.FILE, invented("TD open", 0.9, TASKS[:2], 5))
+    write_curves(Path("a.json"), invented(AWKWARD, 0.5, TASKS[:1], 24))
+    write_curves(baselines.FILE, invented("TD open", 0.9, TASKS[:2], 24))
     assert report("a.json")[1] is None
     parser = MarkdownIt().enable(["table", "strikethrough"])
     cells = [token.children for token in parser.parse(Path("paper/report.md").read_text())]

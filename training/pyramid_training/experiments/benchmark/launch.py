@@ -89,7 +89,7 @@ def benchmark(
         ValueError: If an argument is wrong, or the folder holds another benchmark. An error of
             the learner's own passes through, and the runs that have finished are kept.
 
-    Example:
+    Examples:
         >>> def learn(game, seed):
         ...     batch = pe.batch_env(game, 64, seed=seed)
         ...     batch.reset()
