@@ -6,6 +6,7 @@ are written. `--collect` only writes them, from the runs so far.
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import pyramid_training
 from examples.benchmark import pqn
@@ -21,7 +22,7 @@ from tools.game_pages import BLOCK
 ROOT = Path(__file__).parents[1]
 PAGE, FIGURE = ROOT / "docs" / "benchmark.md", ROOT / "docs" / "images" / "baselines.png"
 CONFIGS = ROOT / "examples" / "benchmark"
-METHODS = {  # by folder: the name, the learner and the track
+METHODS: dict[str, tuple[str, Any, str]] = {  # by folder: the name, the learner and the track
     "maskable_ppo": ("MaskablePPO", CONFIGS / "maskable_ppo.yaml", "model-free"),
     "dqn": ("DQN", CONFIGS / "dqn.yaml", "model-free"),
     "pqn": ("PQN", pqn.learn, "model-free"),

@@ -4,7 +4,7 @@ One Q-network with layer normalisation plays every seat, and learns from Q(λ) r
 replay buffer and no target network.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ class QBot:
         return self.best(positions.observation(), positions.action_mask())[0]
 
 
-def lambda_returns(rollout: list[tuple[np.ndarray, ...]]) -> Tensor:
+def lambda_returns(rollout: Sequence[tuple[np.ndarray, ...]]) -> Tensor:
     """Each decision looks to the same seat's next one. It is NaN if that is yet to come."""
     ahead, envs, targets = np.full(rollout[0][2].shape, np.nan), np.arange(ENVS), []
     for seats, values, rewards, done in reversed(rollout):

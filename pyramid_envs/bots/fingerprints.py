@@ -42,8 +42,8 @@ def _essence(value: Any) -> Any:
         tensors = sorted(evaluator.tensors.items()) if evaluator else []
         return _joined([np.array(simulations), *dict(tensors).values()]) + variety.encode()
     if isinstance(value, TextBot):  # without its counts
-        passing = "asked", "unreadable", "_process", "_rng"
-        return type(value), {key: x for key, x in vars(value).items() if key not in passing}
+        in_play = "asked", "unreadable", "_process", "_rng"
+        return type(value), {key: x for key, x in vars(value).items() if key not in in_play}
     if isinstance(value, BuiltInBot):
         return value.name.encode()
     if isinstance(value, Game):

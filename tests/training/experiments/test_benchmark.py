@@ -226,7 +226,8 @@ CONFIGS = {
 
 @pytest.mark.parametrize("algorithm", CONFIGS)
 def test_a_config_ends_at_the_budget_with_its_schedules_spanning_it(algorithm):
-    two, four = enter(SMALL | CONFIGS[algorithm] | {"algorithm": algorithm}, steps=6000)
+    steps = 20_000 if algorithm == "td" else 6000  # its look-ahead makes a round cost more
+    two, four = enter(SMALL | CONFIGS[algorithm] | {"algorithm": algorithm}, steps=steps)
     assert two.is_on_budget and four.is_on_budget
     run = Path("out/freeze_tag_4p/seed_0")
     assert four.values[-1] == pe.score(run, TASKS[7].game, 4).score

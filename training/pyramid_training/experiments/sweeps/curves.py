@@ -42,9 +42,9 @@ class Budget(BaseModel):
         return max(steps / (self.steps or math.inf), cpu_seconds / (self.cpu_seconds or math.inf))
 
     def __str__(self) -> str:
-        limits = [self.steps and f"{self.steps:,} steps"]
-        limits += [self.cpu_seconds and f"{self.cpu_seconds:,g} CPU seconds"]
-        return " or ".join(str(limit) for limit in limits if limit)
+        limits = [f"{self.steps:,} steps"] if self.steps else []
+        limits += [f"{self.cpu_seconds:,g} CPU seconds"] if self.cpu_seconds else []
+        return " or ".join(limits)
 
 
 class Panel(NamedTuple):

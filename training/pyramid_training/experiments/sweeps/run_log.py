@@ -62,11 +62,13 @@ def track_of(config: Config) -> Track:
 def recipe_of(config: Config, *also_apart: str) -> str:
     """Equal for configs that train alike, whatever their seed, their task and their evaluation.
 
-    A key at its default is left out, so that one which a later release adds changes nothing.
+    A key at its default is left out, and so is a switch that is off where the default is None.
+    So a key that a later release adds changes nothing.
     """
     apart = "seed", "game", "version", "options.", "evaluation.", *also_apart
     usual = identity(Config.model_validate({"game": config.game, "algorithm": config.algorithm}))
     keys = {k: x for k, x in identity(config).items() if k not in usual or usual[k] != x}
+    keys = {k: x for k, x in keys.items() if x is not False or usual.get(k, True) is not None}
     keys = {key: value for key, value in keys.items() if not key.startswith(apart)}
     keys |= {"algorithm": config.algorithm, "steps": config.total_timesteps}
     return digest_of(keys | {"options": changed_options(config.load_game())})
