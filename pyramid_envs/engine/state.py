@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from pyramid_envs.engine.concealing import SeenMove, Viewer, concealed, seen_moves
 from pyramid_envs.engine.loops import play
+from pyramid_envs.engine.meter import METER
+from pyramid_envs.engine.parsing import named_actions
 from pyramid_envs.engine.record_format import save_record
 from pyramid_envs.io.checks import as_integer, short_repr, whole_number
 from pyramid_envs.kit.definition import MAX_MOVES
@@ -139,6 +142,40 @@ class State:
         seat = int(s.player if s.player >= 0 else s.turn)
         return self.game._compiled.definition.action_name(s, seat, action)
 
+    def parse(self, text: str) -> int:
+        """Find the legal move that a text names, such as a language model's answer.
+
+        Case, Markdown and other words around the name do not matter.
+
+        Args:
+            text: Text that holds just one of `legal_moves()`, any number of times.
+
+        Returns:
+            That move's action. The move is not made.
+
+        Raises:
+            IllegalMoveError: If the text names no legal move, or several, or no seat is to move.
+
+        Examples:
+            >>> state = pe.load("freeze_tag").new_state()
+            >>> state.play("roll s")
+            >>> state.action_name(state.parse("I play B1-B2."))
+            'b1-b2'
+        """
+        if not isinstance(text, str):
+            raise IllegalMoveError(f"parse takes text, not {short_repr(text)}")
+        if not (legal := self.legal_actions()):
+            raise self._refusal(f"move {short_repr(text)}")
+        names = {}
+        for action in range(self.game.num_actions):
+            with suppress(*() if action in legal else (Exception,)):  # it may have no name here
+                names[action] = self.action_name(action)
+        if len(named := named_actions(text, names, legal)) == 1:
+            return named[0]
+        listed = ", ".join(names[action] for action in named or legal)
+        problem = "several legal moves:" if named else "no legal move; the legal ones are"
+        raise IllegalMoveError(f"{short_repr(text)} names {problem} {listed}")
+
     def action_mask(self) -> Array:
         """Get the legal actions of the seat to move, as a mask.
 
@@ -197,6 +234,7 @@ class State:
         """
         for choice in self._choices():
             if self._name(choice) == move:
+                METER.add_steps(int(self.current_player != CHANCE))
                 return self._make(choice)
         raise self._refusal(f"move {short_repr(move)}")
 
@@ -212,6 +250,7 @@ class State:
         number = as_integer(action)
         if number is None or number not in self.legal_actions():
             raise illegal_action(self, action)
+        METER.add_steps(1)
         self._make(number)
 
     def sample_chance(self, rng: np.random.Generator) -> str:
