@@ -11,7 +11,8 @@ Each seat antes a chip and gets a card.
 There are two rounds of betting, with a shared card turned up between them. A round allows two
 raises, of 2 chips in the first and 4 in the second. A pair wins, or else the higher card.
 
-A return of 1 is 13 chips, the most that can be won."""
+A return of 1 is 13 chips, the most that can be won. In the picture, a disc marks a seat's card and
+a 2 the shared one. Among the bets, 1 is a call and 2 a raise."""
 RANKS, SUITS, MOST = ["jack", "queen", "king"], ["hearts", "spades"], 13
 FOLD, CALL, RAISE = range(3)
 DECK, SHARED = -1, 2  # where a card is, if no seat holds it
@@ -105,7 +106,8 @@ pe.register("leduc", GameDefinition(
     actions=["fold", "call", "raise"], legal_actions=legal_actions, apply_action=apply_action,
     chance_names=[f"{rank} of {suit}" for rank in RANKS for suit in SUITS],
     chance_outcomes=chance_outcomes, apply_chance=apply_chance, observe=observe,
-    boards=[Board("cards", empty=DECK, pieces={0: 0, 1: 1}, rows=RANKS, columns=SUITS)], features=[
+    boards=[Board("cards", empty=DECK, pieces={0: 0, 1: 1}, rows=RANKS, columns=SUITS),
+            Board("bets", empty=0, rows=["round 1", "round 2"])], features=[
         Feature("ranks", (2, 4), 1, "Of my card and the shared one: none, jack, queen or king."),
         Feature("bets", (2, 2, 4), 1, "The calls and then the raises, by round and move."),
         Feature("second", (1,), 1, "I bet second."), Feature("mine", (1,), 1)]))  # fmt: skip

@@ -234,8 +234,15 @@ def keeping_secrets(part: str, guarded: Any, conceal: Any) -> Callable[..., Any]
             raise BrokenPromise(for_reading)
         guarded(s, move)
 
+    def list_moves(s: Any, moves: Array) -> int:
+        if s.concealed_for and (s.player == CHANCE or not has(s.concealed_for, s.player)):
+            raise BrokenPromise(for_reading)
+        return guarded(s, moves)
+
     wrappers: dict[str, Any] = {"observe": observe, "rate_actions": rate_actions}
-    return (wrappers | {"apply_action": apply, "apply_chance": apply}).get(part, guarded)
+    wrappers |= dict.fromkeys(("apply_action", "apply_chance"), apply)
+    wrappers |= dict.fromkeys(("legal_actions", "chance_outcomes"), list_moves)
+    return wrappers.get(part, guarded)
 
 
 def rate_actions(function: Any, who: str, limits: Limits) -> Callable[..., Any]:

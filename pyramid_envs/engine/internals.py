@@ -1,7 +1,6 @@
 """What our other packages may know of games, states and positions, beyond what users are told."""
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyramid_envs.engine.compiled_game import CompiledGame
+from pyramid_envs.engine.concealing import information
 from pyramid_envs.engine.fingerprints import RULES
 from pyramid_envs.engine.game import Game
 from pyramid_envs.engine.loops import scripted
@@ -100,11 +100,7 @@ def whole_views(state: State) -> Array:
 
 
 def information_state(state: State, seat: int | None) -> str:
-    """Text that two games share just if the seat has seen and done the same in both."""
-    seen = state.seen_by(seat)
-    assert isinstance(seen, SeenState)
-    views = hashlib.blake2b(b"".join(move.after for move in seen._seen_moves), digest_size=8)
-    return f"{seen._who}: {', '.join(seen.history)} ({views.hexdigest()})"
+    return information(state.game._compiled, state.game._start, state._moves, seat)
 
 
 def refuse_secrets(game: Game, what: str, instead: str) -> None:

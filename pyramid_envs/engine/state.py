@@ -220,7 +220,7 @@ class State:
             seat = whole_number("seat", seat, 0, self.game.num_players - 1)
         if not self.game.has_secrets:
             return self.copy()
-        position = concealed(self.game._compiled, self._bytes.tobytes(), seat)
+        position = concealed(self.game._compiled, self._bytes, seat).tobytes()
         return SeenState(self.game, seat, position, tuple(self._moves))
 
     def play(self, move: str) -> None:

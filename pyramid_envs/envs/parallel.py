@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from pyramid_envs.engine.game import Game, as_game
 from pyramid_envs.engine.internals import definition_of
 from pyramid_envs.engine.positions import Positions, state_at
-from pyramid_envs.engine.state import State, illegal_action
+from pyramid_envs.engine.state import IllegalMoveError, State, illegal_action
 from pyramid_envs.envs.aec import GameEnv
 from pyramid_envs.io.checks import as_integer
 from pyramid_envs.kit.position import Array
@@ -89,9 +89,11 @@ class ParallelGameEnv(ParallelEnv):  # type: ignore[misc]
         if not self.agents:
             raise ResetNeeded("no game is in progress: call reset()")
         for agent, faced in self._decisions.items():  # so that an error leaves no move half made
+            if agent not in actions:
+                raise IllegalMoveError(f"{agent} has a move to make, and was given no action")
             allowed = faced.legal_actions() if self._raises else range(self.game.num_actions)
-            if as_integer(actions.get(agent)) not in allowed:
-                raise illegal_action(faced, actions.get(agent))
+            if as_integer(actions[agent]) not in allowed:
+                raise illegal_action(faced, actions[agent])
         for agent in self._decisions:
             if not env.game_state.is_over:
                 env.step(actions[agent])

@@ -272,7 +272,7 @@ class GameDefinition(Generic[P]):
         def bounded(name: str, meaning: str, default: int, low: int, high: int) -> Option:
             return Option(
                 name,
-                f"{meaning}, from {low:,} to {high:,}.",
+                f"{meaning}, from {low:,} to {high:,}." if low < high else f"{meaning}: {low:,}.",
                 lambda value, _: default if value is None else whole_number(name, value, low, high),
             )
 

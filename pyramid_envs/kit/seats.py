@@ -300,6 +300,9 @@ def result_of(s: Header) -> str:
     if len(names) < 2:
         return "".join(f"{name} wins" for name in names)
     if len(names) == s.num_players:
-        is_even = len({*s.returns[: s.num_players]}) == 1
-        return "It is a tie" if is_even else "The win is divided"
+        returns = s.returns[: s.num_players]
+        leaders = [f"p{seat}" for seat in np.flatnonzero(returns == returns.max())]
+        if len(leaders) == s.num_players:
+            return "It is a tie"
+        return f"{' and '.join(leaders)} {'win' if leaders[1:] else 'wins'} the most"
     return f"{', '.join(names[:-1])} and {names[-1]} share the win"

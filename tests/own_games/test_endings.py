@@ -100,7 +100,7 @@ ENDINGS = {
     "equal scores": (FINISH, [2, 2, 2, 2], NOBODY, [1, 1, 1, 1], "it is a tie"),
     "the leader is out": (FINISH, [9, 2, 5, 2], 0, [0, 0, 1, 0], "p2 wins"),
     "a list of scores": (FINISH_A_LIST, [3, 4, 5, 0], NOBODY, [1, 1, 1, 0], "p0, p1 and p2 share"),
-    "stakes": (DIVIDE, [1, 2, 3, 4], NOBODY, [1, 2, 3, 4], "the win is divided"),
+    "stakes": (DIVIDE, [1, 2, 3, 4], NOBODY, [1, 2, 3, 4], "p3 wins the most"),
     "stakes of those in": (DIVIDE, [1, 0, -7, 0.5], 2, [2, 0, 0, 1], "p0 and p3 share"),
     "one stake": (DIVIDE, [0, 0, 0, 0.1], NOBODY, [0, 0, 0, 1], "p3 wins"),
     "a list of stakes": (DIVIDE_A_LIST, [0, 4, 5, 0], NOBODY, [0, 1, 1, 0], "p1 and p2 share"),

@@ -71,6 +71,7 @@ def test_a_view_is_only_for_reading_and_only_that_seats(example, tmp_path):
         lambda: mine.seen_by(1),
         lambda: mine.save(tmp_path / "game.json"),
         lambda: pe.Positions([mine]).children(),
+        lambda: pe.Positions([theirs]).children(),
         lambda: pe.Positions([state]).seen_by().apply([1]),
         lambda: pe.env(state.game).reset(options={"state": mine}),
     ]
@@ -84,6 +85,47 @@ def test_a_forced_move_stays_hidden(example):
     state = after(example("goofspiel"), *itertools.chain(*bids), "prize 4", "bid 4")
     assert state.seen_by(1).history[-2:] == ["prize 4", "?"]
     assert state.seen_by(0).history[-2:] == ["prize 4", "bid 4"]
+
+
+# Only who won each prize is told. Hands are counts, which an illegal bid would take below 0.
+FOG = (
+    *("spent = stored(np.bool_", "spent = stored(np.uint8"),
+    *(
+        "    s.bid[s.turn] = card + 1",
+        "    s.bid[s.turn] = card + 1\n    assert not s.spent[s.turn, card]",
+    ),
+    *(
+        "if s.turn == 1 and seat == 1:\n        s.bid[0] = 0",
+        "s.bid[1 - seat], s.spent[1 - seat] = 0, 0",
+    ),
+    *("CARDS = 4", "CARDS = 3"),
+)
+
+
+def test_a_history_tells_no_more_than_the_views_did(edited):
+    game, histories = edited("goofspiel", *FOG), {}
+    for mine, theirs in itertools.product(itertools.permutations((1, 2, 3)), repeat=2):
+        state, views = game.new_state(), ()
+        for prize, bids in enumerate(zip(mine, theirs, strict=True), 1):
+            for move in (f"prize {prize}", *(f"bid {bid}" for bid in bids)):
+                state.play(move)
+                views += (str(state.seen_by(0)),)
+                assert histories.setdefault(views, told := state.seen_by(0).history) == told
+    assert after(game, "prize 1", "bid 2", "bid 2").seen_by(0).history[-1] == "bid 2"  # a tie
+    assert after(game, "prize 1", "bid 3", "bid 2").seen_by(0).history[-1] == "?"
+
+
+def test_among_too_many_deals_to_list_cards_that_are_played_are_still_named(edited):
+    hiding = "def conceal(s, seat):\n    s.hands[:] = np.where(s.hands == seat, seat, NOBODY)\n\nHOLDERS ="
+    game = edited("whist", "HOLDERS =", hiding, "min_players=", "conceal=conceal, min_players=")
+    state, rng = game.new_state(), np.random.default_rng(0)
+    while not state.is_over:
+        state.apply(state.legal_actions()[0]) if state.legal_actions() else state.sample_chance(rng)
+    told, whole = state.seen_by(0).history, state.history
+    assert told[:20] == [name if n % 4 == 0 else "?" for n, name in enumerate(whole[:20])]
+    assert all(
+        told[n] == whole[n] for n in range(20, 40) if n % 4 != 3
+    )  # the fourth clears the trick
 
 
 PEEKING = (

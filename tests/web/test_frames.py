@@ -10,7 +10,7 @@ from pyramid_envs.engine.scenes import scenes
 from pyramid_envs.kit.position import OVER
 from pyramid_envs.kit.seats import leave
 from pyramid_envs.web.frames import frame
-from pyramid_envs.web.page import SCRIPTS
+from pyramid_envs.web.page import SCRIPTS, served_page
 from tests.render.positions import crowded_games, played_out
 from tests.support import replayed
 
@@ -158,9 +158,9 @@ def test_a_card_gives_its_seats_place():
 @pytest.mark.parametrize(
     ("returns", "headline", "notes"),
     [
-        ([0.25, -0.5, 0.25], "p0 and p2 share the win", ["shares the win", "lost"]),
+        ([0.25, -0.5, 0.25], "p0 and p2 share the win", ["return +0.25", "lost"]),
         ([0, 0, 0], "It is a tie", ["tied"] * 2),
-        ([0.5, -0.25, -0.25], "The win is divided", ["shares the win"] * 2),
+        ([0.5, -0.25, -0.25], "p0 wins the most", ["return +0.50", "return -0.25"]),
     ],
 )
 def test_an_ending_without_one_winner_is_worded_from_the_returns(returns, headline, notes):
@@ -177,3 +177,10 @@ def test_an_ending_without_one_winner_is_worded_from_the_returns(returns, headli
 def test_safari_is_given_its_prefix():
     style = (SCRIPTS.parent / "page.css").read_text("utf-8")
     assert style.count(" user-select:") == style.count(" -webkit-user-select:") > 0
+
+
+def test_each_element_that_the_scripts_look_up_is_in_the_page_once():
+    ids = re.findall(r' id="([^"]+)"', served_page())
+    scripts = "".join(file.read_text("utf-8") for file in SCRIPTS.glob("*.js"))
+    assert len(ids) == len({*ids})
+    assert {*re.findall(r'byId\("([^"]+)"\)', scripts)} - {*ids} == {"data"}  # of a replay file

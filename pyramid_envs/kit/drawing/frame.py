@@ -53,7 +53,8 @@ def note_on(s: Header, seat: int, card: Card) -> str:
     if is_in(s, seat):
         return card.note
     if s.winner == NOBODY and not has_lost(s, seat):
-        return "tied" if len({*s.returns[: s.num_players]}) == 1 else "shares the win"
+        is_tie = len({*s.returns[: s.num_players]}) == 1
+        return "tied" if is_tie else f"return {s.returns[seat]:+z.2f}"
     if not s.ranked:
         return "lost" if s.player == OVER else "out"
     place = 1 + round((1 - s.returns[seat]) * (s.num_players - 1) / 2)
