@@ -185,9 +185,11 @@ def _built_in(name: str, game: Game, seed: int | None, deterministic: bool) -> B
         from pyramid_envs.bots.optimal import OptimalBot
 
         return OptimalBot(game, seed)
-    from pyramid_envs.bots.mcts import MctsBot
+    if name.partition(":")[0] == "mcts":
+        from pyramid_envs.bots.mcts import MctsBot
 
-    return MctsBot(game, seed, None if name == "mcts" else _budget(name.removeprefix("mcts:")))
+        return MctsBot(game, seed, None if name == "mcts" else _budget(name.removeprefix("mcts:")))
+    raise NotImplementedError(f"{name} is in names.BOT_NAMES, but nothing here builds it")
 
 
 def no_such_player(name: str, other_names: tuple[str, ...] = ()) -> ValueError:

@@ -1,5 +1,6 @@
 """The names of bots: our own, and those that a user has registered."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,11 @@ from pyramid_envs.nn.transfer import PREFIX
 from pyramid_envs.user_code.registry import Registry
 
 BOT_NAMES = ("random", "heuristic", "mcts", "optimal", "pretrained", "expert")
+# The names with a colon. `factory.search_of` builds the searches among them.
+WITH_A_BUDGET = re.compile(rf"(?:mcts|(?:{PREFIX})?expert):(?P<budget>[0-9]{{1,18}})")
+OVER_A_POLICY = re.compile(
+    rf"(?:{PREFIX})?(?:search:(?P<budget>[0-9]{{1,18}}):(?:{PREFIX})?)?(?P<policy>.*)", re.DOTALL
+)
 USERS_BOTS = Registry("bot", "pyramid_envs.register_bot")
 _OTHER_PLAYERS = "latest", "past", "human"
 
@@ -17,6 +23,11 @@ def is_bot_name(name: str) -> bool:
     """And so no path."""
     is_ours = name in BOT_NAMES or name.startswith(("mcts:", "expert:", "search:", PREFIX))
     return is_ours or name in USERS_BOTS
+
+
+def policy_in(name: str) -> str:
+    """What is left of a player's name without `transfer:` and `search:N:`."""
+    return OVER_A_POLICY.sub(r"\g<policy>", name, count=1)
 
 
 def register_bot(name: str, make: Callable[[Game], Any]) -> None:

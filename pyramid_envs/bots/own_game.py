@@ -1,13 +1,12 @@
 """The game that a player was trained for, and so the version that a game's bare name means."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pyramid_envs.bots.models import network_of
-from pyramid_envs.bots.names import is_bot_name
+from pyramid_envs.bots.names import is_bot_name, policy_in
 from pyramid_envs.engine.game import Game, as_game, canonical_name
 from pyramid_envs.nn.policy_file import load_policy
 from pyramid_envs.nn.transfer import PREFIX
@@ -29,7 +28,7 @@ def game_for(game: Game | str, players: Iterable[Any], **options: Any) -> Game:
 def trained_on(player: Any) -> Game | None:
     """The game of a run, a policy file, a search over one, a bot or a model, if it has one."""
     if isinstance(player, str | os.PathLike):
-        path = re.sub(rf"^({PREFIX})?(search:\d+:)?({PREFIX})?", "", os.fspath(player))
+        path = policy_in(os.fspath(player))
         is_saved = path and not is_bot_name(path) and Path(path).exists()
         return load_policy(path).game if is_saved else None
     game = getattr(player, "game", None)

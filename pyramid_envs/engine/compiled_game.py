@@ -121,10 +121,15 @@ class CompiledGame:
         }
         return copy_with_globals(own, plain_constant)
 
+    @property
+    def _announced(self) -> str:
+        """Plain rules are not compiled, but only our calls to them, so that goes unannounced."""
+        return "" if self.is_plain else self.definition.title
+
     def _address(self, part: str, default: Any = None) -> int:
         function, signature = getattr(self.definition, part), _SIGNATURES[part]
         if function is None:  # it reads only the header, so all games share its code
-            return address_of(default, signature, self.definition.title)
+            return address_of(default, signature, self._announced)
         if not is_users(function):
             return self._compile(function, signature)
         try:
@@ -146,6 +151,6 @@ class CompiledGame:
     def _compile(self, function: Callable[..., Any], signature: Any, checked: bool = False) -> int:
         own = signature.return_type(record_type(self.layout), *signature.args[1:])
         try:
-            return address_of(function, own, self.definition.title, checked)
+            return address_of(function, own, self._announced, checked)
         except RuleError as error:  # without its pages of Numba's frames
             raise error.with_traceback(None) from None

@@ -51,7 +51,8 @@ def address_of(
 ) -> int:
     """Compile a rule by itself, for `machine.caller`. `title` is what a person is waiting for.
 
-    Its arguments must not overlap in memory. `checked` is for a user's game: see `checked/`.
+    An empty title announces nothing. The rule's arguments must not overlap in memory. `checked` is
+    for a user's game: see `checked/`.
     """
     result = signature.return_type
     return numba_internals.address(_machine_code(function, signature.args, result, title, checked))
@@ -90,7 +91,8 @@ def _machine_code(
     def compile_now() -> Any:
         if title:
             _announce(title)
-        flags = {"noalias": True} if title else {"no_cpython_wrapper": False, "release_gil": True}
+        for_python = {"no_cpython_wrapper": False, "release_gil": True}
+        flags = for_python if title is None else {"noalias": True}
         steps = pipeline.Pipeline if checked else None
         return numba_internals.compile_whole(function, arguments, result, steps, **flags)
 

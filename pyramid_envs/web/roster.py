@@ -1,7 +1,6 @@
 """The bots that a page may ask for: the built-in ones, and the policies under one folder."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from pyramid_envs.bots.factory import BOT_NAMES, is_bot_name, make_bot
-from pyramid_envs.bots.names import USERS_BOTS
+from pyramid_envs.bots.names import OVER_A_POLICY, USERS_BOTS, WITH_A_BUDGET, policy_in
 from pyramid_envs.bots.optimal import is_solvable
 from pyramid_envs.engine.game import Game
 from pyramid_envs.io.checks import short_repr
@@ -24,10 +23,6 @@ MAX_DEPTH = 4
 MAX_FOLDERS = 2_000
 MAX_POLICIES = 200
 
-_BUILT_IN = re.compile(r"(?:mcts|(?:transfer:)?expert):(?P<budget>[0-9]{1,18})")
-_OVER_A_POLICY = re.compile(
-    r"(?:transfer:)?(?:search:(?P<budget>[0-9]{1,18}):(?:transfer:)?)?(?P<policy>.*)", re.DOTALL
-)
 _SHIPPED = ("expert", "pretrained")
 
 
@@ -63,7 +58,7 @@ class Roster:
         """What `make_bot` calls the bot that a page calls `name`."""
         if name in BOT_NAMES or name in USERS_BOTS:
             return name
-        parts = _BUILT_IN.fullmatch(name) or _OVER_A_POLICY.fullmatch(name)
+        parts = WITH_A_BUDGET.fullmatch(name) or OVER_A_POLICY.fullmatch(name)
         assert parts
         if int(parts["budget"] or 0) > MAX_SIMULATIONS:
             raise ValueError(
@@ -76,7 +71,7 @@ class Roster:
 
     def edition(self, name: str) -> str:
         """It changes when the bot's views may have: with its policy file, or with a release."""
-        path = Path(_OVER_A_POLICY.sub(r"\g<policy>", self.spec(name), count=1))
+        path = Path(policy_in(self.spec(name)))
         if not path.is_absolute():
             return version("pyramid-envs")
         saved = (path / FINAL_POLICY if path.is_dir() else path).stat()

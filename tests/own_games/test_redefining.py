@@ -131,3 +131,10 @@ def test_a_position_keeps_the_order_of_its_fields_in_a_worker(nim):
     for name, value in sorted(vars(position).items()):
         setattr(arrived, name, value)
     assert layout(arrived) == layout(position) and layout(position).names[-2:] == ("spare", "heap")
+
+
+def test_plain_rules_are_not_said_to_be_compiled(nim, monkeypatch, capsys):
+    monkeypatch.setenv("PYRAMID_ENVS_PLAIN", "1")
+    state = nim('title="Nim"', 'title="Plain Nim"').new_state()
+    state.apply(0)
+    assert len(state.history) == 1 and "compiling" not in capsys.readouterr().err

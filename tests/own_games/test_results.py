@@ -58,7 +58,8 @@ def test_an_evaluation_tells_ties_from_losses():
     tied, lost = (pe.evaluate(bot, "stakes", STAYS, 30) for bot in (STAYS, FOLDS))
     assert (tied.wins, tied.ties, tied.win_share) == (0, 30, pytest.approx(1 / 3))
     assert (lost.wins, lost.ties, lost.win_share) == (0, 0, 0)
-    assert "tied 30 for 33.3%" in str(tied) and "tied" not in str(lost)
+    assert "tied 30, which brings its share of the wins to 33.3%" in str(tied)
+    assert "tied" not in str(lost)
     assert pe.evaluate(STAYS, "stakes", lineup=[STAYS, FOLDS], games=3).win_share == 0.5
 
 

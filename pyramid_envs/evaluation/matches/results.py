@@ -135,7 +135,7 @@ class Evaluation:
 
     def __str__(self) -> str:
         won = f"won {self.win_rate:.1%} of {self.games:,} games {_in_brackets(self.interval)}"
-        tied = f"tied {self.ties:,} for {self.win_share:.1%} of the wins in all"
+        tied = f"tied {self.ties:,}, which brings its share of the wins to {self.win_share:.1%}"
         notes = [
             *[f"{tied} {_in_brackets(self.share_interval)}"] * bool(self.ties),
             f"{self.truncated:,} truncated",

@@ -1,4 +1,8 @@
-"""Torch's Adam for compiled updates. Torch keeps its state between rounds, so SB3 can save it."""
+"""A compiled step of Adam, on the state of a torch optimiser, which SB3 can then save as usual.
+
+No optimiser is chosen here. TD makes its own in td/algorithm.py, and PPO's policy makes PPO's.
+With any other than plain Adam, they use torch's update instead of this one.
+"""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,8 @@
-"""The metrics that runs log. docs/training.md shows them all."""
+"""The metrics that runs log, each with its meaning.
+
+These dicts have two uses. Their keys are the first columns of progress.csv, in order, and `make
+docs` turns them into the docs' tables. Anything else that is logged gets a column after these.
+"""
 
 import csv
 import math
