@@ -1,4 +1,4 @@
 game: leduc
-total_timesteps: 1e7
+total_timesteps: 1.5e7
 checkpoint_every: 2e6
 evaluation: {against: []}

@@ -35,7 +35,9 @@ def train_command(
     source = runs.run_config(resume) if resume else config
     if not source:
         raise ValueError("give a CONFIG, such as freeze_tag, or --resume DIR")
-    resolved = runs.load_config(source, overrides or ())
+    resolved = require("pyramid_training.config.loading", "train", "training").load_config(
+        source, overrides or ()
+    )
     if dry_run:
         typer.echo(resolved.to_yaml(), nl=False)
         return

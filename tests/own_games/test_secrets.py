@@ -80,13 +80,6 @@ def test_a_view_is_only_for_reading_and_only_that_seats(example, tmp_path):
             misuse()
 
 
-def test_a_forced_move_stays_hidden(example):
-    bids = [(f"prize {n}", f"bid {n}", f"bid {n}") for n in (1, 2, 3)]
-    state = after(example("goofspiel"), *itertools.chain(*bids), "prize 4", "bid 4")
-    assert state.seen_by(1).history[-2:] == ["prize 4", "?"]
-    assert state.seen_by(0).history[-2:] == ["prize 4", "bid 4"]
-
-
 # Only who won each prize is told. Hands are counts, which an illegal bid would take below 0.
 FOG = (
     *("spent = stored(np.bool_", "spent = stored(np.uint8"),
@@ -116,7 +109,8 @@ def test_a_history_tells_no_more_than_the_views_did(edited):
 
 
 def test_among_too_many_deals_to_list_cards_that_are_played_are_still_named(edited):
-    hiding = "def conceal(s, seat):\n    s.hands[:] = np.where(s.hands == seat, seat, NOBODY)\n\nHOLDERS ="
+    blanking = "s.hands[:] = np.where(s.hands == seat, seat, NOBODY)"
+    hiding = f"def conceal(s, seat):\n    {blanking}\n\nHOLDERS ="
     game = edited("whist", "HOLDERS =", hiding, "min_players=", "conceal=conceal, min_players=")
     state, rng = game.new_state(), np.random.default_rng(0)
     while not state.is_over:

@@ -22,7 +22,14 @@ TAUGHT: dict[str, dict[str, Any]] = {
 # Self-play goes round in circles unless the policy stays mixed, and settles as its steps shrink.
 WITH_SECRETS: dict[str, Any] = {
     "opponents": {"latest": 1},
-    "ppo": {"gamma": 1, "ent_coef": 0.08, "learning_rate": {"start": 1e-3, "end": 0}},
+    "ppo": {
+        "gamma": 1,
+        "gae_lambda": 0.5,
+        "n_epochs": 1,
+        "batch_size": 1024,
+        "ent_coef": 0.1,
+        "learning_rate": {"start": 1e-3, "end": 0},
+    },
 }
 CRAFTED: dict[str, dict[str, Any]] = {
     "snowball_fight": {"gamma": 0.999},
