@@ -6,6 +6,7 @@ num_envs: 512
 td:
   inputs: observation
   standing: false
+  patterns: false  # they cost as much time here as they save
   learning_rate: {start: 1.5e-3, end: 2e-5}
   n_steps: 32
   batch_size: 1024

@@ -97,7 +97,7 @@ class ParallelGameEnv(ParallelEnv):  # type: ignore[misc]
         for agent in self._decisions:
             if not env.game_state.is_over:
                 env.step(actions[agent])
-        results = map(dict, (env.rewards, env.terminations, env.truncations, env.infos))
+        results = [{**each} for each in (env.rewards, env.terminations, env.truncations, env.infos)]
         self.agents = [] if env.game_state.is_over else self.agents
         return self._observations(), *results
 

@@ -52,24 +52,22 @@ def _planes_of(game: Game) -> list[Array]:
     """Groups of entries as [plane, place], in which a place means the same in every plane.
 
     Features that end in the same grid of cells make one group together.
-    Any other table whose last axis is short makes a group, with a plane for each column.
+    Any other table whose last axis is short makes a group, with a plane for each column. In games
+    without such a grid those only cost time, so they have none.
     """
     tables = [x for x in game.unflatten(np.arange(game.observation_size)).values() if x.ndim > 1]
     by_grid = defaultdict(list)
     for table in tables:
         by_grid[table.shape[-2:]].append(table)
-    groups = []
+    on_grids, by_columns = [], []
     for grid, alike in by_grid.items():
         planes = np.concatenate([table.reshape(-1, math.prod(grid)) for table in alike])
         fits = _FEWEST_CELLS <= math.prod(grid) <= _MOST_PLACES and len(planes) <= _MOST_PLANES
         if fits and len(alike) > 1:
-            groups.append(planes)
-            continue
-        columns = (table.reshape(-1, grid[1]).T for table in alike)
-        groups += [
-            x for x in columns if len(x) <= _MOST_COLUMNS and 3 <= x.shape[1] <= _MOST_PLACES
-        ]
-    return groups
+            on_grids.append(planes)
+        elif grid[1] <= _MOST_COLUMNS:
+            by_columns += [table.reshape(-1, grid[1]).T for table in alike]
+    return on_grids and on_grids + [x for x in by_columns if 3 <= x.shape[1] <= _MOST_PLACES]
 
 
 @rule

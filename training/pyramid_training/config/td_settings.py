@@ -47,7 +47,7 @@ def completed(
     patterns = has_patterns if td.patterns is None else td.patterns
     with blaming("patterns"):
         if patterns and not has_patterns:
-            raise ValueError("they need our own network, and an observation with planes or tables")
+            raise ValueError("they need our own network, and an observation with a grid of cells")
     with blaming("network"):
         if td.network and is_registered:
             NETWORKS[td.network]
