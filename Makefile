@@ -25,6 +25,8 @@ lint: .venv/dev
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.own_games
+	$(BIN)/python -m benchmarks.own_network
 
 docs: .venv/dev .venv/docs
 	$(BIN)/python -m tools.game_pages

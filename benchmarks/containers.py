@@ -57,6 +57,6 @@ def variant(goofspiel: pe.Game, listing: Callable[[Any, Any], int]) -> pe.Game:
         return listing(s.spent[s.player], legal)
 
     name = f"goofspiel_{listing.__name__}"
-    parts = {"chance_outcomes": chance_outcomes, "legal_actions": legal_actions}
+    parts: Any = {"chance_outcomes": chance_outcomes, "legal_actions": legal_actions}
     pe.register(name, dataclasses.replace(definition_of(goofspiel), **parts))
     return pe.load(name)

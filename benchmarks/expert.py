@@ -5,7 +5,7 @@ import numpy as np
 import pyramid_envs as pe
 from benchmarks.timing import Comparison, now, summarise
 
-ROUNDS, DECISIONS = 7, 100  # of both bots together, in a round
+ROUNDS, SECONDS = 7, 1.2  # of both bots together, in a round
 
 
 def compare_times(game: pe.Game) -> Comparison:
@@ -16,7 +16,7 @@ def compare_times(game: pe.Game) -> Comparison:
     def one_round() -> tuple[float, float]:
         nonlocal state
         moves, seconds = np.zeros(2), np.zeros(2)
-        while moves.sum() < DECISIONS or not moves.all():
+        while seconds.sum() < SECONDS or not moves.all():
             if state.is_over:
                 state = game.new_state()
             elif state.chance_outcomes():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyramid_envs as pe
 from benchmarks import containers, workloads
-from benchmarks.timing import CPU_TIME, compare, pin
+from benchmarks.timing import CPU_TIME, compare, pin, show
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "games"
 
@@ -41,9 +41,7 @@ def main() -> None:
             without,
         )
     for label, (ours, theirs) in pairs.items():
-        c = compare(ours, theirs)
-        rates = f"{c.ours:,.0f} a second against {c.theirs:,.0f}"
-        print(f"{label}: {rates}, {c.ratio:.2f}x ({c.low:.2f}-{c.high:.2f})", flush=True)
+        show(label, compare(ours, theirs))
 
 
 if __name__ == "__main__":

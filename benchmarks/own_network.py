@@ -42,7 +42,8 @@ def learning(model: TD) -> Work:
 
 def bare_passes(model: TD) -> Work:
     """The batches that TD gives its module, and nothing else: no game, loss or optimiser."""
-    module, sizes, kept = model.policy.get_submodule("module"), list[tuple[int, bool]](), []
+    module = model.policy.get_submodule("module")
+    sizes, kept = list[tuple[int, bool]](), list[Tensor]()
 
     def note(_: nn.Module, given: tuple[Tensor]) -> None:
         sizes.append((len(given[0]), torch.is_grad_enabled()))

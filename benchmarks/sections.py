@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import pyramid_envs as pe
-from benchmarks import branching, footprint, network, workloads
+from benchmarks import branching, expert, footprint, network, workloads
 from benchmarks.timing import Comparison, Work, compare, on_cores, rate
 
 Figure: TypeAlias = Comparison | float
@@ -129,6 +129,7 @@ SECTIONS = {
     "td_dense": Section(td_dense),
     "td_threads": Section(td_threads),
     "own_bot": Section(own_bot),
+    "expert": Section(expert.compare_times),
     "batch_rows": Section(partial(ten_times, workloads.batch_steps, 1024), fewest_and_most),
     "children_rows": Section(partial(ten_times, branching.children, 1024), fewest_and_most),
     "search_rows": Section(partial(ten_times, branching.searching, 256)),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -15,14 +16,14 @@ from pyramid_envs.bots.base import WITHOUT_SEARCH, BuiltInBot
 from pyramid_envs.bots.models import network_of
 from pyramid_envs.bots.own_game import game_for
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.internals import check_fit, refuse_secrets
+from pyramid_envs.engine.internals import bytes_of, check_fit, refuse_secrets
 from pyramid_envs.engine.partners import best_returns
 from pyramid_envs.engine.positions import Positions
 from pyramid_envs.engine.streams import new_streams
 from pyramid_envs.io.checks import fraction, one_of, short_repr, whole_number
 from pyramid_envs.kit.position import Array
 from pyramid_envs.nn.crafted import CraftedNetwork
-from pyramid_envs.nn.evaluator import Evaluator, expected_returns, new_evaluator
+from pyramid_envs.nn.evaluator import CompiledEvaluator, expected_returns, new_evaluator
 from pyramid_envs.nn.policy import Policy
 from pyramid_envs.nn.policy_file import existing_policy
 from pyramid_envs.nn.registered import RegisteredNetwork, Sb3Policy
@@ -83,7 +84,7 @@ class Search(BuiltInBot):
         >>> positions.apply(result.action)
     """
 
-    _entries = NO_ENTRIES  # of a transposition table
+    _entries = NO_ENTRIES  # of a shared transposition table
 
     def __init__(
         self,
@@ -112,10 +113,15 @@ class Search(BuiltInBot):
         self.asks_users_code = is_function or isinstance(self._evaluator, RegisteredNetwork)
         self.is_slow = self._method == AFTERSTATES and simulations > 0 and not self.asks_users_code
         over = _name_of(evaluator)
-        self.name = f"expert:{simulations}" if over == "expert" else f"search:{simulations}:{over}"
+        self._is_expert = over == "expert"
+        self.name = f"expert:{simulations}" if self._is_expert else f"search:{simulations}:{over}"
         unusual = [self._method] * (self._method != usual) + [f"noise {noise:g}"] * (noise > 0)
         self._variety = f" ({', '.join(unusual)})" if unusual else ""
         self.name += self._variety
+        self._idle: list[afterstates.CompiledSearch] = []  # each thread takes one, and puts it back
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": []}
 
     @property
     def settings(self) -> tuple[int, Any, str]:
@@ -149,11 +155,7 @@ class Search(BuiltInBot):
         return streams
 
     def remembering(self) -> "Search":
-        """A copy that finds the same, but keeps a transposition table between searches.
-
-        Only a crafted network gets one: the heuristic is cheaper than a look-up, and a dense
-        network's rounding depends on which positions it is given together.
-        """
+        """A copy that finds the same, but whose threads share one large transposition table."""
         twin = copy(self)
         if isinstance(self._evaluator, CraftedNetwork):
             twin._entries = np.zeros(ENTRIES, ENTRY)  # noqa: SLF001
@@ -163,11 +165,13 @@ class Search(BuiltInBot):
         masks = positions.action_mask()
         actions, unforced = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
         theirs = streams[unforced]
-        actions[unforced] = self._search(positions[unforced], theirs)[0]
+        actions[unforced] = self._search(positions[unforced], theirs, is_paced=self._is_expert)[0]
         streams[unforced] = theirs
         return actions
 
-    def _search(self, positions: Positions, streams: Array, by_action: bool = False) -> Found:
+    def _search(
+        self, positions: Positions, streams: Array, by_action: bool = False, is_paced: bool = False
+    ) -> Found:
         rows, actions = len(positions), self.game.num_actions * by_action
         check_memory(f"searching {rows:,} positions", rows * actions * 16)
         found = (
@@ -179,14 +183,29 @@ class Search(BuiltInBot):
         work = positions, self._simulations, self._noise, streams, found
         if rows and self._method == PUCT:
             puct.search(self._for_puct(), *work)
+        elif rows and self.asks_users_code:
+            afterstates.search(self._for_afterstates(), *work)
         elif rows:
-            afterstates.search(self._for_afterstates(), *work, self._entries)
+            search = self._compiled_search(positions.game)
+            search.run(bytes_of(positions), streams, found, is_paced)
+            self._idle.append(search)
         return found
 
-    def _for_afterstates(self) -> Evaluator:
-        source = self._evaluator
-        if source is None or isinstance(source, ValueNetwork):
-            return new_evaluator(self.game, source)
+    def _compiled_search(self, game: Game) -> afterstates.CompiledSearch:
+        with suppress(IndexError):
+            if (search := self._idle.pop()).game is game:
+                return search
+        assert self._evaluator is None or isinstance(self._evaluator, ValueNetwork)
+        evaluator = new_evaluator(self.game, self._evaluator)
+        assert isinstance(evaluator, CompiledEvaluator)
+        settings = self._simulations, self._noise, self._entries
+        return afterstates.CompiledSearch(game, evaluator, *settings)
+
+    def _for_afterstates(self) -> Callable[[Positions], Array]:
+        if isinstance(self._evaluator, RegisteredNetwork):
+            evaluator = new_evaluator(self.game, self._evaluator)
+            assert callable(evaluator)
+            return evaluator
         ask = self._for_puct()
         return lambda leaves: afterstates.DISCOUNT * ask(leaves)[1]
 

@@ -1,5 +1,6 @@
 """All that a game supplies. docs/adding-a-game.md gives the promises that go with it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -106,6 +107,7 @@ class SearchSettings(NamedTuple):
     exploration: float  # PUCT's constant: about the size of the evaluator's errors, in returns
     breadth: float  # the same at the root, where it pays to look at every close rival
     greed: float  # the best move's part in the value of a decision, against the mean by visits
+    clear_lead: float = math.inf  # that ends `expert`'s search, when a quarter of it is done
 
 
 ROLLOUTS_TO_THE_END = MctsSettings(rollout=2**62)

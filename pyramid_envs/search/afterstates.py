@@ -6,6 +6,7 @@ worth a blend of its best child and of all of them by visits, since the best is 
 in the evaluator's errors.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,19 +18,20 @@ from pyramid_envs.engine.loops.calls import Rules, at, copied
 from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.engine.streams import Stream, below, uniform
 from pyramid_envs.jit.decorators import entry, large_rule, rule
+from pyramid_envs.jit.rule_errors import is_users
 from pyramid_envs.kit.definition import MAX_POSITION_BYTES, SearchSettings
 from pyramid_envs.kit.machine import count_at, scratch
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import lowest_return
 from pyramid_envs.nn.evaluator import (
     CompiledEvaluator,
-    Evaluator,
     evaluate,
     expected_returns,
 )
 from pyramid_envs.search.transpositions import (
     NO_ENTRIES,
     Transpositions,
+    entries_for,
     merge_known,
     new_transpositions,
     set_known_aside,
@@ -58,6 +60,8 @@ _LEAVES_PER_CALL = 16_384  # that a function is asked about
 DISCOUNT = 1 - 1e-5  # a later result counts for a little less, so that a won game is finished
 _LONG_GAME = 200  # decisions for each seat, before a game counts as dragging on
 _VARIED_ONE_IN = 8
+_BETWEEN_LOOKS = 32  # simulations, after which a paced search looks for a clear lead
+_OVERTIME = 1.2  # on close decisions, which makes up for the few that it ends too soon
 
 
 class AfterstateSearch(NamedTuple):
@@ -76,37 +80,72 @@ def new_search(
 ) -> AfterstateSearch:
     """With room for the leaves of this many rows at once."""
     leaves = starts(game, max(min(rows * widest(game), _LEAVES_PER_CALL), widest(game)))
-    settings = definition_of(game).search._replace(simulations=simulations)
+    settings = definition_of(game).search._replace(simulations=simulations, clear_lead=math.inf)
     known = new_transpositions(game, entries, widest(game))
     return AfterstateSearch(
         compiled_game(game).rules, settings, noise, bytes_of(leaves), leaves.returns(), known
     )
 
 
+class CompiledSearch:
+    """One thread's search over a compiled evaluator. It keeps its room, and the values it has met.
+
+    Only those of our own games' crafted networks are kept. The heuristic is cheaper than a look-up,
+    a dense network's rounding depends on which positions it is given together, and a user's
+    `encode` may read `s.decisions`, which a position's key leaves out.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        evaluator: CompiledEvaluator,
+        simulations: int,
+        noise: float,
+        shared: Array,
+    ) -> None:
+        entries, encode = NO_ENTRIES, definition_of(game).encode
+        if evaluator.crafted and encode and not is_users(encode):
+            entries = shared if len(shared) else entries_for(simulations)
+        self.game, self._evaluator = game, evaluator
+        self._plan = new_search(game, simulations, noise, entries=entries)
+        self._paced = self._plan._replace(settings=_paced(game, self._plan.settings))
+        self._tree = new_trees(game, self._paced.settings.simulations, 1)
+
+    def run(self, roots: Array, streams: Array, found: Found, is_paced: bool) -> None:
+        """A paced search stops once its action is clear, and goes on longer while it is not."""
+        plan = self._paced if is_paced else self._plan
+        at_a_time = 1 + _SIMULATIONS_PER_CALL // (1 + plan.settings.simulations)
+        for first in range(0, len(roots), at_a_time):
+            some = slice(first, first + at_a_time)
+            part: Any = tuple(array[some] for array in found)
+            search_rows(plan, self._evaluator, self._tree, roots[some], streams[some], part)
+
+
+def _paced(game: Game, settings: SearchSettings) -> SearchSettings:
+    clear_lead = definition_of(game).search.clear_lead
+    if clear_lead == math.inf or settings.simulations < 4 * _BETWEEN_LOOKS:
+        return settings
+    return settings._replace(
+        simulations=int(_OVERTIME * settings.simulations), clear_lead=clear_lead
+    )
+
+
 def search(
-    evaluator: Evaluator,
+    evaluator: Callable[[Positions], Array],
     positions: Positions,
     simulations: int,
     noise: float,
     streams: Array,
     found: Found,
-    entries: Array = NO_ENTRIES,
 ) -> None:
+    """Over a function, which is asked about the leaves of all rows at once."""
     game, roots = positions.game, bytes_of(positions)
-    if isinstance(evaluator, CompiledEvaluator):
-        plan = new_search(game, simulations, noise, entries=entries)
-        tree = new_trees(game, simulations, 1)
-        at_a_time = 1 + _SIMULATIONS_PER_CALL // (1 + simulations)
-        for first in range(0, len(roots), at_a_time):
-            some = slice(first, first + at_a_time)
-            part: Any = tuple(array[some] for array in found)
-            search_rows(plan, evaluator, tree, roots[some], streams[some], part)
-    else:
-        trees = new_trees(game, simulations, len(roots))
-        grow_trees(
-            new_search(game, simulations, noise, len(roots)), evaluator, trees, positions, streams
-        )
-        conclude_rows(trees, roots, streams, found)
+    trees, plan = (
+        new_trees(game, simulations, len(roots)),
+        new_search(game, simulations, noise, len(roots)),
+    )
+    grow_trees(plan, evaluator, trees, positions, streams)
+    conclude_rows(trees, roots, streams, found)
 
 
 def grow_trees(
@@ -198,17 +237,40 @@ def back_up(plan: AfterstateSearch, tree: Tree, index: int, values: Array, strea
         index = tree.nodes[index].parent
 
 
+@large_rule
+def has_clear_lead(settings: SearchSettings, tree: Tree, s: Header, done: int) -> bool:
+    """Whether one action is further ahead than the simulations that are left might make up.
+
+    Values move less as those run out, and less in a game that is nearly won or lost.
+    """
+    root = tree.nodes[ROOT]
+    if settings.clear_lead == math.inf or s.player < 0 or done < root.children:
+        return False
+    best, second = best_child(tree, root), -math.inf
+    for child in children_of(root):
+        if child != best:
+            second = max(second, tree.values[child, s.player])
+    value = tree.values[best, s.player]
+    chance = (value - lowest_return(s)) / (1 - lowest_return(s))
+    doubt = 4 * chance * (1 - chance)
+    needed = settings.clear_lead * doubt * (math.sqrt(settings.simulations / done) - 1)
+    return value - second > needed and tree.nodes[best].visits >= enough_visits(tree)
+
+
 @rule
 def grow(
     plan: AfterstateSearch, evaluator: CompiledEvaluator, tree: Tree, root: Header, stream: Stream
 ) -> None:
     reset_tree(tree)
-    for _ in range(1 + plan.settings.simulations):
+    for done in range(1 + plan.settings.simulations):
         index, count = descend(plan, tree, root, plan.leaves)
         unknown = set_known_aside(plan.known, plan.leaves[:count])
         evaluate(evaluator, plan.leaves[:unknown], True, plan.values)
         merge_known(plan.known, count, unknown, plan.values)
         back_up(plan, tree, index, plan.values, stream)
+        looks = done > 0 and done % _BETWEEN_LOOKS == 0
+        if looks and has_clear_lead(plan.settings, tree, root, done):
+            break
 
 
 @entry

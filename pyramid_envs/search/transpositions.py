@@ -17,6 +17,7 @@ from pyramid_envs.kit.position import MAX_SEATS, Array
 
 ENTRY = np.dtype([("check", np.uint64), ("values", np.float32, MAX_SEATS)], align=True)
 ENTRIES = 2**18  # 10 MB. Transpositions lie close together in a game, so more would gain little.
+_ENTRIES_A_SIMULATION = 64
 NO_ENTRIES = np.zeros(0, ENTRY)
 
 
@@ -29,6 +30,12 @@ class Transpositions(NamedTuple):
     keys: Array  # [leaf]
     is_known: Array  # [leaf]
     values: Array  # [leaf, seat], where it is known
+
+
+def entries_for(simulations: int) -> Array:
+    """Room for what a search meets, and for what the last few moves' searches met."""
+    wanted = min(simulations * _ENTRIES_A_SIMULATION, ENTRIES)
+    return np.zeros(1 << (wanted - 1).bit_length(), ENTRY) if wanted else NO_ENTRIES
 
 
 def new_transpositions(game: Game, entries: Array, leaves: int) -> Transpositions:

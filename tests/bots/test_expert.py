@@ -1,6 +1,8 @@
 """`expert` has a network for every table, and the docs' ladder is the one that was measured."""
 
+import itertools
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -64,6 +66,35 @@ def test_it_varies_its_play_only_in_a_game_that_drags_on():
     internals.bytes_of(positions).view(internals.compiled_game(game).layout)["decisions"] = 2000
     varied = np.mean([values_chosen(seed) < best for seed in range(20)])
     assert 0 < varied < 1 / 8
+
+
+def decisions_of(game, count):
+    states = (state.copy() for state in random_walk(game, 0) if len(state.legal_actions()) > 1)
+    return pe.Positions([*itertools.islice(states, count)])
+
+
+def test_it_stops_at_a_clear_lead_and_spends_more_on_a_close_decision():
+    game = pe.load("freeze_tag")
+    positions, expert, made = decisions_of(game, 40), pe.make_bot("expert", game, seed=0), []
+    full = expert.run(positions)
+    assert (full.visits.sum(axis=1) == 380).all()
+    for row in range(len(positions)):
+        [action] = expert.act_batch(positions[row : row + 1])
+        made.append(expert._idle[0]._tree.nodes[0, 0]["visits"] - 1)
+        assert full.action_values[row, action] > np.nanmax(full.action_values[row]) - 0.05
+    assert min(made) < 100 and max(made) == 456
+
+
+@pytest.mark.parametrize("name", ["freeze_tag", "snowman_meltdown"])
+def test_what_it_remembers_changes_no_result_and_is_not_sent_to_workers(name, monkeypatch):
+    game = pe.load(name)
+    positions, expert = decisions_of(game, 10), pe.Search(game, "expert", 50)
+    size, first = len(pickle.dumps(expert)), expert.run(positions)
+    assert expert._idle[0]._plan.known.entries["check"].any()
+    assert len(pickle.dumps(expert)) == size
+    monkeypatch.setattr("pyramid_envs.search.transpositions._ENTRIES_A_SIMULATION", 0)
+    for found in (expert.run(positions), pe.Search(game, "expert", 50).run(positions)):
+        assert (found.values == first.values).all() and (found.visits == first.visits).all()
 
 
 def test_the_docs_show_the_whole_ladder_as_it_was_measured():

@@ -25,7 +25,9 @@ DEFINITION = GameDefinition(
     mcts=MctsSettings(simulations=1000, rollout=6),
     input_count=inputs.BLOCKS.size,
     encode=inputs.encode,
-    search=SearchSettings(simulations=380, exploration=0.15, breadth=1.5, greed=0.9),
+    search=SearchSettings(
+        simulations=380, exploration=0.15, breadth=1.5, greed=0.9, clear_lead=0.05
+    ),
     describe=text.describe,
     draw=drawing.draw,
     choice=text.choice,

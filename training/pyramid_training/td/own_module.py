@@ -62,7 +62,7 @@ class ModulePlayer:
 
     def logits(self, observations: Array) -> Array:
         seen = torch.as_tensor(observations, device=self._device)
-        batches = seen.split(_CPU_BATCH) if seen.is_cpu else [seen]
+        batches = torch.split(seen, _CPU_BATCH) if seen.is_cpu else [seen]
         with torch.no_grad():
             parts = [checked_logits(self._module, x.float(), self._game) for x in batches]
             logits = torch.cat(parts).cpu().numpy()
