@@ -17,6 +17,9 @@ _CONSTANTS = "from outside itself, a rule can read only numbers, tuples and NumP
 _EXPLANATIONS = {  # from what Numba says
     r"Untyped global name '(\w+)'.*<class 'function'>": r"a rule calls \1, so that needs @rule",
     r"Untyped global name '(\w+)'.*<class '(type|builtin_\w+)'>": r"\1 cannot be compiled",
+    r"Cannot infer the type of variable '(\w+)[^']*'.*list\(undefined\)": (
+        r"it is not known what the list \1 holds: fill it with append, instead of += or extend"
+    ),
     r"yield in a closure": "a generator cannot be compiled: make it a list, in [ and ]",
     r"Untyped global name '(\w+)'.*<class '([\w.]+)'>": rf"\1 is a \2; {_CONSTANTS}",
     r"use of a (?:reflected )?(\w+).* variable '(\w+)' in globals": rf"\2 is a \1; {_CONSTANTS}",

@@ -17,6 +17,7 @@ import numba
 from llvmlite import binding
 from numba import types
 from numba.core import (
+    byteflow,
     callconv,
     cgutils,
     codegen,

@@ -72,3 +72,19 @@ def test_an_array_that_leaves_in_an_error_outlives_its_rule():
     with pytest.raises(ValueError):
         rules.run(body, n=9)
     assert caught.value.args[0].tolist() == [103, 73, -125, 6]
+
+
+def test_a_set_comprehension_holds_what_pythons_does(nim):
+    seen = "{(n % 2, m) for n in range(s.heap) for m in (1, 2) if n < 3 * m}"
+    game = nim("view[0], view[1] = s.heap,", f"view[0], view[1] = len({seen}),")
+    assert game.new_state().observation()[0] == 4
+
+
+def test_a_list_of_unknown_type_gets_advice_that_works(nim):
+    helper = "@rule\ndef some(s):\n    found = []\n    if s.heap < 0:\n        return found\n"
+    helper += "    {}\n    return found\n\ndef observe"
+    use = "view[0], view[1] = s.heap,", "view[0], view[1] = len(some(s)),"
+    with pytest.raises(ValueError, match="what the list found holds: fill it with append"):
+        nim(*use, "def observe", helper.format("found += [1]")).new_state().observation()
+    game = nim(*use, "def observe", helper.format("found.append(1)"))
+    assert game.new_state().observation()[0] == 1

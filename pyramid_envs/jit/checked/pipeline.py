@@ -17,6 +17,7 @@ from pyramid_envs.jit.checked.rewriting import Rewriter
 from pyramid_envs.jit.checked.stack_memory import with_stack_memory
 from pyramid_envs.jit.checked.unrolling import unroll_tuples
 from pyramid_envs.jit.numba_internals import (
+    byteflow,
     callconv,
     compiler,
     compiler_machinery,
@@ -71,8 +72,15 @@ def _without_shortcuts(translate: Callable[[], None], state: Any) -> None:
     with (
         replaced(interpreter.Interpreter, "_var_used_in_binop", lambda *_: True),
         replaced(inline_closurecall, "enable_inline_arraycall", False),
+        replaced(byteflow.TraceRunner, "op_SET_ADD", _add_to_set),
     ):
         translate()
+
+
+def _add_to_set(_: Any, state: Any, instruction: Any) -> None:
+    """In a set comprehension, Numba's own takes the loop's iterator for the set."""
+    value, temporaries = state.pop(), {"addvar": state.make_temp(), "res": state.make_temp()}
+    state.append(instruction, value=value, target=state.peek(instruction.arg), **temporaries)
 
 
 def _compiling_lambdas(convert: Callable[[], None], state: Any) -> None:
