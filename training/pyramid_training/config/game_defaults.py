@@ -6,6 +6,7 @@ from typing import Any
 from pyramid_envs.engine.game import Game
 from pyramid_envs.nn.policy import Policy, action_facts
 from pyramid_envs.nn.transfer import SavedPolicy
+from pyramid_envs.nn.tuples import tuples_of
 from pyramid_training.config.keys import Config
 
 # Whoever gives one of these has chosen what the learner is told of the game, and gets no more.
@@ -44,7 +45,8 @@ def defaults_for(
     """For the keys that are not `written` in this config. `first` is its initial policy."""
     if config.algorithm == "td":
         is_crafted = config.td.inputs != "observation" and not (config.td.network or first)
-        return {"td": CRAFTED.get(game.name, {}) if is_crafted else {}}
+        seldom = {"checkpoint_every": 2_000_000} if tuples_of(game) else {}  # each is megabytes
+        return {"td": CRAFTED.get(game.name, {}) if is_crafted else {}} | seldom
     sampling = {"evaluation": {"deterministic": False}} if game.has_secrets else {}
     if config.algorithm == "sb3":
         return {"num_envs": 8} | sampling  # the library's defaults are for few envs
