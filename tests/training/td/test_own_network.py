@@ -180,6 +180,27 @@ def test_two_threads_ask_a_module_only_if_their_order_cannot_show(side_effect, c
     assert torch.get_num_threads() == threads
 
 
+@pytest.mark.parametrize(("dropout", "rows"), [(0, {128, 64}), (0.5, {128})])
+def test_two_threads_share_a_minibatch_unless_the_module_draws(dropout, rows):
+    sizes = set()
+
+    class Dropping(nn.Linear):
+        def __init__(self, game):
+            super().__init__(game.observation_size, game.num_players)
+
+        def forward(self, observation):
+            sizes.update([len(observation)] * self.training)
+            return super().forward(nn.functional.dropout(observation, dropout, self.training))
+
+    def learnt(threads):
+        model = small(Dropping, num_envs=64, batch_size=128, threads=threads).learn(1)
+        return model.policy.parameters_to_vector()
+
+    shared = learnt(2)
+    assert sizes == rows and (learnt(2) == shared).all()
+    np.testing.assert_allclose(shared, learnt(1), atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("forward", "complaint"),
     [

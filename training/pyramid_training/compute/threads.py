@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -26,20 +27,22 @@ def in_threads(jobs: Sequence[Callable[[], Result]], threads: int) -> list[Resul
     return [others[i].result() if i % threads else own[i // threads] for i in range(len(jobs))]
 
 
-def sharing_torchs_threads(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
-    """`in_threads`, with a thread for each job, and an equal part of torch's own for each."""
-    if len(jobs) == 1:
-        return [jobs[0]()]
+@contextmanager
+def torchs_threads_shared(callers: int) -> Iterator[None]:
+    """Meanwhile, each thread of `in_threads(jobs, callers)` has an equal part of torch's own."""
+    if callers == 1:
+        yield
+        return
     threads = torch.get_num_threads()
 
-    def with_its_part(job: Callable[[], Result]) -> Result:
+    def take_a_part() -> None:
         torch.get_num_threads()  # a thread's first use of torch would undo the next line
-        torch.set_num_threads(max(threads // len(jobs), 1))
-        return job()
+        torch.set_num_threads(max(threads // callers, 1))
 
-    end_torchs_threads()  # idle ones spin for milliseconds, on the cores that the jobs need
+    end_torchs_threads()  # idle ones spin for milliseconds, on the cores that the callers need
     try:
-        return in_threads([partial(with_its_part, job) for job in jobs], len(jobs))
+        in_threads([take_a_part] * callers, callers)
+        yield
     finally:
         torch.set_num_threads(threads)
 

@@ -24,7 +24,7 @@ from pyramid_training.td.policies import ObservationPolicy
 
 _PREFIX = "module."  # of its tensors' names
 _CPU_BATCH = 512  # rows: with more, a layer's results no longer fit the processor's cache
-_GAMES_FOR_TWO_THREADS = 128
+_ROWS_FOR_TWO_CALLERS = 128
 
 
 def defined_class(name: str) -> type[nn.Module]:
@@ -90,7 +90,7 @@ def checked_logits(module: nn.Module, observations: Tensor, game: Game) -> Tenso
     return logits.float()
 
 
-def _traces(module: nn.Module) -> list[Any]:
+def traces_of(module: nn.Module) -> list[Any]:
     """What a pass changes if it draws random numbers, sets an attribute or updates a buffer."""
     attributes = [{name: id(x) for name, x in vars(layer).items()} for layer in module.modules()]
     buffers = [x.tolist() for x in module.buffers() if not nn.parameter.is_lazy(x)]
@@ -116,9 +116,9 @@ class ModulePolicy(ObservationPolicy):
             ModulePlayer(self.module, game),
             np.zeros((2, game.observation_size), np.int8),
         )
-        before = _traces(self.module)
+        before = traces_of(self.module)
         player.logits(blank)  # a wrong shape is told before any work
-        self._leaves_no_trace = _traces(self.module) == before
+        self._leaves_no_trace = traces_of(self.module) == before
 
     def forward(self, observation: Tensor) -> Tensor:
         return checked_logits(self.module, observation, self.game)
@@ -134,13 +134,18 @@ class ModulePolicy(ObservationPolicy):
         return [partial(returns_by_view, logits, self.weights["standing"].item())] * count
 
     def playing_threads(self, threads: int, games: int) -> int:
-        """While the module values one thread's positions, another plays. More would wait for the
-        GIL, so on the CPU two share torch's threads, if nothing shows which of them asked first.
-        """
+        """While the module values one thread's positions, another plays."""
         if self.device.type != "cpu":
             return max(threads, 2)
-        pays = threads % 2 == 0 and games >= _GAMES_FOR_TWO_THREADS
-        return 2 if pays and self._leaves_no_trace and not is_watched(self.module) else 1
+        return self.callers(threads, games) if self._leaves_no_trace else 1
+
+    def callers(self, threads: int, rows: int) -> int:
+        """How many threads should share these rows, if passes leave no trace of their order.
+
+        Torch's own threads gain little on small layers, and more than two would wait for the GIL.
+        """
+        pays = self.device.type == "cpu" and threads % 2 == 0 and rows >= _ROWS_FOR_TWO_CALLERS
+        return 2 if pays and not is_watched(self) else 1
 
     @property
     def _unregistered(self) -> type[nn.Module] | None:

@@ -44,7 +44,7 @@ from pyramid_envs.search.tree import (
     sampled_child,
     tree_of,
 )
-from pyramid_training.compute.threads import in_threads, sharing_torchs_threads
+from pyramid_training.compute.threads import in_threads, torchs_threads_shared
 
 # The columns of a tally: games that ended, those truncated, their decisions, and all decisions.
 GAMES, TRUNCATED, LENGTHS, DECISIONS = range(4)
@@ -102,10 +102,8 @@ def play(
             jobs.append(partial(play_rows, work, *search, next_row))
         else:
             jobs.append(partial(play_in_step, work, game, evaluator, simulations, first, end))
-    if isinstance(evaluators[0], CompiledEvaluator):
+    with torchs_threads_shared(1 if isinstance(evaluators[0], CompiledEvaluator) else len(jobs)):
         in_threads(jobs, len(jobs))
-    else:
-        sharing_torchs_threads(jobs)
     return tally.sum(axis=0).tolist()
 
 

@@ -1,6 +1,9 @@
 """TD's update by torch's own autograd and optimiser, for any network on any device."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +15,9 @@ from pyramid_envs.engine.positions import Positions, from_bytes
 from pyramid_envs.kit.position import Array
 from pyramid_envs.nn.dense import viewers
 from pyramid_envs.nn.evaluator import standings_of, views_of
-from pyramid_training.td.own_module import ModulePolicy
+from pyramid_training.compute.hooks import is_step_watched
+from pyramid_training.compute.threads import in_threads, torchs_threads_shared
+from pyramid_training.td.own_module import ModulePolicy, traces_of
 from pyramid_training.td.play import Samples
 from pyramid_training.td.policies import PositionPolicy
 
@@ -20,29 +25,58 @@ LogitsOf = Callable[[slice], Tensor]  # some of a round's samples
 _IMPOSSIBLE = -1e9  # the logit of a seat that is out
 
 
-def torch_update(policy: PositionPolicy, samples: Samples, minibatches: Array) -> list[float]:
+class _Shard(NamedTuple):
+    """One thread's part of a minibatch."""
+
+    loss: Tensor
+    logits: Tensor
+    targets: Tensor
+
+
+def torch_update(
+    policy: PositionPolicy, samples: Samples, minibatches: Array, threads: int
+) -> list[float]:
     """Gives the mean loss and squared error."""
     order = _from_the_viewer if isinstance(policy, ModulePolicy) else _by_seat
-    logits_of, by_sample = order(
-        policy, from_bytes(policy.game, samples.positions), samples.targets
-    )
-    all_targets = torch.as_tensor(by_sample, dtype=torch.float32).to(policy.device)
+    logits_of, ordered = order(policy, from_bytes(policy.game, samples.positions), samples.targets)
+    targets = torch.as_tensor(ordered, dtype=torch.float32).to(policy.device)
     parameters = [x for group in policy.optimizer.param_groups for x in group["params"]]
-    losses, answers, targets = list[Tensor](), list[Tensor](), list[Tensor]()
-    policy.set_training_mode(True)
-    for first, end in minibatches.tolist():
+    shards: list[_Shard] = []
+
+    def add_gradient(some: slice, of_rows: int) -> _Shard:
+        logits, wanted = logits_of(some), targets[some]
+        loss = functional.cross_entropy(logits, wanted, reduction="sum") / of_rows
+        torch.autograd.backward(loss)
+        return _Shard(loss.detach(), logits.detach(), wanted)
+
+    def learn(first: int, end: int, callers: int) -> None:
+        """The sum of two callers' gradients is the same in either order."""
         for parameter in parameters:  # `zero_grad` takes several times as long
             parameter.grad = None
-        logits = logits_of(slice(first, end))
-        targets.append(all_targets[first:end])
-        loss = functional.cross_entropy(logits, targets[-1])
-        torch.autograd.backward(loss)
+        ends = pairwise(first + (end - first) * i // callers for i in range(callers + 1))
+        jobs = [partial(add_gradient, slice(a, b), end - first) for a, b in ends if a < b]
+        shards.extend(in_threads(jobs, callers))
         policy.optimizer.step()
-        losses.append(loss.detach())
-        answers.append(logits.detach())
+
+    policy.set_training_mode(True)
+    callers = _callers(policy, threads, int(np.diff(minibatches).max()))
+    before, (trial, *others) = callers > 1 and traces_of(policy), minibatches.tolist()
+    learn(trial[0], trial[1], callers=1)
+    if callers > 1 and traces_of(policy) != before:  # as by dropout or batch norm
+        callers = 1
+    with torchs_threads_shared(callers):
+        for first, end in others:
+            learn(first, end, callers)
     policy.set_training_mode(False)
-    error = functional.mse_loss(torch.cat(answers).softmax(1), torch.cat(targets))
-    return [torch.stack(losses).mean().item(), error.item()]
+    losses, logits, wanted = zip(*shards, strict=True)
+    error = functional.mse_loss(torch.cat(logits).softmax(1), torch.cat(wanted))
+    return [torch.stack(losses).sum().item() / len(minibatches), error.item()]
+
+
+def _callers(policy: PositionPolicy, threads: int, rows: int) -> int:
+    if isinstance(policy, ModulePolicy) and not is_step_watched(policy.optimizer):
+        return policy.callers(threads, rows)
+    return 1
 
 
 def _by_seat(

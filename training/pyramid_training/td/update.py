@@ -38,7 +38,7 @@ def update(
     if _has_compiled_form(policy):
         return _compiled_update(policy, samples, minibatches, threads)
     with seeded_torch(seed):  # for dropout and its like
-        return _finite(*torch_update(policy, samples, minibatches))
+        return _finite(*torch_update(policy, samples, minibatches, threads))
 
 
 def _finite(loss: float, error: float) -> tuple[float, float]:
