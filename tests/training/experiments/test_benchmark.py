@@ -269,7 +269,8 @@ def test_the_command_takes_a_config_and_carries_on(command):
 def test_the_command_takes_a_function_and_refuses_it_once_edited(command):
     given = "idle.py:learn", *SNOWMAN, "--steps", 10, "--name", "Idle", "--track", "model-free"
     Path("idle.py").write_text(IDLE.replace("batch.reset()", "1 / 0"))
-    assert "snowman_2p/seed_0: ZeroDivisionError" in command(*given, "--seeds", 1)[1]
+    error = command(*given, "--seeds", 1)[1]
+    assert "snowman_2p/seed_0: ZeroDivisionError" in error and "idle.py, line 6)" in error
     for code, cause in ((IDLE, None), (IDLE.replace("10", "5"), "an edit of the function")):
         sys.modules.pop("idle", None), sys.modules.pop("imported_idle", None)
         Path("idle.py").write_text(code)

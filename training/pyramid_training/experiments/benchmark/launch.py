@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -18,6 +19,7 @@ from pyramid_envs.io.checks import one_of, short_repr, whole_number
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.files import user_path
 from pyramid_envs.parallel.jobs import run_jobs
+from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
 from pyramid_envs.user_code.fingerprints import changed
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import ConfigSource, Overrides
@@ -305,8 +307,15 @@ class _Run:
             if not self.goes_on:
                 error.add_note(f"This was the benchmark's run {self.name}.")
                 raise
-            return f"{type(error).__name__}: {error}"
+            return f"{type(error).__name__}: {error}{_users_line(error)}"
         return None
+
+
+def _users_line(error: Exception) -> str:
+    """The command line shows no traceback, so say where in the user's own code it arose."""
+    frames = (x for x in traceback.extract_tb(error.__traceback__) if is_users_file(x.filename))
+    theirs = [x for x in frames if OUR_PACKAGES.isdisjoint(Path(x.filename).parts)]
+    return f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
 
 
 def _do(
