@@ -26,7 +26,7 @@ class LocalModel:
         if stale := self.cache.get_seq_length() - shared:
             self.cache.crop(-stale)
         self.read = tokens
-        said = self.model.generate(**given, past_key_values=self.cache, max_new_tokens=12)
+        said = self.model.generate(**given, cache=self.cache, max_new_tokens=12)
         return self.tokenizer.decode(said[0, len(tokens) :], skip_special_tokens=True)
 
 
