@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from pyramid_envs.engine.internals import states_between
+from pyramid_envs.engine.internals import definition_of, states_between
 from pyramid_envs.engine.state import IllegalMoveError, State, status
+from pyramid_envs.games import OURS
 from pyramid_envs.io.checks import short_repr, whole_number
 from pyramid_envs.kit.position import CHANCE
 
@@ -93,6 +94,9 @@ class TextBot:
         seen = _movers_view(state)
         if len(legal := seen.legal_actions()) == 1:
             return legal[0]
+        if seen.game.name not in OURS and not definition_of(seen.game).summary:
+            lack = f"{seen.game.name} has no `summary`, so a TextBot's prompt holds no rules"
+            warnings.warn(lack, stacklevel=1)
         question = prompt = self.prompt(seen)
         self.asked += 1
         for _ in range(1 + self.retries):

@@ -32,8 +32,10 @@ def players_rules(name: str, game: GameDefinition[Any], options: Options) -> str
     if name in OURS:
         page = shipped_page(f"games/{name}.md").partition("\n## Observation\n")[0]
     else:
-        moves = (f"- `{x.example}`: {x.meaning}\n" for x in game.action_groups(options))
-        page = f"{written_rules(game)}\n## Moves\n\n{''.join(moves)}"
+        moves = [
+            f"- `{x.example}`: {x.meaning}\n" for x in game.action_groups(options) if x.meaning
+        ]
+        page = written_rules(game) + f"\n## Moves\n\n{''.join(moves)}" * bool(moves)
     chosen = (
         f"- `{x.name}` is `{json.dumps(options[x.name])}`."
         + f" {x.meaning}" * (name not in OURS)  # whose pages explain them

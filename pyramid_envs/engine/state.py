@@ -145,7 +145,8 @@ class State:
     def parse(self, text: str) -> int:
         """Find the legal move that a text names, such as a language model's answer.
 
-        Case, Markdown and other words around the name do not matter.
+        Case and Markdown do not matter, and other words may surround the name. A move that is
+        plainly turned down, as in "I will not fold", is not taken.
 
         Args:
             text: Text that holds just one of `legal_moves()`, any number of times.

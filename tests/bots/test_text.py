@@ -53,6 +53,9 @@ def leduc():
         "**b1-b2**\n",
         "`b1 - b2`, yes: b1\N{EN DASH}b2!",
         '{"move": "b1-b2"}',
+        r"b1\-b2",
+        "**b1**-**b2**",
+        "我选择b1-b2",
         "c1-c2 is not open, so b1-b2",
     ],
 )
@@ -68,6 +71,9 @@ def test_a_move_is_found_among_other_words(text):
         ("c1-c2", "no legal move"),
         ("b1-b22 or ab1-b2 or b1-b2-b3", "no legal move"),
         ("b1-b2 or b1-a2", "several legal moves: b1-a2, b1-b2"),
+        ("I won't play b1-b2.", "no legal move"),
+        ("Not b1-b2; I play b1-b3", "no legal move"),
+        ("Not b1-b2 but b1-a2", "several legal moves"),
         (None, "takes text"),
     ],
 )
@@ -87,6 +93,8 @@ def test_nothing_is_parsed_for_chance():
         ("So, take y3.", ["take y3"]),
         ("Take y3 on k2", ["take y3 on k2"]),
         ("take y3 on r1", []),
+        ("take y3 on b9", []),
+        ("Bid: 10", ["bid 10"]),
         ("bid 10", ["bid 10"]),
         ("bid 1.5", []),
         ("I go -1.", ["-1"]),
@@ -136,7 +144,7 @@ def test_a_prompt_shows_only_what_the_seat_sees(leduc):
         return pe.TextBot(str).prompt(state)
 
     assert prompt(0, -1) == prompt(0, 1) != prompt(-1, 1)
-    assert "chance: ?" in prompt(0, 1) and "## Moves" in leduc.rules
+    assert "chance: ?" in prompt(0, 1) and "## Rules" in leduc.rules
     bot = pe.TextBot(first_listed)
     assert pe.evaluate(bot, leduc, "random", 4).games == 4 and bot.asked > bot.unreadable == 0
 

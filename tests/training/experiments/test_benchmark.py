@@ -176,8 +176,21 @@ def taught(game, seed):
         yield "random"
 
 
+class Peeking:
+    def act(self, state):
+        state.copy().apply(action := state.legal_actions()[0])
+        return action
+
+
 @pytest.mark.parametrize(
-    ("learn", "track"), [(playing, "model-free"), (branching, "with-model"), (taught, "open")]
+    ("learn", "track"),
+    [
+        (playing, "model-free"),
+        (branching, "with-model"),
+        (partial(playing, bot=Peeking()), "with-model"),
+        (taught, "open"),
+        (partial(playing, bot="expert:0"), "open"),
+    ],
 )
 def test_a_function_is_on_the_track_of_what_it_used(learn, track, capsys):
     assert {curve.track for curve in enter(learn, steps=10, track="model-free")} == {track}

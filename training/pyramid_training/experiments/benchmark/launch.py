@@ -175,8 +175,8 @@ class Benchmark:
                 for task, each in entrants.items()
             ]
             tell(
-                f"{len(runs)} runs of {self.budget} on the {self.track} track of protocol "
-                f"{VERSION}, at {', '.join(entrants)}"
+                f"{len(runs)} run{'s' * (len(runs) > 1)} of {self.budget} on the {self.track} "
+                f"track of protocol {VERSION}, at {', '.join(entrants)}"
             )
             try:
                 failures = _do([run for run in runs if not run.is_done()], workers, ray, tell)
@@ -190,8 +190,13 @@ class Benchmark:
         if wider := [x for x in curves if x.budget and x.track != self.track]:
             used = ", ".join(sorted({use for curve in wider for use in curve.used}))
             track = widest_track(curve.track for curve in wider)
-            yield f"The learner used {used}, so it is on the {track} track, and not {self.track}."
-        if missed := [curve.spent for curve in curves if not curve.is_on_budget]:
+            advice = ' An env\'s opponents are our heuristic, unless you give opponents="random".'
+            yield (
+                f"The learner or its bot used {used}, so it is on the {track} track, and not "
+                f"{self.track}.{advice * ('bots' in used)}"
+            )
+        runs = {(curve.panel.game, curve.seed): curve for curve in curves}.values()
+        if missed := [curve.spent for curve in runs if not curve.is_on_budget]:
             yield (
                 f"{len(missed)} of its runs missed the budget by over 5%, and ended at "
                 f"{min(missed):.0%} to {max(missed):.0%} of it. A function must yield more often, "

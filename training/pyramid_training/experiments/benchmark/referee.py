@@ -7,9 +7,8 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 from pyramid_envs.bots.factory import BotSpec
-from pyramid_envs.bots.search import Search
 from pyramid_envs.engine.game import Game
-from pyramid_envs.engine.meter import Count
+from pyramid_envs.engine.meter import METER, Count
 from pyramid_envs.evaluation.benchmark.tasks import task_for
 from pyramid_envs.evaluation.matches.evaluate import evaluate
 from pyramid_training.experiments.benchmark import scores
@@ -44,7 +43,7 @@ class Referee:
     def __init__(self, trial: Trial, spending: Spending) -> None:
         self.spending, self._trial, self._task = spending, trial, task_for(trial.game)
         self._marks, self._points = list(scores.ON_THE_WAY), list[_Point]()
-        self._share, self._last_stride, self._searches = 0.0, 0.0, False
+        self._share = self._last_stride = 0.0
         self.stride = 0.0  # the share of the budget that is likely to go before the next `look`
 
     def look(self, player: Callable[[], BotSpec], may_fall_short: bool = True) -> bool:
@@ -68,7 +67,7 @@ class Referee:
     def curves(self, player: BotSpec, track: Track, **fields: Any) -> list[Curve]:
         """Score the last player. What the run was seen to use may move it to a wider track."""
         self._score(lambda: player, 1)
-        used = {*self.spending.uses, *[Count.BRANCHING] * self._searches}
+        used = {*self.spending.uses, *(() if track == "open" else self._used_in_play(player))}
         steps, cpu_seconds, measured = zip(*self._points, strict=True)
         game = self._task.game if self._task else self._trial.game
         return [
@@ -92,11 +91,20 @@ class Referee:
             for against, last in measured[-1].items()
         ]
 
+    def _used_in_play(self, player: BotSpec) -> list[Count]:
+        """In a few games against `random`. A step beyond their own decisions was a look ahead."""
+        game = self._task.game if self._task else self._trial.game
+        with METER.turned(True):
+            before = METER.read()
+            played = evaluate(player, game, "random", game.num_players)
+            counts = [now - then for now, then in zip(METER.read(), before, strict=True)]
+        counts[Count.BRANCHING] += counts[Count.STEPS] > round(played.games * played.mean_length)
+        return [use for use in NEEDED_FOR if counts[use]]
+
     def _score(self, player: Callable[[], BotSpec], share_of_games: float) -> None:
         with self.spending.stopped():
             self.spending.poll()
             spent, bot = (self.spending.steps, self.spending.cpu_seconds), player()
-            self._searches |= isinstance(bot, Search)
             self._points.append(_Point(*spent, self._measured(bot, share_of_games)))
 
     def _measured(self, bot: BotSpec, share_of_games: float) -> dict[str | None, dict[str, Any]]:

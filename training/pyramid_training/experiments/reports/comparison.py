@@ -154,7 +154,7 @@ class Comparison:
         if len(self.panels) < len(self._every):
             yield (
                 f"The aggregates cover {len(self.panels)} of the protocol's {len(self._every)} "
-                "tasks, so they cannot be compared with aggregates over all."
+                "tasks without Snowman, so they cannot be compared with aggregates over all."
             )
         for method in sorted(self._found.keys() - {entry.method for entry in self._whole}):
             yield f"{method} lacks some of those tasks, and is not aggregated."

@@ -37,7 +37,7 @@ def draw_iqm(files: Sequence[Path], comparison: Comparison, looks: Looks) -> Non
         left, right = figure.subplots(1, 2, sharey=True)
         for axes, rows, name in ((left, iqms, "interquartile mean"), (right, means, "mean")):
             _draw_rows(axes, rows, marks=(0, 1))
-            axes.set_xlabel(f"{name} score, with 95% interval")
+            axes.set_xlabel(_labelled(f"{name} score", rows))
 
 
 def draw_improvements(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
@@ -47,7 +47,7 @@ def draw_improvements(files: Sequence[Path], comparison: Comparison, looks: Look
     ]
     with printed(files, _WIDTH, _height(rows)) as figure:
         _draw_rows(axes := figure.subplots(), rows, marks=(0.5,))
-        axes.set(xlabel="P(X > Y), with 95% interval", xlim=(-0.03, 1.03))
+        axes.set(xlabel=_labelled("P(X > Y)", rows), xlim=(-0.03, 1.03))
 
 
 def draw_profiles(files: Sequence[Path], comparison: Comparison, looks: Looks) -> None:
@@ -63,6 +63,10 @@ def draw_profiles(files: Sequence[Path], comparison: Comparison, looks: Looks) -
         axes.set(xlabel="score", ylabel="share of runs above it")
         axes.margins(x=0)
         add_key(figure, looks, columns=2)
+
+
+def _labelled(measure: str, rows: Sequence[tuple[str, Figure, Any]]) -> str:
+    return measure + ", with 95% interval" * any(figure.interval for _, figure, _ in rows)
 
 
 def _height(rows: Sequence[tuple[str, Figure, Any]]) -> float:

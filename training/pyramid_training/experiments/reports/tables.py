@@ -69,7 +69,9 @@ def latex_text(text: str) -> str:
 
 
 def aggregate_tables(comparison: Comparison) -> Iterator[Table]:
-    over = f"over {len(comparison.panels)} of the benchmark's tasks"
+    over = (
+        f"over {len(comparison.panels)} of the benchmark's tasks (Snowman's are never aggregated)"
+    )
     intervals = "In brackets are 95% intervals, for the seeds and the scoring games together."
     for budget in dict.fromkeys(entry.budget for entry in comparison.entries):
         rows = [
