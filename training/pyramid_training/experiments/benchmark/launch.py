@@ -18,8 +18,8 @@ from pyramid_envs.evaluation.workspace import read_settings, workspace, write_se
 from pyramid_envs.io.checks import one_of, short_repr, whole_number
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.files import user_path
+from pyramid_envs.parallel.installed import OUR_PACKAGES, is_users_file
 from pyramid_envs.parallel.jobs import run_jobs
-from pyramid_envs.parallel.pickling import OUR_PACKAGES, is_users_file
 from pyramid_envs.user_code.fingerprints import changed
 from pyramid_training.config.keys import Config
 from pyramid_training.config.loading import ConfigSource, Overrides
