@@ -176,8 +176,21 @@ def taught(game, seed):
         yield "random"
 
 
+class Peeking:
+    def act(self, state):
+        state.copy().apply(action := state.legal_actions()[0])
+        return action
+
+
 @pytest.mark.parametrize(
-    ("learn", "track"), [(playing, "model-free"), (branching, "with-model"), (taught, "open")]
+    ("learn", "track"),
+    [
+        (playing, "model-free"),
+        (branching, "with-model"),
+        (partial(playing, bot=Peeking()), "with-model"),
+        (taught, "open"),
+        (partial(playing, bot="expert:0"), "open"),
+    ],
 )
 def test_a_function_is_on_the_track_of_what_it_used(learn, track, capsys):
     assert {curve.track for curve in enter(learn, steps=10, track="model-free")} == {track}
@@ -269,7 +282,8 @@ def test_the_command_takes_a_config_and_carries_on(command):
 def test_the_command_takes_a_function_and_refuses_it_once_edited(command):
     given = "idle.py:learn", *SNOWMAN, "--steps", 10, "--name", "Idle", "--track", "model-free"
     Path("idle.py").write_text(IDLE.replace("batch.reset()", "1 / 0"))
-    assert "snowman_2p/seed_0: ZeroDivisionError" in command(*given, "--seeds", 1)[1]
+    error = command(*given, "--seeds", 1)[1]
+    assert "snowman_2p/seed_0: ZeroDivisionError" in error and "idle.py, line 6)" in error
     for code, cause in ((IDLE, None), (IDLE.replace("10", "5"), "an edit of the function")):
         sys.modules.pop("idle", None), sys.modules.pop("imported_idle", None)
         Path("idle.py").write_text(code)

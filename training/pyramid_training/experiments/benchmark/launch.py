@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -17,6 +18,7 @@ from pyramid_envs.evaluation.workspace import read_settings, workspace, write_se
 from pyramid_envs.io.checks import one_of, short_repr, whole_number
 from pyramid_envs.io.console import printable
 from pyramid_envs.io.files import user_path
+from pyramid_envs.parallel.installed import OUR_PACKAGES, is_users_file
 from pyramid_envs.parallel.jobs import run_jobs
 from pyramid_envs.user_code.fingerprints import changed
 from pyramid_training.config.keys import Config
@@ -173,8 +175,8 @@ class Benchmark:
                 for task, each in entrants.items()
             ]
             tell(
-                f"{len(runs)} runs of {self.budget} on the {self.track} track of protocol "
-                f"{VERSION}, at {', '.join(entrants)}"
+                f"{len(runs)} run{'s' * (len(runs) > 1)} of {self.budget} on the {self.track} "
+                f"track of protocol {VERSION}, at {', '.join(entrants)}"
             )
             try:
                 failures = _do([run for run in runs if not run.is_done()], workers, ray, tell)
@@ -188,8 +190,13 @@ class Benchmark:
         if wider := [x for x in curves if x.budget and x.track != self.track]:
             used = ", ".join(sorted({use for curve in wider for use in curve.used}))
             track = widest_track(curve.track for curve in wider)
-            yield f"The learner used {used}, so it is on the {track} track, and not {self.track}."
-        if missed := [curve.spent for curve in curves if not curve.is_on_budget]:
+            advice = ' An env\'s opponents are our heuristic, unless you give opponents="random".'
+            yield (
+                f"The learner or its bot used {used}, so it is on the {track} track, and not "
+                f"{self.track}.{advice * ('bots' in used)}"
+            )
+        runs = {(curve.panel.game, curve.seed): curve for curve in curves}.values()
+        if missed := [curve.spent for curve in runs if not curve.is_on_budget]:
             yield (
                 f"{len(missed)} of its runs missed the budget by over 5%, and ended at "
                 f"{min(missed):.0%} to {max(missed):.0%} of it. A function must yield more often, "
@@ -305,8 +312,15 @@ class _Run:
             if not self.goes_on:
                 error.add_note(f"This was the benchmark's run {self.name}.")
                 raise
-            return f"{type(error).__name__}: {error}"
+            return f"{type(error).__name__}: {error}{_users_line(error)}"
         return None
+
+
+def _users_line(error: Exception) -> str:
+    """The command line shows no traceback, so say where in the user's own code it arose."""
+    frames = (x for x in traceback.extract_tb(error.__traceback__) if is_users_file(x.filename))
+    theirs = [x for x in frames if OUR_PACKAGES.isdisjoint(Path(x.filename).parts)]
+    return f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
 
 
 def _do(
