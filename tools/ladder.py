@@ -93,8 +93,12 @@ def exploited(game: pe.Game) -> Result:
     settings = {"opponents": "expert:0", "evaluation.against": [], "checkpoint_every": 10**9}
     with tempfile.TemporaryDirectory() as folder:
         probe = settings | {"imitation": None, "total_timesteps": 100_000}
-        stops = read_progress(train(config, f"{folder}/probe", probe, quiet=True) / "progress.csv")
-        steps, seconds = (stops[name][-1] - stops[name][1] for name in (STEPS, "time/cpu_seconds"))
+        progress = read_progress(
+            train(config, f"{folder}/probe", probe, quiet=True) / "progress.csv"
+        )
+        steps, seconds = (
+            progress[name][-1] - progress[name][1] for name in (STEPS, "time/cpu_seconds")
+        )
         settings["total_timesteps"] = int(EXPLOITER_SECONDS * steps / seconds)
         run = train(config, f"{folder}/run", settings, quiet=True)
         spent = read_progress(run / "progress.csv")["time/cpu_seconds"][-1]

@@ -1,4 +1,4 @@
 game: leduc
-total_timesteps: 1.5e7
+total_timesteps: 6e6
 checkpoint_every: 2e6
 evaluation: {against: []}

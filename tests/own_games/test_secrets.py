@@ -14,7 +14,7 @@ import pytest
 from pettingzoo.test import api_test, parallel_api_test
 
 import pyramid_envs as pe
-from pyramid_training import TD, load_config, train
+from pyramid_training import TD, load_config, resume, train
 from tests.evaluation.support import run_here
 from tests.own_games.conftest import EXAMPLES, succeeding
 from tests.test_docs import run_python_of
@@ -282,3 +282,20 @@ def test_the_code_on_its_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(EXAMPLES, "examples/games")
     run_python_of("docs/secrets.md")
+
+
+def test_the_final_temperature_sharpens_the_policy_once(tmp_path):
+    config = {
+        "game": "freeze_tag",
+        "total_timesteps": 1,
+        "num_envs": 4,
+        "evaluation": {"against": []},
+    }
+    runs = [
+        train(config, tmp_path / str(x), {"final_temperature": x}, quiet=True) for x in (1, 0.5)
+    ]
+    state = after(pe.load("freeze_tag"), "roll s")
+    resume(runs[1], quiet=True)
+    plain, sharp = (pe.make_bot(x, state.game).probabilities(pe.Positions([state])) for x in runs)
+    assert not np.allclose(sharp, plain, atol=1e-6)
+    np.testing.assert_allclose(sharp, plain**2 / (plain**2).sum(), atol=1e-6)

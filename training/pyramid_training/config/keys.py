@@ -39,7 +39,7 @@ MAX_THREADS = 1024
 MAX_WEIGHTS = 50_000_000
 _IN_ONE_SEAT = "opponents", "shaping", "cancel_luck", "normalize", "self_play"
 OWN_KEYS = {
-    "ppo": (*_IN_ONE_SEAT, "network", "ppo", "imitation"),
+    "ppo": (*_IN_ONE_SEAT, "network", "ppo", "imitation", "final_temperature"),
     "sb3": (*_IN_ONE_SEAT, "sb3"),
     "td": ("td",),
 }
@@ -273,6 +273,8 @@ class Config(Section):
     """Whether the [luck of the dice](training.md#shaping) is subtracted from each reward."""
     initial_policy: str | None = None
     """A saved policy, `expert` or `pretrained` to start from. Its weights must fit the game."""
+    final_temperature: Annotated[Real, Field(ge=0.01, le=1)] = 1.0
+    """When PPO ends, its logits are divided by this, which undoes part of the entropy bonus."""
     network: Network = Network()
     ppo: Ppo = Ppo()
     self_play: Pool = Pool()

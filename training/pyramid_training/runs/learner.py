@@ -40,6 +40,9 @@ class Learner(ABC):
         """Beside those that were given to the model's logger."""
         return {}
 
+    def end_training(self) -> None:  # noqa: B027
+        """After the last update, and before the last evaluation."""
+
     def model_files(self) -> dict[str, bytes]:
         """What a finished run leaves for stable-baselines3 itself to load, by name."""
         return {}

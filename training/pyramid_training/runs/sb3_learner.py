@@ -124,6 +124,11 @@ class Sb3Learner(Learner):
     def round_metrics(self) -> dict[str, float]:
         return self._counted.take_metrics()
 
+    def end_training(self) -> None:
+        if self._config.final_temperature < 1:
+            for parameter in self.model.policy.action_net.parameters():  # type: ignore[union-attr]
+                parameter.data /= self._config.final_temperature
+
     def model_files(self) -> dict[str, bytes]:
         files = {"model.zip": model_file(self.model, self._game)}
         normalizing = self.model.get_vec_normalize_env()

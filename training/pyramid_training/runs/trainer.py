@@ -123,6 +123,8 @@ class Trainer(BaseCallback):
         self._played_at = time.perf_counter()
 
     def _on_training_end(self) -> None:
+        if self.steps >= self._total:
+            self._learner.end_training()
         self._end_round()
         self._finish()
 
