@@ -13,7 +13,7 @@ FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking "
     "disable-component-update disable-sync ignore-certificate-errors"
 )
-SPINS = float(os.environ.get("BROWSER_PATIENCE", 60))  # seconds
+PATIENCE = float(os.environ.get("BROWSER_PATIENCE", 60))  # seconds
 FORGET = """
 localStorage.clear();
 const request = indexedDB.deleteDatabase("pyramid-envs games");
@@ -209,7 +209,7 @@ class Page:
         code = "return [...document.querySelector(arguments[0])?.options ?? []].map((o) => o.text)"
         return self.script(code, selector)
 
-    def until(self, condition, seconds=SPINS):
+    def until(self, condition, seconds=PATIENCE):
         from selenium.webdriver.support.wait import WebDriverWait
 
         return WebDriverWait(self.driver, seconds, 0.03).until(lambda _: condition())

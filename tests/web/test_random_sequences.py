@@ -53,7 +53,7 @@ class Person:
 
     def act(self, action):
         action(self)
-        self.page.script("document.activeElement.margin()")
+        self.page.script("document.activeElement.blur()")
         self.page.press("END")
         self.page.until(lambda: self.page.script(AT_REST))
         self.look()
