@@ -1,10 +1,11 @@
 """Measure the shipped baselines: `python -m tools.baselines`. The same command carries on.
 
 Seeds are the outer loop. At the end, the data file, the figure and the table in docs/benchmark.md
-are written. `--collect` only writes them, from the runs so far.
+are written. `--collect` only writes them, from the seeds that are finished.
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from pyramid_training.experiments.benchmark import baselines
 from pyramid_training.experiments.benchmark.scores import finished_curves, write_curves
 from pyramid_training.experiments.reports.tables import aggregate_tables
 from pyramid_training.experiments.reports.writing import Report
+from pyramid_training.experiments.sweeps.curves import Curve
 from pyramid_training.experiments.sweeps.panels import draw_curves
 from tools.game_pages import BLOCK
 
@@ -48,13 +50,21 @@ def current_page() -> str:
 
 def collect(out: Path) -> None:
     begun = [out / folder for folder in METHODS if (out / folder).exists()]
-    curves = [curve for folder in begun for curve in finished_curves(folder, folder.name)]
+    curves = [
+        curve for folder in begun for curve in _whole_seeds(finished_curves(folder, folder.name))
+    ]
     print(f"{len(curves)} runs are finished in {out}", flush=True)
     if curves:
         report = Report(curves)
         write_curves(baselines.FILE, curves)
         draw_curves([FIGURE], report.scores, "decisions", report.looks)
         write_file(PAGE, current_page())
+
+
+def _whole_seeds(curves: list[Curve]) -> list[Curve]:
+    """Those of the seeds that have been run at as many tasks as any."""
+    tasks = Counter(curve.seed for curve in curves)
+    return [curve for curve in curves if tasks[curve.seed] == max(tasks.values())]
 
 
 def main() -> None:

@@ -336,6 +336,26 @@ def test_the_example_learner_learns(monkeypatch):
     assert pe.evaluate(bot, game, "random", 200).interval[0] > 0.8
 
 
+def test_each_baseline_has_every_task_on_its_track_and_within_the_budget():
+    curves = baselines.shipped_baselines()
+    wanted = [
+        (name, track, task.game, seed)
+        for name, _, track in tool.METHODS.values()
+        for task in TASKS
+        for seed in {0, *(curve.seed for curve in curves if curve.method == name)}
+    ]
+    assert {(x.method, x.track, x.panel.game, x.seed) for x in curves} == {*wanted}
+    assert all(x.budget == Budget(steps=STEPS) and x.is_on_budget for x in curves)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("algorithm", CONFIGS)
+def test_a_config_ends_at_a_budget_of_cpu_time(algorithm):
+    curves = enter(SMALL | CONFIGS[algorithm] | {"algorithm": algorithm}, cpu_seconds=1)
+    print([curve.spent for curve in curves])
+    assert all(curve.is_on_budget for curve in curves)
+
+
 def test_the_baselines_are_written_from_the_runs_so_far(monkeypatch):
     Path("page.md").write_text("<!-- generated: baselines -->\n<!-- end -->")
     monkeypatch.setattr(baselines, "FILE", Path("baselines.json"))
