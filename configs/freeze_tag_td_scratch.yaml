@@ -6,6 +6,7 @@ num_envs: 1024
 td:
   inputs: observation
   standing: false
+  patterns: false
   net_arch: [256, 64]
   learning_rate: {start: 2.5e-3, end: 2e-5}
   batch_size: 1024

@@ -187,6 +187,7 @@ class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
     """A function and its rules. Made private, they need not be passed what they never read."""
 
     pipeline: Any = None  # of a user's game
+    _final_module: Any
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
