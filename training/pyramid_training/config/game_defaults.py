@@ -23,13 +23,13 @@ TAUGHT: dict[str, dict[str, Any]] = {
 # Self-play goes round in circles unless the policy stays mixed, and settles as its steps shrink.
 WITH_SECRETS: dict[str, Any] = {
     "opponents": {"latest": 1},
-    "final_temperature": 0.85,
+    "final_temperature": 0.75,
     "ppo": {
         "gamma": 1,
         "gae_lambda": 0.5,
         "n_epochs": 1,
         "batch_size": 1024,
-        "ent_coef": 0.1,
+        "ent_coef": 0.13,
         "learning_rate": {"start": 1e-3, "end": 0},
     },
 }
