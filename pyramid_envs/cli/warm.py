@@ -16,6 +16,7 @@ from pyramid_envs.bots.scripted import HeuristicBot
 from pyramid_envs.cli import arguments
 from pyramid_envs.engine.compiled_game import CompiledGame
 from pyramid_envs.engine.internals import compiled_game, definition_of, records_of, starts
+from pyramid_envs.engine.meter import METER, add_steps_at
 from pyramid_envs.engine.stepper import NoDecisionError
 from pyramid_envs.io.extras import MissingExtraError, require
 from pyramid_envs.io.files import cache_folder
@@ -104,6 +105,8 @@ def _batches(game: pe.Game) -> None:
 def _matches(game: pe.Game) -> None:
     pe.evaluate("random" if game.has_secrets else "mcts:2", game, games=2, solve=True)
     HeuristicBot(game).act_batch(_opening(game))
+    HeuristicBot(game).strategy(_opening(game))
+    add_steps_at(METER.switch, 0)
 
 
 def _searches(game: pe.Game) -> None:

@@ -45,7 +45,7 @@ class _Meter:
     def add_steps(self, steps: int) -> None:
         """For those that no compiled loop counts."""
         if self._is_on:
-            _add_steps(self.switch, steps)
+            add_steps_at(self.switch, steps)
 
     def note(self, use: Count) -> None:
         if self._is_on:
@@ -85,7 +85,7 @@ class _Meter:
 
 
 @entry
-def _add_steps(switch: int, steps: int) -> None:
+def add_steps_at(switch: int, steps: int) -> None:
     count_at(switch, steps)
 
 

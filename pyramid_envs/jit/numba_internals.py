@@ -24,6 +24,7 @@ from numba.core import (
     compiler,
     compiler_machinery,
     cpu,
+    event,
     inline_closurecall,
     interpreter,
     ir,

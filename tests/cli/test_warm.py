@@ -14,12 +14,17 @@ ROOT = Path(__file__).parents[2]
 
 # Warms, and then lists the compiled loops that it never reached.
 UNREACHED = """
-import importlib, pathlib, re
+import importlib, pathlib, re, runpy, tempfile
 from pyramid_envs.cli.warm import warm_command
 from pyramid_envs.jit import cache as compile_cache
 key_of = compile_cache.key_of
 compile_cache.key_of = lambda f, kinds: key_of(f, kinds) or print(f.__name__, "MISSED the cache")
-warm_command(["snowman"], workers=1)
+source = pathlib.Path("examples/games/leduc.py").read_text("utf-8")
+source = source.replace("conceal=conceal", "conceal=conceal, standing=lambda s, seat: 0.0")
+file = pathlib.Path(tempfile.mkdtemp(), "leduc.py")
+file.write_text(source)
+runpy.run_path(str(file))  # some loops serve only users' games
+warm_command(["snowman", "leduc"], workers=1)
 for top in (pathlib.Path("."), pathlib.Path("training")):
     for file in top.glob("pyramid_*/**/*.py"):
         for name in re.findall(r"^@entry\\ndef (\\w+)", file.read_text("utf-8"), re.MULTILINE):

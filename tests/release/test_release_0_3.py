@@ -68,7 +68,8 @@ def test_a_player_that_is_given_only_a_name_plays_at_its_own_version(name):
 @pytest.mark.parametrize("name", ["ppo_unfinished", "td_unfinished", "own_unfinished"])
 def test_an_unfinished_run_carries_on_from_where_it_stood(name):
     run = Path("runs", name)
-    before, settings = logged(run), load_config(run / "config.yaml")
+    as_it_was = {"td.patterns": False} if name == "td_unfinished" else {}
+    before, settings = logged(run), load_config(run / "config.yaml", as_it_was)
     steps, updates, weights = support.weights_at_the_first_step(resume, run)
     assert steps == 104 and min(updates) > 0
     assert np.array_equal(

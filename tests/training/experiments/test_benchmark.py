@@ -246,10 +246,10 @@ def test_a_config_ends_at_the_budget_with_its_schedules_spanning_it(algorithm):
     assert four.values[-1] == pe.score(run, TASKS[7].game, 4).score
     log = read_progress(run / "progress.csv")
     assert load_config(run / "config.yaml").total_timesteps == log["time/total_timesteps"][-1]
-    first, *_, last = logged(run, "train/learning_rate").values()
-    assert last < 1e-4
+    rates = [*logged(run, "train/learning_rate").values()]
+    assert rates[-1] < 1e-4
     if algorithm != "sb3":  # which logs less often
-        assert first > 9e-4
+        assert rates[0] > 9e-4
         played = sum(logged(run, "rollout/decisions").values())
         assert four.steps[-1] > 2 * played if algorithm == "td" else four.steps[-1] >= played
 

@@ -31,6 +31,7 @@ class _Shard(NamedTuple):
     loss: Tensor
     logits: Tensor
     targets: Tensor
+    of_rows: int  # in the whole minibatch
 
 
 def torch_update(
@@ -47,7 +48,7 @@ def torch_update(
         logits, wanted = logits_of(some), targets[some]
         loss = functional.cross_entropy(logits, wanted, reduction="sum") / of_rows
         torch.autograd.backward(loss)
-        return _Shard(loss.detach(), logits.detach(), wanted)
+        return _Shard(loss.detach(), logits.detach(), wanted, of_rows)
 
     def learn(first: int, end: int, callers: int) -> None:
         """The sum of two callers' gradients is the same in either order."""
@@ -68,9 +69,10 @@ def torch_update(
         for first, end in others:
             learn(first, end, callers)
     policy.set_training_mode(False)
-    losses, logits, wanted = zip(*shards, strict=True)
-    error = functional.mse_loss(torch.cat(logits).softmax(1), torch.cat(wanted))
-    return [torch.stack(losses).sum().item() / len(minibatches), error.item()]
+    losses, logits, wanted, of_rows = zip(*shards, strict=True)
+    errors = (torch.cat(logits).softmax(1) - torch.cat(wanted)).square().mean(1).cpu().numpy()
+    error = (errors / np.repeat(of_rows, [*map(len, logits)])).sum()
+    return [torch.stack(losses).sum().item() / len(minibatches), float(error) / len(minibatches)]
 
 
 def _callers(policy: PositionPolicy, threads: int, rows: int) -> int:

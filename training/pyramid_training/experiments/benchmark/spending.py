@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
-from numba.core import event
 
 from pyramid_envs.engine.meter import METER, Count
+from pyramid_envs.jit.numba_internals import event
 from pyramid_training.experiments.sweeps.curves import Budget
 
 _PAUSE_BETWEEN_POLLS = 20  # times as long as it takes to ask the system about the children
