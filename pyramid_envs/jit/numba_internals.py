@@ -190,6 +190,11 @@ class _Whole(codegen.JITCodeLibrary):  # type: ignore[misc]
     pipeline: Any = None  # of a user's game
     _final_module: Any
 
+    def finalize(self) -> None:
+        """Linking takes only what is needed so far, so Numba's runtime must come after all."""
+        self._linking_libraries.sort(key=lambda library: not isinstance(library, _Draft))
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 from numba.core.runtime import _nrt_python as allocator
 
+import pyramid_envs as pe
 from tests.own_games.small_rules import SmallRules
 
 SMALL = (
@@ -88,3 +89,10 @@ def test_a_list_of_unknown_type_gets_advice_that_works(nim):
         nim(*use, "def observe", helper.format("found += [1]")).new_state().observation()
     game = nim(*use, "def observe", helper.format("found.append(1)"))
     assert game.new_state().observation()[0] == 1
+
+
+def test_lists_stay_off_the_heap_however_deep_the_rule_that_makes_them(example):
+    pe.random_playouts(game := example("goofspiel"), 1)  # its secrets put a guard round each rule
+    with counted_blocks() as counts:
+        pe.random_playouts(game, 100)
+    assert counts[0] < 20  # of the call itself
