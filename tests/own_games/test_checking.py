@@ -119,7 +119,8 @@ def test_the_first_move_and_field_in_which_plain_python_differs_are_named(nim, e
     ids=["as seats", "in a field of its own", "by the count of moves"],
 )
 def test_a_view_may_show_the_mover_in_any_way(nim, edits):
-    assert pe.check_game(nim(*edits), 10) is None
+    leaves_out_the_heap = 'PARTS["conceal"] = None'
+    assert pe.check_game(nim(*edits, more=leaves_out_the_heap), 10) is None
 
 
 @pytest.mark.full

@@ -161,24 +161,26 @@ class DensePolicy(ObservationPolicy):
 
     def _counts(self, overlaps: Overlaps, seen: Tensor) -> Tensor:
         table = partial(torch.as_tensor, device=self.device)
-        sets = torch.zeros(len(seen), len(overlaps.sets), 64, device=self.device)
-        places = np.bitwise_count(overlaps.bits.view(np.uint64) - 1).astype(int) % 64
-        sets[:, table(overlaps.planes), table(places)] = (seen != 0).float()
-        first, second = table(overlaps.pairs).T
-        return (sets @ sets.mT)[:, first, second].clamp(max=MOST_COUNTED)
+        entries = np.full((len(overlaps.sets), 64), len(overlaps.planes))  # past the end: a zero
+        (placed,) = overlaps.bits.nonzero()
+        places = np.bitwise_count(overlaps.bits[placed].view(np.uint64) - 1)
+        entries[overlaps.planes[placed], places] = placed
+        sets = nn.functional.pad((seen != 0).float(), (0, 1))[:, table(entries)]
+        pairs = table(overlaps.pairs @ [len(entries), 1])
+        return (sets @ sets.transpose(1, 2)).flatten(1)[:, pairs].clamp(max=MOST_COUNTED)
 
     def _with_tuples(self, tuples: Tuples, seen: Tensor) -> Tensor:
         """The first layer's sums: of the board as it is, and then of its mirror image."""
         table = partial(torch.as_tensor, device=self.device)
         planes = table(1 + np.arange(len(tuples.entries)))[:, None]
-        cells = (seen[:, table(tuples.entries)].long() * planes).amax(1)
+        cells = (seen[:, table(tuples.entries)] * planes).amax(1).long()
         shape, cell = tuples.fits.nonzero()
         digits = cells[:, table(cell[:, None] + tuples.offsets[shape])]
         codes = (digits * table(tuples.factors[shape])).sum(2)
         rows, sums = codes + table(tuples.first_rows[tuples.first_rows > 0]), []
         for weights in (
             self.weights["weight_0"],
-            self.weights["weight_0"][tuples.mirrored.astype(int)],
+            self.weights["weight_0"][table(tuples.mirrored.astype(int))],
         ):
             filled = nn.functional.embedding(rows, weights) * (codes > 0)[..., None]
             sums.append(seen @ weights[: seen.shape[1]] + filled.sum(1))
