@@ -11,7 +11,7 @@ import pettingzoo
 import pyramid_envs as pe
 from benchmarks import workloads
 from benchmarks.own_games import EXAMPLES, example
-from benchmarks.timing import compare, pin
+from benchmarks.timing import compare, pin, show
 
 CHIPS = 13  # in a return of 1
 
@@ -26,9 +26,7 @@ def speed() -> None:
         ),
     }
     for label, pair in pairs.items():
-        c = compare(*pair)
-        rates = f"{c.ours:,.0f} a second against {c.theirs:,.0f}"
-        print(f"{label}: {rates}, {c.ratio:.1f}x ({c.low:.1f}-{c.high:.1f})", flush=True)
+        show(label, compare(*pair))
 
 
 def ppo(seed: int) -> None:

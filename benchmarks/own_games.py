@@ -1,13 +1,11 @@
 """Games of your own, with their checks on: beside other libraries, and with lists and without."""
 
-import argparse
-import os
 import runpy
 from pathlib import Path
 
 import pyramid_envs as pe
 from benchmarks import containers, workloads
-from benchmarks.timing import CPU_TIME, compare, pin, show
+from benchmarks.timing import compare, show, start_command
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "games"
 
@@ -18,11 +16,7 @@ def example(name: str) -> pe.Game:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.own_games", description=__doc__)
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    if parser.parse_args().cpu_time:
-        os.environ[CPU_TIME] = "1"
-    pin(1)
+    start_command("own_games", __doc__)
     game = example("connect_four")
     pairs = {
         "AEC steps, PettingZoo": (workloads.aec_steps(game), workloads.pettingzoo_connect_four()),

@@ -1,6 +1,5 @@
 """TD with a torch network of your own, beside that network's bare passes and on two threads."""
 
-import argparse
 import os
 import runpy
 from pathlib import Path
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 import pyramid_envs as pe
-from benchmarks.timing import CPU_TIME, Work, compare, on_cores, pin, show
+from benchmarks.timing import CPU_TIME, Work, compare, on_cores, show, start_command
 from pyramid_training import TD
 from pyramid_training.compute.hardware import cpu_settings
 
@@ -67,11 +66,7 @@ def bare_passes(model: TD) -> Work:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.own_network", description=__doc__)
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; one thread")
-    if parser.parse_args().cpu_time:
-        os.environ[CPU_TIME] = "1"
-    pin(1)
+    start_command("own_network", __doc__)
     own = {"your MLP": PlainMlp, "your CNN": runpy.run_path(str(EXAMPLE))["ConvValue"]}
     for name, network in own.items():
         model = new_model(network)

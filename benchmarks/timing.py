@@ -1,5 +1,6 @@
 """How two things are timed against each other."""
 
+import argparse
 import os
 import resource
 import time
@@ -71,3 +72,12 @@ def summarise(rates: list[tuple[float, float]]) -> Comparison:
     low, ratio, high = np.quantile([a / b for a, b in rates], (0.25, 0.5, 0.75))
     our_rate, their_rate = np.median(rates, axis=0)
     return Comparison(our_rate, their_rate, ratio, low, high)
+
+
+def start_command(name: str, about: str | None) -> None:
+    """For a benchmark whose only argument is `--cpu-time`: read that, and keep to one core."""
+    parser = argparse.ArgumentParser(f"python -m benchmarks.{name}", description=about)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; one thread")
+    if parser.parse_args().cpu_time:
+        os.environ[CPU_TIME] = "1"
+    pin(1)

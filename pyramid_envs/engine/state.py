@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from pyramid_envs.kit.drawing.layout import document
 from pyramid_envs.kit.drawing.scene import Move, Scene
 from pyramid_envs.kit.position import CHANCE, OVER, Array, Header
 from pyramid_envs.kit.seats import result_of
+from pyramid_envs.parallel.forks import cached_property
 
 if TYPE_CHECKING:  # a game makes its states, which only name it
     from pyramid_envs.engine.game import Game
@@ -397,7 +397,7 @@ class SeenState(State):
         return list(seen_moves(self.game._compiled, start, self._whole_moves, self._viewer))
 
     @cached_property
-    def _moves(self) -> list[int]:  # type: ignore[override]
+    def _moves(self) -> list[int]:
         return [move.number for move in self._seen_moves]
 
     def _without_history(self) -> State:
@@ -417,11 +417,12 @@ class SeenState(State):
         return super()._choices() if self._position.player == self._viewer else []
 
     def _make(self, move: int) -> None:
-        raise self._refusal("playing on")
+        raise self._only_a_view("playing on")
 
     def _refusal(self, what: str) -> IllegalMoveError:
-        if self._choices() and what != "playing on":
-            return super()._refusal(what)
+        return super()._refusal(what) if self._choices() else self._only_a_view(what)
+
+    def _only_a_view(self, what: str) -> IllegalMoveError:
         return IllegalMoveError(f"{what} is illegal: this state holds only what {self._who} sees")
 
     def _check_viewer(self, seat: int | None) -> None:

@@ -47,15 +47,19 @@ _IN_ORDER = np.arange(CHUNK)
 def dense_shapes(game: Game, widths: Sequence[int], patterns: bool = False) -> Shapes:
     """Weights are stored as [input, output]. The patterns' inputs follow the observation's."""
     shapes: Shapes = {"standing": (1,)}
-    tuples, overlaps = patterns_in(game, widths) if patterns else (None, None)
+    tuples, overlaps = patterns_in(game, widths, patterns)
     inputs = game.observation_size + (len(overlaps.pairs) if overlaps else 0)
     for layer, shape in enumerate(pairwise([inputs, *widths, game.num_players])):
         shapes |= {f"weight_{layer}": shape, f"bias_{layer}": shape[1:]}
     return shapes | ({"weight_0": (len(tuples.mirrored), widths[0] // 2)} if tuples else {})
 
 
-def patterns_in(game: Game, widths: Sequence[int]) -> tuple[Tuples | None, Overlaps | None]:
+def patterns_in(
+    game: Game, widths: Sequence[int], wanted: bool = True
+) -> tuple[Tuples | None, Overlaps | None]:
     """At most one kind. For n-tuples, each half of the first layer must be whole vectors."""
+    if not wanted:
+        return None, None
     tuples = tuples_of(game) if widths and widths[0] % (2 * SIMD_WIDTH) == 0 else None
     return tuples, None if tuples else overlaps_of(game)
 
@@ -102,9 +106,7 @@ class DenseNetwork(ValueNetwork):
     def new_pass(self) -> DensePass:
         size, widths = self.game.observation_size, [*self.widths, self.game.num_players]
         layers = len(widths), CHUNK, vectors_for(max(widths))
-        tuples, overlaps = (
-            patterns_in(self.game, self.widths) if self.has_patterns else (None, None)
-        )
+        tuples, overlaps = patterns_in(self.game, self.widths, self.has_patterns)
         size += len(overlaps.pairs) if overlaps else 0
         first_code, codes = vectors_for(size) * SIMD_WIDTH, tuples.fits.size if tuples else 0
         return DensePass(

@@ -142,8 +142,7 @@ class DensePolicy(ObservationPolicy):
             first[f"weight_{layer}"] = rng.normal(0, spread, shapes[f"weight_{layer}"])
         first["weight_0"][game.observation_size :] = 0  # a pattern counts for nothing at first
         super().__init__(game, settings, first)
-        found = patterns_in(game, settings.net_arch) if settings.patterns else (None, None)
-        self._tuples, self._overlaps = found
+        self._tuples, self._overlaps = patterns_in(game, settings.net_arch, bool(settings.patterns))
         self.register_buffer("scale", torch.tensor(input_scale(game)), persistent=False)
 
     def network(self, copy: bool = True) -> ValueNetwork:
